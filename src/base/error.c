@@ -1,0 +1,6 @@
+#include "sonde/error.h"
+
+GQuark sonde_error_quark(void)
+{
+    return g_quark_from_static_string("sonde-error");
+}

@@ -1,0 +1,5 @@
+#include "sonde/cli.h"
+
+const struct command analysis_commands[] = {
+    {NULL},
+};

@@ -1,0 +1,5 @@
+#include "sonde/cli.h"
+
+const struct command server_commands[] = {
+    {NULL},
+};
