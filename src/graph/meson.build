@@ -1,1 +1,1 @@
-library_sources += files()
+library_sources += files('builder.c', 'graph.c', 'kdtree.c', 'paths.c')

@@ -1,0 +1,75 @@
+#include "sonde/graph.h"
+
+#include <math.h>
+
+struct graph *graph_ref(struct graph *graph)
+{
+    return g_atomic_rc_box_acquire(graph);
+}
+
+static void clear(void *data)
+{
+    struct graph *graph = data;
+    for (int i = 0; i < graph->node_count; i++)
+        g_free(graph->nodes[i].id);
+    g_free(graph->nodes);
+    g_free(graph->edges);
+    g_free(graph->first);
+    g_free(graph->neighbour);
+    g_free(graph->neighbour_weight);
+    g_free(graph->component);
+    g_hash_table_unref(graph->index);
+}
+
+void graph_unref(struct graph *graph)
+{
+    if (graph)
+        g_atomic_rc_box_release_full(graph, clear);
+}
+
+int graph_find(const struct graph *graph, const char *id)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(graph->index, id)) - 1;
+}
+
+double *graph_points(const struct graph *graph)
+{
+    size_t n = graph->node_count;
+    double *points = g_new0(double, 3 * n);
+    double extent = DBL_MIN;
+    for (size_t i = 0; i < n; i++) {
+        const struct node *node = &graph->nodes[i];
+        double *point = points + 3 * i;
+        if (graph->coordinates == COORDINATES_GLOBE) { /* chords: no seam, no poles */
+            double lon = node->x * G_PI / 180, lat = node->y * G_PI / 180;
+            point[0] = cos(lat) * cos(lon);
+            point[1] = cos(lat) * sin(lon);
+            point[2] = sin(lat);
+        } else {
+            point[0] = node->x - graph->nodes[0].x;
+            point[1] = node->y - graph->nodes[0].y;
+        }
+        extent = fmax(extent, fabs(point[0]) + fabs(point[1]) + fabs(point[2]));
+    }
+    for (size_t i = 0; i < 3 * n; i++)
+        points[i] /= extent;
+    return points;
+}
+
+double *graph_laplacian(const struct graph *graph, bool normalised)
+{
+    size_t n = graph->node_count;
+    double *laplacian = g_new0(double, n *n);
+    g_autofree double *scale = g_new(double, n);
+    for (size_t i = 0; i < n; i++) {
+        for (int e = graph->first[i]; e < graph->first[i + 1]; e++) {
+            laplacian[i * n + graph->neighbour[e]] = -graph->neighbour_weight[e];
+            laplacian[i * n + i] += graph->neighbour_weight[e];
+        }
+        scale[i] = laplacian[i * n + i] > 0 ? 1 / sqrt(laplacian[i * n + i]) : 0;
+    }
+    for (size_t i = 0; normalised && i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            laplacian[i * n + j] = laplacian[i * n + j] * scale[i] * scale[j];
+    return laplacian;
+}

@@ -1,0 +1,97 @@
+#include "sonde/linalg.h"
+
+#include <cblas.h>
+#include <glib.h>
+#include <lapacke.h>
+#include <math.h>
+
+/* LAPACK reports success on some inputs that hold NaN, so results are checked here. */
+static bool all_finite(int count, const double *values, size_t step)
+{
+    for (int i = 0; i < count; i++)
+        if (!isfinite(values[i * step]))
+            return false;
+    return true;
+}
+
+bool linalg_cholesky(int n, double *a, int stride)
+{
+    return n == 0 || (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, a, stride) == 0 &&
+                      all_finite(n, a, (size_t)stride + 1));
+}
+
+void linalg_invert_triangle(int n, double *l, int stride)
+{
+    if (n > 0)
+        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', n, l, stride);
+}
+
+bool linalg_invert(int n, double *a, double *log_determinant)
+{
+    if (!linalg_cholesky(n, a, n))
+        return false;
+    if (log_determinant) {
+        *log_determinant = 0;
+        for (size_t i = 0; i < (size_t)n; i++)
+            *log_determinant += 2 * log(a[i * n + i]);
+    }
+    if (n > 0 && LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', n, a, n) != 0)
+        return false;
+    linalg_mirror(n, a);
+    return true;
+}
+
+bool linalg_solve(int n, double *a, int columns, double *b)
+{
+    return linalg_cholesky(n, a, n) &&
+           (n == 0 || LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', n, columns, a, n, b, n) == 0);
+}
+
+bool linalg_eigen(int n, double *a, double *values)
+{
+    return LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, a, n, values) == 0 &&
+           all_finite(n, values, 1);
+}
+
+void linalg_compose(int n, const double *vectors, const double *gains, double *out)
+{
+    g_autofree double *scaled = g_memdup2(vectors, sizeof(double) * n * n);
+    for (size_t k = 0; k < (size_t)n; k++)
+        cblas_dscal(n, sqrt(gains[k]), scaled + k * n, 1);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, n, 1, scaled, n, 0, out, n);
+    linalg_mirror(n, out);
+}
+
+bool linalg_tridiagonalise(int n, double *a, double *y, double *diagonal, double *beside)
+{
+    g_autofree double *reflectors = g_new(double, n);
+    double work = 0; /* one word selects the unblocked code, the quickest for one vector */
+    return LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'L', n, a, n, diagonal, beside, reflectors) == 0 &&
+           LAPACKE_dormtr_work(LAPACK_COL_MAJOR, 'L', 'L', 'T', n, 1, a, n, reflectors, y, n, &work,
+                               1) == 0 &&
+           all_finite(n, diagonal, 1);
+}
+
+void linalg_mirror(int n, double *a)
+{
+    enum { TILE = 32 }; /* keeps the strided side in cache */
+    size_t size = n;
+    for (size_t j0 = 0; j0 < size; j0 += TILE)
+        for (size_t i = j0; i < size; i++)
+            for (size_t j = j0; j < MIN(j0 + TILE, i); j++)
+                a[j + i * size] = a[i + j * size];
+}
+
+static int ascending(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+double linalg_quantile(size_t count, double *values, double q)
+{
+    qsort(values, count, sizeof(double), ascending);
+    double position = q * (double)(count - 1);
+    size_t below = (size_t)position, above = MIN(below + 1, count - 1);
+    return values[below] + (position - (double)below) * (values[above] - values[below]);
+}
