@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* A matrix of zeros, which the caller frees with g_free. */
+double *linalg_zeros(size_t rows, size_t columns);
+
 /* Overwrites a's lower triangle with L, where a = L L'. */
 bool linalg_cholesky(int n, double *a, int stride);
 

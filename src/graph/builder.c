@@ -109,7 +109,7 @@ static void join_neighbours(const struct graph *graph, GArray *edges)
     int n = graph->node_count, k = MIN(DERIVED_NEIGHBOURS + 1, n);
     g_autofree double *points = graph_points(graph);
     g_autofree struct neighbour *found = nearest_in_space(n, points, n, points, k);
-    g_autofree double *distances = g_new(double, (size_t)n *k);
+    g_autofree double *distances = linalg_zeros(n, k);
     size_t count = 0;
     for (int j = 0; j < n * k; j++)
         if (found[j].distance > 0)
@@ -167,10 +167,10 @@ static void list_neighbours(struct graph *graph)
 
 static void label_components(struct graph *graph)
 {
-    int n = graph->node_count;
+    size_t n = graph->node_count;
     int *label = graph->component = memset(g_new(int, n), -1, n * sizeof(int));
     g_autofree int *stack = g_new(int, n);
-    for (int root = 0; root < n; root++) {
+    for (int root = 0; root < graph->node_count; root++) {
         if (label[root] >= 0)
             continue;
         label[root] = graph->component_count++;

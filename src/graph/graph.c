@@ -1,4 +1,5 @@
 #include "sonde/graph.h"
+#include "sonde/linalg.h"
 
 #include <math.h>
 
@@ -59,7 +60,7 @@ double *graph_points(const struct graph *graph)
 double *graph_laplacian(const struct graph *graph, bool normalised)
 {
     size_t n = graph->node_count;
-    double *laplacian = g_new0(double, n *n);
+    double *laplacian = linalg_zeros(n, n);
     g_autofree double *scale = g_new(double, n);
     for (size_t i = 0; i < n; i++) {
         for (int e = graph->first[i]; e < graph->first[i + 1]; e++) {

@@ -5,6 +5,11 @@
 #include <lapacke.h>
 #include <math.h>
 
+double *linalg_zeros(size_t rows, size_t columns)
+{
+    return g_malloc0_n(rows * columns, sizeof(double));
+}
+
 /* LAPACK reports success on some inputs that hold NaN, so results are checked here. */
 static bool all_finite(int count, const double *values, size_t step)
 {
