@@ -1,1 +1,1 @@
-library_sources += files()
+library_sources += files('calendar.c', 'graph_json.c', 'number.c', 'text.c', 'timestamp.c')

@@ -1,0 +1,63 @@
+#include "text.h"
+
+const char *text_excerpt(const char *text, char excerpt[EXCERPT_SIZE])
+{
+    const char *end = text;
+    g_utf8_validate_len(text, strnlen(text, EXCERPT_SIZE - sizeof "..."), &end);
+    char *out = excerpt;
+    for (; text < end; text++)
+        *out++ = (char)(g_ascii_iscntrl(*text) ? ' ' : *text);
+    g_strlcpy(out, *end ? "..." : "", sizeof "...");
+    return excerpt;
+}
+
+bool text_check(const char **text, size_t *length, GError **error)
+{
+    if (*length == 0)
+        *text = "";
+    if (*length >= 3 && memcmp(*text, "\xEF\xBB\xBF", 3) == 0) {
+        *text += 3;
+        *length -= 3;
+    }
+    const char *end = NULL;
+    if (g_utf8_validate_len(*text, *length, &end))
+        return true;
+    size_t line = 1;
+    for (const char *at = *text; at < end; at++)
+        line += *at == '\n';
+    return fail(error, SONDE_ERROR_SYNTAX,
+                "line %zu is not UTF-8 text: save the file as UTF-8 (in a spreadsheet, "
+                "'CSV UTF-8')",
+                line);
+}
+
+json_t *text_parse_json(const char *text, size_t length, GError **error)
+{
+    if (!text_check(&text, &length, error))
+        return NULL;
+    json_error_t fault;
+    json_t *json = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
+    if (!json) {
+        g_autofree char *reason = g_utf8_make_valid(fault.text, -1);
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_SYNTAX, "bad JSON at line %d, column %d: %s",
+                    fault.line, fault.column, reason);
+    }
+    return json;
+}
+
+int text_find_heading(const char *heading, const char *const *names)
+{
+    char bare[32];
+    size_t length = 0;
+    for (const char *at = heading; *at && *at != '(' && *at != '['; at++) {
+        if (length == sizeof bare - 1)
+            return -1;
+        if (!g_ascii_ispunct(*at) && !g_ascii_isspace(*at))
+            bare[length++] = g_ascii_tolower(*at);
+    }
+    bare[length] = 0;
+    for (int i = 0; names[i]; i++)
+        if (g_str_equal(bare, names[i]))
+            return i;
+    return -1;
+}

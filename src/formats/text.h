@@ -1,0 +1,24 @@
+/* What every reader of users' text needs. */
+#pragma once
+
+#include "sonde/error.h"
+
+#include <jansson.h>
+
+static const double largest_value = 1e100; /* of a reading */
+
+/* The start of a user's text, for a message: valid UTF-8 on one line. It lasts to the end of the
+ * enclosing block. */
+enum { EXCERPT_SIZE = 64 };
+#define EXCERPT(text) text_excerpt(text, (char[EXCERPT_SIZE]){0})
+const char *text_excerpt(const char *text, char excerpt[EXCERPT_SIZE]);
+
+/* Steps over a byte-order mark, and refuses what is not UTF-8, naming the line. */
+bool text_check(const char **text, size_t *length, GError **error);
+
+/* text_check, then one JSON value. */
+json_t *text_parse_json(const char *text, size_t length, GError **error);
+
+/* The place of a heading among names (NULL-terminated, in lower case), or -1. Letter case, spaces,
+ * punctuation and a trailing unit in brackets do not count: "Date/Time (UTC)" is "datetime". */
+int text_find_heading(const char *heading, const char *const *names);
