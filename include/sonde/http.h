@@ -49,7 +49,7 @@ struct http_route {
 /* ---- Reading a request. Strings are percent-decoded UTF-8, or NULL when absent. ---- */
 
 const char *http_param(const struct http_request *request, const char *name);
-const char *http_query(const struct http_request *request, const char *name); /* "" for "?name" */
+const char *http_query(const struct http_request *request, const char *name);  /* "" for "?name" */
 const char *http_header(const struct http_request *request, const char *name); /* unchecked bytes */
 const char *http_media_type(struct http_request *request); /* lower case, no parameters, or "" */
 
@@ -77,7 +77,8 @@ void http_offload(struct http_request *request, http_handler *handler, void *con
 bool http_may_use_session(const struct http_request *request, const char *session, GError **error);
 
 /* Settles which gateway is speaking. *gateway comes in as the name that the request claims, or
- * NULL. A gateway's token fills in its own name and refuses any other; other callers keep theirs. */
+ * NULL. A gateway's token fills in its own name and refuses any other; other callers keep theirs.
+ */
 bool http_identify_gateway(const struct http_request *request, const char **gateway,
                            GError **error);
 
@@ -137,13 +138,12 @@ struct http_options {
     const char *listen;          /* HOST:PORT; a socket passed by systemd is used in its place */
     const char *spool_directory; /* for large bodies; the temporary directory */
     const char *tls_certificate, *tls_key; /* PEM files */
-    int max_connections;                   /* 10,000, or what the limit on open files allows */
+    int max_connections;                   /* 4,096, or what the limit on open files allows */
     int idle_seconds;                      /* 60; also the time allowed for a request's headers */
-    size_t body_memory;                    /* all bodies on the heap together; 64 MiB */
     size_t body_spool;                     /* all bodies on disk together; 4 GiB */
     double rate_limit;                     /* requests a second for each token; none */
 
-    /* Without one, or when it admits a request that has no secret, only local clients are served:
+    /* Without one, or when it gives an identity with no name, only local clients are served:
      * a foreign Host or Origin and anything that came through a proxy are refused. */
     http_authenticator *authenticate;
     void *authenticate_context;
@@ -157,6 +157,9 @@ void http_server_add_routes(struct http_server *server, const struct http_route 
 bool http_server_start(struct http_server *server, GError **error);
 const char *http_server_url(const struct http_server *server); /* with the port that was bound */
 bool http_server_is_loopback(const struct http_server *server);
+bool http_server_is_responsive(struct http_server *server); /* its thread turned just now */
+json_t *http_server_list_routes(const struct http_server *server);
+void http_server_write_metrics(struct http_server *server, GString *out); /* Prometheus text */
 
 /* Shutting down takes three steps: http_server_drain(), after which no handler is called and new
  * requests get 503; then the owner of each waiting request replies to it; then http_server_free(),

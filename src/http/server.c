@@ -1,0 +1,265 @@
+/* The server's life and its event loop.
+ *
+ * libmicrohttpd's own epoll thread stalls when exactly 128 sockets are ready, and its poll thread
+ * slows with each idle connection. So this loop waits on the library's epoll descriptor, and calls
+ * the library only when it need not block. Other threads never touch the library: they queue a
+ * request as ready and wake the loop. */
+#include "internal.h"
+
+#include "sonde/log.h"
+
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    HELPER_THREADS = 8,
+    TURN_MS = 250,          /* the longest sleep, and the period of the check on deadlines */
+    SPARE_CONNECTIONS = 32, /* accepted past the limit, while idle ones make room */
+    SPARE_FILES = 512,      /* for databases, spools and lingering sockets */
+    FAREWELL_SECONDS = 5,
+};
+
+struct job {
+    GFunc work;
+    void *first, *second;
+};
+
+static void wake(struct http_server *server)
+{
+    (void)eventfd_write(server->wake_fd, 1);
+}
+
+void server_resume(struct http_request *request)
+{
+    struct http_server *server = request->server;
+    request->link.data = request;
+    g_mutex_lock(&server->lock);
+    bool first = g_queue_is_empty(&server->ready);
+    g_queue_push_tail_link(&server->ready, &request->link);
+    g_mutex_unlock(&server->lock);
+    if (first)
+        wake(server);
+}
+
+bool server_borrow(struct http_server *server)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    server->borrowed += !server->draining;
+    return !server->draining;
+}
+
+void server_give_back(struct http_server *server)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    server->borrowed--;
+    g_cond_broadcast(&server->changed);
+}
+
+static void run_job(void *data, G_GNUC_UNUSED void *unused)
+{
+    g_autofree struct job *job = data;
+    job->work(job->first, job->second);
+}
+
+void server_run_on_helper(struct http_server *server, GFunc work, void *first, void *second)
+{
+    struct job job = {work, first, second};
+    g_thread_pool_push(server->helpers, g_memdup2(&job, sizeof job), NULL);
+}
+
+/* Does what other threads have asked for. False when it is time to stop. */
+static bool take_messages(struct http_server *server)
+{
+    eventfd_t count;
+    (void)eventfd_read(server->wake_fd, &count);
+
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    for (GList *link; (link = g_queue_pop_head_link(&server->ready));)
+        MHD_resume_connection(((struct http_request *)link->data)->transport);
+    if (server->draining && !server->quiet) {
+        /* Clients now queue at the socket, which systemd keeps open for the next process. */
+        MHD_quiesce_daemon(server->daemon);
+        connections_close_streams(server);
+        server->quiet = true;
+        g_cond_broadcast(&server->changed);
+    }
+    return !server->stopping;
+}
+
+static void *run_loop(void *data)
+{
+    struct http_server *server = data;
+    gint64 next_check = 0;
+    for (;;) {
+        MHD_UNSIGNED_LONG_LONG wait_ms = TURN_MS;
+        MHD_get_timeout(server->daemon, &wait_ms);
+        poll(server->watched, 2 + server->lingering.count, (int)MIN(wait_ms, TURN_MS));
+        if (server->watched[1].revents && !take_messages(server))
+            return NULL;
+
+        gint64 now = g_get_monotonic_time();
+        atomic_store_explicit(&server->last_turn, now, memory_order_relaxed);
+        lingering_serve(&server->lingering, now);
+        if (now >= next_check) {
+            connections_close_overdue(server, now);
+            next_check = now + TURN_MS * G_TIME_SPAN_MILLISECOND;
+        }
+        MHD_run(server->daemon);
+    }
+}
+
+/* Raises the limit on open files, and returns how many connections fit under it. */
+static int affordable_connections(int wanted)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    rlim_t spare = MIN(files.rlim_cur / 2, SPARE_FILES);
+    return (int)MIN((rlim_t)wanted, files.rlim_cur - spare);
+}
+
+static bool read_tls_files(struct http_server *server, const struct http_options *options,
+                           GError **error)
+{
+    if (!options->tls_certificate != !options->tls_key)
+        return fail(error, SONDE_ERROR_INVALID, "TLS needs both a certificate and a key");
+    return !options->tls_key ||
+           (g_file_get_contents(options->tls_certificate, &server->tls_certificate, NULL, error) &&
+            g_file_get_contents(options->tls_key, &server->tls_key, NULL, error));
+}
+
+struct http_server *http_server_new(const struct http_options *options, GError **error)
+{
+    struct http_server *server = g_new0(struct http_server, 1);
+    server->options = (struct http_options){
+        .max_connections = affordable_connections(options->max_connections ?: 4096),
+        .idle_seconds = options->idle_seconds ?: 60,
+        .body_spool = options->body_spool ?: 4096 * MIB,
+        .rate_limit = options->rate_limit,
+        .authenticate = options->authenticate,
+        .authenticate_context = options->authenticate_context,
+    };
+    server->spool_directory = g_strdup(options->spool_directory ?: g_get_tmp_dir());
+    server->endpoints = g_ptr_array_new_with_free_func(g_free);
+    server->local_identity = http_identity_new(NULL, HTTP_ADMIN, NULL);
+    server->lingering.sockets = server->watched + 2;
+    server->listener = -1;
+    server->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    g_mutex_init(&server->lock);
+    g_cond_init(&server->changed);
+    if (read_tls_files(server, options, error) && listener_open(server, options->listen, error))
+        return server;
+    http_server_free(server);
+    return NULL;
+}
+
+/* Paths and queries are split first and decoded after, so that %2F is no separator. */
+static size_t keep_escapes(G_GNUC_UNUSED void *unused, G_GNUC_UNUSED struct MHD_Connection *from,
+                           char *text)
+{
+    return strlen(text);
+}
+
+bool http_server_start(struct http_server *server, GError **error)
+{
+    (void)signal(SIGPIPE, SIG_IGN);
+    struct MHD_OptionItem tls[] = {
+        {server->tls_key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, server->tls_key},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, server->tls_certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END},
+    };
+    /* clang-format off */
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (server->tls_key ? MHD_USE_TLS : 0), 0,
+        NULL, NULL, exchange_step, server,
+        MHD_OPTION_LISTEN_SOCKET, server->listener,
+        MHD_OPTION_CONNECTION_LIMIT, server->options.max_connections + SPARE_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, server->options.idle_seconds,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_notify, server,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+        MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL,
+        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        MHD_OPTION_ARRAY, tls,
+        MHD_OPTION_END);
+    /* clang-format on */
+    if (!server->daemon)
+        return fail(error, SONDE_ERROR_INVALID, "%s",
+                    server->tls_key ? "the TLS certificate and key are not a matching pair in PEM"
+                                    : "the HTTP server cannot start");
+
+    int events = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    server->watched[0] = (struct pollfd){events, POLLIN};
+    server->watched[1] = (struct pollfd){server->wake_fd, POLLIN};
+    server->last_turn = g_get_monotonic_time();
+    server->helpers = g_thread_pool_new(run_job, NULL, HELPER_THREADS, TRUE, NULL);
+    server->thread = g_thread_new("http", run_loop, server);
+    return true;
+}
+
+const char *http_server_url(const struct http_server *server)
+{
+    return server->url;
+}
+
+bool http_server_is_loopback(const struct http_server *server)
+{
+    return server->loopback;
+}
+
+bool http_server_is_responsive(struct http_server *server)
+{
+    return g_get_monotonic_time() - server->last_turn < 5 * G_TIME_SPAN_SECOND;
+}
+
+void http_server_drain(struct http_server *server)
+{
+    if (!server->thread)
+        return;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    server->draining = true;
+    wake(server);
+    while (!server->quiet || server->borrowed > 0)
+        g_cond_wait(&server->changed, &server->lock);
+}
+
+static void stop(struct http_server *server)
+{
+    http_server_drain(server);
+    gint64 deadline = g_get_monotonic_time() + FAREWELL_SECONDS * G_TIME_SPAN_SECOND;
+    g_mutex_lock(&server->lock);
+    while (server->in_flight > 0 && g_cond_wait_until(&server->changed, &server->lock, deadline))
+        continue;
+    if (server->in_flight > 0)
+        log_warning("replies_abandoned", "count", log_number(server->in_flight));
+    server->stopping = true;
+    g_mutex_unlock(&server->lock);
+    wake(server);
+    g_thread_join(server->thread);
+    g_thread_pool_free(server->helpers, FALSE, TRUE);
+    MHD_stop_daemon(server->daemon);
+    lingering_serve(&server->lingering, G_MAXINT64);
+}
+
+void http_server_free(struct http_server *server)
+{
+    if (!server)
+        return;
+    if (server->thread)
+        stop(server);
+    if (server->listener >= 0)
+        close(server->listener);
+    close(server->wake_fd);
+    g_mutex_clear(&server->lock);
+    g_cond_clear(&server->changed);
+    g_ptr_array_unref(server->endpoints);
+    http_identity_unref(server->local_identity);
+    g_free(server->url);
+    g_free(server->spool_directory);
+    g_free(server->tls_certificate);
+    g_free(server->tls_key);
+    g_free(server);
+}
