@@ -10,9 +10,9 @@ enum {
 };
 
 struct ingest_options {
-    const char *source;  /* "json", "csv", ...: shown beside rejected input */
-    const char *gateway; /* or NULL */
-    bool by_line;        /* positions are line numbers, not indices from 0 */
+    const char *source;          /* "json", "csv", ...: shown beside rejected input */
+    const char *gateway;         /* or NULL */
+    bool by_line;                /* positions are line numbers, not indices from 0 */
     const char *idempotency_key; /* or NULL */
     GBytes *body;                /* with a key: what must be the same in a retry */
 };
@@ -35,7 +35,8 @@ void ingest_free(struct ingest *ingest); /* accepts NULL; without finishing, dro
 typedef struct ingest Ingest;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ingest, ingest_free)
 
-/* True if the key was seen before: go straight to ingest_finish(), which gives the first outcome. */
+/* True if the key was seen before: go straight to ingest_finish(), which gives the first outcome.
+ */
 bool ingest_is_replay(const struct ingest *ingest);
 
 /* Stores the reading, counts it as a duplicate, or rejects it. Copies the strings. False only when

@@ -22,13 +22,13 @@ enum session_state { SESSION_WARMING_UP, SESSION_SAMPLING, SESSION_DONE, SESSION
 /* What changes with every reading: enough to list a session without loading its model. */
 struct progress {
     int64_t session;
-    int64_t last_key;             /* of its readings, which count from 1 in arrival order */
-    int64_t readings;             /* all but the retracted */
-    int64_t held;                 /* of those, the ones outside the map */
-    int64_t rejected;             /* input that was not stored */
-    int64_t repeats;              /* readings equal to their node's previous one */
-    double first_time, last_time; /* of the readings that the model has seen */
-    double asked_time;            /* the latest time given to a `next` */
+    int64_t last_key;                    /* of its readings, which count from 1 in arrival order */
+    int64_t readings;                    /* all but the retracted */
+    int64_t held;                        /* of those, the ones outside the map */
+    int64_t rejected;                    /* input that was not stored */
+    int64_t repeats;                     /* readings equal to their node's previous one */
+    double first_time, last_time;        /* of the readings that the model has seen */
+    double asked_time;                   /* the latest time given to a `next` */
     double last_received, last_rejected; /* by the wall clock */
     double rate;                         /* readings a second, as of last_received */
     int64_t snapshot_key;                /* last_key at the latest snapshot */
@@ -101,8 +101,8 @@ struct reading_query reading_query_all(int64_t session);
 void db_each_reading(struct db *db, const struct reading_query *query, reading_visitor *visit,
                      void *data);
 
-/* Appends to `readings` (of struct reading) the latest `limit` by time that are in the map, at nodes
- * of the graph, with key <= last_key and time <= until; oldest first. */
+/* Appends to `readings` (of struct reading) the latest `limit` by time that are in the map, at
+ * nodes of the graph, with key <= last_key and time <= until; oldest first. */
 void db_read_history(struct db *db, int64_t session, const struct graph *graph, int64_t last_key,
                      double until, size_t limit, GArray *readings);
 
@@ -232,9 +232,9 @@ enum { STORE_KEPT_REJECTS = 1000 }; /* for each session */
 struct reject_record {
     int64_t session, number;
     double received;
-    const char *source;          /* "json", "csv", ... */
-    const char *gateway, *node;  /* or NULL */
-    int64_t position;            /* its line, or its index in an array */
+    const char *source;         /* "json", "csv", ... */
+    const char *gateway, *node; /* or NULL */
+    int64_t position;           /* its line, or its index in an array */
     const char *reason;
 };
 typedef bool reject_visitor(const struct reject_record *record, void *data);

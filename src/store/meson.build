@@ -1,1 +1,3 @@
-library_sources += files()
+library_sources += files(
+  'db.c', 'graphs.c', 'journals.c', 'nodes.c', 'readings.c', 'schema.c', 'sessions.c', 'store.c',
+)

@@ -1,0 +1,103 @@
+#include "db.h"
+#include "sonde/model.h"
+#include "sonde/records.h"
+
+#include <math.h>
+
+const char *const reading_status_names[READING_STATUS_COUNT] = {
+    "in_map", "held", "out_of_range", "wrong_clock", "retracted",
+};
+
+#define COLUMN(member) DB_COLUMN(reading_record, member)
+static const struct db_column columns[] = {
+    COLUMN(session), COLUMN(key),     COLUMN(node),           COLUMN(time),
+    COLUMN(value),   COLUMN(status),  COLUMN(flags),          COLUMN(received),
+    COLUMN(id),      COLUMN(gateway), COLUMN(predicted),      COLUMN(predictive_sd),
+    COLUMN(alpha),   COLUMN(beta),    COLUMN(expected_error), COLUMN(coverage),
+    {NULL},
+};
+static const struct db_table table = {"readings", false, columns};
+
+struct reading_query reading_query_all(int64_t session)
+{
+    return (struct reading_query){
+        .session = session,
+        .last_key = INT64_MAX,
+        .from = -INFINITY,
+        .to = INFINITY,
+        .statuses = (1U << READING_STATUS_COUNT) - 1,
+    };
+}
+
+/* A unary plus keeps the planner off a term, so that each order walks its own index. */
+#define MATCHING "session = ?1 AND (?6 IS NULL OR node = ?6) AND (1 << status) & ?7 AND "
+#define BY_KEY "WHERE " MATCHING "key BETWEEN ?2 AND ?3 AND +time BETWEEN ?4 AND ?5 ORDER BY key"
+#define BY_TIME                                                                                    \
+    "INDEXED BY readings_by_time WHERE " MATCHING "+key BETWEEN ?2 AND ?3 AND"                     \
+    " time BETWEEN ?4 AND ?5 ORDER BY "
+#define BY_ID                                                                                      \
+    "INDEXED BY readings_by_id WHERE " MATCHING "+key BETWEEN ?2 AND ?3 AND"                       \
+    " time BETWEEN ?4 AND ?5 AND id = ?8"
+
+void db_each_reading(struct db *db, const struct reading_query *query, reading_visitor *visit,
+                     void *data)
+{
+    static const char *const orders[2][2] = {
+        {BY_KEY, BY_KEY " DESC"},
+        {BY_TIME "time, node, key", BY_TIME "time DESC, node DESC, key DESC"},
+    };
+    DB_VISIT(reading_record, visit, data, db, &table,
+             query->id ? BY_ID : orders[query->by_time][query->descending],
+             query->id ? "lllddtit" : "lllddti", query->session, query->first_key, query->last_key,
+             query->from, query->to, query->node, (int)query->statuses, query->id);
+}
+
+void db_read_history(struct db *db, int64_t session, const struct graph *graph, int64_t last_key,
+                     double until, size_t limit, GArray *readings)
+{
+    sqlite3_stmt *rows =
+        db_query(db,
+                 "SELECT node, key, time, value, flags FROM readings INDEXED BY readings_by_time"
+                 " WHERE session = ? AND time <= ? AND +key <= ? AND status = ? ORDER BY time DESC",
+                 "ldli", session, until, last_key, READING_IN_MAP);
+    size_t first = readings->len;
+    while (readings->len - first < limit && db_step(db, rows)) {
+        struct reading reading = {
+            .node = graph_find(graph, (const char *)sqlite3_column_text(rows, 0)),
+            .key = sqlite3_column_int64(rows, 1),
+            .time = sqlite3_column_double(rows, 2),
+            .value = sqlite3_column_double(rows, 3),
+            .trusted = sqlite3_column_int(rows, 4) & READING_TRUSTED,
+        };
+        if (reading.node >= 0)
+            g_array_append_val(readings, reading);
+    }
+    sqlite3_reset(rows);
+
+    struct reading *all = (struct reading *)readings->data;
+    for (size_t low = first, high = readings->len; low + 1 < high; low++, high--) {
+        struct reading newer = all[low];
+        all[low] = all[high - 1];
+        all[high - 1] = newer;
+    }
+}
+
+void db_add_readings(struct db *db, const struct reading_record *records, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        db_insert(db, &table, &records[i]);
+}
+
+void db_change_status(struct db *db, int64_t session, const struct status_change *change)
+{
+    db_run(db, "UPDATE readings SET status = ?, flags = flags | ? WHERE session = ? AND key = ?",
+           "iill", change->status, change->added_flags, session, change->key);
+}
+
+bool db_has_reading(struct db *db, const struct reading_record *like)
+{
+    return db_run(db,
+                  "SELECT 1 FROM readings INDEXED BY readings_by_time"
+                  " WHERE session = ? AND time = ? AND node = ? AND value = ? LIMIT 1",
+                  "ldtd", like->session, like->time, like->node, like->value);
+}

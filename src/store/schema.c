@@ -1,0 +1,90 @@
+/* The tables. A released step never changes: a new format is a new step. */
+#include "db.h"
+
+#define OF_SESSION "session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, "
+
+const char *const schema_steps[STORE_FORMAT] = {
+    /* A session with no name is deleted, and its rows are being purged. */
+    "CREATE TABLE sessions (session INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE,"
+    " created REAL NOT NULL, digest TEXT NOT NULL, settings TEXT NOT NULL,"
+    " graph_version INT NOT NULL, node_count INT NOT NULL, edge_count INT NOT NULL) STRICT;"
+
+    "CREATE TABLE progress (" OF_SESSION "last_key INT, readings INT, held INT, rejected INT,"
+    " repeats INT, first_time REAL, last_time REAL, asked_time REAL, last_received REAL,"
+    " last_rejected REAL, rate REAL, snapshot_key INT, snapshot_time REAL, state INT, alpha REAL,"
+    " beta REAL, expected_error REAL, coverage REAL, coverage_count INT, failed_refits INT,"
+    " dead_nodes INT, stuck_nodes INT, PRIMARY KEY (session)) STRICT;"
+
+    "CREATE TABLE readings (" OF_SESSION "key INT, node TEXT NOT NULL, time REAL NOT NULL,"
+    " value REAL NOT NULL, status INT NOT NULL, flags INT NOT NULL, received REAL NOT NULL,"
+    " id TEXT, gateway TEXT, predicted REAL, predictive_sd REAL, alpha REAL, beta REAL,"
+    " expected_error REAL, coverage REAL, PRIMARY KEY (session, key)) STRICT, WITHOUT ROWID;"
+    "CREATE INDEX readings_by_time ON readings (session, time, node);"
+    "CREATE UNIQUE INDEX readings_by_id ON readings (session, id) WHERE id IS NOT NULL;"
+
+    /* Only the nodes of which there is something to say. */
+    "CREATE TABLE nodes (" OF_SESSION "id TEXT, cost REAL, importance REAL, min_interval REAL,"
+    " max_silence REAL, daily_budget REAL, disabled INT, forced INT, readings INT, last_time REAL,"
+    " last_value REAL, latest_stored REAL, last_held INT, equal_run INT, stuck INT, day REAL,"
+    " day_readings INT, failures INT, unanswered INT, retry_time REAL, lease_gateway TEXT,"
+    " lease_expires REAL, lease_gain REAL, lease_reason INT, lease_order INT,"
+    " PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;"
+
+    "CREATE TABLE gateways (" OF_SESSION "name TEXT, last_contact REAL, readings INT, failures INT,"
+    " expired_leases INT, late_readings INT, PRIMARY KEY (session, name)) STRICT, WITHOUT ROWID;"
+    "CREATE TABLE reaches (" OF_SESSION "gateway TEXT, nodes TEXT NOT NULL,"
+    " PRIMARY KEY (session, gateway)) STRICT;"
+
+    "CREATE TABLE graphs (" OF_SESSION "version INT, created REAL, note TEXT, node_count INT,"
+    " edge_count INT, packed BLOB NOT NULL, PRIMARY KEY (session, version)) STRICT;"
+
+    "CREATE TABLE checkpoints (" OF_SESSION "last_key INT NOT NULL, state BLOB NOT NULL,"
+    " PRIMARY KEY (session)) STRICT;"
+    "CREATE TABLE normals (" OF_SESSION "normals BLOB NOT NULL, PRIMARY KEY (session)) STRICT;"
+
+    "CREATE TABLE snapshots (" OF_SESSION "number INT, time REAL, created REAL, cause TEXT,"
+    " graph_version INT, readings INT, alpha REAL, beta REAL, expected_error REAL, coverage REAL,"
+    " parameters TEXT, field BLOB NOT NULL, PRIMARY KEY (session, number)) STRICT;"
+
+    "CREATE TABLE rejects (" OF_SESSION "number INT, received REAL, source TEXT, gateway TEXT,"
+    " node TEXT, position INT, reason TEXT, PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
+    "CREATE TABLE events (" OF_SESSION "number INT, time REAL, kind TEXT, actor TEXT, detail TEXT,"
+    " PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
+    "CREATE TABLE receipts (" OF_SESSION "gateway TEXT, key TEXT, digest TEXT, created REAL,"
+    " outcome TEXT, PRIMARY KEY (session, gateway, key)) STRICT, WITHOUT ROWID;"
+
+    "CREATE TABLE jobs (" OF_SESSION "number INT, state TEXT, created REAL, finished REAL,"
+    " request TEXT, result TEXT, edges BLOB, replaced BLOB, PRIMARY KEY (session, number)) STRICT;",
+};
+
+void schema_check(struct db *db, int newest_format)
+{
+    int64_t application = db_run(db, "PRAGMA application_id", "");
+    int64_t format = db_run(db, "PRAGMA user_version", "");
+    bool empty = db_run(db, "SELECT count(*) FROM sqlite_schema", "") == 0 && format == 0;
+    if (db->error || (empty && application == 0))
+        return;
+    if (application != STORE_APPLICATION_ID || format < 0)
+        db->error =
+            g_error_new(SONDE_ERROR, SONDE_ERROR_INVALID, "it is another program's database");
+    else if (format > newest_format)
+        db->error = g_error_new(SONDE_ERROR, SONDE_ERROR_INVALID,
+                                "it has format %d, from a newer sonde; this one reads up to %d",
+                                (int)format, newest_format);
+}
+
+void schema_migrate(struct db *db, const char *const *steps, int count)
+{
+    int64_t format = db_run(db, "PRAGMA user_version", "");
+    if (format == count)
+        return;
+    db_script(db, "BEGIN IMMEDIATE");
+    for (int64_t step = format; step < count; step++)
+        db_script(db, steps[step]);
+    g_autofree char *stamp =
+        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                        STORE_APPLICATION_ID, count);
+    db_script(db, stamp);
+    if (db->error)
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+}

@@ -1,0 +1,128 @@
+/* Sessions, their progress and their checkpoints. */
+#include "db.h"
+#include "sonde/records.h"
+
+#define COLUMN(member) DB_COLUMN(session_record, member)
+static const struct db_column session_columns[] = {
+    COLUMN(session),       COLUMN(name),       COLUMN(created),    COLUMN(digest), COLUMN(settings),
+    COLUMN(graph_version), COLUMN(node_count), COLUMN(edge_count), {NULL},
+};
+#undef COLUMN
+static const struct db_table sessions_table = {"sessions", false, session_columns};
+
+#define COLUMN(member) DB_COLUMN(progress, member)
+static const struct db_column progress_columns[] = {
+    COLUMN(session),       COLUMN(last_key),       COLUMN(readings),      COLUMN(held),
+    COLUMN(rejected),      COLUMN(repeats),        COLUMN(first_time),    COLUMN(last_time),
+    COLUMN(asked_time),    COLUMN(last_received),  COLUMN(last_rejected), COLUMN(rate),
+    COLUMN(snapshot_key),  COLUMN(snapshot_time),  COLUMN(state),         COLUMN(alpha),
+    COLUMN(beta),          COLUMN(expected_error), COLUMN(coverage),      COLUMN(coverage_count),
+    COLUMN(failed_refits), COLUMN(dead_nodes),     COLUMN(stuck_nodes),   {NULL},
+};
+#undef COLUMN
+static const struct db_table progress_table = {"progress", true, progress_columns};
+
+int64_t db_save_session(struct db *db, const struct session_record *record)
+{
+    return db_run(db,
+                  "INSERT INTO sessions VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)"
+                  " ON CONFLICT (session) DO UPDATE SET settings = ?5, graph_version = ?6,"
+                  " node_count = ?7, edge_count = ?8 RETURNING session",
+                  "ltdttiii", record->session, record->name, record->created, record->digest,
+                  record->settings, record->graph_version, record->node_count, record->edge_count);
+}
+
+void db_save_progress(struct db *db, const struct progress *progress)
+{
+    db_insert(db, &progress_table, progress);
+}
+
+void db_each_session(struct db *db, const char *name, session_visitor *visit, void *data)
+{
+    sqlite3_stmt *rows = name ? db_select(db, &sessions_table, "WHERE name = ?", "t", name)
+                              : db_select(db, &sessions_table, "WHERE name NOT NULL", "");
+    struct session_record record = {0};
+    for (bool more = true; more && db_next(db, rows, &sessions_table, &record);) {
+        struct progress progress = {0};
+        sqlite3_stmt *row =
+            db_select(db, &progress_table, "WHERE session = ?", "l", record.session);
+        if (db_next(db, row, &progress_table, &progress))
+            more = visit(&record, &progress, data);
+        sqlite3_reset(row);
+    }
+    sqlite3_reset(rows);
+}
+
+void db_delete_session(struct db *db, int64_t session)
+{
+    db_run(db, "UPDATE sessions SET name = NULL WHERE session = ?", "l", session);
+}
+
+static const char find_deleted[] = "SELECT session FROM sessions WHERE name IS NULL LIMIT 1";
+
+/* Removes some rows of one deleted session, from the tables that grow large, or else the rest. */
+static void purge_some(struct db *db, void *data)
+{
+    static const char *const large_tables[] = {
+        "DELETE FROM readings WHERE session = ?1 AND key > "
+        "(SELECT max(key) - 4096 FROM readings WHERE session = ?1)",
+        "DELETE FROM snapshots WHERE rowid IN "
+        "(SELECT rowid FROM snapshots WHERE session = ?1 LIMIT 32)",
+    };
+    (void)data;
+    int64_t session = db_run(db, find_deleted, "");
+    for (size_t i = 0; i < G_N_ELEMENTS(large_tables); i++) {
+        db_run(db, large_tables[i], "l", session);
+        if (sqlite3_changes(db->handle) > 0)
+            return;
+    }
+    db_run(db, "DELETE FROM sessions WHERE session = ?", "l", session);
+}
+
+bool store_purge(struct store *store, GError **error)
+{
+    for (;;) {
+        struct db *db = store_begin_read(store);
+        int64_t session = db_run(db, find_deleted, "");
+        if (!store_end_read(db, error))
+            return false;
+        if (!session)
+            return true;
+        if (!store_write(store, purge_some, NULL, error))
+            return false;
+    }
+}
+
+void db_save_checkpoint(struct db *db, int64_t session, const struct checkpoint *checkpoint)
+{
+    db_run(db, "REPLACE INTO checkpoints VALUES (?, ?, ?)", "llb", session, checkpoint->last_key,
+           checkpoint->state);
+    if (checkpoint->normals)
+        db_run(db, "REPLACE INTO normals VALUES (?, ?)", "lb", session, checkpoint->normals);
+}
+
+bool db_read_checkpoint(struct db *db, int64_t session, struct checkpoint *checkpoint)
+{
+    sqlite3_stmt *row = db_query(db,
+                                 "SELECT last_key, state, normals FROM checkpoints"
+                                 " LEFT JOIN normals USING (session) WHERE session = ?",
+                                 "l", session);
+    if (!db_step(db, row))
+        return false;
+    *checkpoint = (struct checkpoint){sqlite3_column_int64(row, 0), db_column_bytes(row, 1),
+                                      db_column_bytes(row, 2)};
+    sqlite3_reset(row);
+    return true;
+}
+
+void db_delete_checkpoint(struct db *db, int64_t session)
+{
+    db_run(db, "DELETE FROM checkpoints WHERE session = ?", "l", session);
+    db_run(db, "DELETE FROM normals WHERE session = ?", "l", session);
+}
+
+void checkpoint_clear(struct checkpoint *checkpoint)
+{
+    g_clear_pointer(&checkpoint->state, g_bytes_unref);
+    g_clear_pointer(&checkpoint->normals, g_bytes_unref);
+}

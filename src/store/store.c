@@ -1,0 +1,193 @@
+/* Group commit without a writer thread: a caller that finds the connection free leads, and commits
+ * its own write with all that are waiting. A lone write thus costs no change of thread. */
+#include "db.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { IDLE_READERS = 32 };
+
+struct waiting_write {
+    GList link;
+    store_writer *write;
+    void *data;
+    GError *error;
+    bool done;
+    GCond wake; /* it is done, or it is to lead */
+};
+
+struct store {
+    char *path;
+    int lock_file;
+    struct db *writer; /* the leader's */
+
+    GMutex lock; /* guards what follows */
+    GQueue waiting;
+    bool has_leader;
+    GPtrArray *idle_readers;
+    struct store_statistics statistics;
+};
+
+static bool lock_file(struct store *store, GError **error)
+{
+    /* SQLite gives its log and index files the mode of this one. */
+    store->lock_file = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store->lock_file >= 0 && flock(store->lock_file, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return fail(error, SONDE_ERROR_CONFLICT, "it is in use by another sonde");
+    return fail(error, SONDE_ERROR_INVALID, "%s", g_strerror(errno));
+}
+
+static bool open_writer(struct store *store, GError **error)
+{
+    struct db *db = store->writer = db_open(store->path, SQLITE_OPEN_READWRITE);
+    db->store = store;
+    schema_check(db, STORE_FORMAT);
+    db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                  "PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;"
+                  "PRAGMA journal_size_limit = 67108864");
+    schema_migrate(db, schema_steps, STORE_FORMAT);
+    return db_take_error(db, error);
+}
+
+struct store *store_open(const char *path, GError **error)
+{
+    g_autoptr(Store) store = g_new0(struct store, 1);
+    store->path = g_canonicalize_filename(path, NULL);
+    store->idle_readers = g_ptr_array_new();
+    if (!lock_file(store, error) || !open_writer(store, error)) {
+        g_prefix_error(error, "cannot open the database '%s': ", path);
+        return NULL;
+    }
+    return g_steal_pointer(&store);
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    for (unsigned i = 0; i < store->idle_readers->len; i++)
+        db_close(store->idle_readers->pdata[i]);
+    g_ptr_array_unref(store->idle_readers);
+    db_close(store->writer);
+    if (store->lock_file >= 0)
+        close(store->lock_file); /* last: closing it drops SQLite's own locks on the file */
+    g_free(store->path);
+    g_free(store);
+}
+
+const char *store_path(const struct store *store)
+{
+    return store->path;
+}
+
+/* One transaction for the writes from `first` up to, but without, `end`. */
+static bool transact(struct db *db, GList *first, const GList *end, GError **error)
+{
+    db_run(db, "BEGIN IMMEDIATE", "");
+    for (GList *link = first; link != end && !db->error; link = link->next) {
+        struct waiting_write *waiting = link->data;
+        waiting->write(db, waiting->data);
+    }
+    db_run(db, "COMMIT", "");
+    if (!sqlite3_get_autocommit(db->handle))
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    return db_take_error(db, error);
+}
+
+static void commit_group(struct db *db, const GQueue *group)
+{
+    if (group->length > 1 && transact(db, group->head, NULL, NULL))
+        return;
+    for (GList *link = group->head; link; link = link->next) /* so that none fails for another */
+        transact(db, link, link->next, &((struct waiting_write *)link->data)->error);
+}
+
+/* Called and returns with the lock held. */
+static void lead(struct store *store)
+{
+    GQueue group = store->waiting;
+    g_queue_init(&store->waiting);
+    store->has_leader = true;
+    g_mutex_unlock(&store->lock);
+
+    int64_t start = g_get_monotonic_time();
+    commit_group(store->writer, &group);
+    double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+
+    g_mutex_lock(&store->lock);
+    store->has_leader = false;
+    if (store->waiting.head)
+        g_cond_signal(&((struct waiting_write *)store->waiting.head->data)->wake);
+    struct store_statistics *statistics = &store->statistics;
+    statistics->commits++;
+    statistics->commit_seconds += seconds;
+    statistics->writes += group.length;
+    statistics->failing = false;
+    for (GList *link = group.head; link; link = link->next) {
+        struct waiting_write *waiting = link->data;
+        statistics->failed_writes += waiting->error != NULL;
+        statistics->failing |=
+            g_error_matches(waiting->error, SONDE_ERROR, SONDE_ERROR_UNAVAILABLE);
+        waiting->done = true;
+        g_cond_signal(&waiting->wake);
+    }
+}
+
+bool store_write(struct store *store, store_writer *write, void *data, GError **error)
+{
+    struct waiting_write waiting = {.link.data = &waiting, .write = write, .data = data};
+    g_cond_init(&waiting.wake);
+    g_mutex_lock(&store->lock);
+    g_queue_push_tail_link(&store->waiting, &waiting.link);
+    while (!waiting.done) {
+        if (store->has_leader)
+            g_cond_wait(&waiting.wake, &store->lock);
+        else
+            lead(store);
+    }
+    g_mutex_unlock(&store->lock);
+    g_cond_clear(&waiting.wake);
+    if (waiting.error)
+        g_propagate_error(error, waiting.error);
+    return !waiting.error;
+}
+
+struct db *store_begin_read(struct store *store)
+{
+    g_mutex_lock(&store->lock);
+    GPtrArray *idle = store->idle_readers;
+    struct db *db = idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL;
+    g_mutex_unlock(&store->lock);
+    if (!db) {
+        db = db_open(store->path, SQLITE_OPEN_READONLY);
+        db->store = store;
+        db_script(db, "PRAGMA cache_size = -1024; PRAGMA temp_store = MEMORY");
+    }
+    db_run(db, "BEGIN", "");
+    return db;
+}
+
+bool store_end_read(struct db *db, GError **error)
+{
+    struct store *store = db->store;
+    db_run(db, "COMMIT", "");
+    bool ok = db_take_error(db, error);
+    g_mutex_lock(&store->lock);
+    if (ok && store->idle_readers->len < IDLE_READERS)
+        g_ptr_array_add(store->idle_readers, g_steal_pointer(&db));
+    g_mutex_unlock(&store->lock);
+    db_close(db);
+    return ok;
+}
+
+struct store_statistics store_statistics(struct store *store)
+{
+    g_mutex_lock(&store->lock);
+    struct store_statistics statistics = store->statistics;
+    g_mutex_unlock(&store->lock);
+    return statistics;
+}
