@@ -1,1 +1,14 @@
-library_sources += files('calendar.c', 'graph_json.c', 'number.c', 'text.c', 'timestamp.c')
+library_sources += files(
+  'calendar.c',
+  'cell_number.c',
+  'cell_time.c',
+  'graph_json.c',
+  'node_names.c',
+  'number.c',
+  'sheet.c',
+  'table_layout.c',
+  'table_matrix.c',
+  'table_reader.c',
+  'text.c',
+  'timestamp.c',
+)

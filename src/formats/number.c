@@ -74,7 +74,7 @@ size_t number_format(double value, char text[NUMBER_SIZE])
     if (size == 0)
         return write_fixed(false, 0, 0, text);
     if (size >= 1e-5 && size < 1e15 && LDBL_MANT_DIG >= 64) {
-        int decimals = 14 - (int)floor(ilogb(size) * 0.30103); /* 15 or 16 digits */
+        int decimals = 14 - (int)floor(ilogb(size) * 0.30103); /* for 15 digits, or 16 */
         decimals -= size * powers[decimals] >= 1e15 && decimals > 0;
         uint64_t whole = (uint64_t)(size * powers[decimals] + 0.5);
         if ((double)whole / powers[decimals] != size) {

@@ -1,0 +1,69 @@
+/* Rows of cells from delimited text, on libcsv. Finds the separator, counts lines, and skips empty
+ * rows. */
+#pragma once
+
+#include "sonde/error.h"
+
+#include <csv.h>
+
+enum {
+    SHEET_SAMPLE_ROWS = 64, /* the separator and the header are sought among this many */
+    SHEET_MAX_ROW_BYTES = 64 << 20,
+    SHEET_MAX_ROW_LINES = 100,
+};
+
+struct sheet_place {
+    const char *at;
+    size_t line; /* that starts there */
+};
+
+struct sheet {
+    char separator; /* ' ' stands for any run of spaces and tabs */
+    struct sheet_place start, next;
+    const char *end;
+
+    /* The row last read. */
+    struct sheet_place row;
+    const char *fault; /* why it has no cells, or NULL */
+    int count;         /* of cells */
+    int extent;        /* the same without the empty ones at its end */
+
+    struct csv_parser parser;
+    char *cells; /* each ends with a NUL */
+    size_t cells_used, cells_room;
+    size_t *offsets;
+    int offsets_room;
+    bool row_ended;
+};
+
+/* Borrows the text. False if it is not UTF-8. Clear the sheet in either case. */
+bool sheet_open(struct sheet *sheet, const char *text, size_t length, GError **error);
+void sheet_clear(struct sheet *sheet);
+typedef struct sheet Sheet;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, sheet_clear)
+
+/* Reads the next row that is not empty; false at the end. Set `next` to go back to a row. */
+bool sheet_next(struct sheet *sheet);
+
+/* "" for a column that the row does not have, or for -1. */
+static inline const char *sheet_cell(const struct sheet *sheet, int column)
+{
+    return column >= 0 && column < sheet->count ? sheet->cells + sheet->offsets[column] : "";
+}
+
+/* A cell that holds a name, without the apostrophe that sheet_append_text may have put first. */
+const char *sheet_text(const struct sheet *sheet, int column);
+
+/* The column of the row that bears the earliest of names (see text_find_heading), or -1. */
+int sheet_find_heading(const struct sheet *sheet, const char *const *names);
+
+/* The column headed by exactly this name, letter case aside, or -1. */
+int sheet_find_named(const struct sheet *sheet, const char *name);
+
+/* Reads the row that heads the table, passing titles and comments: the first that is as wide as
+ * most rows and, if any such row does, satisfies is_header. False if there is none. */
+bool sheet_find_header(struct sheet *sheet, bool (*is_header)(const struct sheet *, const void *),
+                       const void *context);
+
+/* Appends a cell that a spreadsheet will not run as a formula, and that sheet_text reads back. */
+void sheet_append_text(GString *out, const char *text);
