@@ -1,0 +1,37 @@
+"""openapi/ and the route table describe the same API. Every test's replies are checked too."""
+
+import re
+
+import jsonschema
+import pytest
+
+
+def test_every_route_is_described_and_nothing_else(daemon):
+    routes = daemon.get("/v1/routes")["routes"]
+    served = {(route["method"], route["path"].replace("...}", "}")) for route in routes}
+    assert len(served) == len(routes)
+    assert served == set(daemon.contract.operations)
+
+
+def test_operations_are_complete(daemon):
+    contract = daemon.contract
+    limits = {(r["method"], r["path"]): r["body_limit"] for r in daemon.get("/v1/routes")["routes"]}
+    names = [operation["operationId"] for operation in contract.operations.values()]
+    assert len(set(names)) == len(names)
+    for (method, path), operation in contract.operations.items():
+        assert operation["summary"], (method, path)
+        declared = {p["name"] for p in contract.parameters(method, path) if p["in"] == "path"}
+        assert declared == set(re.findall(r"{(.*?)}", path)), (method, path)
+        assert "requestBody" not in operation or limits[method, path] > 0, (method, path)
+
+
+def test_schemas_are_json_schema(daemon):
+    for schema in daemon.contract.document["components"]["schemas"].values():
+        jsonschema.Draft202012Validator.check_schema(schema)
+
+
+def test_a_reply_that_breaks_its_schema_is_caught(daemon):
+    reply = daemon.request("GET", "/v1/whoami")
+    reply.json["role"] = "owner"
+    with pytest.raises(AssertionError, match="role"):
+        daemon.contract.check("GET", "/v1/whoami", reply)
