@@ -1,1 +1,1 @@
-library_sources += files('error.c', 'log.c', 'random.c')
+library_sources += files('error.c', 'files.c', 'log.c', 'random.c', 'switch.c')

@@ -1,6 +1,8 @@
 /* What a handler can read from a request. */
 #include "internal.h"
 
+#include "sonde/switch.h"
+
 enum { MAX_QUERY_PARAMETERS = 64 };
 
 static void pair_clear(void *data)
@@ -92,15 +94,9 @@ bool http_query_integer(const struct http_request *request, const char *name, gi
 bool http_query_flag(const struct http_request *request, const char *name, bool *value,
                      GError **error)
 {
-    static const char *const words[] = {"0", "1", "false", "true", "no", "yes"};
     const char *text = http_query(request, name);
-    if (!text)
+    if (!text || switch_parse(*text ? text : "true", value))
         return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (g_ascii_strcasecmp(*text ? text : "1", words[i]) == 0) {
-            *value = i % 2;
-            return true;
-        }
     return fail(error, SONDE_ERROR_INVALID, "%s must be true or false, not '%s'", name, text);
 }
 

@@ -1,0 +1,160 @@
+/* /metrics, in the text format of Prometheus. There is a series for each session and each gateway,
+ * and none for a node. Nothing here waits for a session or loads its model. */
+#include "handlers.h"
+
+#include "sonde/session.h"
+
+#include <math.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+/* The samples of one metric must stand together, so each collects its own text. */
+struct exposition {
+    GPtrArray *families; /* of GString, in the order of first use */
+    GHashTable *by_name;
+    GString *labels; /* of the samples being added */
+};
+
+static void add_label(struct exposition *page, const char *name, const char *value)
+{
+    g_string_append_printf(page->labels, "%s%s=\"", page->labels->len ? "," : "", name);
+    for (; *value; value++) {
+        if (strchr("\\\"\n", *value))
+            g_string_append_c(page->labels, '\\');
+        g_string_append_c(page->labels, *value == '\n' ? 'n' : *value);
+    }
+    g_string_append_c(page->labels, '"');
+}
+
+/* A name that ends in _total is a counter. A value that is not known is left out. */
+static void sample(struct exposition *page, const char *name, double value, const char *help)
+{
+    if (!isfinite(value))
+        return;
+    GString *family = g_hash_table_lookup(page->by_name, name);
+    if (!family) {
+        family = g_string_new(NULL);
+        g_string_printf(family, "# HELP sonde_%s %s\n# TYPE sonde_%s %s\n", name, help, name,
+                        g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+        g_ptr_array_add(page->families, family);
+        g_hash_table_insert(page->by_name, (char *)name, family);
+    }
+    g_string_append_printf(family,
+                           page->labels->len ? "sonde_%s{%s} %.15g\n" : "sonde_%s%s %.15g\n", name,
+                           page->labels->str, value);
+}
+
+static double file_size(const char *path, const char *suffix)
+{
+    g_autofree char *name = g_strconcat(path, suffix, NULL);
+    struct stat file;
+    return stat(name, &file) == 0 ? (double)file.st_size : 0;
+}
+
+static void add_store(struct exposition *page, struct store *store)
+{
+    struct store_statistics counts = store_statistics(store);
+    const char *path = store_path(store);
+    sample(page, "store_commits_total", (double)counts.commits, "Durable transactions.");
+    sample(page, "store_writes_total", (double)counts.writes, "Writes, which share commits.");
+    sample(page, "store_failed_writes_total", (double)counts.failed_writes, "Writes that failed.");
+    sample(page, "store_commit_seconds_total", counts.commit_seconds, "Time spent committing.");
+    sample(page, "store_failing", counts.failing, "1 while the disk is full or faulty.");
+    sample(page, "store_size_bytes", file_size(path, "") + file_size(path, "-wal"),
+           "The database and its log.");
+    struct statvfs disk;
+    if (statvfs(path, &disk) != 0)
+        return;
+    sample(page, "disk_free_bytes", (double)disk.f_bavail * (double)disk.f_frsize,
+           "Space left on the database's disk.");
+    sample(page, "disk_size_bytes", (double)disk.f_blocks * (double)disk.f_frsize,
+           "Size of the database's disk.");
+}
+
+static void add_service(struct exposition *page, const struct admin *admin)
+{
+    struct service_statistics counts = service_statistics(admin->service);
+    sample(page, "start_timestamp_seconds", admin->started, "When the daemon started.");
+    sample(page, "sessions", counts.sessions, "Sessions stored.");
+    sample(page, "loaded_sessions", counts.loaded_sessions, "Sessions with a model in memory.");
+    sample(page, "loaded_bytes", (double)counts.loaded_bytes, "Memory of the loaded sessions.");
+    sample(page, "memory_budget_bytes", (double)counts.memory_budget,
+           "Memory beyond which idle sessions unload.");
+    sample(page, "refits_total", (double)counts.refits, "Refits of a model.");
+    sample(page, "unloads_total", (double)counts.unloads, "Sessions unloaded to save memory.");
+    add_label(page, "version", SONDE_VERSION);
+    sample(page, "build_info", 1, "The daemon's version.");
+}
+
+static void add_session(struct exposition *page, const struct session_status *status)
+{
+    const struct progress *progress = &status->progress;
+    sample(page, "session_nodes", status->node_count, "Nodes in the graph.");
+    sample(page, "session_readings_total", (double)progress->last_key, "Readings stored.");
+    sample(page, "session_rejected_total", (double)progress->rejected, "Input that was rejected.");
+    sample(page, "session_held_readings", (double)progress->held, "Readings kept out of the map.");
+    sample(page, "session_last_reading_timestamp_seconds", progress->last_received,
+           "When the latest reading arrived.");
+    sample(page, "session_expected_error", progress->expected_error,
+           "Expected error of the map when it last changed, in the sensor's unit.");
+    sample(page, "session_target_error", status->settings.stop.target_sd,
+           "The session's target_sd.");
+    sample(page, "session_coverage_ratio", progress->coverage,
+           "Share of recent readings inside their predicted 95% interval.");
+    sample(page, "session_coverage_readings", progress->coverage_count,
+           "Readings behind that share.");
+    sample(page, "session_dead_nodes", progress->dead_nodes, "Nodes that do not answer.");
+    sample(page, "session_stuck_nodes", progress->stuck_nodes, "Nodes that repeat one value.");
+    sample(page, "session_failed_refits", progress->failed_refits, "Refits that have failed.");
+}
+
+static bool add_gateway(const struct gateway_record *gateway, void *data)
+{
+    struct exposition *page = data;
+    size_t session_labels = page->labels->len;
+    add_label(page, "gateway", gateway->name);
+    sample(page, "gateway_last_contact_timestamp_seconds", gateway->last_contact,
+           "When the gateway was last heard.");
+    sample(page, "gateway_readings_total", (double)gateway->readings, "Readings it has sent.");
+    sample(page, "gateway_expired_leases_total", (double)gateway->expired_leases,
+           "Leases it has let expire.");
+    g_string_truncate(page->labels, session_labels);
+    return true;
+}
+
+/* If the store cannot be read, the gateways are missing and the rest, which says why, is there. */
+static void add_sessions(struct exposition *page, struct service *service)
+{
+    g_autoptr(GPtrArray) sessions = service_list(service);
+    struct db *db = store_begin_read(service_store(service));
+    for (guint i = 0; i < sessions->len; i++) {
+        const struct session_status *status = sessions->pdata[i];
+        g_string_truncate(page->labels, 0);
+        add_label(page, "session", status->name);
+        add_session(page, status);
+        db_each_gateway(db, status->session, add_gateway, page);
+        add_label(page, "state", session_state_names[status->progress.state]);
+        sample(page, "session_state", 1, "The session's state.");
+    }
+    store_end_read(db, NULL);
+}
+
+void get_metrics(struct http_request *request, void *context)
+{
+    const struct admin *admin = context;
+    g_autoptr(GPtrArray) families = g_ptr_array_new();
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) labels = g_string_new(NULL);
+    struct exposition page = {families, by_name, labels};
+    add_store(&page, service_store(admin->service));
+    add_service(&page, admin);
+    add_sessions(&page, admin->service);
+
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < families->len; i++) {
+        g_autoptr(GString) family = families->pdata[i];
+        g_string_append_len(text, family->str, (gssize)family->len);
+    }
+    http_server_write_metrics(admin->server, text);
+    http_reply_text(request, 200, "text/plain; version=0.0.4; charset=utf-8", text);
+}

@@ -1,0 +1,3 @@
+#pragma once
+
+int token_command(int argc, char **argv);

@@ -1,0 +1,147 @@
+/* Puts the daemon together, runs it, and takes it apart in the opposite order. */
+#include "serve.h"
+
+#include "sonde/admin.h"
+#include "sonde/api.h"
+#include "sonde/log.h"
+#include "sonde/tokens.h"
+
+#include <glib-unix.h>
+#include <systemd/sd-daemon.h>
+
+static void add_routes(struct admin *daemon)
+{
+    http_server_add_routes(daemon->server, api_routes, daemon->service);
+    http_server_add_routes(daemon->server, admin_routes, daemon);
+}
+
+static struct http_server *open_server(const struct config *config, struct keyring *keyring,
+                                       GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(config->db);
+    struct http_options options = {
+        .listen = config->listen,
+        .spool_directory = directory,
+        .tls_certificate = config->tls_cert,
+        .tls_key = config->tls_key,
+        .max_connections = (int)config->max_connections,
+        .idle_seconds = (int)config->idle_timeout,
+        .body_spool = (size_t)config->spool * MIB,
+        .rate_limit = config->rate_limit,
+        .authenticate = keyring_authenticate,
+        .authenticate_context = keyring,
+    };
+    return http_server_new(&options, error);
+}
+
+static bool settle_access(const struct config *config, struct http_server *server,
+                          struct keyring *keyring, GError **error)
+{
+    bool exposed = !http_server_is_loopback(server);
+    if (exposed || config->require_tokens)
+        keyring_require(keyring);
+    if (config->require_tokens && keyring_is_empty(keyring))
+        log_warning("no_tokens", "file", config->tokens, "hint",
+                    "every request is refused until 'sonde token create' makes one");
+    else if (exposed && keyring_is_empty(keyring))
+        return fail(error, SONDE_ERROR_INVALID,
+                    "listening beyond loopback needs tokens, and %s has none; make one with "
+                    "'sonde token create NAME --role admin --db %s'",
+                    config->tokens, config->db);
+    if (exposed && !config->tls_key)
+        log_warning("no_tls", "hint", "tokens cross the network in clear text");
+    return true;
+}
+
+static bool start(struct admin *daemon, const struct config *config, struct keyring *keyring,
+                  GError **error)
+{
+    struct service_options options = {
+        .database = config->db,
+        .memory_budget = (size_t)config->memory * MIB,
+        .max_sessions = (int)config->max_sessions,
+    };
+    daemon->server = open_server(config, keyring, error);
+    if (!daemon->server || !settle_access(config, daemon->server, keyring, error))
+        return false;
+    daemon->service = service_open(&options, error);
+    if (!daemon->service)
+        return false;
+    add_routes(daemon);
+    return http_server_start(daemon->server, error);
+}
+
+static void stop(struct admin *daemon)
+{
+    if (daemon->service) {
+        http_server_drain(daemon->server);
+        service_drain(daemon->service);
+    }
+    http_server_free(daemon->server);
+    service_close(daemon->service);
+}
+
+static gboolean quit(void *loop)
+{
+    g_main_loop_quit(loop);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean reassure_watchdog(void *server)
+{
+    if (http_server_is_responsive(server))
+        sd_notify(false, "WATCHDOG=1");
+    return G_SOURCE_CONTINUE;
+}
+
+int serve(const struct config *config, const struct companion *companion)
+{
+    g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
+    g_unix_signal_add(SIGTERM, quit, loop);
+    g_unix_signal_add(SIGINT, quit, loop);
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then a failed write like any other */
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Keyring) keyring = keyring_open(config->tokens, &error);
+    struct admin daemon = {.started = service_wall_time()};
+    if (!keyring || !start(&daemon, config, keyring, &error)) {
+        stop(&daemon);
+        cli_report(error);
+        return EXIT_FAILED;
+    }
+    const char *url = http_server_url(daemon.server);
+    log_info("listening", "url", url, "db", config->db, "version", SONDE_VERSION);
+    sd_notifyf(false, "READY=1\nSTATUS=Listening on %s", url);
+    uint64_t watchdog_us = 0;
+    if (sd_watchdog_enabled(false, &watchdog_us) > 0)
+        g_timeout_add((guint)(watchdog_us / 3000), reassure_watchdog, daemon.server);
+    if (companion)
+        companion->start(daemon.service, url, companion->data);
+
+    g_main_loop_run(loop);
+
+    sd_notify(false, "STOPPING=1");
+    log_info("stopping");
+    if (companion)
+        companion->stop(companion->data);
+    stop(&daemon);
+    log_info("stopped");
+    return EXIT_OK;
+}
+
+int serve_command(int argc, char **argv)
+{
+    static const struct usage usage = {
+        NULL,
+        "Runs the daemon.\n\n"
+        "Each setting may also come from the environment (SONDE_MAX_SESSIONS=50) or from the file\n"
+        "named by --config (max-sessions = 50). A flag wins over both, and the environment over\n"
+        "the file.",
+        "Examples:\n"
+        "  sonde serve\n"
+        "  sonde serve --listen 0.0.0.0:7663 --db farm.db --tls-cert cert.pem --tls-key key.pem\n"};
+    g_auto(Config) config = {0};
+    if (!config_parse(&config, CONFIG_ALL_FLAGS, &usage, NULL, &argc, &argv))
+        return EXIT_USAGE;
+    return serve(&config, NULL);
+}
