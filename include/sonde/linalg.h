@@ -18,6 +18,9 @@ void linalg_invert_triangle(int n, double *l, int stride);
  * log_determinant, of a, may be NULL. */
 bool linalg_invert(int n, double *a, double *log_determinant);
 
+/* The same from a's Cholesky factor. */
+void linalg_invert_factored(int n, double *l);
+
 /* Overwrites b (n x columns) with a^-1 b, and the positive definite a with its factor. */
 bool linalg_solve(int n, double *a, int columns, double *b);
 

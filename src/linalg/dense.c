@@ -40,10 +40,15 @@ bool linalg_invert(int n, double *a, double *log_determinant)
         for (size_t i = 0; i < (size_t)n; i++)
             *log_determinant += 2 * log(a[i * n + i]);
     }
-    if (n > 0 && LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', n, a, n) != 0)
-        return false;
-    linalg_mirror(n, a);
+    linalg_invert_factored(n, a);
     return true;
+}
+
+void linalg_invert_factored(int n, double *l)
+{
+    if (n > 0)
+        LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', n, l, n);
+    linalg_mirror(n, l);
 }
 
 bool linalg_solve(int n, double *a, int columns, double *b)

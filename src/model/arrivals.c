@@ -1,0 +1,153 @@
+/* What happens to a reading: it is predicted, judged, scored and added. */
+#include "state.h"
+
+#include <math.h>
+
+enum { RECENT_KEPT = 3072, RECENT_FULL = 4096, FEWEST_TO_SCORE = 8 };
+static const double calibration_readings = 60; /* memory of the two means */
+static const double drift_readings = 12;
+static const double largest_square = 16; /* one surprise counts as four deviations at most */
+
+static void tally(struct model *model, const struct sample *sample)
+{
+    struct tally *tally = &model->tallies[sample->node];
+    if (tally->count == 0 || sample->time >= tally->time) {
+        tally->time = sample->time;
+        tally->value = sample->value;
+        model->latest_value[sample->node] = NAN;
+    }
+    double step = sample->value - tally->mean;
+    tally->mean += step / ++tally->count;
+    tally->squares += step * (sample->value - tally->mean);
+    model->ledger.used++;
+}
+
+static void remember(struct model *model, const struct sample *sample)
+{
+    tally(model, sample);
+    if (model->options.preset == PRESET_PAPER || sample->time < model->ledger.forgotten_until)
+        return;
+    g_array_append_val(model->recent, *sample);
+    if (model->recent->len >= RECENT_FULL) {
+        struct series recent = series_of(model->recent);
+        unsigned surplus = model->recent->len - RECENT_KEPT;
+        model->ledger.forgotten_until = recent.samples[surplus - 1].time;
+        g_array_remove_range(model->recent, 0, surplus);
+    }
+}
+
+static void use(struct model *model, const struct reading *reading)
+{
+    struct sample sample = sample_of(reading);
+    remember(model, &sample);
+    if (model->since_refit)
+        g_array_append_val(model->since_refit, sample);
+    if (model->ledger.used == 1 && model->options.preset == PRESET_AUTO)
+        model_install(model, NULL, NULL); /* the first value centres the prior */
+    model_observe(model, &sample);
+}
+
+/* Only the first readings are ever taken back, so the guard still has them all. */
+static void start_over(struct model *model)
+{
+    struct ledger *ledger = &model->ledger;
+    memset(model->tallies, 0, model->graph->node_count * sizeof(struct tally));
+    g_array_set_size(model->recent, 0);
+    ledger->used = ledger->used_at_fit = 0;
+    ledger->calibration = ledger->drift = 1;
+    for (int k = 0; k < ledger->guard.arrivals; k++)
+        if (!ledger->guard.early[k].held) {
+            struct sample sample = sample_of(&ledger->guard.early[k].reading);
+            remember(model, &sample);
+        }
+    model->refit_spoiled = true;
+    model_install(model, NULL, NULL);
+}
+
+static struct expectation predict(struct model *model, const struct reading *reading, double *sd)
+{
+    const struct prior *prior = model->prior;
+    const struct tally *tally = &model->tallies[reading->node];
+    struct sample sample = sample_of(reading);
+    struct expectation expected = {.last_value = tally->count > 0 ? tally->value : NAN};
+    double mean = 0, variance = 0, normal = prior->parameters.centre;
+    posterior_predict(model->posterior, reading->node, reading->time, &mean, &variance);
+    model_recall_node(model, reading->node, reading->time, &mean, &variance);
+    variance += prior_noise(prior, reading->node);
+    if (prior->normals)
+        normals_add(prior->normals, reading->time, reading->node, 1, &normal);
+    model_to_unit(model, normal, mean, variance, &expected.value, sd);
+    expected.surprise = (standardise(&prior->parameters, prior->normals, &sample) - mean) /
+                        sqrt(variance * model_scale(model));
+    return expected;
+}
+
+static void score(struct ledger *ledger, double surprise, bool inside)
+{
+    double square = fmin(surprise * surprise, largest_square);
+    ledger->inside[ledger->scored++ % COVERAGE_WINDOW] = inside;
+    ledger->drift += (square - ledger->drift) / drift_readings;
+    /* The surprise was measured under the calibration so far. */
+    ledger->calibration *= 1 + (square - 1) / calibration_readings;
+    ledger->calibration = CLAMP(ledger->calibration, 0.25, 100);
+}
+
+static void judge(struct model *model, const struct reading *reading,
+                  const struct expectation *expected, struct arrival *arrival)
+{
+    struct ruling ruling;
+    guard_judge(&model->ledger.guard, reading, expected, &ruling);
+    arrival->held = ruling.held;
+    arrival->verdict_count = ruling.change_count;
+    bool taken_back = false;
+    for (int k = 0; k < ruling.change_count; k++) {
+        const struct early_reading *change = &ruling.changes[k];
+        arrival->verdicts[k] =
+            (struct verdict){change->reading.key, change->reading.node, change->held};
+        taken_back = taken_back || change->held;
+        model->ledger.shaken = true;
+        if (!change->held)
+            use(model, &change->reading);
+    }
+    if (!ruling.held)
+        use(model, reading);
+    if (taken_back)
+        start_over(model);
+}
+
+void model_add(struct model *model, const struct reading *reading, struct arrival *arrival)
+{
+    struct arrival unused;
+    arrival = arrival ? arrival : &unused;
+    *arrival = (struct arrival){.predicted = NAN, .predictive_sd = NAN};
+    model->since_checkpoint++;
+    bool paper = model->options.preset == PRESET_PAPER;
+    if (!paper) /* the paper's EM waits until a batch has ended */
+        model_settle(model);
+
+    struct expectation expected = {.value = reading->value, .last_value = NAN};
+    if (model->posterior && !model_is_warming_up(model)) {
+        expected = predict(model, reading, &arrival->predictive_sd);
+        arrival->predicted = expected.value;
+    }
+    if (paper)
+        use(model, reading);
+    else
+        judge(model, reading, &expected, arrival);
+    if (!isnan(arrival->predicted) && !arrival->held && model->ledger.used > FEWEST_TO_SCORE)
+        score(&model->ledger, expected.surprise,
+              fabs(reading->value - expected.value) <= 1.96 * arrival->predictive_sd);
+}
+
+void model_import(struct model *model, const struct reading *readings, size_t count)
+{
+    if (count == 0)
+        return;
+    for (size_t k = 0; k < count; k++) {
+        struct sample sample = sample_of(&readings[k]);
+        remember(model, &sample);
+    }
+    guard_skip(&model->ledger.guard, count);
+    model->refit_outrun = model->checkpoint_due = true;
+    model_install(model, model->ledger.used_at_fit > 0 ? model->prior : NULL, NULL);
+}

@@ -1,0 +1,8 @@
+/* Which readings a fit looks at. */
+#pragma once
+
+#include "evidence.h"
+
+/* Cuts the readings into a few blocks of bounded size, whose evidence is summed. Each spans all
+ * the rounds, or no timescale could be seen. locality orders the nodes (landmarks_locality). */
+GPtrArray *blocks_choose(struct series readings, const int *locality);

@@ -1,0 +1,36 @@
+/* The evidence for a prior from one block of readings, and its derivatives. With a = G^-1 z,
+ *     cost = (z'a + log det G) / 2,     d cost / d x = (tr(G^-1 G_x) - a' G_x a) / 2,
+ * and the curvature is the average information (G_x a)' G^-1 (G_y a) / 2. */
+#pragma once
+
+#include "prior.h"
+
+/* Unknowns, each as its logarithm: every weight, then these. */
+enum {
+    UNKNOWN_NOISE = TEMPO_COUNT * SHAPE_COUNT,
+    UNKNOWN_SLOW_TIMESCALE,
+    UNKNOWN_FAST_TIMESCALE,
+    UNKNOWN_COUNT,
+};
+
+struct slopes {
+    double gradient[UNKNOWN_COUNT], curvature[UNKNOWN_COUNT][UNKNOWN_COUNT];
+    double *spread_gradient, *spread_curvature; /* of each node's log spread; caller's arrays */
+};
+
+struct block;
+
+/* Copies the samples, which are in time order. */
+struct block *block_new(const struct sample *samples, int count);
+void block_free(struct block *block);
+
+/* INFINITY if G cannot be factored. The block keeps G's factor for the two calls below. */
+double block_cost(struct block *block, const struct prior *prior);
+
+/* Adds to the slopes at the last block_cost. Uses the factor up. */
+void block_add_slopes(struct block *block, const struct prior *prior, struct slopes *slopes);
+
+/* Adds z' G^-1 z and the sum of log dz/dy, for the readings standardised by other parameters,
+ * and returns how many they are. */
+int block_add_misfit(const struct block *block, const struct parameters *parameters,
+                     double *quadratic, double *log_slope);

@@ -1,0 +1,302 @@
+#include "fit.h"
+
+#include "blocks.h"
+#include "sonde/linalg.h"
+
+#include <math.h>
+
+/* Typical weights of standardised values, and how far their logarithms may stray. */
+static const double flat_level = 100; /* never fitted */
+static const double still_spatial = 0.1;
+static const double still_local = 0.03;
+static const double slow_level = 0.5;
+static const double slow_spatial = 0.15;
+static const double slow_local = 0.02;
+static const double fast_level = 0.1;
+static const double fast_spatial = 0.3;
+static const double fast_local = 0.03;
+static const double cycle_share = 0.3; /* of the fast weights */
+static const double history_weight = 0.2;
+static const double with_normals = 0.3; /* what is left of the other weights */
+static const double typical_noise = 0.01;
+static const double fast_rounds = 4;
+static const double slow_rounds = 30;
+static const double weight_sd = 1.5;
+static const double timescale_sd = 1.5;
+static const double anchored_sd = 1;
+static const double spread_sd = 0.3;
+
+static const double least_noise = 1e-6;
+static const double longest_step = 1.5; /* in a logarithm */
+static const double enough_gain = 0.2;  /* nats */
+static const double most_steps = 10;
+static const double bend_price = 1; /* nats for each step up the ladder of bends */
+
+static double *unknown(struct parameters *parameters, int x)
+{
+    if (x < UNKNOWN_NOISE)
+        return &parameters->weight[x / SHAPE_COUNT][x % SHAPE_COUNT];
+    if (x == UNKNOWN_NOISE)
+        return &parameters->noise;
+    return &parameters->timescale[TEMPO_SLOW + x - UNKNOWN_SLOW_TIMESCALE];
+}
+
+static void measure_scale(const struct fit_request *request, struct parameters *parameters)
+{
+    struct series readings = request->readings;
+    double mean = 0, squares = 0;
+    parameters->centre = 0;
+    parameters->unit = 1;
+    for (size_t k = 0; k < readings.count; k++) { /* Welford */
+        double value = standardise(parameters, request->normals, &readings.samples[k]);
+        double step = value - mean;
+        mean += step / (double)(k + 1);
+        squares += step * (value - mean);
+    }
+    parameters->centre = mean;
+    if (squares > 0)
+        parameters->unit = sqrt(squares / (double)(readings.count - 1));
+}
+
+static double cycle_period(double cadence, double span)
+{
+    if (cadence < DAY / 3)
+        return span > DAY / 2 ? DAY : 0;
+    return cadence < YEAR / 3 && span > YEAR / 2 ? YEAR : 0;
+}
+
+static struct parameters typical(const struct fit_request *request, const struct warp *warp)
+{
+    double cadence = series_cadence(request->readings), span = series_span(request->readings);
+    /* A round takes as long as reading a twentieth of the nodes does. */
+    double round = fmax(cadence, span / fmax((double)request->readings.count, 1) *
+                                     fmin(request->shapes->node_count / 20.0, 50));
+    struct parameters p = {.noise = typical_noise,
+                           .timescale = {INFINITY, slow_rounds * round, fast_rounds * round},
+                           .period = cycle_period(cadence, span),
+                           .cadence = cadence,
+                           .warp = *warp};
+    measure_scale(request, &p);
+
+    const double level[] = {0, slow_level, fast_level, cycle_share * fast_level};
+    const double local[] = {still_local, slow_local, fast_local, cycle_share * fast_local};
+    const double spatial[] = {still_spatial, slow_spatial, fast_spatial,
+                              cycle_share * fast_spatial};
+    for (int t = 0; t < (p.period > 0 ? TEMPO_COUNT : TEMPO_CYCLE); t++)
+        for (int s = 0; s < SHAPE_DOUBT; s++) {
+            double weight = s == SHAPE_LEVEL   ? level[t]
+                            : s == SHAPE_LOCAL ? local[t]
+                                               : spatial[t] / FEATURE_LEVELS;
+            if (request->normals)
+                weight = s < SHAPE_HISTORY ? with_normals * weight
+                                           : history_weight * spatial[t] / fast_spatial;
+            p.weight[t][s] = shape_kernel(request->shapes, request->normals, s) ? weight : 0;
+        }
+    p.weight[TEMPO_STILL][SHAPE_LEVEL] = flat_level;
+    p.weight[TEMPO_STILL][SHAPE_DOUBT] = request->normals ? fmin(pow(p.unit, -2), 1e250) : 0;
+    return p;
+}
+
+static const double *normal_spread(const struct fit_request *request)
+{
+    return request->normals ? request->normals->spread : NULL;
+}
+
+static struct warp first_warp(const struct fit_request *request)
+{
+    return request->normals ? request->normals->header.warp : (struct warp){0};
+}
+
+struct prior *fit_guess(const struct fit_request *request)
+{
+    struct warp warp = first_warp(request);
+    struct parameters parameters = typical(request, &warp);
+    return prior_new(request->shapes, request->normals, &parameters, normal_spread(request));
+}
+
+struct search {
+    const struct fit_request *request;
+    GPtrArray *blocks;
+    double centre[UNKNOWN_COUNT], precision[UNKNOWN_COUNT]; /* precision 0: not fitted */
+    struct prior *best;
+    double cost;
+};
+
+static void set_beliefs(struct search *search, struct parameters *usual)
+{
+    struct parameters anchor = search->request->anchor ? *search->request->anchor : *usual;
+    for (int x = 0; x < UNKNOWN_COUNT; x++) {
+        bool fitted = *unknown(usual, x) > 0 && x != TEMPO_STILL * SHAPE_COUNT + SHAPE_LEVEL;
+        bool anchored = search->request->anchor && *unknown(&anchor, x) > 0;
+        double sd = anchored ? anchored_sd : x > UNKNOWN_NOISE ? timescale_sd : weight_sd;
+        search->centre[x] = fitted ? log(*unknown(anchored ? &anchor : usual, x)) : 0;
+        search->precision[x] = fitted ? 1 / (sd * sd) : 0;
+    }
+}
+
+static double spread_stray(const struct search *search, const struct prior *prior, int node)
+{
+    const double *normal = normal_spread(search->request);
+    double ratio = prior->spread[node] / (normal ? normal[node] : 1);
+    return ratio == 1 ? 0 : log(ratio);
+}
+
+static double cost_of(const struct search *search, struct prior *prior)
+{
+    double cost = 0;
+    for (unsigned b = 0; b < search->blocks->len; b++)
+        cost += block_cost(search->blocks->pdata[b], prior);
+    for (int x = 0; x < UNKNOWN_COUNT; x++)
+        if (search->precision[x] > 0)
+            cost += search->precision[x] / 2 *
+                    pow(log(*unknown(&prior->parameters, x)) - search->centre[x], 2);
+    for (int i = 0; i < prior->node_count; i++)
+        cost += pow(spread_stray(search, prior, i) / spread_sd, 2) / 2;
+    return cost;
+}
+
+/* Rounding to the sensor's step adds step^2 / 12. */
+static double noise_floor(const struct fit_request *request, const struct parameters *parameters)
+{
+    return CLAMP(pow(request->resolution / parameters->unit, 2) / 12, least_noise, 1e6);
+}
+
+/* Newton's step for the unknowns, and for each node's log spread by itself. */
+static bool find_step(const struct search *search, double *step, double *spread_step)
+{
+    struct prior *best = search->best;
+    g_autofree double *spread_curvature = linalg_zeros(best->node_count, 1);
+    struct slopes slopes = {.spread_gradient = spread_step, .spread_curvature = spread_curvature};
+    for (unsigned b = 0; b < search->blocks->len; b++)
+        block_add_slopes(search->blocks->pdata[b], best, &slopes);
+
+    for (int i = 0; i < best->node_count; i++) {
+        double precision = 1 / (spread_sd * spread_sd);
+        double move = -(spread_step[i] + precision * spread_stray(search, best, i)) /
+                      (spread_curvature[i] + precision);
+        spread_step[i] = CLAMP(move, -spread_sd, spread_sd);
+    }
+    const double frozen = 1e12;
+    bool at_floor = best->parameters.noise <= noise_floor(search->request, &best->parameters);
+    for (int x = 0; x < UNKNOWN_COUNT; x++) {
+        double precision = search->precision[x];
+        double stray = precision > 0 ? log(*unknown(&best->parameters, x)) - search->centre[x] : 0;
+        step[x] = -(slopes.gradient[x] + precision * stray);
+        bool stuck = precision == 0 || (x == UNKNOWN_NOISE && at_floor && step[x] < 0);
+        /* A variance that the data push down is costlier in its logarithm than the information
+         * says, by its own slope. */
+        slopes.curvature[x][x] += stuck ? frozen : precision + fmax(slopes.gradient[x], 0) / 2;
+    }
+    return linalg_solve(UNKNOWN_COUNT, slopes.curvature[0], 1, step);
+}
+
+/* Returns the drop in cost; 0 if no step lowers it. */
+static double improve(struct search *search)
+{
+    enum { SHORTENINGS = 3 };
+    const struct fit_request *request = search->request;
+    int n = search->best->node_count;
+    double step[UNKNOWN_COUNT];
+    g_autofree double *spread_step = linalg_zeros(n, 1);
+    g_autofree double *spread = linalg_zeros(n, 1);
+    if (!find_step(search, step, spread_step))
+        return 0;
+    for (int attempt = 0; attempt < SHORTENINGS; attempt++) {
+        double length = pow(0.35, attempt);
+        struct parameters parameters = search->best->parameters;
+        for (int x = 0; x < UNKNOWN_COUNT; x++)
+            if (search->precision[x] > 0)
+                *unknown(&parameters, x) *=
+                    exp(length * CLAMP(step[x], -longest_step, longest_step));
+        parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
+        for (int i = 0; i < n; i++)
+            spread[i] = search->best->spread[i] * exp(length * spread_step[i]);
+        struct prior *trial = prior_new(request->shapes, request->normals, &parameters, spread);
+        double cost = cost_of(search, trial), drop = search->cost - cost;
+        if (drop > 0) {
+            prior_unref(search->best);
+            search->best = trial;
+            search->cost = cost;
+            return drop;
+        }
+        prior_unref(trial);
+    }
+    return 0;
+}
+
+/* The bend with the best evidence under the blocks' present factors, the scale being free. */
+static struct warp choose_warp(const struct search *search)
+{
+    static const double bends[] = {1, 2, 4, 8, 16, 32};
+    struct series readings = search->request->whole;
+    double low = INFINITY, high = -INFINITY, least_cost = INFINITY;
+    for (size_t k = 0; k < readings.count; k++) {
+        low = fmin(low, readings.samples[k].value);
+        high = fmax(high, readings.samples[k].value);
+    }
+    struct warp best = {0};
+    int rungs = high > low ? (int)G_N_ELEMENTS(bends) : 0;
+    for (int rung = -rungs; rung <= rungs; rung++) {
+        struct parameters parameters = {.warp = {rung < 0 ? high : low,
+                                                 rung < 0 ? low - high : high - low,
+                                                 rung ? bends[abs(rung) - 1] : 0}};
+        measure_scale(search->request, &parameters);
+        double quadratic = 0, log_slope = 0, count = 0;
+        for (unsigned b = 0; b < search->blocks->len; b++)
+            count +=
+                block_add_misfit(search->blocks->pdata[b], &parameters, &quadratic, &log_slope);
+        double cost = count / 2 * log(quadratic) - log_slope + bend_price * abs(rung);
+        if (cost < least_cost) {
+            least_cost = cost;
+            best = parameters.warp;
+        }
+    }
+    return best;
+}
+
+/* Puts the search at the start's values where it has them, under the given warp. */
+static void begin(struct search *search, const struct warp *warp, const struct prior *start)
+{
+    const struct fit_request *request = search->request;
+    struct parameters parameters = typical(request, warp);
+    struct parameters before = start ? start->parameters : parameters;
+    set_beliefs(search, &parameters);
+    for (int x = 0; x < UNKNOWN_COUNT; x++)
+        if (search->precision[x] > 0 && *unknown(&before, x) > 0)
+            *unknown(&parameters, x) = *unknown(&before, x);
+    parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
+    struct prior *prior = prior_new(request->shapes, request->normals, &parameters,
+                                    start ? start->spread : normal_spread(request));
+    prior_unref(search->best); /* which start may be */
+    search->best = prior;
+    search->cost = cost_of(search, prior);
+}
+
+static void descend(struct search *search, int steps)
+{
+    while (steps-- > 0 && isfinite(search->cost) && improve(search) > enough_gain)
+        continue;
+}
+
+struct prior *fit_prior(const struct fit_request *request)
+{
+    enum { STEPS_BEFORE_WARP = 2 };
+    g_autoptr(GPtrArray) blocks = blocks_choose(request->readings, request->shapes->locality);
+    struct search search = {request, blocks};
+    struct warp warp = request->start ? request->start->parameters.warp : first_warp(request);
+    begin(&search, &warp, request->start);
+    if (!request->normals) {
+        if (!request->start) {
+            descend(&search, STEPS_BEFORE_WARP);
+            search.cost = cost_of(&search, search.best);
+        }
+        if (isfinite(search.cost)) {
+            warp = choose_warp(&search);
+            begin(&search, &warp, search.best);
+        }
+    }
+    descend(&search, (int)most_steps);
+    if (!isfinite(search.cost))
+        g_clear_pointer(&search.best, prior_unref);
+    return search.best;
+}

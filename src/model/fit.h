@@ -1,0 +1,20 @@
+/* Chooses the prior's parameters by evidence, under weak log-normal beliefs about them. */
+#pragma once
+
+#include "prior.h"
+
+struct fit_request {
+    struct shapes *shapes;
+    struct normals *normals; /* may be NULL */
+    struct series readings;
+    double resolution;
+    const struct prior *start;       /* to go on from; NULL starts afresh */
+    const struct parameters *anchor; /* a fit on longer history, to stay near; may be NULL */
+    struct series whole;             /* a warp is bent over the range of these */
+};
+
+/* The prior that the beliefs alone give, at the readings' scale and cadence. */
+struct prior *fit_guess(const struct fit_request *request);
+
+/* NULL if the evidence cannot be computed. */
+struct prior *fit_prior(const struct fit_request *request);

@@ -1,0 +1,229 @@
+#include "normals.h"
+
+#include "gaps.h"
+#include "sonde/linalg.h"
+
+#include <math.h>
+
+enum { COVARIANCE, STEP_COVARIANCE, DOUBT };
+enum { MAX_ROWS = 4000, LEVEL_PASSES = 4 };
+static const double typical_readings = 5;     /* a node's spread starts as this many typical ones */
+static const double readings_per_glimpse = 4; /* successive readings are not independent */
+
+struct normals *normals_new(int node_count, const struct normals_header *header)
+{
+    struct normals *normals = g_atomic_rc_box_new0(struct normals);
+    normals->header = *header;
+    normals->node_count = node_count;
+    normals->level = linalg_zeros(node_count, 1);
+    normals->spread = linalg_zeros(node_count, 1);
+    normals->waves = linalg_zeros(2 * (size_t)node_count, header->wave_count);
+    for (int k = COVARIANCE; k <= DOUBT; k++) {
+        normals->kernels[k].node_count = node_count;
+        if (k == DOUBT)
+            normals->kernels[k].own = linalg_zeros(node_count, 1);
+        else if (header->has_covariance)
+            normals->kernels[k].dense = linalg_zeros(node_count, node_count);
+    }
+    return normals;
+}
+
+/* Departures from normal, as they are peeled. Readings within `width` seconds make a row. */
+struct residuals {
+    struct sample *samples;
+    size_t count;
+    int node_count;
+    double *readings; /* at each node */
+    double width;
+};
+
+/* Rows count back from the latest. */
+static double row_of(const struct residuals *r, size_t k)
+{
+    return round((r->samples[r->count - 1].time - r->samples[k].time) / r->width);
+}
+
+/* value = level of the node + effect of the row, so that a node read mostly in cold hours does not
+ * seem a cold place. Subtracts the levels and adds them to level[]. */
+static void remove_levels(const struct residuals *r, double *level)
+{
+    for (int pass = 0; pass < LEVEL_PASSES; pass++) {
+        g_autofree double *shift = linalg_zeros(r->node_count, 1);
+        for (size_t first = 0, end = 0; first < r->count; first = end) {
+            double sum = 0, row = row_of(r, first);
+            for (; end < r->count && row_of(r, end) == row; end++)
+                sum += r->samples[end].value;
+            double effect = pass == 0 ? 0 : sum / (double)(end - first + 1);
+            for (size_t k = first; k < end; k++)
+                shift[r->samples[k].node] +=
+                    (r->samples[k].value - effect) / r->readings[r->samples[k].node];
+        }
+        for (size_t k = 0; k < r->count; k++)
+            r->samples[k].value -= shift[r->samples[k].node];
+        for (int i = 0; i < r->node_count; i++)
+            level[i] += shift[i];
+    }
+}
+
+/* Fills each node's standard deviation, and returns their root mean square. */
+static double measure_spread(const struct residuals *r, double *spread)
+{
+    double all = 0, squares = 0;
+    memset(spread, 0, r->node_count * sizeof(double));
+    for (size_t k = 0; k < r->count; k++) {
+        double square = r->samples[k].value * r->samples[k].value;
+        spread[r->samples[k].node] += square;
+        all += square / (double)r->count;
+    }
+    for (int i = 0; i < r->node_count; i++) {
+        double variance =
+            (spread[i] + typical_readings * all) / (r->readings[i] + typical_readings);
+        spread[i] = all > 0 ? sqrt(variance) : 1;
+        squares += spread[i] * spread[i] / r->node_count;
+    }
+    return sqrt(squares);
+}
+
+/* A node without history takes the level of those most like it, with the doubt that levels have
+ * between nodes. */
+static void doubt_levels(const struct residuals *r, const struct kernel *guess,
+                         struct normals *normals)
+{
+    size_t n = r->node_count;
+    double *level = normals->level, mean = 0, between = 0;
+    for (size_t i = 0; i < n; i++)
+        mean += level[i] * r->readings[i] / (double)r->count;
+    for (size_t i = 0; i < n; i++)
+        between += pow(level[i] - mean, 2) * r->readings[i] / (double)r->count;
+    for (size_t i = 0; i < n; i++) {
+        double glimpses = r->readings[i] / readings_per_glimpse;
+        double sampling = normals->spread[i] * normals->spread[i];
+        normals->kernels[DOUBT].own[i] = sampling / (glimpses + sampling / (between + DBL_MIN));
+        if (r->readings[i] > 0)
+            continue;
+        double sum = DBL_EPSILON * mean, total = DBL_EPSILON;
+        for (size_t j = 0; guess->dense && j < n; j++) {
+            double likeness = r->readings[j] > 0 ? pow(guess->dense[i * n + j], 8) : 0;
+            sum += likeness * level[j];
+            total += likeness;
+        }
+        level[i] = sum / total;
+    }
+}
+
+static void scale_to_unit_variance(size_t count, double *values)
+{
+    double squares = 0, seen = 0;
+    for (size_t k = 0; k < count; k++)
+        if (!isnan(values[k])) {
+            squares += values[k] * values[k];
+            seen++;
+        }
+    double scale = squares > 0 ? sqrt(seen / squares) : 1;
+    for (size_t k = 0; k < count; k++)
+        values[k] *= scale;
+}
+
+static void learn_covariances(const struct residuals *r, const struct kernel *guess,
+                              struct normals *normals)
+{
+    size_t n = r->node_count, row_count = (size_t)fmin(row_of(r, 0) + 1, MAX_ROWS);
+    g_autofree double *rows = linalg_zeros(n, row_count);
+    for (size_t k = 0; k < n * row_count; k++)
+        rows[k] = NAN;
+    for (size_t k = 0; k < r->count; k++) {
+        double back = row_of(r, k);
+        int node = r->samples[k].node;
+        if (back < (double)row_count)
+            rows[(row_count - 1 - (size_t)back) * n + node] =
+                r->samples[k].value / normals->spread[node];
+    }
+    g_autofree double *start = linalg_zeros(n, n);
+    g_autofree int *nodes = g_new(int, n);
+    for (size_t i = 0; i < n; i++)
+        nodes[i] = (int)i;
+    for (size_t i = 0; i < n; i++)
+        kernel_column(guess, (int)i, (int)n, nodes, start + i * n);
+
+    gaps_covariance((int)n, (int)row_count, rows, start, normals->kernels[COVARIANCE].dense);
+    for (size_t k = 0; k + n < n * row_count; k++)
+        rows[k] = rows[k + n] - rows[k];
+    scale_to_unit_variance(n * (row_count - 1), rows);
+    gaps_covariance((int)n, (int)row_count - 1, rows, start,
+                    normals->kernels[STEP_COVARIANCE].dense);
+}
+
+struct normals *normals_learn(struct series history, const struct warp *warp,
+                              const struct kernel *guess)
+{
+    int n = guess->node_count;
+    g_autofree struct sample *samples =
+        g_memdup2(history.samples, history.count * sizeof(struct sample));
+    g_autofree double *readings = linalg_zeros(n, 1);
+    for (size_t k = 0; k < history.count; k++) {
+        samples[k].value = warp_forward(warp, samples[k].value);
+        readings[samples[k].node]++;
+    }
+    /* A row is wide enough to hold a sixteenth of the nodes. */
+    double width = fmax(series_cadence(history),
+                        series_span(history) / (double)history.count * fmax(n / 16.0, 2));
+    struct residuals r = {samples, history.count, n, readings, width};
+
+    struct normals *normals =
+        normals_new(n, &(struct normals_header){*warp, samples[r.count - 1].time, r.count,
+                                                MAX_WAVES, .has_covariance = n <= DENSE_MAX_NODES});
+    struct normals_header *header = &normals->header;
+    remove_levels(&r, normals->level);
+    measure_spread(&r, normals->spread);
+    header->wave_count =
+        cycles_remove(samples, r.count, n, normals->spread, header->period, normals->waves);
+    normals->waves = g_realloc_n(normals->waves, 2 * sizeof(double) * n, header->wave_count);
+    remove_levels(&r, normals->level);
+    double typical = measure_spread(&r, normals->spread);
+    doubt_levels(&r, guess, normals);
+    if (header->has_covariance)
+        learn_covariances(&r, guess, normals);
+    for (int i = 0; i < n; i++)
+        normals->spread[i] /= typical;
+    return normals;
+}
+
+void normals_add(const struct normals *normals, double time, int first, int count, double *values)
+{
+    for (int i = 0; i < count; i++)
+        values[i] += normals->level[first + i];
+    for (size_t w = 0; w < (size_t)normals->header.wave_count; w++) {
+        const double *amplitude = normals->waves + 2 * (w * normals->node_count + first);
+        double wave[2];
+        wave_at(normals->header.period[w], time, wave);
+        for (size_t i = 0; i < (size_t)count; i++)
+            values[i] += amplitude[2 * i] * wave[0] + amplitude[2 * i + 1] * wave[1];
+    }
+}
+
+size_t normals_bytes(const struct normals *normals)
+{
+    size_t n = normals->node_count, waves = normals->header.wave_count;
+    return sizeof(double) * n * (3 + 2 * waves + (normals->header.has_covariance ? 2 * n : 0));
+}
+
+struct normals *normals_ref(struct normals *normals)
+{
+    return normals ? g_atomic_rc_box_acquire(normals) : NULL;
+}
+
+static void clear(void *data)
+{
+    struct normals *normals = data;
+    g_free(normals->level);
+    g_free(normals->spread);
+    g_free(normals->waves);
+    for (int k = COVARIANCE; k <= DOUBT; k++)
+        kernel_clear(&normals->kernels[k]);
+}
+
+void normals_unref(struct normals *normals)
+{
+    if (normals)
+        g_atomic_rc_box_release_full(normals, clear);
+}

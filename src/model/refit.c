@@ -1,0 +1,217 @@
+/* When to refit, and on what. */
+#include "field.h"
+#include "fit.h"
+#include "state.h"
+
+#include <math.h>
+
+enum { FEWEST_TO_FIT = 3, FEWEST_BETWEEN_ALARMS = 16, ADDED_ONE_BY_ONE = 256 };
+static const double growth = 0.15; /* of the readings, between fits */
+static const double most_between_fits = 320;
+static const double afresh_below = 150; /* readings; such fits do not depend on the path */
+static const double fit_rounds = 48;
+static const double fit_readings = 2048;
+static const double alarming = 3; /* factor on the surprises' variance, or on the noise */
+
+static const double history_growth = 0.25;
+static const double most_between_histories = 100000;
+static const double least_history = 1500; /* readings */
+static const double held_out_rounds = 32;
+static const double held_out_readings = 640;
+static const double normal_readings = 8; /* for each node, before normals are learned */
+static const double normal_rounds = 24;
+
+struct refit {
+    struct shapes *shapes;
+    struct prior *prior; /* the model's at first, then the result */
+    struct posterior *posterior;
+    GArray *recent;
+    struct ledger ledger; /* as it was at the start */
+    double resolution;
+    int kept;
+    bool wants_fit, wants_history, failed;
+};
+
+static bool history_due(const struct model *model)
+{
+    const struct ledger *ledger = &model->ledger;
+    double used = (double)ledger->used, before = (double)ledger->used_at_history;
+    bool useful = used > (double)model->recent->len ||
+                  used >= fmax(least_history, 1.5 * normal_readings * model->graph->node_count);
+    return useful && used - before >= fmin(history_growth * before, most_between_histories);
+}
+
+static bool strays(double ratio)
+{
+    return ratio > alarming || ratio < 1 / alarming;
+}
+
+static bool fit_due(const struct model *model)
+{
+    const struct ledger *ledger = &model->ledger;
+    double fresh = (double)(ledger->used - ledger->used_at_fit);
+    if (ledger->used < FEWEST_TO_FIT || fresh == 0)
+        return false;
+    if (ledger->shaken || fresh >= fmin(growth * (double)ledger->used_at_fit, most_between_fits))
+        return true;
+    return fresh >=
+               fmin(FEWEST_BETWEEN_ALARMS + (double)ledger->used / 20, most_between_fits / 2) &&
+           model->posterior &&
+           (ledger->drift > alarming ||
+            strays(posterior_noise_step(model->posterior) / ledger->noise_step));
+}
+
+bool model_refit_due(const struct model *model)
+{
+    if (model->options.preset == PRESET_PAPER || model->since_refit)
+        return false;
+    return fit_due(model) || history_due(model) ||
+           (model->posterior && model->posterior->count >= model->limits.crowded);
+}
+
+struct refit *refit_begin(struct model *model)
+{
+    struct refit *refit = g_new(struct refit, 1);
+    *refit = (struct refit){.shapes = shapes_ref(model->shapes),
+                            .prior = prior_ref(model->prior),
+                            .recent = g_array_copy(model->recent),
+                            .ledger = model->ledger,
+                            .resolution = model->options.resolution,
+                            .kept = model->limits.kept,
+                            .wants_fit = fit_due(model) || !model->prior,
+                            .wants_history = history_due(model)};
+    g_clear_pointer(&model->since_refit, g_array_unref);
+    model->since_refit = g_array_new(false, false, sizeof(struct sample));
+    model->refit_spoiled = model->refit_outrun = model->ledger.shaken = false;
+    return refit;
+}
+
+bool refit_wants_history(const struct refit *refit)
+{
+    return refit->wants_history;
+}
+
+static struct series window(struct series readings)
+{
+    return series_tail(readings, series_cadence(readings), (int)fit_rounds, (size_t)fit_readings);
+}
+
+/* The correlation between nodes of what moves, noise included. */
+static struct kernel moving_correlation(const struct prior *prior)
+{
+    struct kernel sum = {prior->node_count, .identity = prior->parameters.noise};
+    struct kernel correlation = {prior->node_count};
+    for (int t = TEMPO_SLOW; t <= TEMPO_FAST; t++)
+        kernel_add(&sum, 1, &prior->kernel[t]);
+    kernel_add(&correlation, 1 / kernel_diagonal(&sum, 0), &sum);
+    kernel_clear(&sum);
+    return correlation;
+}
+
+/* The normals come from the older readings and the weights from the newest, which therefore judge
+ * the normals as readings yet to come will. */
+static struct prior *fit_history(const struct refit *refit, struct series all)
+{
+    struct fit_request request = {refit->shapes, NULL, window(all), refit->resolution,
+                                  .whole = all};
+    struct prior *plain = fit_prior(&request);
+    double cadence = series_cadence(all);
+    size_t newest =
+        series_tail(all, cadence, (int)held_out_rounds, (size_t)held_out_readings).count;
+    newest = series_after(all, all.samples[all.count - 1 - MIN(newest, all.count / 3)].time).count;
+    struct series older = {all.samples, all.count - newest};
+    if (!plain || newest == 0 || (double)older.count < normal_readings * plain->node_count ||
+        series_span(older) < normal_rounds * cadence)
+        return plain;
+
+    struct kernel guess = moving_correlation(plain);
+    request.normals = normals_learn(older, &plain->parameters.warp, &guess);
+    request.readings = (struct series){all.samples + older.count, newest};
+    struct prior *informed = fit_prior(&request);
+    normals_unref(request.normals);
+    kernel_clear(&guess);
+    prior_unref(plain);
+    return informed;
+}
+
+static struct prior *fit_recent(const struct refit *refit, struct series recent)
+{
+    const struct ledger *ledger = &refit->ledger;
+    struct normals *normals = refit->prior ? refit->prior->normals : NULL;
+    if (normals)
+        recent = series_after(recent, normals->header.until);
+    if (recent.count < FEWEST_TO_FIT)
+        return prior_ref(refit->prior);
+    bool afresh = (double)ledger->used_at_fit < afresh_below;
+    return fit_prior(&(struct fit_request){refit->shapes, normals, window(recent),
+                                           refit->resolution, afresh ? NULL : refit->prior,
+                                           ledger->anchored ? &ledger->anchor : NULL, recent});
+}
+
+void refit_run(struct refit *refit, const struct reading *history, size_t count)
+{
+    struct series recent = series_of(refit->recent);
+    bool studied = refit->wants_history && count >= FEWEST_TO_FIT;
+    if (studied || refit->wants_fit) {
+        count = studied ? count : recent.count;
+        g_autofree struct sample *samples = g_new(struct sample, count);
+        for (size_t k = 0; k < count; k++)
+            samples[k] = studied ? sample_of(&history[k]) : recent.samples[k];
+        series_sort(samples, count);
+        struct series sane = {samples, series_drop_absurd(samples, count)};
+        struct prior *fitted = studied ? fit_history(refit, sane) : fit_recent(refit, sane);
+        refit->failed = !fitted;
+        if (fitted) {
+            prior_unref(refit->prior);
+            refit->prior = fitted;
+        }
+    }
+    if (!refit->prior)
+        return;
+    refit->ledger.complete_from = refit->ledger.forgotten_until;
+    refit->posterior =
+        working_set_condition(refit->prior, recent, refit->kept, &refit->ledger.complete_from);
+    field_catch_up(refit->posterior);
+}
+
+static void record(struct ledger *ledger, const struct refit *refit)
+{
+    ledger->complete_from = refit->ledger.complete_from;
+    if (!refit->wants_fit && !refit->wants_history)
+        return;
+    ledger->failed_refits = refit->failed ? ledger->failed_refits + 1 : 0;
+    ledger->used_at_fit = refit->ledger.used;
+    ledger->drift = 1;
+    ledger->noise_step = refit->posterior ? posterior_noise_step(refit->posterior) : 1;
+    if (refit->wants_history)
+        ledger->used_at_history = refit->ledger.used;
+    if (refit->wants_history && !refit->failed && refit->prior) {
+        ledger->anchored = true;
+        ledger->anchor = refit->prior->parameters;
+    }
+}
+
+void model_adopt(struct model *model, struct refit *refit)
+{
+    g_autoptr(GArray) since = g_steal_pointer(&model->since_refit);
+    model->checkpoint_due = true;
+    if (!model->refit_spoiled) {
+        record(&model->ledger, refit);
+        if (refit->prior && refit->prior->normals != (model->prior ? model->prior->normals : NULL))
+            model->normals_unsaved = true;
+        bool current = !model->refit_outrun && since->len <= ADDED_ONE_BY_ONE;
+        model_install(model, refit->prior, current ? g_steal_pointer(&refit->posterior) : NULL);
+        for (unsigned k = 0; k < since->len; k++)
+            model_observe(model, &g_array_index(since, struct sample, k));
+    }
+    refit_free(refit);
+}
+
+void refit_free(struct refit *refit)
+{
+    posterior_free(refit->posterior);
+    prior_unref(refit->prior);
+    shapes_unref(refit->shapes);
+    g_array_unref(refit->recent);
+    g_free(refit);
+}

@@ -1,0 +1,90 @@
+/* The inside of a model, shared by the files that implement sonde/model.h. */
+#pragma once
+
+#include "guard.h"
+#include "paper.h"
+#include "working_set.h"
+
+enum { COVERAGE_WINDOW = 200 };
+
+/* All that depends on the order of arrival and is plain data. */
+struct ledger {
+    struct guard guard;
+    int64_t used;              /* readings in the map */
+    int64_t used_at_fit;       /* 0 before the first fit */
+    int64_t used_at_history;   /* when the stored readings were last studied */
+    double complete_from;      /* the working set lacks readings up to this time */
+    double forgotten_until;    /* and so does the recent log, up to this one */
+    double calibration, drift; /* slow and fast means of the squared surprise */
+    double noise_step;         /* posterior_noise_step just after the last fit */
+    bool shaken;               /* a step got through, or a glitch was taken back */
+    bool anchored;
+    struct parameters anchor; /* the last fit on history */
+    int failed_refits;
+    int64_t scored;
+    bool inside[COVERAGE_WINDOW]; /* a ring: did the reading fall in its 95% interval? */
+};
+
+/* The field in standardised units at one time. */
+struct view {
+    double time; /* NAN when out of date */
+    double *mean, *variance;
+    double *normal;   /* what standardising subtracts */
+    double *recalled; /* share of the variance left by a reading outside the working set */
+};
+
+struct model {
+    struct graph *graph;
+    struct model_options options;
+    struct shapes *shapes;
+    struct working_limits limits;
+
+    struct ledger ledger;
+    struct tally *tallies; /* for each node */
+    GArray *recent;        /* of struct sample: the latest few thousand in the map */
+
+    struct prior *prior; /* NULL, like the next, until model_settle makes it */
+    struct posterior *posterior;
+    double *latest_value; /* each tally's value, standardised; NAN until needed */
+    double fixed_scale;   /* above zero: used instead of EM's */
+    struct view view;
+
+    GArray *since_refit; /* of struct sample; NULL unless a refit is under way */
+    bool refit_spoiled;  /* it saw a reading that has since been held */
+    bool refit_outrun;   /* an import came after it began */
+    int since_checkpoint;
+    bool checkpoint_due, normals_unsaved;
+    struct samplers *samplers;
+};
+
+/* Makes the prior and the posterior if they are missing. */
+void model_settle(struct model *model);
+
+/* Takes a reference to the prior, and takes over the posterior. Either may be NULL. */
+void model_install(struct model *model, struct prior *prior, struct posterior *posterior);
+
+/* Adds a reading that the recent log has already. */
+void model_observe(struct model *model, const struct sample *sample);
+
+/* Too few readings, or too alike, to tell the scale. */
+bool model_is_warming_up(const struct model *model);
+
+/* Multiplies the posterior's variances: EM's 1 / alpha, corrected by the recent surprises. */
+double model_scale(const struct model *model);
+
+/* Settles the model. Valid until it changes or another time is asked for. */
+const struct view *model_view(struct model *model, double time);
+
+/* The view for decisions, which never look back past the latest reading. */
+const struct view *model_present(struct model *model, double time);
+
+/* Corrects the posterior at a node that has left the working set, by its latest reading. */
+void model_recall_node(struct model *model, int node, double time, double *mean, double *variance);
+
+/* By how many standard deviations the node is above the limit. */
+double model_limit_score(const struct model *model, const struct view *view, int node,
+                         double limit);
+
+/* Turns a standardised mean and variance into the sensor's unit; mean and sd are results. */
+void model_to_unit(const struct model *model, double normal, double z, double variance,
+                   double *mean, double *sd);

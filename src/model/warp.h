@@ -1,0 +1,15 @@
+/* A monotone transform that evens out the variance of skewed readings. With u = (y - edge) / span,
+ *     z = span log(1 + bend u) / bend   for 0 <= u <= 1,   and linear beyond.
+ * A negative span bends the other way. It depends on no unit or offset. */
+#pragma once
+
+struct warp {
+    double edge, span;
+    double bend; /* 0 leaves values as they are */
+};
+
+double warp_forward(const struct warp *warp, double y);
+double warp_slope(const struct warp *warp, double y); /* dz / dy */
+
+/* The mean and standard deviation of y, when z is normal with the given ones. */
+void warp_moments(const struct warp *warp, double *mean, double *sd);
