@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Adds up JUnit reports as 'N passed, N failed, N skipped'. Fails unless some ran and all passed."""
+"""Adds up JUnit reports as 'N passed, N failed, N skipped'. Fails if none ran or any failed."""
 
 import sys
 from collections import Counter

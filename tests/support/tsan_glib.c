@@ -15,21 +15,17 @@
         ((__typeof__(&(name)))real)(__VA_ARGS__);                                                  \
     })
 
-#define ACQUIRES(name, type)                                                                       \
-    void(name)(type * lock)                                                                        \
-    {                                                                                              \
-        CALL(name, lock);                                                                          \
-        __tsan_acquire(lock);                                                                      \
-    }
-#define RELEASES(name, type)                                                                       \
-    void(name)(type * lock)                                                                        \
-    {                                                                                              \
-        __tsan_release(lock);                                                                      \
-        CALL(name, lock);                                                                          \
-    }
+void g_mutex_lock(GMutex *mutex)
+{
+    CALL(g_mutex_lock, mutex);
+    __tsan_acquire(mutex);
+}
 
-ACQUIRES(g_mutex_lock, GMutex)
-RELEASES(g_mutex_unlock, GMutex)
+void g_mutex_unlock(GMutex *mutex)
+{
+    __tsan_release(mutex);
+    CALL(g_mutex_unlock, mutex);
+}
 
 gboolean g_mutex_trylock(GMutex *mutex)
 {
