@@ -13,7 +13,8 @@ struct call {
     struct http_request *request;
     struct session *session;
     void *data;
-    int runs; /* above 1 after session_park() */
+    int runs;      /* above 1 after session_park() */
+    int64_t began; /* monotonic */
 
     /* The reply, which is sent once the task's changes are durable. */
     unsigned status; /* 200 unless set */
@@ -39,11 +40,13 @@ void api_view(struct http_request *request, struct service *service, const char 
               call_handler *handler);
 
 /* For an HTTP_BLOCKING route that reads a session's rows without troubling its queue. Replies with
- * what the reader returns, or with its error. */
-typedef json_t *api_reader(struct http_request *request, const struct session_status *session,
-                           struct db *db, GError **error);
+ * the JSON text that the reader returns, or with its error. */
+typedef GString *api_reader(struct http_request *request, const struct session_status *session,
+                            struct db *db, GError **error);
 void api_read(struct http_request *request, struct service *service, const char *const *known,
               api_reader *read);
+
+GString *api_json_text(json_t *json, size_t expected_bytes); /* takes the JSON */
 
 /* The body as JSON; an empty one is {}. A syntax error gives its line and column. */
 json_t *api_json_body(struct http_request *request, GError **error);
@@ -55,7 +58,6 @@ bool api_field_time(json_t *object, const struct settings *settings, const char 
                     GError **error);
 bool api_query_number(const struct http_request *request, const char *name, double least,
                       double most, double *value, GError **error);
-json_t *api_time_json(double time); /* RFC 3339, or null unless finite */
 
 /* Narrows a query by the parameters node, from, to and status. */
 bool api_reading_filter(const struct http_request *request, const struct settings *settings,

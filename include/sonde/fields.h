@@ -30,3 +30,16 @@ bool field_choice(json_t *object, const char *where, const char *name, const cha
 /* null for NAN and the infinities, which JSON lacks; an integer where the value is one. */
 json_t *json_number_or_null(double value);
 json_t *json_string_or_null(const char *text);
+
+/* JSON_OBJECT_OF({"name", value}, ...) takes each value, and leaves out those that are NULL. */
+struct json_member {
+    const char *name;
+    json_t *value;
+};
+json_t *json_object_of(const struct json_member *members);
+#define JSON_OBJECT_OF(...) json_object_of((struct json_member[]){__VA_ARGS__, {NULL}})
+/* A member with the name and value of a struct's numeric field. */
+#define NUMBER_MEMBER(record, field)                                                               \
+    {                                                                                              \
+#field, json_number_or_null((double)(record)->field)                                       \
+    }

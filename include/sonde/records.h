@@ -22,16 +22,16 @@ enum session_state { SESSION_WARMING_UP, SESSION_SAMPLING, SESSION_DONE, SESSION
 /* What changes with every reading: enough to list a session without loading its model. */
 struct progress {
     int64_t session;
-    int64_t last_key;                    /* of its readings, which count from 1 in arrival order */
-    int64_t readings;                    /* all but the retracted */
-    int64_t held;                        /* of those, the ones outside the map */
-    int64_t rejected;                    /* input that was not stored */
-    int64_t repeats;                     /* readings equal to their node's previous one */
-    double first_time, last_time;        /* of the readings that the model has seen */
-    double asked_time;                   /* the latest time given to a `next` */
-    double last_received, last_rejected; /* by the wall clock */
-    double rate;                         /* readings a second, as of last_received */
-    int64_t snapshot_key;                /* last_key at the latest snapshot */
+    int64_t last_key;             /* of its readings, which count from 1 in arrival order */
+    int64_t readings;             /* all but the retracted */
+    int64_t held;                 /* of those, the ones outside the map */
+    int64_t rejected;             /* input that was not stored */
+    int64_t repeats;              /* readings equal to their node's previous one */
+    double first_time, last_time; /* of the readings that the model has seen */
+    double asked_time;            /* the latest time given to a `next` */
+    double last_received, last_rejected, last_set_aside; /* by the wall clock */
+    double rate;          /* readings a second, as of last_received */
+    int64_t snapshot_key; /* last_key at the latest snapshot */
     double snapshot_time;
     int state; /* enum session_state */
     double alpha, beta, expected_error, coverage;
@@ -125,6 +125,11 @@ struct node_policy {
     double min_interval, max_silence; /* seconds */
     double daily_budget;              /* readings in a UTC day */
 };
+
+#define NODE_POLICY_UNSET                                                                          \
+    {                                                                                              \
+        NAN, NAN, NAN, NAN, NAN                                                                    \
+    }
 
 enum pick_reason {
     REASON_GAIN,    /* the strategy's choice */

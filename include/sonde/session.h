@@ -18,7 +18,8 @@ struct node_state {
 
 struct gateway {
     struct gateway_record record;
-    json_t *reach; /* the ids of the nodes that it can read; NULL for all */
+    json_t *reach;       /* the ids of the nodes that it can read; NULL for all */
+    GArray *reach_nodes; /* the indices of those that are in the graph */
     bool dirty;
 };
 
@@ -39,7 +40,7 @@ struct session {
     GHashTable *gateways;      /* name to struct gateway */
     GArray *leased;            /* of node indices, in the order given */
 
-    struct session_private *private;
+    struct session_inner *inner;
 };
 
 /* ---- Committing ---- */
@@ -86,6 +87,9 @@ void session_freeze(struct session *session, bool frozen);
 
 /* ---- The present ---- */
 
+/* Its status with what is not yet committed; borrows from the session. */
+struct session_status session_present_status(const struct session *session);
+
 double session_now(const struct session *session); /* by its own clock */
 
 /* The node's index in `nodes`, or -1. Those from graph->node_count on are retired. */
@@ -99,6 +103,9 @@ bool node_is_dead(const struct node_record *node);
 /* The model's summary now, and the state that follows from it. */
 enum session_state session_summarise(struct session *session, struct model_summary *summary);
 extern const char *const session_state_names[];
+void progress_take_summary(struct progress *progress, enum session_state state,
+                           const struct model_summary *summary);
+json_t *model_summary_to_json(const struct model_summary *summary); /* its lesser members */
 
 /* One number for each node of the graph. */
 struct estimate {
@@ -119,9 +126,11 @@ void session_snapshot(struct session *session, const char *cause, int64_t *numbe
 
 /* ---- Gateways and what they should measure ---- */
 
-/* Finds or adds a gateway. NULL for a bad name or too many. */
-struct gateway *session_gateway(struct session *session, const char *name, GError **error);
-void session_hear_from(struct session *session, struct gateway *gateway);
+/* Refuses a bad name, or a new one when there are too many. */
+bool session_check_gateway(const struct session *session, const char *name, GError **error);
+/* For each node of the graph, whether it is among `ids`, the JSON member called `name`. */
+bool *session_node_mask(const struct session *session, json_t *ids, const char *name,
+                        GError **error);
 /* nodes: an array of ids, or NULL for all. */
 bool session_set_reach(struct session *session, const char *gateway, json_t *nodes, GError **error);
 bool session_forget_gateway(struct session *session, const char *name, GError **error);
@@ -129,6 +138,7 @@ bool session_forget_gateway(struct session *session, const char *name, GError **
 struct next_request {
     const char *gateway; /* may be NULL unless leasing */
     bool lease;
+    bool waiting; /* a long poll looking again, which is no new contact */
     int count;
     double time;            /* NAN for now */
     const bool *candidates; /* for each node; NULL for all */
@@ -160,6 +170,7 @@ bool session_next(struct session *session, const struct next_request *request,
 struct plan {
     double target_sd, readings_per_day;
     double time, expected_error;
+    int limited_nodes; /* those that their policy lets report less often than that error needs */
     double *interval, *next_time; /* as in model_plan(); the caller frees them */
 };
 bool session_plan(struct session *session, struct plan *plan, GError **error);
@@ -173,7 +184,7 @@ struct node_change {
     struct node_policy policy;
     bool disabled, forced;
 };
-void session_change_node(struct session *session, const struct node_change *change);
+void session_change_nodes(struct session *session, const struct node_change *changes, size_t count);
 
 /* Makes `graph` the next version and rebuilds the model on it. Nodes that it lacks are retired with
  * their readings kept. Call session_write() afterwards to share its commit. */
@@ -186,5 +197,5 @@ bool session_restore_graph(struct session *session, int version, GError **error)
  * if they had never come. Accepting puts them in the map for good. */
 bool session_retract(struct session *session, const struct reading_query *which, const char *reason,
                      int64_t *changed, GError **error);
-bool session_accept(struct session *session, const struct reading_query *which, int64_t *changed,
-                    GError **error);
+bool session_accept(struct session *session, const struct reading_query *which, const char *reason,
+                    int64_t *changed, GError **error);

@@ -24,11 +24,12 @@ struct settings {
     struct node_policy node_defaults; /* cost and importance are always set */
     double lease_seconds, backoff_seconds, snapshot_seconds;
     double seed;
+    GTimeZone *zone; /* of time_zone; lasts as long as the program */
 
     /* These point into the JSON that they were read from. */
     const char *title, *unit; /* or NULL */
     const char *time_zone;    /* for times that name none */
-    const char *date_order;   /* "dmy", "mdy" or NULL */
+    const char *date_order;   /* "dmy", "mdy", "ymd" or NULL */
     json_t *feed;             /* how live feeds map to this session, or NULL */
 };
 

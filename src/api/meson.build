@@ -1,1 +1,4 @@
-library_sources += files()
+library_sources += files(
+  'call.c', 'estimate.c', 'graphs.c', 'history.c', 'network.c', 'next.c', 'readings.c', 'routes.c',
+  'sessions.c', 'text.c',
+)

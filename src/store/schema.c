@@ -11,7 +11,8 @@ const char *const schema_steps[STORE_FORMAT] = {
 
     "CREATE TABLE progress (" OF_SESSION "last_key INT, readings INT, held INT, rejected INT,"
     " repeats INT, first_time REAL, last_time REAL, asked_time REAL, last_received REAL,"
-    " last_rejected REAL, rate REAL, snapshot_key INT, snapshot_time REAL, state INT, alpha REAL,"
+    " last_rejected REAL, last_set_aside REAL,"
+    " rate REAL, snapshot_key INT, snapshot_time REAL, state INT, alpha REAL,"
     " beta REAL, expected_error REAL, coverage REAL, coverage_count INT, failed_refits INT,"
     " dead_nodes INT, stuck_nodes INT, PRIMARY KEY (session)) STRICT;"
 

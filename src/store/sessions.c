@@ -12,12 +12,31 @@ static const struct db_table sessions_table = {"sessions", false, session_column
 
 #define COLUMN(member) DB_COLUMN(progress, member)
 static const struct db_column progress_columns[] = {
-    COLUMN(session),       COLUMN(last_key),       COLUMN(readings),      COLUMN(held),
-    COLUMN(rejected),      COLUMN(repeats),        COLUMN(first_time),    COLUMN(last_time),
-    COLUMN(asked_time),    COLUMN(last_received),  COLUMN(last_rejected), COLUMN(rate),
-    COLUMN(snapshot_key),  COLUMN(snapshot_time),  COLUMN(state),         COLUMN(alpha),
-    COLUMN(beta),          COLUMN(expected_error), COLUMN(coverage),      COLUMN(coverage_count),
-    COLUMN(failed_refits), COLUMN(dead_nodes),     COLUMN(stuck_nodes),   {NULL},
+    COLUMN(session),
+    COLUMN(last_key),
+    COLUMN(readings),
+    COLUMN(held),
+    COLUMN(rejected),
+    COLUMN(repeats),
+    COLUMN(first_time),
+    COLUMN(last_time),
+    COLUMN(asked_time),
+    COLUMN(last_received),
+    COLUMN(last_rejected),
+    COLUMN(last_set_aside),
+    COLUMN(rate),
+    COLUMN(snapshot_key),
+    COLUMN(snapshot_time),
+    COLUMN(state),
+    COLUMN(alpha),
+    COLUMN(beta),
+    COLUMN(expected_error),
+    COLUMN(coverage),
+    COLUMN(coverage_count),
+    COLUMN(failed_refits),
+    COLUMN(dead_nodes),
+    COLUMN(stuck_nodes),
+    {NULL},
 };
 #undef COLUMN
 static const struct db_table progress_table = {"progress", true, progress_columns};

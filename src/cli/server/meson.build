@@ -1,1 +1,1 @@
-program_sources += files('commands.c')
+program_sources += files('commands.c', 'serve.c')

@@ -1,0 +1,239 @@
+/* From a request to a task and back to a reply, and the parameters that many routes share. */
+#include "handlers.h"
+
+#include <stdatomic.h>
+
+static const char json_media_type[] = "application/json";
+
+/* Parsed JSON takes up to 80 times the room of its text. All large bodies together get this much;
+ * one that does not fit waits for its turn. */
+static const size_t parse_budget = 1024 * MIB, small_body = 64 * KIB;
+static atomic_size_t parse_bytes;
+
+struct pending_call {
+    struct call call;
+    call_handler *handler;
+    GDestroyNotify free_data;
+    char *view_key; /* under which the reply is remembered */
+    GBytes *bytes;  /* the reply, once it is */
+    size_t parse_bytes;
+};
+
+/* An upper bound on what jansson would allocate; 0 for a small body, or one that is not JSON. */
+static size_t parsed_size(struct http_request *request)
+{
+    enum { BYTES_A_CONTAINER = 240, BYTES_A_VALUE = 100 };
+    size_t size = 0, containers = 0, values = 0;
+    const char *text = g_bytes_get_data(http_body(request), &size);
+    const char *first = size ? text + strspn(text, " \t\r\n\xef\xbb\xbf") : "";
+    if (size <= small_body || (*first != '{' && *first != '['))
+        return 0;
+    for (size_t i = 0; i < size; i++) {
+        containers += text[i] == '{' || text[i] == '[';
+        values += text[i] == ',';
+    }
+    return size + containers * BYTES_A_CONTAINER + values * BYTES_A_VALUE;
+}
+
+static bool run_handler(struct pending_call *pending, GError **error)
+{
+    struct call *call = &pending->call;
+    const struct http_identity *identity = http_identity(call->request);
+    session_set_actor(call->session, identity ? identity->name : NULL);
+    g_clear_pointer(&call->json, json_decref);
+    call->runs++;
+    if (!pending->handler(call, error))
+        return false;
+    if (pending->view_key) {
+        GString *text = call->json ? api_json_text(g_steal_pointer(&call->json), 256)
+                                   : g_steal_pointer(&call->text);
+        pending->bytes = g_string_free_to_bytes(text);
+        session_remember(call->session, pending->view_key, pending->bytes);
+    }
+    return true;
+}
+
+static bool run_call(struct session *session, void *data, GError **error)
+{
+    struct pending_call *pending = data;
+    pending->call.session = session;
+    if (!pending->parse_bytes)
+        pending->parse_bytes = parsed_size(pending->call.request);
+    size_t needed = pending->parse_bytes;
+    if (needed == 0)
+        return run_handler(pending, error);
+    if (needed > parse_budget)
+        return fail(error, SONDE_ERROR_TOO_LARGE,
+                    "the JSON body has too many values: send it in parts, or as CSV");
+    bool ok = atomic_fetch_add(&parse_bytes, needed) + needed <= parse_budget
+                  ? run_handler(pending, error)
+                  : session_park(session, 0.1) ||
+                        fail(error, SONDE_ERROR_UNAVAILABLE, "the daemon is stopping");
+    parse_bytes -= needed;
+    return ok;
+}
+
+static void finish_call(void *data, GError *error)
+{
+    struct pending_call *pending = data;
+    struct call *call = &pending->call;
+    if (error)
+        http_reply_error(call->request, error);
+    else if (call->problem)
+        http_reply_problem(call->request, call->status, call->problem, json_incref(call->json));
+    else if (pending->bytes)
+        http_reply_bytes(call->request, call->status, call->type, g_steal_pointer(&pending->bytes));
+    else if (call->json)
+        http_reply_json(call->request, call->status, g_steal_pointer(&call->json));
+    else if (call->text)
+        http_reply_text(call->request, call->status, call->type, g_steal_pointer(&call->text));
+    else
+        http_reply_empty(call->request, call->status);
+    json_decref(call->json);
+    if (call->text)
+        g_string_free(call->text, true);
+    if (pending->free_data)
+        pending->free_data(call->data);
+    g_clear_pointer(&pending->bytes, g_bytes_unref);
+    g_free(pending->view_key);
+    g_free(pending);
+}
+
+static struct pending_call *new_call(struct http_request *request, call_handler *handler)
+{
+    struct pending_call *pending = g_new0(struct pending_call, 1);
+    pending->call = (struct call){.request = request,
+                                  .status = 200,
+                                  .type = json_media_type,
+                                  .began = g_get_monotonic_time()};
+    pending->handler = handler;
+    return pending;
+}
+
+void api_call_with(struct http_request *request, struct service *service, const char *name,
+                   enum task_needs needs, call_handler *handler, void *data,
+                   GDestroyNotify free_data)
+{
+    struct pending_call *pending = new_call(request, handler);
+    pending->call.data = data;
+    pending->free_data = free_data;
+    service_submit(service, name, needs, run_call, finish_call, pending);
+}
+
+void api_call(struct http_request *request, struct service *service, enum task_needs needs,
+              call_handler *handler)
+{
+    api_call_with(request, service, http_param(request, "id"), needs, handler, NULL, NULL);
+}
+
+/* Names the handler, the caller if it is a gateway, and the value of each parameter. */
+static char *view_key(struct http_request *request, const char *const *known, call_handler *handler)
+{
+    GString *key = g_string_sized_new(64);
+    const struct http_identity *identity = http_identity(request);
+    g_string_printf(key, "%" G_GINTPTR_MODIFIER "x %s", (uintptr_t)handler,
+                    identity && identity->role == HTTP_GATEWAY ? identity->name : "");
+    for (; *known; known++) {
+        const char *value = http_query(request, *known);
+        g_string_append(key, value ? "\xff=" : "\xff"); /* a byte that no UTF-8 text has */
+        g_string_append(key, value ? value : "");
+    }
+    return g_string_free(key, false);
+}
+
+void api_view(struct http_request *request, struct service *service, const char *const *known,
+              call_handler *handler)
+{
+    const char *allowed[16] = {"max_age"};
+    for (size_t i = 0; known[i] && i + 2 < G_N_ELEMENTS(allowed); i++)
+        allowed[i + 1] = known[i];
+    GError *error = NULL;
+    double max_age = 0;
+    if (!http_query_only(request, allowed, &error) ||
+        !api_query_number(request, "max_age", 0, 3600, &max_age, &error)) {
+        http_reply_error(request, error);
+        return;
+    }
+    g_autofree char *key = view_key(request, known, handler);
+    GBytes *kept = service_recall(service, http_param(request, "id"), key, max_age);
+    if (kept) {
+        http_reply_bytes(request, 200, json_media_type, kept);
+        return;
+    }
+    struct pending_call *pending = new_call(request, handler);
+    pending->view_key = g_steal_pointer(&key);
+    service_submit(service, http_param(request, "id"), TASK_LOADED, run_call, finish_call, pending);
+}
+
+void api_read(struct http_request *request, struct service *service, const char *const *known,
+              api_reader *read)
+{
+    GError *error = NULL;
+    g_autoptr(SessionStatus) session = service_status(service, http_param(request, "id"), &error);
+    if (!session || !http_query_only(request, known, &error)) {
+        http_reply_error(request, error);
+        return;
+    }
+    g_autofree char *tag = g_strdup_printf("%" G_GINT64_MODIFIER "x", session->revision);
+    if (http_reply_if_unchanged(request, tag))
+        return;
+    struct db *db = store_begin_read(service_store(service));
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GString) reply = read(request, session, db, &refusal);
+    if (!store_end_read(db, &error))
+        http_reply_error(request, error);
+    else if (!reply)
+        http_reply_error(request, g_steal_pointer(&refusal));
+    else
+        http_reply_text(request, 200, json_media_type, g_steal_pointer(&reply));
+}
+
+json_t *api_json_body(struct http_request *request, GError **error)
+{
+    size_t size = 0;
+    const char *text = g_bytes_get_data(http_body(request), &size);
+    if (size == 0)
+        return json_object();
+    size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    json_error_t fault;
+    json_t *body = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &fault);
+    if (!body) {
+        g_autofree char *why = g_utf8_make_valid(fault.text, -1);
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_SYNTAX,
+                    "the body is not JSON: line %d, column %d: %s%s", fault.line, fault.column, why,
+                    strstr(http_media_type(request), "json")
+                        ? ""
+                        : "; another format needs its Content-Type, such as text/csv");
+    }
+    return body;
+}
+
+bool api_query_time(const struct http_request *request, const struct settings *settings,
+                    const char *name, double *time, GError **error)
+{
+    const char *text = http_query(request, name);
+    if (!text || timestamp_parse(text, settings->zone, time, error))
+        return true;
+    g_prefix_error(error, "%s: ", name);
+    return false;
+}
+
+bool api_field_time(json_t *object, const struct settings *settings, const char *name, double *time,
+                    GError **error)
+{
+    json_t *member = field_get(object, name);
+    if (!member || timestamp_from_json(member, settings->zone, time, error))
+        return true;
+    g_prefix_error(error, "%s: ", name);
+    return false;
+}
+
+bool api_query_number(const struct http_request *request, const char *name, double least,
+                      double most, double *value, GError **error)
+{
+    const char *text = http_query(request, name);
+    if (text && !(number_parse(text, value) && *value >= least && *value <= most))
+        return fail(error, SONDE_ERROR_INVALID, "%s must be a number from %g to %g", name, least,
+                    most);
+    return true;
+}

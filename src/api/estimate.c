@@ -1,0 +1,145 @@
+/* The map: as the model has it, and as the snapshots kept it. */
+#include "handlers.h"
+
+struct column {
+    const char *name;
+    const double *values; /* NULL leaves it out */
+};
+
+/* Columns follow the order of the graph's nodes, and take a third less room than rows. */
+static bool read_layout(const struct http_request *request, bool *by_column, GError **error)
+{
+    const char *layout = http_query(request, "layout");
+    *by_column = g_strcmp0(layout, "columns") == 0;
+    return !layout || *by_column || g_str_equal(layout, "rows") ||
+           fail(error, SONDE_ERROR_INVALID, "layout must be 'rows' or 'columns'");
+}
+
+static void append_columns(GString *out, int count, const struct column *columns)
+{
+    for (; columns->values; columns++) {
+        text_open(out, columns->name, '[');
+        for (int i = 0; i < count; i++)
+            text_number(out, NULL, columns->values[i]);
+        g_string_append_c(out, ']');
+    }
+    g_string_append_c(out, '}');
+}
+
+static void append_rows(GString *out, const struct graph *graph, const struct column *columns)
+{
+    text_open(out, "nodes", '[');
+    for (int i = 0; i < graph->node_count; i++) {
+        text_open(out, NULL, '{');
+        text_string(out, "id", graph->nodes[i].id);
+        for (const struct column *column = columns; column->values; column++)
+            text_number(out, column->name, column->values[i]);
+        g_string_append_c(out, '}');
+    }
+    g_string_append(out, "]}");
+}
+
+bool get_estimate(struct call *call, GError **error)
+{
+    enum { BYTES_A_NODE = 112 };
+    struct session *session = call->session;
+    double time = NAN, threshold = session->settings.threshold;
+    bool by_column = false;
+    g_auto(Estimate) estimate = {0};
+    if (!api_query_time(call->request, &session->settings, "time", &time, error) ||
+        !api_query_number(call->request, "threshold", -1e100, 1e100, &threshold, error) ||
+        !read_layout(call->request, &by_column, error) ||
+        !session_estimate(session, time, threshold, &estimate, error))
+        return false;
+
+    int count = session->graph->node_count;
+    g_autofree double *below = estimate.above ? g_new(double, count) : NULL;
+    for (int i = 0; below && i < count; i++)
+        below[i] = 1 - estimate.above[i];
+    const struct column columns[] = {
+        {"mean", estimate.mean},   {"sd", estimate.sd}, {"predictive_sd", estimate.predictive_sd},
+        {"above", estimate.above}, {"below", below},    {NULL},
+    };
+    call->text = text_begin(
+        JSON_OBJECT_OF({"time", timestamp_to_json(estimate.time)},
+                       NUMBER_MEMBER(&session->record, graph_version),
+                       NUMBER_MEMBER(&session->progress, readings),
+                       {"warming_up", json_boolean(session->progress.state == SESSION_WARMING_UP)},
+                       {"threshold", below ? json_number_or_null(threshold) : NULL}),
+        (size_t)count * BYTES_A_NODE);
+    if (by_column)
+        append_columns(call->text, count, columns);
+    else
+        append_rows(call->text, session->graph, columns);
+    return true;
+}
+
+bool post_snapshot(struct call *call, GError **error)
+{
+    int64_t number = 0;
+    session_snapshot(call->session, "request", &number);
+    if (!session_commit(call->session, error))
+        return false;
+    call->status = 201;
+    call->json = JSON_OBJECT_OF({"number", json_integer(number)});
+    return true;
+}
+
+static bool add_snapshot(const struct snapshot_record *snapshot, void *page)
+{
+    return page_add(
+        page, snapshot->number,
+        JSON_OBJECT_OF(NUMBER_MEMBER(snapshot, number), {"time", timestamp_to_json(snapshot->time)},
+                       {"created", timestamp_to_json(snapshot->created)},
+                       {"cause", json_string(snapshot->cause)},
+                       NUMBER_MEMBER(snapshot, graph_version), NUMBER_MEMBER(snapshot, readings),
+                       NUMBER_MEMBER(snapshot, alpha), NUMBER_MEMBER(snapshot, beta),
+                       NUMBER_MEMBER(snapshot, expected_error), NUMBER_MEMBER(snapshot, coverage),
+                       {"fit", json_loads(snapshot->parameters, 0, NULL)}));
+}
+
+GString *list_snapshots(struct http_request *request, const struct session_status *session,
+                        struct db *db, GError **error)
+{
+    struct page page;
+    if (!page_begin(request, false, &page, error))
+        return NULL;
+    db_each_snapshot(db, session->session, page.least, page.most, page.descending, add_snapshot,
+                     &page);
+    return page_end(&page, "snapshots");
+}
+
+GString *get_snapshot(struct http_request *request, const struct session_status *session,
+                      struct db *db, GError **error)
+{
+    const char *name = http_param(request, "number");
+    gint64 number = 0;
+    bool by_column = false;
+    if (!read_layout(request, &by_column, error))
+        return NULL;
+    g_autoptr(json_t) found = json_array();
+    if (g_ascii_string_to_signed(name, 10, 1, INT64_MAX, &number, NULL))
+        db_each_snapshot(db, session->session, number, number, false, add_snapshot,
+                         &(struct page){.items = found, .limit = 1});
+    json_t *head = json_array_get(found, 0);
+    int version = (int)json_integer_value(json_object_get(head, "graph_version"));
+    g_autoptr(GBytes) field = db_read_snapshot_field(db, session->session, number);
+    g_autoptr(Graph) graph = by_column ? NULL : db_read_graph(db, session->session, version);
+    size_t size = 0;
+    const double *values = field ? g_bytes_get_data(field, &size) : NULL;
+    int count = (int)(size / (2 * sizeof *values));
+    if (!head || !values || (!by_column && (!graph || graph->node_count != count))) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND,
+                    head ? "snapshot %s is damaged: ask for the estimate at its time"
+                         : "there is no snapshot '%s'",
+                    name);
+        return NULL;
+    }
+    const struct column columns[] = {{"mean", values}, {"sd", values + count}, {NULL}};
+    GString *out = text_begin(json_incref(head), 5 * size);
+    if (by_column)
+        append_columns(out, count, columns);
+    else
+        append_rows(out, graph, columns);
+    return out;
+}

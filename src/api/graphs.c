@@ -1,0 +1,186 @@
+/* The graph and its versions. Every change, a rollback too, makes a new version. */
+#include "handlers.h"
+#include "sonde/graph_json.h"
+
+enum { MAX_NOTE_BYTES = 400 };
+
+GString *get_graph(struct http_request *request, const struct session_status *session,
+                   struct db *db, GError **error)
+{
+    gint64 version = session->graph_version;
+    if (!http_query_integer(request, "version", 1, INT_MAX, &version, error))
+        return NULL;
+    g_autoptr(Graph) graph = db_read_graph(db, session->session, (int)version);
+    if (!graph) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND, "there is no graph version %d",
+                    (int)version);
+        return NULL;
+    }
+    json_t *reply = JSON_OBJECT_OF({"version", json_integer(version)},
+                                   {"edges_derived", json_boolean(graph->edges_derived)},
+                                   NUMBER_MEMBER(graph, component_count));
+    json_object_update_new(reply, graph_to_json(graph, true));
+    return api_json_text(reply, 4 * KIB);
+}
+
+static bool add_version(const struct graph_record *graph, void *list)
+{
+    json_array_append_new(list, JSON_OBJECT_OF(NUMBER_MEMBER(graph, version),
+                                               {"created", timestamp_to_json(graph->created)},
+                                               {"note", json_string(graph->note)},
+                                               NUMBER_MEMBER(graph, node_count),
+                                               NUMBER_MEMBER(graph, edge_count)));
+    return true;
+}
+
+GString *list_graph_versions(struct http_request *request, const struct session_status *session,
+                             struct db *db, GError **error)
+{
+    (void)request, (void)error;
+    json_t *list = json_array();
+    db_each_graph(db, session->session, add_version, list);
+    return api_json_text(JSON_OBJECT_OF({"versions", list}), KIB);
+}
+
+static bool reply_with_version(struct call *call)
+{
+    const struct graph *graph = call->session->graph;
+    call->json = JSON_OBJECT_OF({"version", json_integer(call->session->record.graph_version)},
+                                NUMBER_MEMBER(graph, node_count), NUMBER_MEMBER(graph, edge_count),
+                                NUMBER_MEMBER(graph, component_count));
+    return true;
+}
+
+/* `whole` is the new graph; `body` is what was sent, with the note and any policies. */
+static bool replace(struct call *call, json_t *whole, json_t *body, const char *note,
+                    GError **error)
+{
+    g_autofree struct node_policy *checked = NULL;
+    g_autoptr(Graph) graph = graph_from_json(whole, node_policy_names, error);
+    if (!graph || !field_text(body, "", "note", MAX_NOTE_BYTES, &note, error) ||
+        !read_policies(field_get(body, "nodes"), &checked, error) ||
+        !session_replace_graph(call->session, graph, note, error))
+        return false;
+    apply_policies(call->session, field_get(body, "nodes"));
+    return reply_with_version(call);
+}
+
+bool put_graph(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    /* The last three are in what GET gives, so that it can be edited and sent back. */
+    if (!body ||
+        !field_only(body, "",
+                    NAMES("nodes", "edges", "note", "version", "edges_derived", "component_count"),
+                    error))
+        return false;
+    if (!field_get(body, "nodes") && !field_get(body, "edges"))
+        return fail(error, SONDE_ERROR_INVALID, "give nodes, edges or both");
+    g_autoptr(json_t) whole = json_copy(body);
+    if (!field_get(body, "nodes")) {
+        const struct graph *graph = call->session->graph;
+        json_t *nodes = json_array();
+        for (int i = 0; i < graph->node_count; i++)
+            json_array_append_new(nodes, node_to_json(&graph->nodes[i]));
+        json_object_set_new(whole, "nodes", nodes);
+    }
+    return replace(call, whole, body, "replaced", error);
+}
+
+/* The nodes that stay, in their order and where the patch has moved them; then the new ones. */
+static json_t *patched_nodes(const struct graph *graph, json_t *given, const bool *retired,
+                             GError **error)
+{
+    g_autofree json_t **moved = g_new0(json_t *, graph->node_count);
+    g_autoptr(json_t) added = json_array();
+    for (size_t i = 0; i < json_array_size(given); i++) {
+        json_t *json = json_array_get(given, i);
+        struct node node;
+        if (!node_from_json(json, node_policy_names, &node, error))
+            return NULL;
+        int index = graph_find(graph, node.id);
+        if (index >= 0 && retired[index]) {
+            g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+                        "node '%s' is both listed and retired", node.id);
+            return NULL;
+        }
+        if (index < 0)
+            json_array_append(added, json);
+        else if (node.coordinates != COORDINATES_NONE)
+            moved[index] = json;
+    }
+    json_t *nodes = json_array();
+    for (int i = 0; i < graph->node_count; i++)
+        if (!retired[i])
+            json_array_append_new(nodes, moved[i] ? json_incref(moved[i])
+                                                  : node_to_json(&graph->nodes[i]));
+    json_array_extend(nodes, added);
+    return nodes;
+}
+
+static int end_of(const struct graph *graph, json_t *edge, const char *side)
+{
+    const char *id = json_string_value(json_object_get(edge, side));
+    return id ? graph_find(graph, id) : -1;
+}
+
+static void *pair_key(const struct graph *graph, int a, int b)
+{
+    return GSIZE_TO_POINTER((size_t)MIN(a, b) * graph->node_count + MAX(a, b));
+}
+
+/* The patch's edges first, so that a message counts them as the caller does; then those that stay.
+ */
+static json_t *patched_edges(const struct graph *graph, json_t *given, const bool *retired)
+{
+    g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
+    json_t *edges = given ? json_copy(given) : json_array();
+    for (size_t i = 0; i < json_array_size(given); i++) {
+        int source = end_of(graph, json_array_get(given, i), "source");
+        int target = end_of(graph, json_array_get(given, i), "target");
+        if (source >= 0 && target >= 0)
+            g_hash_table_add(replaced, pair_key(graph, source, target));
+    }
+    for (const struct edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++)
+        if (!retired[edge->source] && !retired[edge->target] &&
+            !g_hash_table_contains(replaced, pair_key(graph, edge->source, edge->target)))
+            json_array_append_new(
+                edges, json_pack("{sssssf}", "source", graph->nodes[edge->source].id, "target",
+                                 graph->nodes[edge->target].id, "weight", edge->weight));
+    return edges;
+}
+
+bool patch_graph(struct call *call, GError **error)
+{
+    const struct graph *graph = call->session->graph;
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    if (!body || !field_only(body, "", NAMES("nodes", "edges", "retire", "note"), error))
+        return false;
+    json_t *nodes = field_get(body, "nodes"), *edges = field_get(body, "edges");
+    json_t *retire = field_get(body, "retire");
+    if (!nodes && !edges && !retire)
+        return fail(error, SONDE_ERROR_INVALID, "give nodes, edges or retire");
+    if ((nodes && !json_is_array(nodes)) || (edges && !json_is_array(edges)))
+        return fail(error, SONDE_ERROR_INVALID, "nodes and edges must be arrays");
+    g_autofree bool *retired = retire ? session_node_mask(call->session, retire, "retire", error)
+                                      : g_new0(bool, graph->node_count);
+    json_t *new_nodes = retired ? patched_nodes(graph, nodes, retired, error) : NULL;
+    if (!new_nodes)
+        return false;
+    bool derive = graph->edges_derived && !edges;
+    g_autoptr(json_t) whole = JSON_OBJECT_OF(
+        {"nodes", new_nodes}, {"edges", derive ? NULL : patched_edges(graph, edges, retired)});
+    return replace(call, whole, body, "edited", error);
+}
+
+bool post_rollback(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    double version = call->session->record.graph_version - 1;
+    if (!body || !field_only(body, "", NAMES("version"), error) ||
+        !field_whole(body, "", "version", 1, INT_MAX, &version, error))
+        return false;
+    if (version < 1)
+        return fail(error, SONDE_ERROR_CONFLICT, "the graph has no earlier version");
+    return session_restore_graph(call->session, (int)version, error) && reply_with_version(call);
+}

@@ -1,0 +1,243 @@
+/* Paging through what a session has stored. None of this waits for the session, or loads it. */
+#include "handlers.h"
+
+enum { DEFAULT_PAGE = 100, LARGEST_PAGE = 10000 };
+
+bool page_begin(const struct http_request *request, bool descending, struct page *page,
+                GError **error)
+{
+    *page = (struct page){.limit = DEFAULT_PAGE, .most = INT64_MAX, .descending = descending};
+    const char *order = http_query(request, "order");
+    if (order && !g_str_equal(order, "asc") && !g_str_equal(order, "desc"))
+        return fail(error, SONDE_ERROR_INVALID, "order must be 'asc' or 'desc'");
+    if (order)
+        page->descending = g_str_equal(order, "desc");
+    if (!http_query_integer(request, "limit", 1, LARGEST_PAGE, &page->limit, error) ||
+        !http_query_integer(request, "cursor", 0, INT64_MAX - 1, &page->cursor, error))
+        return false;
+    if (page->descending && page->cursor)
+        page->most = page->cursor - 1;
+    else
+        page->least = page->cursor + 1;
+    page->items = json_array();
+    return true;
+}
+
+bool page_add(struct page *page, int64_t number, json_t *item)
+{
+    page->more = (gint64)json_array_size(page->items) == page->limit;
+    if (page->more) {
+        json_decref(item);
+        return false;
+    }
+    json_array_append_new(page->items, item);
+    page->last = number;
+    return true;
+}
+
+GString *page_end(struct page *page, const char *name)
+{
+    return api_json_text(
+        JSON_OBJECT_OF({name, page->items},
+                       {"next_cursor", page->more ? json_integer(page->last) : json_null()}),
+        4 * KIB);
+}
+
+/* ---- Readings ---- */
+
+bool api_reading_filter(const struct http_request *request, const struct settings *settings,
+                        struct reading_query *query, GError **error)
+{
+    query->node = http_query(request, "node");
+    if (!api_query_time(request, settings, "from", &query->from, error) ||
+        !api_query_time(request, settings, "to", &query->to, error))
+        return false;
+    const char *list = http_query(request, "status");
+    g_auto(GStrv) names = list ? g_strsplit(list, ",", -1) : NULL;
+    query->statuses = list ? 0 : query->statuses;
+    for (char **name = names; name && *name; name++) {
+        g_autoptr(json_t) choice = JSON_OBJECT_OF({"status", json_string(*name)});
+        int status = 0;
+        if (!field_choice(choice, "", "status", reading_status_names, READING_STATUS_COUNT, &status,
+                          error))
+            return false;
+        query->statuses |= 1U << status;
+    }
+    return true;
+}
+
+static json_t *flags_to_json(int flags)
+{
+    static const struct {
+        enum reading_flags flag;
+        const char *name;
+    } shown[] = {
+        {READING_LATE, "late"},
+        {READING_STUCK, "stuck"},
+        {READING_TRUSTED, "accepted"},
+        {READING_IMPORTED, "imported"},
+    };
+    json_t *names = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
+        if (flags & shown[i].flag)
+            json_array_append_new(names, json_string_nocheck(shown[i].name));
+    return names;
+}
+
+struct reading_page {
+    struct page page;
+    double cursor_time; /* in the order of time, the cursor's reading is where to go on from */
+    char cursor_node[GRAPH_MAX_ID_BYTES + 1];
+};
+
+static bool note_cursor(const struct reading_record *reading, void *data)
+{
+    struct reading_page *readings = data;
+    readings->cursor_time = reading->time;
+    g_strlcpy(readings->cursor_node, reading->node, sizeof readings->cursor_node);
+    return false;
+}
+
+static bool add_reading(const struct reading_record *reading, void *data)
+{
+    struct reading_page *readings = data;
+    if (reading->time == readings->cursor_time) {
+        int by_node = strcmp(reading->node, readings->cursor_node);
+        int64_t side = by_node ? by_node : reading->key - readings->page.cursor;
+        if (readings->page.descending ? side >= 0 : side <= 0)
+            return true;
+    }
+    return page_add(
+        &readings->page, reading->key,
+        JSON_OBJECT_OF(NUMBER_MEMBER(reading, key), {"id", json_string_or_null(reading->id)},
+                       {"node", json_string(reading->node)},
+                       {"time", timestamp_to_json(reading->time)}, NUMBER_MEMBER(reading, value),
+                       {"status", json_string_nocheck(reading_status_names[reading->status])},
+                       {"flags", flags_to_json(reading->flags)},
+                       {"gateway", json_string_or_null(reading->gateway)},
+                       {"received", timestamp_to_json(reading->received)},
+                       NUMBER_MEMBER(reading, predicted), NUMBER_MEMBER(reading, predictive_sd)));
+}
+
+static struct reading_query between_keys(int64_t session, int64_t first, int64_t last)
+{
+    struct reading_query query = reading_query_all(session);
+    query.first_key = first;
+    query.last_key = last;
+    return query;
+}
+
+GString *list_readings(struct http_request *request, const struct session_status *session,
+                       struct db *db, GError **error)
+{
+    struct reading_page readings = {.cursor_time = NAN};
+    struct page *page = &readings.page;
+    struct reading_query query = reading_query_all(session->session);
+    const char *sort = http_query(request, "sort");
+    query.by_time = g_strcmp0(sort, "time") == 0;
+    if (sort && !query.by_time && !g_str_equal(sort, "arrival")) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID, "sort must be 'arrival' or 'time'");
+        return NULL;
+    }
+    if (!api_reading_filter(request, &session->settings, &query, error) ||
+        !page_begin(request, false, page, error))
+        return NULL;
+    query.descending = page->descending;
+    if (query.by_time) {
+        struct reading_query cursor = between_keys(session->session, page->cursor, page->cursor);
+        db_each_reading(db, &cursor, note_cursor, &readings);
+        if (page->descending)
+            query.to = fmin(query.to, readings.cursor_time);
+        else
+            query.from = fmax(query.from, readings.cursor_time);
+    } else {
+        query.first_key = page->least;
+        query.last_key = page->most;
+    }
+    db_each_reading(db, &query, add_reading, &readings);
+    return page_end(page, "readings");
+}
+
+/* ---- The trace ---- */
+
+static bool add_point(const struct reading_record *reading, void *out)
+{
+    if (isnan(reading->alpha))
+        return true;
+    text_open(out, NULL, '{');
+    text_number(out, "key", (double)reading->key);
+    text_time(out, "time", reading->time);
+    text_time(out, "received", reading->received);
+    text_number(out, "alpha", reading->alpha);
+    text_number(out, "beta", reading->beta);
+    text_number(out, "expected_error", reading->expected_error);
+    text_number(out, "coverage", reading->coverage);
+    g_string_append_c(out, '}');
+    return false;
+}
+
+/* Evenly spaced arrivals that end with the latest, at a cost that the history does not change. */
+GString *get_trace(struct http_request *request, const struct session_status *session,
+                   struct db *db, GError **error)
+{
+    enum { LOOK_BACK = 8 }; /* for an arrival that has a trace: most imported ones do not */
+    gint64 points = 500, cursor = 0, last = session->progress.last_key;
+    if (!http_query_integer(request, "points", 1, LARGEST_PAGE, &points, error) ||
+        !http_query_integer(request, "cursor", 0, INT64_MAX - 1, &cursor, error))
+        return NULL;
+    int64_t span = MAX(last - cursor, 0), step = MAX((span + points - 1) / points, 1);
+    GString *out = text_begin(
+        JSON_OBJECT_OF({"step", json_integer(step)}, {"last_key", json_integer(last)}), 4 * KIB);
+    text_open(out, "trace", '[');
+    for (int64_t key = last - (span - 1) / step * step; span > 0 && key <= last; key += step) {
+        struct reading_query query =
+            between_keys(session->session, MAX(key - MIN(step, LOOK_BACK), cursor) + 1, key);
+        query.descending = true;
+        db_each_reading(db, &query, add_point, out);
+    }
+    return g_string_append(out, "]}");
+}
+
+/* ---- Journals ---- */
+
+static bool add_reject(const struct reject_record *reject, void *page)
+{
+    return page_add(page, reject->number,
+                    JSON_OBJECT_OF(NUMBER_MEMBER(reject, number),
+                                   {"received", timestamp_to_json(reject->received)},
+                                   {"source", json_string(reject->source)},
+                                   {"gateway", json_string_or_null(reject->gateway)},
+                                   {"node", json_string_or_null(reject->node)},
+                                   NUMBER_MEMBER(reject, position),
+                                   {"reason", json_string(reject->reason)}));
+}
+
+GString *list_rejects(struct http_request *request, const struct session_status *session,
+                      struct db *db, GError **error)
+{
+    struct page page;
+    if (!page_begin(request, true, &page, error))
+        return NULL;
+    db_each_reject(db, session->session, page.most, add_reject, &page);
+    return page_end(&page, "rejects");
+}
+
+static bool add_event(const struct event_record *event, void *page)
+{
+    return page_add(page, event->number,
+                    JSON_OBJECT_OF(NUMBER_MEMBER(event, number),
+                                   {"time", timestamp_to_json(event->time)},
+                                   {"kind", json_string(event->kind)},
+                                   {"actor", json_string_or_null(event->actor)},
+                                   {"detail", json_string(event->detail)}));
+}
+
+GString *list_events(struct http_request *request, const struct session_status *session,
+                     struct db *db, GError **error)
+{
+    struct page page;
+    if (!page_begin(request, true, &page, error))
+        return NULL;
+    db_each_event(db, session->session, page.most, add_event, &page);
+    return page_end(&page, "events");
+}

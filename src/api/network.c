@@ -1,0 +1,221 @@
+/* The state and policy of each node, and the gateways. */
+#include "handlers.h"
+
+bool nodes_asked_for(const struct call *call, int *first, int *end, GError **error)
+{
+    const char *id = http_query(call->request, "node");
+    *first = id ? session_require_node(call->session, id, error) : 0;
+    *end = id ? *first + 1 : call->session->graph->node_count;
+    return *first >= 0;
+}
+
+static const char *state_of(const struct node_record *node, double now)
+{
+    if (node->disabled)
+        return "disabled";
+    if (node_is_dead(node))
+        return "dead";
+    if (node->lease_gateway)
+        return "leased";
+    return node->retry_time > now ? "backed_off" : "ready";
+}
+
+static void append_if_set(GString *out, const char *name, double value)
+{
+    if (!isnan(value))
+        text_number(out, name, value);
+}
+
+/* A member at its usual value is left out, which most are at most nodes. */
+static void append_node(GString *out, const struct node_record *node, double now)
+{
+    enum { DAY = 86400 };
+    text_open(out, NULL, '{');
+    text_string(out, "id", node->id);
+    text_string(out, "state", state_of(node, now));
+    text_number(out, "readings", (double)node->readings);
+    append_if_set(out, "readings_today", node->day == floor(now / DAY) ? node->day_readings : NAN);
+    if (!isnan(node->last_time))
+        text_time(out, "last_time", node->last_time);
+    append_if_set(out, "last_value", node->last_value);
+    if (node->last_held)
+        text_flag(out, "held", true);
+    if (node->stuck)
+        text_flag(out, "stuck", true);
+    if (node->forced)
+        text_flag(out, "forced", true);
+    append_if_set(out, "failures", node->failures ? node->failures : NAN);
+    append_if_set(out, "expired_leases", node->unanswered ? node->unanswered : NAN);
+    if (node->retry_time > now)
+        text_time(out, "retry_time", node->retry_time);
+    if (node->lease_gateway) {
+        text_string(out, "leased_to", node->lease_gateway);
+        text_time(out, "lease_expires", node->lease_expires);
+    }
+    append_if_set(out, "cost", node->policy.cost);
+    append_if_set(out, "importance", node->policy.importance);
+    append_if_set(out, "min_interval", node->policy.min_interval);
+    append_if_set(out, "max_silence", node->policy.max_silence);
+    append_if_set(out, "daily_budget", node->policy.daily_budget);
+    g_string_append_c(out, '}');
+}
+
+bool get_nodes(struct call *call, GError **error)
+{
+    enum { BYTES_A_NODE = 128 };
+    const struct session *session = call->session;
+    double now = session_now(session);
+    int first = 0, end = 0;
+    if (!nodes_asked_for(call, &first, &end, error))
+        return false;
+    GString *out = call->text =
+        text_begin(JSON_OBJECT_OF({"time", timestamp_to_json(now)},
+                                  NUMBER_MEMBER(&session->record, graph_version)),
+                   (size_t)(end - first) * BYTES_A_NODE);
+    text_open(out, "nodes", '[');
+    for (int i = first; i < end; i++)
+        append_node(out, &session->nodes[i].record, now);
+    g_string_append_c(out, ']');
+    text_open(out, "retired", '[');
+    for (int i = session->graph->node_count; i < session->known_nodes; i++)
+        text_string(out, NULL, session->nodes[i].record.id);
+    g_string_append(out, "]}");
+    return true;
+}
+
+static bool read_policy(json_t *node, struct node_policy *policy, GError **error)
+{
+    if (node_policy_read(node, "", policy, error))
+        return true;
+    const char *id = json_string_value(json_object_get(node, "id"));
+    g_prefix_error(error, "node '%s': ", id ? id : "?");
+    return false;
+}
+
+static bool has_policy(json_t *node)
+{
+    for (const char *const *name = node_policy_names; *name; name++)
+        if (json_object_get(node, *name))
+            return true;
+    return false;
+}
+
+bool read_policies(json_t *nodes, struct node_policy **policies, GError **error)
+{
+    size_t count = json_array_size(nodes), first = 0;
+    while (first < count && !has_policy(json_array_get(nodes, first)))
+        first++;
+    *policies = first < count ? g_new(struct node_policy, count) : NULL;
+    for (size_t i = 0; *policies && i < count; i++) {
+        (*policies)[i] = (struct node_policy)NODE_POLICY_UNSET;
+        if (!read_policy(json_array_get(nodes, i), &(*policies)[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_change(const struct session *session, json_t *json, GArray *changes,
+                        GError **error)
+{
+    const char *id = NULL;
+    if (!field_text(json, "", "id", GRAPH_MAX_ID_BYTES, &id, error))
+        return false;
+    if (!id)
+        return fail(error, SONDE_ERROR_INVALID, "each change is an object with a node's id");
+    int index = session_require_node(session, id, error);
+    if (index < 0)
+        return false;
+    const struct node_record *node = &session->nodes[index].record;
+    struct node_change change = {index, node->policy, node->disabled, node->forced};
+    if (!read_policy(json, &change.policy, error) ||
+        !field_flag(json, "", "disabled", &change.disabled, error) ||
+        !field_flag(json, "", "forced", &change.forced, error))
+        return false;
+    g_array_append_val(changes, change);
+    return true;
+}
+
+void apply_policies(struct session *session, json_t *nodes)
+{
+    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct node_change));
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        if (has_policy(json_array_get(nodes, i)))
+            read_change(session, json_array_get(nodes, i), changes, NULL);
+    session_change_nodes(session, (struct node_change *)changes->data, changes->len);
+}
+
+bool patch_nodes(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    if (!body)
+        return false;
+    g_autoptr(json_t) list = json_is_array(body) ? json_incref(body) : json_pack("[O]", body);
+    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct node_change));
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!field_only(json_array_get(list, i), "",
+                        NAMES("id", "cost", "importance", "min_interval", "max_silence",
+                              "daily_budget", "disabled", "forced"),
+                        error) ||
+            !read_change(call->session, json_array_get(list, i), changes, error))
+            return false;
+    session_change_nodes(call->session, (struct node_change *)changes->data, changes->len);
+    g_autofree char *text = json_dumps(list, JSON_COMPACT | JSON_ENSURE_ASCII);
+    session_note(call->session, "nodes_changed", "%.500s", text);
+    call->json = JSON_OBJECT_OF({"changed", json_integer(changes->len)});
+    return true;
+}
+
+/* ---- Gateways ---- */
+
+static json_t *gateway_to_json(const struct session *session, const struct gateway *gateway)
+{
+    const struct gateway_record *record = &gateway->record;
+    json_t *leases = json_array();
+    for (unsigned i = 0; i < session->leased->len; i++) {
+        const struct node_record *node =
+            &session->nodes[g_array_index(session->leased, int, i)].record;
+        if (node->lease_gateway == record->name)
+            json_array_append_new(leases, json_string(node->id));
+    }
+    return JSON_OBJECT_OF({"name", json_string(record->name)},
+                          {"last_contact", timestamp_to_json(record->last_contact)},
+                          NUMBER_MEMBER(record, readings), NUMBER_MEMBER(record, failures),
+                          NUMBER_MEMBER(record, expired_leases),
+                          NUMBER_MEMBER(record, late_readings), {"leases", leases},
+                          {"reach", gateway->reach ? json_incref(gateway->reach) : json_null()});
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+bool get_gateways(struct call *call, GError **error)
+{
+    (void)error;
+    GHashTable *gateways = call->session->gateways;
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(gateways), by_text);
+    json_t *list = json_array();
+    for (GList *name = names; name; name = name->next)
+        json_array_append_new(
+            list, gateway_to_json(call->session, g_hash_table_lookup(gateways, name->data)));
+    call->json = JSON_OBJECT_OF({"gateways", list});
+    return true;
+}
+
+bool put_gateway(struct call *call, GError **error)
+{
+    const char *name = http_param(call->request, "gateway");
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    if (!body || !field_only(body, "", NAMES("reach"), error) ||
+        !session_set_reach(call->session, name, field_get(body, "reach"), error))
+        return false;
+    call->json = gateway_to_json(call->session, g_hash_table_lookup(call->session->gateways, name));
+    return true;
+}
+
+bool delete_gateway(struct call *call, GError **error)
+{
+    call->status = 204;
+    return session_forget_gateway(call->session, http_param(call->request, "gateway"), error);
+}

@@ -1,0 +1,118 @@
+/* What to measure: now, for gateways; or by a plan, for nodes that sleep. */
+#include "handlers.h"
+
+enum { MAX_WAIT_SECONDS = 300 };
+
+static json_t *assignments_to_json(const struct session *session, const GArray *assignments)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < assignments->len; i++) {
+        const struct assignment *next = &g_array_index(assignments, struct assignment, i);
+        json_array_append_new(
+            list,
+            JSON_OBJECT_OF({"node", json_string_nocheck(session->graph->nodes[next->node].id)},
+                           {"reason", json_string_nocheck(pick_reason_names[next->reason])},
+                           NUMBER_MEMBER(next, gain), NUMBER_MEMBER(next, cost),
+                           {"expires", timestamp_to_json(next->expires)}));
+    }
+    return list;
+}
+
+bool answer_next(struct call *call, const struct next_request *request, double wait, GError **error)
+{
+    struct session *session = call->session;
+    g_auto(NextReply) reply = {0};
+    if (!session_next(session, request, &reply, error))
+        return false;
+    double delay = fmax(reply.ask_again - session_now(session), 0);
+    if (reply.assignments->len == 0 && wait > 0) {
+        bool time_passes = session->settings.clock == SESSION_CLOCK_WALL;
+        session_park(session, time_passes ? fmin(wait, fmax(delay, 0.01)) : wait);
+    }
+    json_t *members = JSON_OBJECT_OF(
+        {"assignments", assignments_to_json(session, reply.assignments)},
+        {"done", json_boolean(reply.done)},
+        {"state", json_string_nocheck(session_state_names[reply.state])},
+        {"time", timestamp_to_json(reply.time)},
+        {"ask_again_at", reply.assignments->len ? NULL : timestamp_to_json(reply.ask_again)},
+        {"ask_again_in", reply.assignments->len ? NULL : json_number_or_null(delay)});
+    if (call->json)
+        json_object_update_new(call->json, members);
+    else
+        call->json = members;
+    return true;
+}
+
+bool get_next(struct call *call, GError **error)
+{
+    struct next_request request = {.gateway = http_query(call->request, "gateway"), .time = NAN};
+    gint64 count = 1;
+    if (!http_identify_gateway(call->request, &request.gateway, error) ||
+        !http_query_integer(call->request, "count", 1, MODEL_MAX_PICKS, &count, error) ||
+        !api_query_time(call->request, &call->session->settings, "time", &request.time, error))
+        return false;
+    request.count = (int)count;
+    return answer_next(call, &request, 0, error);
+}
+
+bool post_next(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    g_autofree bool *candidates = NULL;
+    struct next_request request = {.lease = true, .waiting = call->runs > 1, .time = NAN};
+    double count = 1, wait = 0;
+    if (!body ||
+        !field_only(body, "", NAMES("gateway", "count", "candidates", "time", "wait"), error) ||
+        !field_text(body, "", "gateway", GATEWAY_MAX_NAME, &request.gateway, error) ||
+        !http_identify_gateway(call->request, &request.gateway, error) ||
+        !field_whole(body, "", "count", 1, MODEL_MAX_PICKS, &count, error) ||
+        !field_number(body, "", "wait", 0, MAX_WAIT_SECONDS, &wait, error) ||
+        !api_field_time(body, &call->session->settings, "time", &request.time, error) ||
+        (field_get(body, "candidates") &&
+         !(candidates = session_node_mask(call->session, field_get(body, "candidates"),
+                                          "candidates", error))))
+        return false;
+    if (request.waiting && http_client_left(call->request))
+        return fail(error, SONDE_ERROR_CANCELLED, "the client has left");
+    request.gateway = request.gateway ? request.gateway : DEFAULT_GATEWAY;
+    request.count = (int)count;
+    request.candidates = candidates;
+    double waited = (double)(g_get_monotonic_time() - call->began) / G_USEC_PER_SEC;
+    return answer_next(call, &request, wait - waited, error);
+}
+
+bool get_plan(struct call *call, GError **error)
+{
+    enum { BYTES_A_NODE = 80, DAY = 86400 };
+    const struct graph *graph = call->session->graph;
+    struct plan plan = {.target_sd = NAN, .readings_per_day = NAN};
+    int first = 0, end = 0;
+    if (!api_query_number(call->request, "target_sd", 1e-100, 1e100, &plan.target_sd, error) ||
+        !api_query_number(call->request, "readings_per_day", 1e-6, 1e12, &plan.readings_per_day,
+                          error) ||
+        !nodes_asked_for(call, &first, &end, error) || !session_plan(call->session, &plan, error))
+        return false;
+    double total = 0, busiest = 0;
+    for (int i = 0; i < graph->node_count; i++) {
+        total += DAY / plan.interval[i];
+        busiest = fmax(busiest, DAY / plan.interval[i]);
+    }
+    GString *out = call->text = text_begin(
+        JSON_OBJECT_OF({"time", timestamp_to_json(plan.time)}, NUMBER_MEMBER(&plan, expected_error),
+                       {"readings_per_day", json_number_or_null(total)},
+                       {"busiest_per_day", json_number_or_null(busiest)},
+                       NUMBER_MEMBER(&plan, limited_nodes)),
+        (size_t)(end - first) * BYTES_A_NODE);
+    text_open(out, "nodes", '[');
+    for (int i = first; i < end; i++) {
+        text_open(out, NULL, '{');
+        text_string(out, "id", graph->nodes[i].id);
+        text_number(out, "interval", plan.interval[i]);
+        text_time(out, "next_time", plan.next_time[i]);
+        g_string_append_c(out, '}');
+    }
+    g_string_append(out, "]}");
+    g_free(plan.interval);
+    g_free(plan.next_time);
+    return true;
+}

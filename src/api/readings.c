@@ -1,0 +1,250 @@
+/* Readings in, as JSON or CSV; and second thoughts about them. */
+#include "handlers.h"
+#include "sonde/table.h"
+
+enum { MAX_REASON_BYTES = 400 };
+
+/* ---- JSON ---- */
+
+/* A name is text, but a whole number is taken as its digits. */
+static bool read_name(json_t *reading, const char *name, char digits[NUMBER_SIZE],
+                      const char **value, GError **error)
+{
+    json_t *member = field_get(reading, name);
+    if (!json_is_integer(member))
+        return field_text(reading, "", name, READING_MAX_ID, value, error);
+    g_snprintf(digits, NUMBER_SIZE, "%" JSON_INTEGER_FORMAT, json_integer_value(member));
+    *value = digits;
+    return true;
+}
+
+struct parsed_reading {
+    struct offer offer;
+    char node_digits[NUMBER_SIZE], id_digits[NUMBER_SIZE];
+};
+
+static bool parse_reading(json_t *json, const struct settings *settings,
+                          struct parsed_reading *parsed, GError **error)
+{
+    struct offer *offer = &parsed->offer;
+    if (!json_is_object(json))
+        return fail(error, SONDE_ERROR_INVALID, "a reading must be a JSON object");
+    if (!read_name(json, "node", parsed->node_digits, &offer->node, error) ||
+        !field_only(json, "", NAMES("node", "value", "time", "id", "error"), error) ||
+        !read_name(json, "id", parsed->id_digits, &offer->id, error) ||
+        !field_number(json, "", "value", -INFINITY, INFINITY, &offer->value, error) ||
+        !field_text(json, "", "error", SIZE_MAX, &offer->cause, error) ||
+        !api_field_time(json, settings, "time", &offer->time, error))
+        return false;
+    if (!offer->node)
+        return fail(error, SONDE_ERROR_INVALID, "node is missing");
+    if (!json_object_get(json, "value") && !offer->cause)
+        return fail(error, SONDE_ERROR_INVALID, "value is missing (null reports a failure)");
+    offer->failed = !field_get(json, "value");
+    if (offer->cause && !offer->failed)
+        return fail(error, SONDE_ERROR_INVALID, "a reading has a value or an error, not both");
+    return true;
+}
+
+static bool read_json(struct call *call, struct ingest *ingest, GError **error)
+{
+    if (g_bytes_get_size(http_body(call->request)) == 0)
+        return fail(error, SONDE_ERROR_SYNTAX, "the body is empty");
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    size_t count = json_is_object(body) ? 1 : json_array_size(body);
+    for (size_t i = 0; i < count; i++) {
+        struct parsed_reading parsed = {.offer = {.position = (int64_t)i, .time = NAN}};
+        g_autoptr(GError) fault = NULL;
+        if (!parse_reading(json_is_object(body) ? body : json_array_get(body, i),
+                           &call->session->settings, &parsed, &fault))
+            ingest_reject(ingest, parsed.offer.position, parsed.offer.node, fault->message);
+        else if (!ingest_offer(ingest, &parsed.offer, error))
+            return false;
+    }
+    return body;
+}
+
+/* ---- CSV ---- */
+
+static bool offer_cell(void *ingest, const struct table_reading *cell, GError **error)
+{
+    return ingest_offer(
+        ingest, &(struct offer){(int64_t)cell->line, cell->node, cell->id, cell->time, cell->value},
+        error);
+}
+
+static void reject_line(void *ingest, size_t line, const char *reason)
+{
+    ingest_reject(ingest, (int64_t)line, NULL, reason);
+}
+
+static bool read_table(struct call *call, struct ingest *ingest, GError **error)
+{
+    const struct http_request *request = call->request;
+    const struct settings *settings = &call->session->settings;
+    const char *dates = http_query(request, "dates");
+    struct table_words words = {
+        .zone = (char *)http_query(request, "zone"),
+        .dates = (char *)(dates ? dates : settings->date_order),
+        .decimal = (char *)http_query(request, "decimal"),
+        .time_column = (char *)http_query(request, "time_column"),
+        .node_column = (char *)http_query(request, "node_column"),
+        .value_column = (char *)http_query(request, "value_column"),
+    };
+    struct table_options options = {.graph = call->session->graph, .zone = settings->zone};
+    size_t size = 0;
+    const char *text = g_bytes_get_data(http_body(request), &size);
+    bool ok = table_options_parse(&options, &words, error) &&
+              table_read(text, size, &options,
+                         &(struct table_sink){offer_cell, reject_line, ingest}, error);
+    if (words.zone && options.zone && options.zone != settings->zone)
+        g_time_zone_unref(options.zone);
+    return ok;
+}
+
+/* ---- Any format ---- */
+
+static const struct reading_format {
+    const char *media_type, *source;
+    bool by_line;
+    api_body_reader *read;
+} formats[] = {
+    {"text/csv", "csv", true, read_table},
+    {"text/tab-separated-values", "csv", true, read_table},
+    {NULL, "json", false, read_json}, /* whatever else it calls itself, as curl -d does */
+};
+
+/* The draft standard quotes the key; many clients do not. */
+static char *idempotency_key(const struct http_request *request)
+{
+    const char *key = http_header(request, "Idempotency-Key");
+    size_t length = key ? strlen(key) : 0;
+    bool quoted = length >= 2 && key[0] == '"' && key[length - 1] == '"';
+    return quoted ? g_strndup(key + 1, length - 2) : g_strdup(key);
+}
+
+bool api_ingest(struct call *call, const char *source, bool by_line, api_body_reader *read,
+                GError **error)
+{
+    g_autofree char *key = idempotency_key(call->request);
+    struct ingest_options options = {source, http_query(call->request, "gateway"), by_line, key,
+                                     http_body(call->request)};
+    if (!http_identify_gateway(call->request, &options.gateway, error))
+        return false;
+    g_autoptr(Ingest) ingest = ingest_begin(call->session, &options, error);
+    if (!ingest)
+        return false;
+    if (!ingest_is_replay(ingest) && !read(call, ingest, error)) {
+        if ((*error)->code <= SONDE_ERROR_TOO_LARGE) /* the sender may never show its reply */
+            ingest_reject(ingest, by_line, NULL, (*error)->message);
+        return false;
+    }
+    return (call->json = ingest_finish(ingest, error));
+}
+
+/* Makes the reply a problem if there were rejects and nothing else. */
+static bool refuse_if_all_rejected(struct call *call)
+{
+    json_t *first = json_array_get(json_object_get(call->json, "rejected"), 0);
+    for (const char *const *name = NAMES("accepted", "duplicates", "held", "failed"); *name; name++)
+        if (!first || json_integer_value(json_object_get(call->json, *name)))
+            return false;
+    const char *reason = json_string_value(json_object_get(first, "reason"));
+    json_int_t count = json_integer_value(json_object_get(call->json, "rejected_count"));
+    json_int_t line = json_integer_value(json_object_get(first, "line"));
+    g_autofree char *place = line ? g_strdup_printf("line %lld: ", line) : g_strdup("");
+    json_t *detail = count == 1 ? json_sprintf("%s%s", place, reason)
+                                : json_sprintf("all %lld were rejected, the first so: %s%s", count,
+                                               place, reason);
+    json_object_set_new(call->json, "detail", detail);
+    call->problem = json_string_value(detail);
+    call->status = 422;
+    return true;
+}
+
+bool post_readings(struct call *call, GError **error)
+{
+    const struct reading_format *format = formats;
+    while (format->media_type && !g_str_equal(format->media_type, http_media_type(call->request)))
+        format++;
+    gint64 count = 0;
+    struct next_request next = {
+        .gateway = http_query(call->request, "gateway"), .lease = true, .time = NAN};
+    if (!http_query_integer(call->request, "next", 0, MODEL_MAX_PICKS, &count, error) ||
+        !http_identify_gateway(call->request, &next.gateway, error))
+        return false;
+    next.gateway = next.gateway ? next.gateway : DEFAULT_GATEWAY;
+    next.count = (int)count;
+    /* Nothing may be refused once the readings are in, so the gateway is checked first. */
+    if ((count && !session_check_gateway(call->session, next.gateway, error)) ||
+        !api_ingest(call, format->source, format->by_line, format->read, error))
+        return false;
+    return refuse_if_all_rejected(call) || !count || answer_next(call, &next, 0, error);
+}
+
+/* ---- Retracting and accepting ---- */
+
+static bool read_selection(const struct session *session, json_t *body, struct reading_query *which,
+                           const char **reason, GError **error)
+{
+    double key = 0;
+    if (!field_only(body, "", NAMES("id", "key", "node", "from", "to", "reason"), error) ||
+        !field_text(body, "", "id", READING_MAX_ID, &which->id, error) ||
+        !field_whole(body, "", "key", 1, 1e15, &key, error) ||
+        !field_text(body, "", "node", GRAPH_MAX_ID_BYTES, &which->node, error) ||
+        !api_field_time(body, &session->settings, "from", &which->from, error) ||
+        !api_field_time(body, &session->settings, "to", &which->to, error) ||
+        !field_text(body, "", "reason", MAX_REASON_BYTES, reason, error))
+        return false;
+    if (key > 0)
+        which->first_key = which->last_key = (int64_t)key;
+    if (which->node && session_find_node(session, which->node) < 0)
+        return session_require_node(session, which->node, error) >= 0;
+    if (which->from > which->to)
+        return fail(error, SONDE_ERROR_INVALID, "from is after to");
+    if (!which->id && !(key > 0) && !which->node && !(isfinite(which->from) && isfinite(which->to)))
+        return fail(error, SONDE_ERROR_INVALID, "give an id, a key, a node, or both from and to");
+    return true;
+}
+
+static bool retract(struct call *call, const struct reading_query *which, const char *reason,
+                    GError **error)
+{
+    int64_t changed = 0;
+    if (!session_retract(call->session, which, reason, &changed, error))
+        return false;
+    call->json = JSON_OBJECT_OF({"retracted", json_integer(changed)});
+    return true;
+}
+
+bool delete_reading(struct call *call, GError **error)
+{
+    struct reading_query which = reading_query_all(call->session->record.session);
+    which.id = http_param(call->request, "reading");
+    return retract(call, &which, http_query(call->request, "reason"), error);
+}
+
+bool post_retract(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    struct reading_query which = reading_query_all(call->session->record.session);
+    const char *reason = NULL;
+    return body && read_selection(call->session, body, &which, &reason, error) &&
+           retract(call, &which, reason, error);
+}
+
+bool post_accept(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    struct reading_query which = reading_query_all(call->session->record.session);
+    const char *reason = NULL;
+    int64_t changed = 0;
+    if (!body || !read_selection(call->session, body, &which, &reason, error))
+        return false;
+    if (!which.id && !which.first_key) /* a retraction is undone only by naming the reading */
+        which.statuses &= ~(1U << READING_RETRACTED);
+    if (!session_accept(call->session, &which, reason, &changed, error))
+        return false;
+    call->json = JSON_OBJECT_OF({"accepted", json_integer(changed)});
+    return true;
+}

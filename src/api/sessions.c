@@ -1,0 +1,190 @@
+/* Creating, showing, changing and deleting sessions. */
+#include "handlers.h"
+#include "sonde/graph_json.h"
+
+enum { HOUR = 3600, DAY = 24 * HOUR, LEAST_CALIBRATION_READINGS = 100 };
+static const double least_coverage = 0.85;
+
+static void add_problem(json_t *problems, const char *kind, json_t *detail)
+{
+    json_array_append_new(problems,
+                          JSON_OBJECT_OF({"kind", json_string(kind)}, {"detail", detail}));
+}
+
+/* It wants readings, and has gone an hour, and ten of its usual gaps, without one. */
+static bool is_silent(const struct session_status *session, double wall_time)
+{
+    const struct progress *progress = &session->progress;
+    double usual_gap = (progress->last_received - session->created) / (double)progress->last_key;
+    return session->settings.clock == SESSION_CLOCK_WALL && progress->state <= SESSION_SAMPLING &&
+           wall_time - progress->last_received > fmax(HOUR, 10 * usual_gap);
+}
+
+static json_t *problems_of(const struct session_status *session, double wall_time)
+{
+    const struct progress *progress = &session->progress;
+    json_t *problems = json_array();
+    if (is_silent(session, wall_time))
+        add_problem(problems, "silent",
+                    json_sprintf("no reading for %.1f hours",
+                                 (wall_time - progress->last_received) / HOUR));
+    if (progress->dead_nodes)
+        add_problem(problems, "dead_nodes",
+                    json_sprintf("%d of %d nodes not answering", progress->dead_nodes,
+                                 session->node_count));
+    if (progress->stuck_nodes)
+        add_problem(problems, "stuck_nodes",
+                    json_sprintf("%d of %d nodes stuck at one value", progress->stuck_nodes,
+                                 session->node_count));
+    if (wall_time - progress->last_rejected < HOUR)
+        add_problem(problems, "rejected_input", json_string("input was rejected in the last hour"));
+    if (wall_time - progress->last_set_aside < HOUR)
+        add_problem(
+            problems, "readings_set_aside",
+            json_string("a reading was out of range, or had a wrong clock, in the last hour"));
+    if (progress->coverage_count >= LEAST_CALIBRATION_READINGS &&
+        progress->coverage < least_coverage)
+        add_problem(problems, "poor_calibration",
+                    json_sprintf("only %.0f%% of recent readings fell inside their 95%% interval",
+                                 100 * progress->coverage));
+    if (progress->failed_refits)
+        add_problem(problems, "refit_failed",
+                    json_string("the last refit failed, so the fit before it is in use"));
+    return problems;
+}
+
+static json_t *status_to_json(const struct session_status *session)
+{
+    const struct progress *progress = &session->progress;
+    const struct settings *settings = &session->settings;
+    double wall_time = service_wall_time();
+    return JSON_OBJECT_OF(
+        {"id", json_string(session->name)}, {"title", json_string_or_null(settings->title)},
+        {"unit", json_string_or_null(settings->unit)},
+        {"state", json_string(session_state_names[progress->state])},
+        {"created", timestamp_to_json(session->created)}, NUMBER_MEMBER(session, node_count),
+        NUMBER_MEMBER(session, edge_count), NUMBER_MEMBER(session, graph_version),
+        NUMBER_MEMBER(progress, readings), NUMBER_MEMBER(progress, held),
+        NUMBER_MEMBER(progress, rejected), {"first_time", timestamp_to_json(progress->first_time)},
+        {"last_time", timestamp_to_json(progress->last_time)},
+        {"last_received", timestamp_to_json(progress->last_received)},
+        {"readings_per_hour", json_number_or_null(HOUR * progress_rate(progress, wall_time))},
+        NUMBER_MEMBER(progress, alpha), NUMBER_MEMBER(progress, beta),
+        NUMBER_MEMBER(progress, expected_error), NUMBER_MEMBER(&settings->stop, target_sd),
+        {"calibration", JSON_OBJECT_OF(NUMBER_MEMBER(progress, coverage),
+                                       {"count", json_integer(progress->coverage_count)})},
+        {"problems", problems_of(session, wall_time)});
+}
+
+void list_sessions(struct http_request *request, void *service)
+{
+    GError *error = NULL;
+    gint64 limit = 10000;
+    if (!http_query_only(request, NAMES("limit", "cursor"), &error) ||
+        !http_query_integer(request, "limit", 1, 10000, &limit, &error)) {
+        http_reply_error(request, error);
+        return;
+    }
+    const char *cursor = http_query(request, "cursor"), *last = NULL;
+    g_autoptr(GPtrArray) all = service_list(service);
+    json_t *sessions = json_array();
+    bool more = false;
+    for (unsigned i = 0; i < all->len && !more; i++) {
+        const struct session_status *session = all->pdata[i];
+        if (g_strcmp0(session->name, cursor) <= 0 ||
+            !http_may_use_session(request, session->name, NULL))
+            continue;
+        more = (gint64)json_array_size(sessions) == limit;
+        if (!more) {
+            json_array_append_new(sessions, status_to_json(session));
+            last = session->name;
+        }
+    }
+    http_reply_json(request, 200,
+                    JSON_OBJECT_OF({"sessions", sessions},
+                                   {"next_cursor", json_string_or_null(more ? last : NULL)}));
+}
+
+/* The busiest node's battery is the first to go, whatever the total. */
+static json_t *load_to_json(const struct session *session)
+{
+    const struct node_record *busiest = &session->nodes[0].record;
+    double today = floor(session_now(session) / DAY), total = 0, cost = 0;
+    int64_t total_today = 0, most_today = 0;
+    for (int i = 0; i < session->graph->node_count; i++) {
+        const struct node_record *node = &session->nodes[i].record;
+        int64_t readings_today = node->day == today ? node->day_readings : 0;
+        busiest = node->readings > busiest->readings ? node : busiest;
+        total += (double)node->readings;
+        cost += (double)node->readings * session_policy(session, i).cost;
+        total_today += readings_today;
+        most_today = MAX(most_today, readings_today);
+    }
+    return JSON_OBJECT_OF(
+        {"total", json_number_or_null(total)}, {"cost", json_number_or_null(cost)},
+        {"busiest_node", json_string_or_null(total > 0 ? busiest->id : NULL)},
+        {"busiest", json_integer(busiest->readings)}, {"total_today", json_integer(total_today)},
+        {"busiest_today", json_integer(most_today)});
+}
+
+bool get_session(struct call *call, GError **error)
+{
+    (void)error;
+    struct session *session = call->session;
+    struct model_summary summary;
+    enum session_state state = session_summarise(session, &summary);
+    struct session_status status = session_present_status(session);
+    progress_take_summary(&status.progress, state, &summary);
+    call->json = status_to_json(&status);
+    json_object_update_new(
+        call->json,
+        JSON_OBJECT_OF({"time", timestamp_to_json(session_now(session))},
+                       {"component_count", json_integer(session->graph->component_count)},
+                       {"leases", json_integer(session->leased->len)},
+                       {"load", load_to_json(session)}, {"fit", model_summary_to_json(&summary)},
+                       {"settings", settings_to_json(&session->settings)}));
+    return true;
+}
+
+bool put_session(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = api_json_body(call->request, error);
+    if (!body)
+        return false;
+    if (!json_is_object(body))
+        return field_only(body, "", NULL, error);
+    g_autoptr(json_t) settings = json_copy(body);
+    json_object_del(settings, "nodes");
+    json_object_del(settings, "edges");
+    struct settings checked; /* first, so that a misspelt "nodes" is named as such */
+    if (!settings_read(settings, &checked, error))
+        return false;
+
+    g_autofree struct node_policy *policies = NULL;
+    g_autoptr(Graph) graph = graph_from_json(body, node_policy_names, error);
+    bool created = false;
+    if (!graph || !read_policies(json_object_get(body, "nodes"), &policies, error) ||
+        !session_create(call->session, &(struct session_spec){graph, settings, policies}, &created,
+                        error))
+        return false;
+    struct session_status status = session_present_status(call->session);
+    call->status = created ? 201 : 200;
+    call->json = status_to_json(&status);
+    json_object_update_new(call->json, JSON_OBJECT_OF(NUMBER_MEMBER(graph, component_count),
+                                                      NUMBER_MEMBER(graph, self_loops_dropped),
+                                                      NUMBER_MEMBER(graph, edges_merged)));
+    return true;
+}
+
+bool patch_session(struct call *call, GError **error)
+{
+    g_autoptr(json_t) patch = api_json_body(call->request, error);
+    return patch && session_change_settings(call->session, patch, error) &&
+           get_session(call, error);
+}
+
+bool delete_session(struct call *call, GError **error)
+{
+    call->status = 204;
+    return session_delete(call->session, error);
+}

@@ -1,0 +1,295 @@
+/* Keeps the model in step with the stored readings: adding, restoring, rebuilding and refitting. */
+#include "inner.h"
+
+/* A rebuild replays a session this small reading by reading, which repeats it exactly. */
+enum { REPLAY_MOST_READINGS = MODEL_IMPORT_FROM, REPLAY_MOST_NODES = 5000 };
+static const unsigned seen_by_model = 1U << READING_IN_MAP | 1U << READING_HELD;
+
+void belief_replace(struct session *session, struct model *model)
+{
+    struct session_inner *inner = session->inner;
+    model_free(session->model);
+    session->model = model;
+    inner->generation = model ? ++session->service->serial : 0;
+    inner->refitting = inner->checkpoint_wanted = inner->unsettled = false;
+    inner->summary_time = NAN;
+}
+
+struct reading belief_reading(const struct reading_record *record, int node)
+{
+    return (struct reading){record->key, record->time, record->value, node,
+                            record->flags & READING_TRUSTED};
+}
+
+/* ---- Adding ---- */
+
+/* The reading with this key among readings[count], whose keys ascend; or NULL. */
+static struct reading_record *find_key(struct reading_record *readings, size_t count, int64_t key)
+{
+    while (count > 0 && readings[count - 1].key > key)
+        count--;
+    return count > 0 && readings[count - 1].key == key ? &readings[count - 1] : NULL;
+}
+
+void belief_add(struct session *session, int node, struct reading_record *readings, size_t count)
+{
+    struct reading_record *newest = &readings[count - 1];
+    struct reading reading = belief_reading(newest, node);
+    struct arrival arrival;
+    model_add(session->model, &reading, &arrival);
+    newest->predicted = arrival.predicted;
+    newest->predictive_sd = arrival.predictive_sd;
+    newest->status = arrival.held ? READING_HELD : READING_IN_MAP;
+
+    for (int i = 0; i < arrival.verdict_count; i++) {
+        const struct verdict *verdict = &arrival.verdicts[i];
+        struct status_change change = {verdict->key, verdict->held ? READING_HELD : READING_IN_MAP};
+        struct reading_record *at_hand = find_key(readings, count, verdict->key);
+        if (at_hand)
+            at_hand->status = change.status;
+        else
+            g_array_append_val(session_changes(session)->statuses, change);
+        session->progress.held += verdict->held ? 1 : -1;
+        node_edit(session, verdict->node)->last_held = verdict->held;
+    }
+}
+
+/* ---- Refits ---- */
+
+static GArray *read_history(struct store *store, int64_t row, const struct graph *graph,
+                            int64_t last_key, size_t limit, GError **error)
+{
+    g_autoptr(GArray) history = g_array_new(false, false, sizeof(struct reading));
+    struct db *db = store_begin_read(store);
+    db_read_history(db, row, graph, last_key, INFINITY, limit, history);
+    return store_end_read(db, error) ? g_steal_pointer(&history) : NULL;
+}
+
+static void refit_with(struct session *session, struct refit *refit, const GArray *history)
+{
+    refit_run(refit, history ? (struct reading *)history->data : NULL, history ? history->len : 0);
+    model_adopt(session->model, refit);
+    session->service->refits_done++;
+    session_stir(session);
+}
+
+bool belief_refit_now(struct session *session, GError **error)
+{
+    if (session->settings.clock != SESSION_CLOCK_DATA || !model_refit_due(session->model))
+        return true;
+    struct refit *refit = refit_begin(session->model);
+    g_autoptr(GArray) history = NULL;
+    if (refit_wants_history(refit) &&
+        (!session_commit_rows(session, error) ||
+         !(history = read_history(session->service->store, session->record.session, session->graph,
+                                  INT64_MAX, MODEL_MAX_HISTORY, error)))) {
+        refit_free(refit);
+        return session_fail(session, error);
+    }
+    refit_with(session, refit, history);
+    return true;
+}
+
+struct background_refit {
+    struct service *service;
+    char *name;
+    int64_t row, last_key;
+    uint64_t generation;
+    struct graph *graph;
+    struct refit *refit;
+    bool ran;
+};
+
+static void free_background_refit(void *data, GError *error)
+{
+    struct background_refit *job = data;
+    g_clear_error(&error);
+    g_clear_pointer(&job->refit, refit_free);
+    graph_unref(job->graph);
+    g_free(job->name);
+    g_free(job);
+}
+
+static bool adopt(struct session *session, void *data, GError **error)
+{
+    struct background_refit *job = data;
+    if (session->inner->generation != job->generation)
+        return true;
+    if (!job->ran) { /* the model would wait for it for ever: begin again from the store */
+        if (session_commit(session, error))
+            session_unload(session);
+        return !session->inner->failure;
+    }
+    model_adopt(session->model, g_steal_pointer(&job->refit));
+    session->inner->refitting = false;
+    session->service->refits_done++;
+    session_stir(session);
+    return true;
+}
+
+static void run_in_background(void *data)
+{
+    struct background_refit *job = data;
+    g_autoptr(GArray) history = NULL;
+    job->ran = !service_is_stopping(job->service) &&
+               (!refit_wants_history(job->refit) ||
+                (history = read_history(job->service->store, job->row, job->graph, job->last_key,
+                                        MODEL_MAX_HISTORY, NULL)));
+    if (job->ran)
+        refit_run(job->refit, history ? (struct reading *)history->data : NULL,
+                  history ? history->len : 0);
+    g_autofree char *name = g_strdup(job->name);
+    service_submit(job->service, name, TASK_EXISTING, adopt, free_background_refit, job);
+}
+
+void belief_refit_later(struct session *session)
+{
+    if (!session->model || session->settings.clock == SESSION_CLOCK_DATA ||
+        !model_refit_due(session->model))
+        return;
+    struct background_refit *job = g_new(struct background_refit, 1);
+    *job = (struct background_refit){
+        .service = session->service,
+        .name = g_strdup(session->name),
+        .row = session->record.session,
+        .last_key = session->progress.last_key,
+        .generation = session->inner->generation,
+        .graph = graph_ref(session->graph),
+        .refit = refit_begin(session->model),
+    };
+    session->inner->refitting = true;
+    if (!service_in_background(session->service, run_in_background, job))
+        free_background_refit(job, NULL);
+}
+
+/* ---- Restoring and rebuilding ---- */
+
+/* Readings that the model took one by one, in arrival order. */
+struct recording {
+    struct session *session;
+    GArray *records; /* their node ids are the graph's, and their other strings are gone */
+    size_t most;
+    bool complete; /* not if there were more, or imported ones */
+};
+
+static bool record_reading(const struct reading_record *stored, void *data)
+{
+    struct recording *recording = data;
+    const struct graph *graph = recording->session->graph;
+    struct reading_record record = *stored;
+    int node = graph_find(graph, record.node);
+    if (node < 0)
+        return true;
+    record.node = graph->nodes[node].id;
+    record.id = record.gateway = NULL;
+    g_array_append_val(recording->records, record);
+    recording->complete =
+        !(record.flags & READING_IMPORTED) && recording->records->len <= recording->most;
+    return recording->complete;
+}
+
+/* The readings after `key`, or NULL if they cannot be replayed. */
+static GArray *read_recording(struct session *session, struct db *db, int64_t key, size_t most)
+{
+    struct recording recording = {session, g_array_new(false, false, sizeof(struct reading_record)),
+                                  most, true};
+    struct reading_query query = reading_query_all(session->record.session);
+    query.first_key = key + 1;
+    query.statuses = seen_by_model;
+    db_each_reading(db, &query, record_reading, &recording);
+    if (!recording.complete)
+        g_clear_pointer(&recording.records, g_array_unref);
+    return recording.records;
+}
+
+static void refit_on_records(struct session *session, const struct reading_record *records,
+                             size_t count)
+{
+    g_autoptr(GArray) history = g_array_new(false, false, sizeof(struct reading));
+    for (size_t i = 0; i < count; i++) {
+        struct reading reading =
+            belief_reading(&records[i], graph_find(session->graph, records[i].node));
+        if (records[i].status == READING_IN_MAP)
+            g_array_append_val(history, reading);
+    }
+    refit_with(session, refit_begin(session->model), history);
+}
+
+/* The model judges every reading anew: one that is gone may have been why another was held. */
+static void replay(struct session *session, const GArray *stored)
+{
+    const struct reading_record *before = (struct reading_record *)stored->data;
+    g_autofree struct reading_record *records = g_memdup2(before, stored->len * sizeof *before);
+    int64_t held = session->progress.held;
+    for (size_t i = 0; i < stored->len; i++) {
+        int node = graph_find(session->graph, records[i].node);
+        belief_add(session, node, records, i + 1);
+        node_edit(session, node)->last_held = records[i].status == READING_HELD;
+        bool ends_post = records[i].flags & READING_ENDS_POST || i + 1 == stored->len;
+        if (ends_post && model_refit_due(session->model))
+            refit_on_records(session, records, i + 1);
+    }
+    for (size_t i = 0; i < stored->len; i++) {
+        struct status_change change = {records[i].key, records[i].status};
+        if (change.status == before[i].status)
+            continue;
+        g_array_append_val(session_changes(session)->statuses, change);
+        held += change.status == READING_HELD ? 1 : -1;
+    }
+    session->progress.held = held;
+}
+
+static bool import_history(struct session *session, GError **error)
+{
+    bool paper = session->settings.model.preset == PRESET_PAPER;
+    g_autoptr(GArray) history =
+        read_history(session->service->store, session->record.session, session->graph, INT64_MAX,
+                     paper ? SIZE_MAX : MODEL_MAX_HISTORY, error);
+    if (!history)
+        return false;
+    model_import(session->model, (struct reading *)history->data, history->len);
+    if (model_refit_due(session->model))
+        refit_with(session, refit_begin(session->model), history);
+    return true;
+}
+
+bool belief_rebuild(struct session *session, GError **error)
+{
+    struct db *db = store_begin_read(session->service->store);
+    g_autoptr(GArray) records = session->graph->node_count <= REPLAY_MOST_NODES
+                                    ? read_recording(session, db, 0, REPLAY_MOST_READINGS)
+                                    : NULL;
+    if (!store_end_read(db, error) || (!records && !import_history(session, error)))
+        return session_fail(session, error);
+    if (records)
+        replay(session, records);
+    session_changes(session)->drop_checkpoint = true;
+    session->inner->checkpoint_wanted = true;
+    session_stir(session);
+    return true;
+}
+
+bool belief_restore(struct session *session, GError **error)
+{
+    struct checkpoint checkpoint = {0};
+    struct db *db = store_begin_read(session->service->store);
+    g_autoptr(GArray) since = db_read_checkpoint(db, session->record.session, &checkpoint)
+                                  ? read_recording(session, db, checkpoint.last_key, SIZE_MAX)
+                                  : NULL;
+    g_autoptr(GError) damage = NULL;
+    bool read = store_end_read(db, error);
+    bool restored = read && since &&
+                    model_restore(session->model, checkpoint.state, checkpoint.normals, &damage);
+    checkpoint_clear(&checkpoint);
+    if (damage)
+        session_note(session, "model_rebuilt", "%s", damage->message);
+    if (!restored)
+        return read && belief_rebuild(session, error);
+
+    for (unsigned i = 0; i < since->len; i++) {
+        const struct reading_record *record = &g_array_index(since, struct reading_record, i);
+        struct reading reading = belief_reading(record, graph_find(session->graph, record->node));
+        model_add(session->model, &reading, NULL);
+    }
+    return true;
+}

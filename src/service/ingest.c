@@ -1,0 +1,477 @@
+/* Readings on their way in. They are checked and gathered first, and change the session only when a
+ * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
+#include "sonde/ingest.h"
+#include "inner.h"
+
+enum { CHUNK_READINGS = 4096, RATE_SECONDS = 300, MAX_KEY_BYTES = 256 };
+static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
+
+struct gathered {
+    struct reading_record record;
+    int node;
+    const char *failure; /* the cause, if this is a failed measurement and no reading */
+};
+
+struct ingest {
+    struct session *session;
+    struct ingest_options options;
+    char *digest;   /* of the body, with an idempotency key */
+    json_t *replay; /* the outcome, if that key is known */
+
+    /* The chunk in hand. */
+    struct gathered *chunk;
+    size_t count, room;
+    GStringChunk *strings;
+    GHashTable *ids;      /* of its readings, to index + 1 */
+    GHashTable *contents; /* a set of its first `indexed` records, by node, time and value */
+    size_t indexed;
+    struct db *reader; /* lent while duplicates are being looked for */
+    bool importing;    /* there are too many to take one by one */
+
+    int64_t stored, held, duplicates, failed, rejected;
+    json_t *rejects; /* the first few */
+};
+
+double progress_rate(const struct progress *progress, double wall_time)
+{
+    return progress->rate * exp(-fmax(wall_time - progress->last_received, 0) / RATE_SECONDS);
+}
+
+/* ---- Duplicates ---- */
+
+static unsigned hash_content(const void *item)
+{
+    const struct gathered *reading = item;
+    uint64_t time = 0;
+    memcpy(&time, &reading->record.time, sizeof time);
+    return (unsigned)(((time ^ time >> 29) * 0x9e3779b97f4a7c15U) >> 32) + 7919U * reading->node;
+}
+
+static gboolean same_content(const void *a, const void *b)
+{
+    const struct gathered *x = a, *y = b;
+    return x->node == y->node && x->record.time == y->record.time &&
+           x->record.value == y->record.value;
+}
+
+static void forget_contents(struct ingest *ingest)
+{
+    g_clear_pointer(&ingest->contents, g_hash_table_unref);
+    ingest->indexed = 0;
+}
+
+static struct db *reader(struct ingest *ingest)
+{
+    if (!ingest->reader)
+        ingest->reader = store_begin_read(service_store(ingest->session->service));
+    return ingest->reader;
+}
+
+static bool give_back_reader(struct ingest *ingest, GError **error)
+{
+    return !ingest->reader || store_end_read(g_steal_pointer(&ingest->reader), error);
+}
+
+/* The readings of earlier tasks in this batch, which the store has not got yet. */
+static struct reading_record *uncommitted(const struct ingest *ingest, size_t *count)
+{
+    const struct changes *changes = &ingest->session->inner->changes;
+    *count = changes->any ? changes->readings->len : 0;
+    return *count ? (struct reading_record *)changes->readings->data : NULL;
+}
+
+static bool content_is_known(struct ingest *ingest, const struct gathered *new)
+{
+    const struct reading_record *record = &new->record;
+    if (!(record->time <= ingest->session->nodes[new->node].record.latest_stored))
+        return false; /* the usual case: nothing at this node is as recent */
+    if (!ingest->contents)
+        ingest->contents = g_hash_table_new(hash_content, same_content);
+    for (; ingest->indexed < ingest->count; ingest->indexed++)
+        if (!ingest->chunk[ingest->indexed].failure)
+            g_hash_table_add(ingest->contents, &ingest->chunk[ingest->indexed]);
+    size_t count = 0;
+    const struct reading_record *earlier = uncommitted(ingest, &count);
+    for (size_t i = 0; i < count; i++)
+        if (earlier[i].time == record->time && earlier[i].value == record->value &&
+            g_str_equal(earlier[i].node, record->node))
+            return true;
+    return g_hash_table_contains(ingest->contents, new) || db_has_reading(reader(ingest), record);
+}
+
+struct comparison {
+    const struct reading_record *new;
+    enum { ID_NEW, ID_REPEATED, ID_REUSED } result;
+};
+
+static bool compare(const struct reading_record *known, void *data)
+{
+    struct comparison *comparison = data;
+    const struct reading_record *new = comparison->new;
+    bool same = g_str_equal(known->node, new->node) && known->value == new->value &&
+                (known->time == new->time || (known->flags | new->flags) & READING_UNTIMED);
+    comparison->result = same ? ID_REPEATED : ID_REUSED;
+    return false;
+}
+
+static struct comparison look_up_id(struct ingest *ingest, const struct reading_record *new)
+{
+    struct comparison comparison = {new, ID_NEW};
+    size_t count = 0, in_chunk = GPOINTER_TO_SIZE(g_hash_table_lookup(ingest->ids, new->id));
+    const struct reading_record *earlier = uncommitted(ingest, &count);
+    if (in_chunk)
+        compare(&ingest->chunk[in_chunk - 1].record, &comparison);
+    for (size_t i = 0; i < count && comparison.result == ID_NEW; i++)
+        if (earlier[i].id && g_str_equal(earlier[i].id, new->id))
+            compare(&earlier[i], &comparison);
+    if (comparison.result == ID_NEW) {
+        struct reading_query query = reading_query_all(new->session);
+        query.id = new->id;
+        db_each_reading(reader(ingest), &query, compare, &comparison);
+    }
+    return comparison;
+}
+
+/* ---- Applying a chunk ---- */
+
+static bool answers_late(const struct session *session, const struct node_record *node, double time)
+{
+    if (!node->lease_gateway)
+        return node->unanswered > 0;
+    return session->settings.clock == SESSION_CLOCK_DATA && time >= node->lease_expires;
+}
+
+static void apply_reading(struct ingest *ingest, const struct gathered *gathered, GArray *imports,
+                          struct gateway_record *gateway)
+{
+    struct session *session = ingest->session;
+    struct changes *changes = session_changes(session);
+    const struct node_record *node = &session->nodes[gathered->node].record;
+    g_array_append_val(changes->readings, gathered->record);
+    struct reading_record *all = (struct reading_record *)changes->readings->data;
+    struct reading_record *reading = &all[changes->readings->len - 1];
+    reading->key = ++session->progress.last_key;
+    reading->id = changes_keep(session, reading->id);
+    reading->gateway = gateway ? gateway->name : NULL;
+    reading->flags |= imports ? READING_IMPORTED : 0;
+    if (!imports && answers_late(session, node, reading->time)) {
+        reading->flags |= READING_LATE;
+        if (gateway)
+            gateway->late_readings++;
+    }
+
+    bool usable = reading->status == READING_IN_MAP;
+    if (!usable)
+        session->progress.last_set_aside = reading->received;
+    if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
+        node_answered(session, gathered->node);
+    else if (!usable && !imports) /* or it would be asked again at once, for ever */
+        node_failed(session, gathered->node, reading_status_names[reading->status]);
+    lease_end(session, gathered->node);
+
+    if (usable && gathered->node < session->graph->node_count) {
+        struct reading plain = belief_reading(reading, gathered->node);
+        if (imports)
+            g_array_append_val(imports, plain);
+        else
+            belief_add(session, gathered->node, all, changes->readings->len);
+    }
+    tally_reading(session, gathered->node, reading);
+}
+
+static void apply_chunk(struct ingest *ingest)
+{
+    struct session *session = ingest->session;
+    struct progress *progress = &session->progress;
+    const char *name = ingest->options.gateway;
+    struct gateway_record *gateway = name ? &gateway_heard(session, name)->record : NULL;
+    if (ingest->count == 0)
+        return;
+    ingest->importing |= ingest->count > MODEL_IMPORT_FROM;
+    g_autoptr(GArray) imports =
+        ingest->importing ? g_array_sized_new(false, false, sizeof(struct reading), ingest->count)
+                          : NULL;
+    GArray *rows = session_changes(session)->readings;
+    size_t first = rows->len;
+    for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
+        if (next->failure)
+            node_failed(session, next->node, next->failure);
+        else
+            apply_reading(ingest, next, imports, gateway);
+    if (imports)
+        model_import(session->model, (struct reading *)imports->data, imports->len);
+
+    int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
+    for (size_t i = first; i < rows->len; i++)
+        ingest->held += g_array_index(rows, struct reading_record, i).status != READING_IN_MAP;
+    ingest->stored += stored;
+    ingest->failed += failed;
+    if (gateway) {
+        gateway->readings += stored;
+        gateway->failures += failed;
+    }
+    if (stored) {
+        progress->rate =
+            progress_rate(progress, session->inner->wall_time) + (double)stored / RATE_SECONDS;
+        progress->last_received = session->inner->wall_time;
+    }
+    session_stir(session);
+
+    ingest->count = 0;
+    forget_contents(ingest);
+    g_hash_table_remove_all(ingest->ids);
+    g_string_chunk_clear(ingest->strings);
+}
+
+/* ---- Gathering ---- */
+
+static char *shortened(const char *text)
+{
+    enum { MOST_BYTES = 400 };
+    return g_utf8_make_valid(text, (gssize)strnlen(text, MOST_BYTES));
+}
+
+static void write_reject(struct db *db, void *record)
+{
+    db_add_reject(db, record);
+}
+
+void ingest_reject(struct ingest *ingest, int64_t position, const char *node, const char *reason)
+{
+    struct session *session = ingest->session;
+    session_changes(session);
+    session->progress.rejected++;
+    session->progress.last_rejected = session->inner->wall_time;
+    if (++ingest->rejected > INGEST_LISTED_REJECTS)
+        return;
+    g_autofree char *who = node ? shortened(node) : NULL;
+    g_autofree char *why = shortened(reason);
+    json_array_append_new(
+        ingest->rejects,
+        JSON_OBJECT_OF({ingest->options.by_line ? "line" : "index", json_integer(position)},
+                       {"node", who ? json_string(who) : NULL}, {"reason", json_string(why)}));
+    struct reject_record record = {session->record.session,
+                                   session->progress.rejected,
+                                   session->inner->wall_time,
+                                   changes_keep(session, ingest->options.source),
+                                   changes_keep(session, ingest->options.gateway),
+                                   changes_keep(session, who),
+                                   position,
+                                   changes_keep(session, why)};
+    session_write(session, write_reject, g_memdup2(&record, sizeof record), g_free);
+}
+
+/* A clock that was never set starts in 1970, which for a session of recent readings is no history.
+ */
+static enum reading_status judge(const struct ingest *ingest, const struct reading_record *reading)
+{
+    const struct session *session = ingest->session;
+    const struct settings *settings = &session->settings;
+    bool ahead = reading->time > reading->received + CLOCK_TOLERANCE_SECONDS;
+    bool unset = reading->time >= 0 && reading->time < year_seconds &&
+                 !g_str_equal(ingest->options.source, "csv") &&
+                 (session->progress.first_time > 10 * year_seconds ||
+                  (isnan(session->progress.first_time) && ingest->options.gateway));
+    if (settings->clock == SESSION_CLOCK_WALL && (ahead || unset))
+        return READING_WRONG_CLOCK;
+    if (reading->value < settings->valid_range.min || reading->value > settings->valid_range.max)
+        return READING_OUT_OF_RANGE;
+    return READING_IN_MAP;
+}
+
+/* Why the offer cannot be taken, or NULL. */
+static char *objection(const struct offer *offer, int node)
+{
+    if (node < 0)
+        return g_strdup_printf("there is no node '%s'", offer->node);
+    if (!offer->failed && !(fabs(offer->value) <= largest_value))
+        return g_strdup_printf("value %g is beyond ±1e100", offer->value);
+    if (offer->id && (!*offer->id || strlen(offer->id) > READING_MAX_ID))
+        return g_strdup_printf("id must have 1 to %d bytes", READING_MAX_ID);
+    return NULL;
+}
+
+static bool is_new(struct ingest *ingest, const struct offer *offer, const struct gathered *new)
+{
+    int id = offer->id ? (int)look_up_id(ingest, &new->record).result : ID_NEW;
+    if (id == ID_REUSED) {
+        g_autofree char *reason =
+            g_strdup_printf("id '%s' is taken by a reading with other content", offer->id);
+        ingest_reject(ingest, offer->position, offer->node, reason);
+        return false;
+    }
+    bool duplicate =
+        offer->id ? id == ID_REPEATED : !isnan(offer->time) && content_is_known(ingest, new);
+    ingest->duplicates += duplicate;
+    return !duplicate;
+}
+
+static void gather(struct ingest *ingest, struct gathered *new)
+{
+    if (ingest->count == ingest->room) {
+        ingest->room = MAX(4, 4 * ingest->room);
+        ingest->chunk = g_renew(struct gathered, ingest->chunk, ingest->room);
+        forget_contents(ingest);
+    }
+    if (!new->failure) {
+        double *latest = &ingest->session->nodes[new->node].record.latest_stored;
+        *latest = fmax(*latest, new->record.time); /* only a bound, so it may rise early */
+    }
+    if (new->record.id && !new->failure) {
+        char *id = g_string_chunk_insert(ingest->strings, new->record.id);
+        g_hash_table_insert(ingest->ids, id, GSIZE_TO_POINTER(ingest->count + 1));
+        new->record.id = id;
+    }
+    ingest->chunk[ingest->count++] = *new;
+}
+
+static const char *keep_cause(struct ingest *ingest, const char *cause)
+{
+    g_autofree char *cut = shortened(cause);
+    return g_string_chunk_insert(ingest->strings, cut);
+}
+
+bool ingest_offer(struct ingest *ingest, const struct offer *offer, GError **error)
+{
+    struct session *session = ingest->session;
+    int node = session_find_node(session, offer->node);
+    g_autofree char *reason = objection(offer, node);
+    if (reason) {
+        ingest_reject(ingest, offer->position, offer->node, reason);
+        return true;
+    }
+    if (ingest->count == CHUNK_READINGS) {
+        if (!give_back_reader(ingest, error))
+            return false;
+        apply_chunk(ingest);
+        if (!session_commit_rows(session, error))
+            return false;
+    }
+
+    bool untimed = isnan(offer->time);
+    struct gathered new = {
+        .record = {session->record.session, 0, session->nodes[node].record.id,
+                   untimed ? session_now(session) : offer->time + 0.0, offer->value + 0.0,
+                   READING_IN_MAP, untimed ? READING_UNTIMED : 0, session->inner->wall_time,
+                   offer->id, NULL, NAN, NAN, NAN, NAN, NAN, NAN},
+        .node = node,
+    };
+    if (offer->failed)
+        new.failure = keep_cause(ingest, offer->cause ? offer->cause : "no value");
+    else
+        new.record.status = judge(ingest, &new.record);
+    if (offer->failed || is_new(ingest, offer, &new))
+        gather(ingest, &new);
+    return true;
+}
+
+/* ---- Beginning and finishing ---- */
+
+static bool take_receipt(const struct receipt_record *receipt, void *data)
+{
+    struct ingest *ingest = data;
+    ingest->replay = g_str_equal(receipt->digest, ingest->digest)
+                         ? json_loads(receipt->outcome, 0, NULL)
+                         : json_null();
+    return false;
+}
+
+static struct receipt_record receipt_of(const struct ingest *ingest)
+{
+    const struct ingest_options *options = &ingest->options;
+    return (struct receipt_record){
+        ingest->session->record.session, options->gateway ? options->gateway : "",
+        options->idempotency_key, ingest->digest, ingest->session->inner->wall_time};
+}
+
+static bool find_receipt(struct ingest *ingest, GError **error)
+{
+    const char *key = ingest->options.idempotency_key;
+    if (!*key || strlen(key) > MAX_KEY_BYTES || !g_utf8_validate(key, -1, NULL))
+        return fail(error, SONDE_ERROR_INVALID, "Idempotency-Key must be 1 to %d bytes of text",
+                    MAX_KEY_BYTES);
+    if (!session_commit(ingest->session, error)) /* the first try may be in this very batch */
+        return false;
+    ingest->digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, ingest->options.body);
+    struct receipt_record receipt = receipt_of(ingest);
+    db_find_receipt(reader(ingest), &receipt, take_receipt, ingest);
+    return give_back_reader(ingest, error) &&
+           (!json_is_null(ingest->replay) ||
+            fail(error, SONDE_ERROR_INVALID, "Idempotency-Key '%s' was used for another body",
+                 key));
+}
+
+static void write_receipt(struct db *db, void *record)
+{
+    db_save_receipt(db, record);
+}
+
+static void save_receipt(struct ingest *ingest, const json_t *outcome)
+{
+    g_autofree char *text = json_dumps(outcome, JSON_COMPACT);
+    struct receipt_record receipt = receipt_of(ingest);
+    receipt.gateway = changes_keep(ingest->session, receipt.gateway);
+    receipt.key = changes_keep(ingest->session, receipt.key);
+    receipt.digest = changes_keep(ingest->session, receipt.digest);
+    receipt.outcome = changes_keep(ingest->session, text);
+    session_write(ingest->session, write_receipt, g_memdup2(&receipt, sizeof receipt), g_free);
+}
+
+struct ingest *ingest_begin(struct session *session, const struct ingest_options *options,
+                            GError **error)
+{
+    if (options->gateway && !session_check_gateway(session, options->gateway, error))
+        return NULL;
+    g_autoptr(Ingest) ingest = g_new0(struct ingest, 1);
+    ingest->session = session;
+    ingest->options = *options;
+    ingest->strings = g_string_chunk_new(256);
+    ingest->ids = g_hash_table_new(g_str_hash, g_str_equal);
+    ingest->rejects = json_array();
+    return !options->idempotency_key || find_receipt(ingest, error) ? g_steal_pointer(&ingest)
+                                                                    : NULL;
+}
+
+void ingest_free(struct ingest *ingest)
+{
+    if (!ingest)
+        return;
+    give_back_reader(ingest, NULL);
+    forget_contents(ingest);
+    g_hash_table_unref(ingest->ids);
+    g_string_chunk_free(ingest->strings);
+    json_decref(ingest->rejects);
+    json_decref(ingest->replay);
+    g_free(ingest->digest);
+    g_free(ingest->chunk);
+    g_free(ingest);
+}
+
+bool ingest_is_replay(const struct ingest *ingest)
+{
+    return ingest->replay;
+}
+
+json_t *ingest_finish(struct ingest *ingest, GError **error)
+{
+    struct session *session = ingest->session;
+    if (!give_back_reader(ingest, error))
+        return NULL;
+    int64_t stored_before = ingest->stored;
+    apply_chunk(ingest);
+    if (ingest->replay)
+        return json_incref(ingest->replay);
+    if (ingest->stored > stored_before) {
+        GArray *rows = session_changes(session)->readings;
+        g_array_index(rows, struct reading_record, rows->len - 1).flags |= READING_ENDS_POST;
+        leases_expire(session); /* the data clock may have moved */
+    }
+    g_autoptr(json_t) outcome = JSON_OBJECT_OF(
+        {"accepted", json_integer(ingest->stored - ingest->held)},
+        NUMBER_MEMBER(ingest, duplicates), NUMBER_MEMBER(ingest, held),
+        NUMBER_MEMBER(ingest, failed), {"rejected_count", json_integer(ingest->rejected)},
+        {"rejected", json_incref(ingest->rejects)});
+    if (ingest->digest)
+        save_receipt(ingest, outcome);
+    return belief_refit_now(session, error) ? g_steal_pointer(&outcome) : NULL;
+}
