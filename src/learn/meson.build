@@ -1,1 +1,4 @@
-library_sources += files()
+library_sources += files(
+  'baselines.c', 'descent.c', 'diffusion.c', 'gaps.c', 'generators.c', 'heat.c', 'learn.c',
+  'locate.c', 'pairs.c', 'palm.c', 'prepare.c', 'score.c', 'sources.c', 'spectrum.c', 'survey.c',
+)

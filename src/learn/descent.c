@@ -1,0 +1,148 @@
+#include "descent.h"
+#include "pairs.h"
+
+#include "sonde/linalg.h"
+
+#include <cblas.h>
+#include <math.h>
+
+enum { MEMORY = 8 };
+
+struct descent *descent_new(int n)
+{
+    size_t pairs = pair_count(n);
+    struct descent *d = g_new(struct descent, 1);
+    *d = (struct descent){
+        .n = n,
+        .secants = g_new0(struct secant, MEMORY * pairs),
+        .free = g_new0(int, pairs),
+        .spectrum = spectrum_new(n),
+        .other = spectrum_new(n),
+        .w = g_new0(double, pairs),
+        .gradient = g_new0(double, pairs),
+        .trial = g_new0(double, pairs),
+        .trial_gradient = g_new0(double, pairs),
+        .direction = g_new0(double, pairs),
+        .cross = linalg_zeros(n, n),
+        .power = linalg_zeros(n, n),
+        .square = {linalg_zeros(n, n), linalg_zeros(n, n)},
+    };
+    return d;
+}
+
+void descent_free(struct descent *d)
+{
+    double *arrays[] = {d->w,     d->gradient, d->trial,     d->trial_gradient, d->direction,
+                        d->cross, d->power,    d->square[0], d->square[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_free(arrays[i]);
+    g_free(d->secants);
+    g_free(d->free);
+    spectrum_free(d->spectrum);
+    spectrum_free(d->other);
+    g_free(d);
+}
+
+/* With e = exp(-lambda) and P = U'(A - D B) U: Q = |X|^2 - sum_a e_a (P_aa + (U'A U)_aa), and
+ * dQ/dw = -2 adjoint(U (P .* Gamma) U'). It works on the transposes, whose columns are scaled. */
+double descent_evaluate(struct descent *d, struct spectrum *spectrum, double *gradient)
+{
+    int n = d->n;
+    double *left = d->square[0], *p = d->square[1], misfit = d->energy;
+    multiply(TURNED_PLAIN, n, n, n, 1, d->cross, spectrum->vectors, 0, left);
+    multiply(PLAIN_PLAIN, n, n, n, 1, d->power, spectrum->vectors, 0, p);
+    for (size_t a = 0; a < (size_t)n; a++) {
+        double e = exp(-fmin(spectrum->values[a], 100));
+        const double *u = spectrum->vectors + a * n;
+        misfit +=
+            e * (e * cblas_ddot(n, p + a * n, 1, u, 1) - 2 * cblas_ddot(n, left + a * n, 1, u, 1));
+        cblas_daxpy(n, -e, p + a * n, 1, left + a * n, 1);
+    }
+    multiply(TURNED_PLAIN, n, n, n, 1, spectrum->vectors, left, 0, p);
+    spectrum_differentiate(spectrum, 1, p);
+    spectrum_pull_back(spectrum, -2, p, left, gradient);
+    return misfit;
+}
+
+#define SWAP(type, a, b)                                                                           \
+    do {                                                                                           \
+        type kept = a;                                                                             \
+        (a) = b;                                                                                   \
+        (b) = kept;                                                                                \
+    } while (false)
+
+static struct secant *secant_of_step(const struct descent *d, int step)
+{
+    return d->secants + step % MEMORY * pair_count(d->n);
+}
+
+/* Sets the limited-memory BFGS direction among the weights that are positive or would grow, and
+ * returns their count. Q's curvature changes little between E steps, so old secants still serve. */
+static int find_direction(struct descent *d)
+{
+    int count = 0, kept = MIN(d->steps_taken, MEMORY), usable = 0, *free = d->free;
+    double *q = d->direction, share[MEMORY], reciprocal[MEMORY], scale = 0;
+    for (size_t p = 0; p < pair_count(d->n); p++) {
+        if (d->w[p] > 0 || d->gradient[p] < 0) {
+            free[count] = (int)p;
+            q[count++] = d->gradient[p];
+        }
+    }
+    for (int k = 0; k < kept; k++) {
+        const struct secant *secant = secant_of_step(d, d->steps_taken - 1 - k);
+        double ss = 0, sy = 0, yy = 0, sq = 0;
+        for (int f = 0; f < count; f++) {
+            double s = secant[free[f]].move, y = secant[free[f]].change;
+            ss += s * s;
+            sy += s * y;
+            yy += y * y;
+            sq += s * q[f];
+        }
+        bool convex = sy > 0.01 * sqrt(ss * yy);
+        usable += convex;
+        scale += convex ? sy / yy : 0;
+        reciprocal[k] = convex ? 1 / sy : 0;
+        share[k] = reciprocal[k] * sq;
+        for (int f = 0; f < count; f++)
+            q[f] -= share[k] * secant[free[f]].change;
+    }
+    cblas_dscal(count, usable ? scale / usable : 1 / d->energy, q, 1);
+    for (int k = kept - 1; k >= 0; k--) {
+        const struct secant *secant = secant_of_step(d, d->steps_taken - 1 - k);
+        double yq = 0;
+        for (int f = 0; f < count; f++)
+            yq += secant[free[f]].change * q[f];
+        for (int f = 0; f < count; f++)
+            q[f] += (share[k] - reciprocal[k] * yq) * secant[free[f]].move;
+    }
+    return count;
+}
+
+/* A step may climb, but never above the start. One that is refused still teaches the curvature. */
+bool descent_run(struct descent *d, int budget, GError **error)
+{
+    size_t pairs = pair_count(d->n);
+    d->misfit = descent_evaluate(d, d->spectrum, d->gradient);
+    double length = 1, ceiling = d->misfit;
+    for (int spent = 0; spent < budget; spent++) {
+        int count = find_direction(d);
+        memset(d->trial, 0, pairs * sizeof(double));
+        for (int f = 0; f < count; f++)
+            d->trial[d->free[f]] = MAX(d->w[d->free[f]] - length * d->direction[f], 0);
+        if (!spectrum_of_weights(d->other, d->trial, error))
+            return false;
+        double misfit = descent_evaluate(d, d->other, d->trial_gradient);
+        struct secant *secant = secant_of_step(d, d->steps_taken++);
+        for (size_t p = 0; p < pairs; p++)
+            secant[p] = (struct secant){(float)(d->trial[p] - d->w[p]),
+                                        (float)(d->trial_gradient[p] - d->gradient[p])};
+        length = misfit <= ceiling ? 1 : length / 3;
+        if (length < 1)
+            continue;
+        d->misfit = misfit;
+        SWAP(double *, d->w, d->trial);
+        SWAP(double *, d->gradient, d->trial_gradient);
+        SWAP(struct spectrum *, d->spectrum, d->other);
+    }
+    return true;
+}

@@ -1,0 +1,328 @@
+/* A search finds the likeliest sources and scale; a Gibbs sampler then wanders from there over the
+ * sources, the noise and nearby scales. The amplitudes and the noise's size are integrated out. */
+#include "sonde/locate.h"
+#include "sources.h"
+#include "survey.h"
+
+#include "sonde/linalg.h"
+#include "sonde/random.h"
+
+#include <cblas.h>
+
+enum { SLOTS = LOCATE_MAX_SOURCES, RIDGES = 24, SWEEPS = 400, SCALES = 5 };
+static const double scales_scanned[] = {2.5, 1, 6, 0.4, 15, 0.15};
+static const double AMPLE_WORK = 1e9, MOST_WORK = 1e11; /* about a second for each 1e9 */
+
+/* The candidates, or some of them, at one scale. */
+typedef struct lens {
+    double tau, *c;
+    struct dictionary dictionary;
+} Lens;
+
+static void lens_clear(struct lens *lens)
+{
+    g_clear_pointer(&lens->c, g_free);
+    g_clear_pointer(&lens->dictionary.scratch, g_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lens, lens_clear)
+
+static struct lens lens_make(struct survey *survey, double tau, int count, const int *nodes)
+{
+    double *c = linalg_zeros(count, count + 1);
+    survey_project(survey, tau, count, nodes, c + count, c);
+    return (struct lens){tau, c, {count, c + count, 1, dictionary_scratch(count)}};
+}
+
+struct inquiry {
+    struct survey *survey;
+    int sources;          /* 0 if unknown */
+    double log_odds;      /* of one node in a slot, against none */
+    double freedom;       /* the readings, less one for a fitted background */
+    double ridge[RIDGES]; /* noise over source variance, equally likely beforehand */
+};
+
+struct guess {
+    double tau, evidence;
+    int slots[SLOTS];
+};
+
+static double unexplained(const struct support *support)
+{
+    return fmax(1 - support->explained, 1e-13);
+}
+
+/* log p(signal, sources | tau, ridge), but for a constant. */
+static double evidence(const struct inquiry *inquiry, struct lens *lens, double ridge,
+                       const int *slots, struct support *support)
+{
+    lens->dictionary.ridge = ridge;
+    sources_fit(&lens->dictionary, lens->c, SLOTS, slots, support);
+    double prior = 0;
+    for (int k = 0; k < support->size && !inquiry->sources; k++)
+        prior += inquiry->log_odds + log(SLOTS - k);
+    return prior - (support->log_volume + inquiry->freedom * log(unexplained(support))) / 2;
+}
+
+static double best_evidence(const struct inquiry *inquiry, struct lens *lens, const int *slots)
+{
+    struct support support;
+    double best = -INFINITY;
+    for (int r = 0; r < RIDGES; r++)
+        best = fmax(best, evidence(inquiry, lens, inquiry->ridge[r], slots, &support));
+    return best;
+}
+
+/* The best two or three sources by trying them all: single swaps get stuck when noise is low. */
+static void try_all(struct lens *lens, int count, int *slots)
+{
+    int atoms = lens->dictionary.atoms;
+    double best = -1;
+    for (int a = 0; a < atoms; a++) {
+        for (int b = 0; b < (count == 3 ? a : 1); b++) {
+            int trial[] = {a, b, EMPTY_SLOT};
+            struct support support;
+            sources_choose(&lens->dictionary, lens->c, count, trial, count - 1);
+            sources_fit(&lens->dictionary, lens->c, count, trial, &support);
+            if (support.explained > best) {
+                best = support.explained;
+                memcpy(slots, trial, count * sizeof(int));
+            }
+        }
+    }
+}
+
+/* Adds one source after another, swapping each for a better, and keeps what beats *best. */
+static void search(const struct inquiry *inquiry, struct lens *lens, struct guess *best)
+{
+    for (int r = 2; r < RIDGES; r += RIDGES - 4) { /* as if noisy, then as if clean */
+        struct guess guess = {lens->tau};
+        for (int k = 0; k < SLOTS; k++)
+            guess.slots[k] = EMPTY_SLOT;
+        for (int count = 1; count <= (inquiry->sources ? inquiry->sources : SLOTS); count++) {
+            lens->dictionary.ridge = inquiry->ridge[r];
+            if (count == 2 || (count == 3 && lens->dictionary.atoms <= 64))
+                try_all(lens, count, guess.slots);
+            for (int k = count - 1; k < 4 * count; k++)
+                sources_choose(&lens->dictionary, lens->c, count, guess.slots, k % count);
+            guess.evidence = best_evidence(inquiry, lens, guess.slots);
+            if (count >= inquiry->sources && guess.evidence > best->evidence)
+                *best = guess;
+        }
+    }
+}
+
+static void search_at(const struct inquiry *inquiry, double tau, struct guess *best)
+{
+    struct survey *survey = inquiry->survey;
+    g_auto(Lens) lens = lens_make(survey, tau, survey->candidate_count, survey->candidates);
+    search(inquiry, &lens, best);
+}
+
+/* The evidence for the guess's sources at another scale, which needs only their own columns. */
+static double evidence_at(const struct inquiry *inquiry, const struct guess *guess, double tau)
+{
+    int nodes[SLOTS], slots[SLOTS], count = 0;
+    for (int k = 0; k < SLOTS; k++) {
+        slots[k] = guess->slots[k] == EMPTY_SLOT ? EMPTY_SLOT : count;
+        if (slots[k] != EMPTY_SLOT)
+            nodes[count++] = inquiry->survey->candidates[guess->slots[k]];
+    }
+    g_auto(Lens) lens = lens_make(inquiry->survey, tau, count, nodes);
+    return best_evidence(inquiry, &lens, slots);
+}
+
+/* Climbs in log tau with halving steps, and returns the posterior's width there. */
+static double refine_scale(const struct inquiry *inquiry, struct guess *guess)
+{
+    double width = 0.5;
+    for (int halvings = 1; halvings <= 20; halvings++) {
+        double step = ldexp(1, -halvings), tau = guess->tau, here = guess->evidence, fall = 0;
+        for (int side = -1; side <= 1; side += 2) {
+            double trial = tau * exp(side * step), found = evidence_at(inquiry, guess, trial);
+            fall += here - found;
+            if (found > guess->evidence) {
+                guess->evidence = found;
+                guess->tau = trial;
+            }
+        }
+        width = step / sqrt(fmax(fall, 1e-9));
+        if (fabs(fall) < 2 || inquiry->survey->diffusion->work > 4 * AMPLE_WORK)
+            break;
+    }
+    return fmin(width, 0.5);
+}
+
+/* Finds the likeliest scale and sources. Returns the width in log tau, or 0 to keep one scale. */
+static double find_scale(const struct inquiry *inquiry, double start, struct guess *best)
+{
+    const double *work = &inquiry->survey->diffusion->work;
+    for (size_t k = 0; k < G_N_ELEMENTS(scales_scanned) && *work < AMPLE_WORK; k++)
+        if (scales_scanned[k] != start)
+            search_at(inquiry, scales_scanned[k], best);
+    double width = 0;
+    for (int round = 0; round < 4; round++) {
+        width = refine_scale(inquiry, best);
+        /* At a wrong scale, extra sources patch the shape. Try the right one without them. */
+        struct guess fewer = *best;
+        for (int k = SLOTS - 1; k > 0 && !inquiry->sources && *work < 2 * AMPLE_WORK; k--) {
+            if (fewer.slots[k] == EMPTY_SLOT)
+                continue;
+            fewer.slots[k] = EMPTY_SLOT;
+            fewer.evidence = evidence_at(inquiry, &fewer, fewer.tau);
+            double narrower = refine_scale(inquiry, &fewer);
+            if (fewer.evidence > best->evidence) {
+                *best = fewer;
+                width = narrower;
+            }
+        }
+        double before = best->evidence;
+        if (*work < 2 * AMPLE_WORK)
+            search_at(inquiry, best->tau, best);
+        if (best->evidence < before + 0.1)
+            break;
+    }
+    return *work < 2 * AMPLE_WORK ? width : 0;
+}
+
+/* Draws a scale and a ridge given the sources, and leaves the fit in support. */
+static struct lens *draw_lens(const struct inquiry *inquiry, int count, struct lens *lenses,
+                              const int *slots, GRand *generator, struct support *support)
+{
+    double chance[SCALES * RIDGES], top = -INFINITY;
+    for (int k = 0; k < count * RIDGES; k++) {
+        chance[k] =
+            evidence(inquiry, &lenses[k / RIDGES], inquiry->ridge[k % RIDGES], slots, support);
+        top = fmax(top, chance[k]);
+    }
+    for (int k = 0; k < count * RIDGES; k++)
+        chance[k] = exp(chance[k] - top);
+    int k = random_weighted(generator, count * RIDGES, chance);
+    evidence(inquiry, &lenses[k / RIDGES], inquiry->ridge[k % RIDGES], slots, support);
+    return &lenses[k / RIDGES];
+}
+
+static double draw_chi_squared(GRand *generator, double freedom)
+{
+    double v = 2 / (9 * freedom); /* Wilson and Hilferty */
+    return freedom * pow(fmax(1 - v + sqrt(v) * random_normal(generator), 0.1), 3);
+}
+
+/* Likeliest first; among those equally sure, the strongest. */
+static int compare_suspects(const void *a, const void *b)
+{
+    const struct suspect *x = a, *y = b;
+    double p = fmin(x->probability, 0.99), q = fmin(y->probability, 0.99);
+    if (p != q)
+        return p < q ? 1 : -1;
+    return (fabs(x->amplitude) < fabs(y->amplitude)) - (fabs(x->amplitude) > fabs(y->amplitude));
+}
+
+static struct location *sample(const struct inquiry *inquiry, int lens_count, struct lens *lenses,
+                               int *slots, uint32_t seed)
+{
+    const struct survey *survey = inquiry->survey;
+    int atoms = survey->candidate_count;
+    g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
+    g_autofree double *tally = linalg_zeros(atoms, 2);
+    struct location *found = g_new(struct location, 1);
+    *found = (struct location){atoms, g_new0(struct suspect, atoms), survey->observed};
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        struct support support;
+        struct lens *lens = draw_lens(inquiry, lens_count, lenses, slots, generator, &support);
+        double noise = unexplained(&support) / draw_chi_squared(generator, inquiry->freedom);
+        found->tau += lens->tau / SWEEPS;
+        found->sources += (double)support.size / SWEEPS;
+        found->noise_sd += survey->unit * sqrt(noise) / SWEEPS;
+        found->explained += fmin(support.explained, 1) / SWEEPS;
+        sources_sweep(&lens->dictionary, lens->c, noise, inquiry->log_odds,
+                      inquiry->sources ? inquiry->sources : SLOTS, slots, generator, tally);
+    }
+    for (int a = 0; a < atoms; a++)
+        found->suspects[a] = (struct suspect){
+            survey->candidates[a],
+            fmin(tally[a] / SWEEPS, 1),
+            tally[a] > 0 ? survey->unit * tally[atoms + a] / tally[a] : 0,
+        };
+    qsort(found->suspects, atoms, sizeof(struct suspect), compare_suspects);
+    return found;
+}
+
+static bool check_options(const struct graph *graph, const struct locate_options *options,
+                          GError **error)
+{
+    int most = MIN(LOCATE_MAX_SOURCES, graph->node_count - 1);
+    if (options->sources < 0 || options->sources > most)
+        return fail(error, SONDE_ERROR_INVALID, "sources must be from 1 to %d", most);
+    if (options->tau <= 0 || options->tau > LOCATE_MAX_TAU)
+        return fail(error, SONDE_ERROR_INVALID, "tau must be above 0 and at most %d",
+                    LOCATE_MAX_TAU);
+    return !isinf(options->background) ||
+           fail(error, SONDE_ERROR_INVALID, "background must be finite");
+}
+
+/* The scale at which a few sources match best: enough to choose the candidates by. */
+static double rough_scale(struct survey *survey, int sources)
+{
+    double best = scales_scanned[0], least = INFINITY;
+    for (size_t k = 0; k < G_N_ELEMENTS(scales_scanned) && survey->diffusion->work < AMPLE_WORK;
+         k++) {
+        double left = survey_pursue(survey, scales_scanned[k], sources ? sources : 3);
+        best = left < least ? scales_scanned[k] : best;
+        least = fmin(least, left);
+    }
+    return best;
+}
+
+struct location *locate_sources(const struct graph *graph, const double *values,
+                                const struct locate_options *options, GError **error)
+{
+    g_auto(Survey) survey = {0};
+    if (!check_options(graph, options, error) ||
+        !survey_start(&survey, graph, values, options->background, error))
+        return NULL;
+    bool known = !isnan(options->tau);
+    if (200 * diffusion_set_scale(survey.diffusion, known ? options->tau : 1) > MOST_WORK) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,
+                    "heat would take minutes to spread over this graph: give a smaller tau, or a "
+                    "graph with fewer edges or smaller hubs");
+        return NULL;
+    }
+    double tau = known ? options->tau : rough_scale(&survey, options->sources), width = 0;
+    survey_pursue(&survey, tau, MAX(options->sources + 2, 6));
+
+    struct lens lenses[SCALES] = {
+        lens_make(&survey, tau, survey.candidate_count, survey.candidates)};
+    struct inquiry inquiry = {
+        &survey,
+        options->sources,
+        options->sources ? INFINITY : log(0.25 / graph->node_count),
+        survey.observed - survey.fits_background,
+    };
+    /* At most, a typical source stands twice as high as the noise. */
+    const struct dictionary *first = &lenses[0].dictionary;
+    double typical = cblas_dasum(first->atoms, first->gram, first->atoms + 1) / first->atoms;
+    for (int r = 0; r < RIDGES; r++)
+        inquiry.ridge[r] = fmax(typical, 1e-9) / 4 * pow(3, -r);
+
+    struct guess best = {tau, -INFINITY};
+    search(&inquiry, &lenses[0], &best);
+    if (!known)
+        width = find_scale(&inquiry, tau, &best);
+    int count = width > 0 ? SCALES : 1;
+    for (int k = 0; k < count && !known; k++) {
+        lens_clear(&lenses[k]);
+        lenses[k] = lens_make(&survey, best.tau * exp((k - (count - 1) / 2.0) * width),
+                              survey.candidate_count, survey.candidates);
+    }
+    struct location *found = sample(&inquiry, count, lenses, best.slots, options->seed);
+    for (int k = 0; k < count; k++)
+        lens_clear(&lenses[k]);
+    return found;
+}
+
+void location_free(struct location *location)
+{
+    if (location)
+        g_free(location->suspects);
+    g_free(location);
+}
