@@ -32,6 +32,7 @@ typedef struct service Service;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_close)
 
 struct store *service_store(struct service *service);
+bool service_has_room(struct service *service, GError **error); /* for one more session */
 double service_wall_time(void);
 
 /* ---- Tasks ---- */

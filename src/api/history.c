@@ -183,8 +183,10 @@ GString *get_trace(struct http_request *request, const struct session_status *se
     enum { LOOK_BACK = 8 }; /* for an arrival that has a trace: most imported ones do not */
     gint64 points = 500, cursor = 0, last = session->progress.last_key;
     if (!http_query_integer(request, "points", 1, LARGEST_PAGE, &points, error) ||
+        !http_query_integer(request, "until", 0, INT64_MAX, &last, error) ||
         !http_query_integer(request, "cursor", 0, INT64_MAX - 1, &cursor, error))
         return NULL;
+    last = MIN(last, session->progress.last_key);
     int64_t span = MAX(last - cursor, 0), step = MAX((span + points - 1) / points, 1);
     GString *out = text_begin(
         JSON_OBJECT_OF({"step", json_integer(step)}, {"last_key", json_integer(last)}), 4 * KIB);

@@ -57,7 +57,7 @@ VIEW(get_nodes,    NAMES("node"))
 VIEW(get_gateways, NONE)
 
 READ(list_readings,       NAMES(PAGING, "sort", "node", "from", "to", "status"))
-READ(get_trace,           NAMES("points", "cursor"))
+READ(get_trace,           NAMES("points", "cursor", "until"))
 READ(list_rejects,        NAMES("limit", "cursor"))
 READ(list_events,         NAMES("limit", "cursor"))
 READ(list_snapshots,      NAMES(PAGING))

@@ -173,9 +173,8 @@ bool session_create(struct session *session, const struct session_spec *spec, bo
                fail(error, SONDE_ERROR_CONFLICT,
                     "session '%s' exists, and was created from another body", session->name);
 
-    int most = session->service->options.max_sessions;
-    if (service_statistics(session->service).sessions >= most)
-        return fail(error, SONDE_ERROR_TOO_LARGE, "this daemon holds at most %d sessions", most);
+    if (!service_has_room(session->service, error))
+        return false;
     belief_replace(session, model_new(spec->graph, &settings.model, error));
     if (!session->model)
         return false;

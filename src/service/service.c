@@ -260,6 +260,13 @@ GPtrArray *service_list(struct service *service)
     return list;
 }
 
+bool service_has_room(struct service *service, GError **error)
+{
+    int most = service->options.max_sessions;
+    return service_statistics(service).sessions < most ||
+           fail(error, SONDE_ERROR_TOO_LARGE, "this daemon holds at most %d sessions", most);
+}
+
 struct service_statistics service_statistics(struct service *service)
 {
     g_mutex_lock(&service->lock);

@@ -1,0 +1,240 @@
+tags:
+  - name: Readings
+
+paths:
+  /v1/sessions/{id}/readings:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    post:
+      tags: [Readings]
+      operationId: postReadings
+      summary: Post readings, or import history
+      description: >-
+        Good items are stored even if others are rejected. A reading is a duplicate if its `id` is
+        known or, without one, if its node, explicit time and value are. A large table is committed
+        in chunks; if it is cut short, send it again.
+      parameters:
+        - {name: gateway, in: query, schema: {type: string, minLength: 1, maxLength: 128}}
+        - name: next
+          in: query
+          description: Also lease this many nodes to the gateway, which saves a round trip.
+          schema: {type: integer, minimum: 0, maximum: 1000}
+        - name: Idempotency-Key
+          in: header
+          description: For a day, the same key from the same gateway gives the first outcome and stores nothing.
+          schema: {type: string, maxLength: 256}
+        - {name: zone, in: query, description: "CSV: replaces the session's `time_zone`.", schema: {type: string}}
+        - {name: dates, in: query, description: "CSV: settles ambiguous dates.", schema: {enum: [dmy, mdy, ymd, unix, serial]}}
+        - {name: decimal, in: query, description: "CSV: the decimal mark.", schema: {enum: [point, comma]}}
+        - {name: time_column, in: query, description: &column "CSV: where the usual names do not do.", schema: {type: string}}
+        - {name: node_column, in: query, description: *column, schema: {type: string}}
+        - {name: value_column, in: query, description: *column, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/GivenReading"
+                - {type: array, items: {$ref: "#/components/schemas/GivenReading"}}
+            example: {node: barn, value: 11.4, id: north-1042}
+          text/csv:
+            schema:
+              type: string
+              description: "Wide (`time`, then a column for each node) or long (`time,node,value`)."
+            example: "time,gate,barn\n2026-03-01T06:00Z,9.5,11.4\n"
+      responses:
+        "200":
+          description: What became of each item; with `next`, the assignments too.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Outcome"
+                  - $ref: "#/components/schemas/Next"
+                unevaluatedProperties: false
+        "422":
+          description: Every item was rejected, and the problem has the members of an outcome; or a parameter is wrong.
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+    get:
+      tags: [Readings]
+      operationId: listReadings
+      summary: Page through the stored readings
+      parameters:
+        - {name: node, in: query, schema: {type: string}}
+        - {name: from, in: query, description: Inclusive., schema: &time {$ref: "#/components/schemas/GivenTime"}}
+        - {name: to, in: query, description: Inclusive., schema: *time}
+        - {name: status, in: query, description: "One or more, with commas between.", schema: {type: string, examples: ["held,wrong_clock"]}}
+        - {name: sort, in: query, schema: {enum: [arrival, time], default: arrival}}
+        - $ref: "#/components/parameters/Order"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "304": &unchanged {description: The session has not changed since that ETag.}
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [readings, next_cursor]
+                additionalProperties: false
+                properties:
+                  readings: {type: array, items: {$ref: "#/components/schemas/Reading"}}
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+
+  /v1/sessions/{id}/readings/{reading}:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+      - {name: reading, in: path, required: true, description: The `id` that it was posted with., schema: {type: string}}
+    delete:
+      tags: [Readings]
+      operationId: retractReading
+      summary: Retract one reading
+      description: It stays in the store, marked, and stays retracted if it is sent again.
+      parameters:
+        - {name: reason, in: query, description: For the audit trail., schema: {type: string}}
+      responses:
+        "200": &retracted
+          description: The model is now as if they had never been sent.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [retracted]
+                properties: {retracted: {type: integer, description: How many were not retracted before.}}
+
+  /v1/sessions/{id}/retract:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    post:
+      tags: [Readings]
+      operationId: retractReadings
+      summary: Retract by id, by key, or by node and time range
+      requestBody: &selection
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Readings that match all that is given. Give an id, a key, a node, or both times.
+              additionalProperties: false
+              properties:
+                id: {type: string}
+                key: {type: integer, minimum: 1}
+                node: {type: string}
+                from: *time
+                to: *time
+                reason: {type: string, maxLength: 400, description: For the audit trail.}
+            example: {node: barn, from: "2026-03-01", to: "2026-03-02", reason: in direct sun}
+      responses:
+        "200": *retracted
+
+  /v1/sessions/{id}/accept:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    post:
+      tags: [Readings]
+      operationId: acceptReadings
+      summary: Put held or set-aside readings in the map
+      description: By id or key, this also undoes a retraction.
+      requestBody: *selection
+      responses:
+        "200":
+          description: They are in the map, and will not be held again.
+          content:
+            application/json:
+              schema: {type: object, required: [accepted], properties: {accepted: {type: integer}}}
+
+  /v1/sessions/{id}/rejects:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    get:
+      tags: [Readings]
+      operationId: listRejects
+      summary: Input that was not stored, and why
+      description: The first 100 of each request, among the session's latest 1,000.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "304": *unchanged
+        "200":
+          description: The rejects, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [rejects, next_cursor]
+                additionalProperties: false
+                properties:
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+                  rejects:
+                    type: array
+                    items:
+                      type: object
+                      required: [number, received, source, gateway, node, position, reason]
+                      additionalProperties: false
+                      properties:
+                        number: {type: integer}
+                        received: {$ref: "#/components/schemas/Time"}
+                        source: {type: string, examples: [json, csv]}
+                        gateway: {type: [string, "null"]}
+                        node: {type: [string, "null"]}
+                        position: {type: integer, description: "Its line, or its index in a JSON array."}
+                        reason: {type: string}
+
+components:
+  schemas:
+    GivenReading:
+      type: object
+      required: [node]
+      additionalProperties: false
+      properties:
+        node: {type: string}
+        value: {type: [number, "null"], description: Within ±1e100. Null reports a failed measurement.}
+        time: {$ref: "#/components/schemas/GivenTime"}
+        id: {type: string, minLength: 1, maxLength: 256, description: Makes a resend count once.}
+        error: {type: string, description: "Why the measurement failed, in place of a value."}
+
+    Outcome:
+      type: object
+      description: Each item counts under exactly one of these.
+      required: [accepted, duplicates, held, failed, rejected_count, rejected]
+      properties:
+        accepted: {type: integer, description: Stored and in the map.}
+        duplicates: {type: integer}
+        held: {type: integer, description: "Stored but outside the map: a suspected glitch, out of range, or a wrong clock."}
+        failed: {type: integer, description: Reports of a failed measurement.}
+        rejected_count: {type: integer}
+        rejected:
+          type: array
+          description: The first 100.
+          items:
+            type: object
+            required: [reason]
+            additionalProperties: false
+            properties:
+              index: {type: integer, description: "In a JSON array, from 0."}
+              line: {type: integer}
+              node: {type: string}
+              reason: {type: string}
+
+    Reading:
+      type: object
+      required: [key, id, node, time, value, status, flags, gateway, received, predicted, predictive_sd]
+      additionalProperties: false
+      properties:
+        key: {type: integer, description: Counts the session's readings in order of arrival.}
+        id: {type: [string, "null"]}
+        node: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+        value: {type: number}
+        status: {enum: [in_map, held, out_of_range, wrong_clock, retracted]}
+        flags: {type: array, items: {enum: [late, stuck, accepted, imported]}}
+        gateway: {type: [string, "null"]}
+        received: {$ref: "#/components/schemas/Time"}
+        predicted: {type: [number, "null"], description: What the model expected before it saw the reading.}
+        predictive_sd: {type: [number, "null"]}

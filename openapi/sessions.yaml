@@ -1,0 +1,278 @@
+tags:
+  - name: Sessions
+    description: One for each network and quantity.
+
+paths:
+  /v1/sessions:
+    get:
+      tags: [Sessions]
+      operationId: listSessions
+      summary: Every session, as of its last change
+      description: Loads no model. A token limited to some sessions sees only those.
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 10000}}
+        - {name: cursor, in: query, description: The `next_cursor` of the page before., schema: {type: string}}
+      responses:
+        "200":
+          description: The sessions, by id.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sessions, next_cursor]
+                additionalProperties: false
+                properties:
+                  sessions: {type: array, items: {$ref: "#/components/schemas/Session"}}
+                  next_cursor: {type: [string, "null"]}
+
+  /v1/sessions/{id}:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    put:
+      tags: [Sessions]
+      operationId: createSession
+      summary: Create a session
+      description: Safe to repeat. Without `edges`, each node is joined to its nearest neighbours.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/GivenGraph"
+                - $ref: "#/components/schemas/Settings"
+            example:
+              nodes:
+                - {id: gate, lat: 48.39, lon: -4.49}
+                - {id: barn, lat: 48.40, lon: -4.48}
+                - {id: pond, lat: 48.38, lon: -4.47, cost: 3}
+              unit: °C
+              stop: {target_sd: 0.3}
+      responses:
+        "201": &session
+          description: The session.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Session"}
+        "200":
+          <<: *session
+          description: It was created from the same body before.
+        "409": {$ref: "#/components/responses/Problem"}
+    get:
+      tags: [Sessions]
+      operationId: getSession
+      summary: A session's state now
+      parameters:
+        - $ref: "#/components/parameters/MaxAge"
+      responses:
+        "200": *session
+    patch:
+      tags: [Sessions]
+      operationId: changeSettings
+      summary: Change settings, pause or resume
+      description: >-
+        A JSON merge patch, in which null restores a default. A change to `model` rebuilds the model
+        from the readings.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Settings"}
+            example: {stop: {target_sd: 0.5}, paused: false}
+      responses:
+        "200": *session
+    delete:
+      tags: [Sessions]
+      operationId: deleteSession
+      summary: Delete a session and all its readings
+      responses:
+        "204": {description: It is gone.}
+
+  /v1/sessions/{id}/events:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    get:
+      tags: [Sessions]
+      operationId: listEvents
+      summary: The audit trail
+      description: What operators changed, and which nodes died or came back.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: The events, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events, next_cursor]
+                additionalProperties: false
+                properties:
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+                  events:
+                    type: array
+                    items:
+                      type: object
+                      required: [number, time, kind, actor, detail]
+                      additionalProperties: false
+                      properties:
+                        number: {type: integer}
+                        time: {$ref: "#/components/schemas/Time"}
+                        kind: {type: string, examples: [readings_retracted, node_dead]}
+                        actor: {type: [string, "null"], description: The name of the token.}
+                        detail: {type: string}
+
+components:
+  schemas:
+    State:
+      enum: [warming_up, sampling, done, paused]
+      description: >-
+        `warming_up` while the readings are too few, or all equal, for any claim of accuracy. `done`
+        while a stopping rule holds; a moving field leaves it again by itself.
+
+    Settings:
+      type: object
+      properties:
+        title: {type: [string, "null"], maxLength: 200}
+        unit: {type: [string, "null"], maxLength: 40, description: Only for display.}
+        clock:
+          enum: [wall, data]
+          default: wall
+          description: >-
+            With `data`, now is the latest time in a reading or a POST to `next`, and refits finish
+            before the reply, so that a recording replays at full speed and repeatably.
+        paused: {type: boolean, default: false, description: No node is assigned; readings are still taken.}
+        model:
+          type: object
+          additionalProperties: false
+          properties:
+            preset: {enum: [auto, paper], default: auto}
+            resolution: {type: number, minimum: 0, description: "The sensors' step, a floor for the noise."}
+            filter:
+              type: object
+              description: >-
+                H, for the `paper` preset: a polynomial in the Laplacian, a ratio of two, or a high
+                pass given by cutoff, order and floor.
+              additionalProperties: false
+              properties:
+                polynomial: &terms {type: array, minItems: 1, maxItems: 16, items: {type: number}}
+                numerator: *terms
+                denominator: *terms
+                cutoff: {type: number, minimum: 0.000001, maximum: 1, default: 0.1}
+                order: {type: number, minimum: 0.1, maximum: 64, default: 4}
+                floor: {type: number, minimum: 0, maximum: 1, default: 0.01}
+                laplacian: {enum: [combinatorial, normalised], default: combinatorial}
+        strategy:
+          enum: [auto, variance, random, round_robin, threshold, local_uncertainty, spectral_proxy]
+          default: auto
+        threshold:
+          type: [number, "null"]
+          description: A limit in the sensor's unit, for the estimate and the `threshold` strategy.
+        stop:
+          type: object
+          description: Sampling rests while any of these holds. With none, it never ends.
+          additionalProperties: false
+          properties:
+            target_sd: {type: [number, "null"], exclusiveMinimum: 0, description: For `expected_error`.}
+            max_readings: {type: [integer, "null"], minimum: 1}
+            variance_ratio: {type: [number, "null"], exclusiveMinimum: 0, description: "For tr C / μᵀμ."}
+        valid_range:
+          type: object
+          description: Readings outside it are stored but set aside.
+          additionalProperties: false
+          properties:
+            min: {type: [number, "null"]}
+            max: {type: [number, "null"]}
+        node_defaults: {$ref: "#/components/schemas/NodePolicy"}
+        lease_seconds: {type: number, minimum: 0.01, default: 300}
+        backoff_seconds:
+          type: number
+          minimum: 0.01
+          default: 60
+          description: The rest after a node's first failure. Each further one makes it four times as long.
+        snapshot_seconds: {type: number, minimum: 1, default: 60, description: The least time between periodic snapshots.}
+        seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0, description: For the random strategies.}
+        time_zone: {type: string, default: UTC, description: "For times without one: an IANA name or an offset."}
+        date_order: {enum: [dmy, mdy, ymd, null], description: Settles ambiguous dates in CSV.}
+        feed: {type: [object, "null"], description: How live feeds map to nodes and values.}
+
+    Fit:
+      type: object
+      description: What the model has learned. Times are in seconds; a null timescale is a still field.
+      properties:
+        variance_ratio: {type: [number, "null"]}
+        fast_timescale: {type: [number, "null"]}
+        slow_timescale: {type: [number, "null"]}
+        cycle: {type: number, description: The period of the cycle found; 0 for none.}
+        skew: {type: number}
+        history_readings: {type: integer}
+        working_set: {type: integer}
+        failed_refits: {type: integer}
+
+    Session:
+      type: object
+      description: "`time`, `leases`, `load`, `fit` and `settings` come only with GET and PATCH of one session."
+      required: [id, state, created, node_count, edge_count, graph_version, readings, held, rejected,
+                 alpha, beta, expected_error, target_sd, calibration, readings_per_hour, problems]
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        title: {type: [string, "null"]}
+        unit: {type: [string, "null"]}
+        state: {$ref: "#/components/schemas/State"}
+        created: {$ref: "#/components/schemas/Time"}
+        node_count: {type: integer}
+        edge_count: {type: integer}
+        component_count: {type: integer}
+        self_loops_dropped: {type: integer, description: Only from PUT.}
+        edges_merged: {type: integer, description: Repeated and opposite edges; only from PUT.}
+        graph_version: {type: integer}
+        readings: {type: integer, description: All but the retracted.}
+        held: {type: integer, minimum: 0, description: "Of those, the ones outside the map."}
+        rejected: {type: integer, description: Items that were never stored.}
+        first_time: {$ref: "#/components/schemas/TimeOrNull"}
+        last_time: {$ref: "#/components/schemas/TimeOrNull"}
+        last_received: {$ref: "#/components/schemas/TimeOrNull"}
+        readings_per_hour: {type: number, description: Over about the last five minutes of wall time.}
+        alpha: {type: number, description: The signal's precision.}
+        beta: {type: number, description: The noise's precision.}
+        expected_error:
+          type: [number, "null"]
+          description: The root mean square of `sd`, weighted by importance; null while warming up.
+        target_sd: {type: [number, "null"]}
+        calibration:
+          type: object
+          required: [coverage, count]
+          additionalProperties: false
+          properties:
+            coverage:
+              type: [number, "null"]
+              description: The share of recent readings inside the 95% interval predicted for them.
+            count: {type: integer}
+        problems:
+          type: array
+          items:
+            type: object
+            required: [kind, detail]
+            additionalProperties: false
+            properties:
+              kind:
+                enum: [silent, dead_nodes, stuck_nodes, rejected_input, readings_set_aside,
+                       poor_calibration, refit_failed]
+              detail: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+        leases: {type: integer}
+        load:
+          type: object
+          description: Readings at all nodes and at the busiest, ever and in this UTC day.
+          required: [total, cost, busiest_node, busiest, total_today, busiest_today]
+          additionalProperties: false
+          properties:
+            total: {type: integer}
+            cost: {type: number, description: Of all those readings at today's costs.}
+            busiest_node: {type: [string, "null"]}
+            busiest: {type: integer}
+            total_today: {type: integer}
+            busiest_today: {type: integer}
+        fit: {$ref: "#/components/schemas/Fit"}
+        settings: {$ref: "#/components/schemas/Settings"}
