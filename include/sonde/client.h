@@ -13,8 +13,8 @@ struct client;
  * printed what is wrong: return EXIT_USAGE. */
 struct client *client_parse(const struct usage *usage, const GOptionEntry *options, int *argc,
                             char ***argv);
-/* For a second daemon. token may be NULL. */
-struct client *client_new(const char *url, const char *token, GError **error);
+/* Another client with the same token and certificates; a NULL url is the same daemon. */
+struct client *client_for(const struct client *like, const char *url, GError **error);
 void client_free(struct client *client); /* accepts NULL */
 typedef struct client Client;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
@@ -29,10 +29,13 @@ struct client_request {
     size_t length;
 
     const char *idempotency_key;
-    FILE *output;          /* takes a successful reply's body, which is then not parsed */
-    int timeout;           /* seconds of silence after which to give up; 0 is ten minutes */
-    const char *progress;  /* shows the upload on a terminal, after this word */
-    bool (*stopped)(void); /* polled; true abandons the request */
+    FILE *output;         /* takes a successful reply's body, which is then not parsed */
+    int timeout;          /* seconds of silence after which to give up; 0 is ten minutes */
+    const char *progress; /* shows the upload on a terminal, after this word */
+
+    /* Called at least once a second; false abandons the request. */
+    bool (*poll)(void *data, int percent_sent);
+    void *poll_data;
 };
 
 struct client_reply {

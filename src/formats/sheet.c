@@ -98,7 +98,7 @@ static int is_never_padding(unsigned char c G_GNUC_UNUSED)
     return false;
 }
 
-static void use_separator(struct sheet *sheet, char separator)
+void sheet_use_separator(struct sheet *sheet, char separator)
 {
     sheet->separator = separator;
     csv_set_delim(&sheet->parser, separator);
@@ -106,9 +106,12 @@ static void use_separator(struct sheet *sheet, char separator)
     sheet->next = sheet->start;
 }
 
-static bool is_comment(const struct sheet *sheet)
+bool sheet_is_comment(const struct sheet *sheet)
 {
-    return *sheet->row.at == '#' || *sheet->row.at == '%';
+    const char *at = sheet->row.at;
+    while (at + 1 < sheet->end && (*at == ' ' || *at == '\t'))
+        at++;
+    return *at == '#' || *at == '%';
 }
 
 /* Whether a cell shows no sign that another separator is the true one. */
@@ -126,9 +129,9 @@ static size_t score_separator(struct sheet *sheet, char separator)
 {
     int widths[SHEET_SAMPLE_ROWS], rows = 0, split = 0;
     size_t whole[SHEET_SAMPLE_ROWS] = {0}, best = 0;
-    use_separator(sheet, separator);
+    sheet_use_separator(sheet, separator);
     while (rows < SHEET_SAMPLE_ROWS && sheet_next(sheet)) {
-        if (is_comment(sheet))
+        if (sheet_is_comment(sheet))
             continue;
         widths[rows++] = sheet->count;
         if (sheet->count < 2)
@@ -174,7 +177,7 @@ bool sheet_open(struct sheet *sheet, const char *text, size_t length, GError **e
         return false;
     sheet->start = (struct sheet_place){text, 1};
     sheet->end = text + length;
-    use_separator(sheet, find_separator(sheet));
+    sheet_use_separator(sheet, find_separator(sheet));
     return true;
 }
 
@@ -221,8 +224,8 @@ bool sheet_find_header(struct sheet *sheet, bool (*is_header)(const struct sheet
     } rows[SHEET_SAMPLE_ROWS];
     int extents[SHEET_SAMPLE_ROWS], count = 0, split = 0;
     for (sheet->next = sheet->start; count < SHEET_SAMPLE_ROWS && sheet_next(sheet);) {
-        bool likely = is_header(sheet, context), comment = is_comment(sheet);
-        if (comment && !likely)
+        bool likely = is_header(sheet, context), comment = sheet_is_comment(sheet);
+        if (comment && (!likely || sheet->separator == ' '))
             continue;
         rows[count].place = sheet->row;
         rows[count].extent = sheet->extent;
@@ -249,8 +252,7 @@ bool sheet_find_header(struct sheet *sheet, bool (*is_header)(const struct sheet
     return found >= 0 && sheet_next(sheet);
 }
 
-/* Spreadsheets run a cell that starts with one of these. The apostrophe is the escape itself. */
-static bool needs_apostrophe(const char *text)
+bool sheet_needs_apostrophe(const char *text)
 {
     text += strspn(text, " ");
     return *text && strchr("=+-@\t\r\n'", *text);
@@ -259,21 +261,5 @@ static bool needs_apostrophe(const char *text)
 const char *sheet_text(const struct sheet *sheet, int column)
 {
     const char *cell = sheet_cell(sheet, column);
-    return cell + (*cell == '\'' && needs_apostrophe(cell + 1));
-}
-
-void sheet_append_text(GString *out, const char *text)
-{
-    bool quoted = strpbrk(text, "\t;|,\"\r\n #%") != NULL;
-    if (quoted)
-        g_string_append_c(out, '"');
-    if (needs_apostrophe(text))
-        g_string_append_c(out, '\'');
-    for (; *text; text++) {
-        if (*text == '"')
-            g_string_append_c(out, '"');
-        g_string_append_c(out, *text);
-    }
-    if (quoted)
-        g_string_append_c(out, '"');
+    return cell + (*cell == '\'' && sheet_needs_apostrophe(cell + 1));
 }

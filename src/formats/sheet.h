@@ -42,8 +42,37 @@ void sheet_clear(struct sheet *sheet);
 typedef struct sheet Sheet;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, sheet_clear)
 
-/* Reads the next row that is not empty; false at the end. Set `next` to go back to a row. */
+/* Overrules the separator that was found, and goes back to the start. */
+void sheet_use_separator(struct sheet *sheet, char separator);
+
+/* Reads the next row that is not empty; false at the end. */
 bool sheet_next(struct sheet *sheet);
+
+/* Whether the row starts with # or %. */
+bool sheet_is_comment(const struct sheet *sheet);
+
+/* sheet_next, passing comments. */
+static inline bool sheet_next_data(struct sheet *sheet)
+{
+    bool more = false;
+    while ((more = sheet_next(sheet)) && sheet_is_comment(sheet))
+        ;
+    return more;
+}
+
+/* Reads the row at `place` again. */
+static inline void sheet_return(struct sheet *sheet, struct sheet_place place)
+{
+    sheet->next = place;
+    sheet_next(sheet);
+}
+
+/* Puts the row's line before the error's message, and is false. */
+static inline bool sheet_blame(const struct sheet *sheet, GError **error)
+{
+    g_prefix_error(error, "line %zu: ", sheet->row.line);
+    return false;
+}
 
 /* "" for a column that the row does not have, or for -1. */
 static inline const char *sheet_cell(const struct sheet *sheet, int column)
@@ -51,7 +80,7 @@ static inline const char *sheet_cell(const struct sheet *sheet, int column)
     return column >= 0 && column < sheet->count ? sheet->cells + sheet->offsets[column] : "";
 }
 
-/* A cell that holds a name, without the apostrophe that sheet_append_text may have put first. */
+/* A cell that holds a name, without the apostrophe that write_csv_text may have put first. */
 const char *sheet_text(const struct sheet *sheet, int column);
 
 /* The column of the row that bears the earliest of names (see text_find_heading), or -1. */
@@ -65,5 +94,6 @@ int sheet_find_named(const struct sheet *sheet, const char *name);
 bool sheet_find_header(struct sheet *sheet, bool (*is_header)(const struct sheet *, const void *),
                        const void *context);
 
-/* Appends a cell that a spreadsheet will not run as a formula, and that sheet_text reads back. */
-void sheet_append_text(GString *out, const char *text);
+/* Whether a spreadsheet would run the text as a formula, or take its first character for the
+ * apostrophe that prevents that. */
+bool sheet_needs_apostrophe(const char *text);

@@ -102,8 +102,7 @@ static void find_time_columns(struct layout *layout, struct sheet *sheet,
             layout->clock = next;
         }
     }
-    sheet->next = layout->header;
-    sheet_next(sheet);
+    sheet_return(sheet, layout->header);
 }
 
 /* A date spread over columns would put many rows at one time, and make nodes of the columns. */
@@ -180,8 +179,8 @@ static bool survey_cells(struct layout *layout, struct sheet *sheet, GError **er
         !decimal_survey_settle(&decimals, sheet->separator, error))
         return false;
     layout->decimal = decimals.mark;
-    sheet->next = layout->header;
-    return sheet_next(sheet);
+    sheet_return(sheet, layout->header);
+    return true;
 }
 
 bool layout_find(struct layout *layout, struct sheet *sheet, const struct table_options *options,
@@ -194,9 +193,7 @@ bool layout_find(struct layout *layout, struct sheet *sheet, const struct table_
                               .clock = -1,
                               .dates = options->dates,
                               .decimal = options->decimal};
-    if (!find_columns(layout, sheet, options, error)) {
-        g_prefix_error(error, "line %zu: ", layout->header.line);
-        return false;
-    }
+    if (!find_columns(layout, sheet, options, error))
+        return sheet_blame(sheet, error);
     return survey_cells(layout, sheet, error);
 }

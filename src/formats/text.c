@@ -11,7 +11,7 @@ const char *text_excerpt(const char *text, char excerpt[EXCERPT_SIZE])
     return excerpt;
 }
 
-bool text_check(const char **text, size_t *length, GError **error)
+void text_skip_mark(const char **text, size_t *length)
 {
     if (*length == 0)
         *text = "";
@@ -19,6 +19,11 @@ bool text_check(const char **text, size_t *length, GError **error)
         *text += 3;
         *length -= 3;
     }
+}
+
+bool text_check(const char **text, size_t *length, GError **error)
+{
+    text_skip_mark(text, length);
     const char *end = NULL;
     if (g_utf8_validate_len(*text, *length, &end))
         return true;
@@ -60,4 +65,15 @@ int text_find_heading(const char *heading, const char *const *names)
         if (g_str_equal(bare, names[i]))
             return i;
     return -1;
+}
+
+const char *text_of_json(const json_t *value, char buffer[NUMBER_SIZE])
+{
+    if (json_is_integer(value))
+        g_snprintf(buffer, NUMBER_SIZE, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        number_format(json_real_value(value), buffer);
+    else
+        return json_string_value(value);
+    return buffer;
 }

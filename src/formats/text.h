@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sonde/error.h"
+#include "sonde/number.h"
 
 #include <jansson.h>
 
@@ -13,7 +14,10 @@ enum { EXCERPT_SIZE = 64 };
 #define EXCERPT(text) text_excerpt(text, (char[EXCERPT_SIZE]){0})
 const char *text_excerpt(const char *text, char excerpt[EXCERPT_SIZE]);
 
-/* Steps over a byte-order mark, and refuses what is not UTF-8, naming the line. */
+/* Steps over a byte-order mark. */
+void text_skip_mark(const char **text, size_t *length);
+
+/* The same, and refuses what is not UTF-8, naming the line. */
 bool text_check(const char **text, size_t *length, GError **error);
 
 /* text_check, then one JSON value. */
@@ -22,3 +26,6 @@ json_t *text_parse_json(const char *text, size_t length, GError **error);
 /* The place of a heading among names (NULL-terminated, in lower case), or -1. Letter case, spaces,
  * punctuation and a trailing unit in brackets do not count: "Date/Time (UTC)" is "datetime". */
 int text_find_heading(const char *heading, const char *const *names);
+
+/* A JSON string or number as text, in `buffer` if need be; NULL for anything else. */
+const char *text_of_json(const json_t *value, char buffer[NUMBER_SIZE]);

@@ -1,9 +1,11 @@
 #include "sonde/client.h"
 
+#include "sonde/config.h"
+
 #include <curl/curl.h>
 #include <unistd.h>
 
-#define DEFAULT_URL "http://127.0.0.1:8080"
+#define DEFAULT_URL "http://" SONDE_DEFAULT_LISTEN
 
 enum { CONNECT_SECONDS = 10, SILENCE_SECONDS = 600 };
 
@@ -12,7 +14,7 @@ struct client {
     char *url, *authorization, *ca_file;
 };
 
-struct client *client_new(const char *url, const char *token, GError **error)
+static struct client *client_new(const char *url, const char *token, GError **error)
 {
     g_autofree char *full = strstr(url, "://") ? g_strdup(url) : g_strconcat("http://", url, NULL);
     const char *scheme = g_uri_peek_scheme(full);
@@ -78,6 +80,16 @@ struct client *client_parse(const struct usage *usage, const GOptionEntry *optio
     return client;
 }
 
+struct client *client_for(const struct client *like, const char *url, GError **error)
+{
+    struct client *client = client_new(url ? url : like->url, NULL, error);
+    if (client) {
+        client->authorization = g_strdup(like->authorization);
+        client->ca_file = g_strdup(like->ca_file);
+    }
+    return client;
+}
+
 void client_free(struct client *client)
 {
     if (!client)
@@ -123,7 +135,7 @@ static int watch(void *data, curl_off_t to_get G_GNUC_UNUSED, curl_off_t got G_G
         g_printerr("\r%s %d%%\033[K", request->progress, percent);
         transfer->percent_shown = percent;
     }
-    return request->stopped && request->stopped();
+    return request->poll && !request->poll(request->poll_data, percent);
 }
 
 static struct curl_slist *list_headers(const struct client *client,

@@ -1,1 +1,6 @@
-program_sources += files('client.c', 'commands.c')
+program_sources += files(
+  'client.c',
+  'commands.c',
+  'graph.c',
+  'inputs.c',
+)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "sonde/client.h"
+
+int graph_command(int argc, char **argv);

@@ -1,0 +1,95 @@
+#include "sonde/inputs.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+void table_words_clear(struct table_words *words)
+{
+    g_free(words->zone);
+    g_free(words->dates);
+    g_free(words->decimal);
+    g_free(words->time_column);
+    g_free(words->node_column);
+    g_free(words->value_column);
+}
+
+void graph_file_options_clear(struct graph_file_options *options)
+{
+    g_free(options->format);
+    g_free(options->id);
+    g_free(options->weight);
+    g_free(options->distance);
+    g_free(options->decimal);
+}
+
+GBytes *input_read(const char *path, GError **error)
+{
+    path = g_str_equal(path, "-") ? "/dev/stdin" : path;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
+        return file ? g_mapped_file_get_bytes(file) : NULL;
+    }
+    char *text = NULL;
+    gsize length = 0;
+    return g_file_get_contents(path, &text, &length, error) ? g_bytes_new_take(text, length) : NULL;
+}
+
+struct table *input_table(const char *path, const struct table_words *words,
+                          const struct graph *graph, bool allow_untimed, GError **error)
+{
+    struct table_options options = {.graph = graph, .allow_untimed = allow_untimed};
+    if (!table_options_parse(&options, words, error))
+        return NULL;
+    g_autoptr(GTimeZone) zone = options.zone;
+    g_autoptr(GBytes) bytes = input_read(path, error);
+    if (!bytes)
+        return NULL;
+    struct table *table =
+        table_load(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &options, error);
+    if (!table) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    for (unsigned i = 0; i < table->rejects->len; i++)
+        g_printerr("%s: %s\n", path, (char *)table->rejects->pdata[i]);
+    if (table->reject_count > table->rejects->len)
+        g_printerr("%s: and %zu more\n", path, table->reject_count - table->rejects->len);
+    return table;
+}
+
+static const char *plural(int count)
+{
+    return count == 1 ? "" : "s";
+}
+
+bool input_graph(char *const *paths, int count, const struct graph_file_options *options,
+                 struct graph_file *result, GError **error)
+{
+    g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autofree struct graph_text *files = g_new(struct graph_text, count);
+    *result = (struct graph_file){0};
+    for (int i = 0; i < count; i++) {
+        GBytes *bytes = input_read(paths[i], error);
+        if (!bytes)
+            return false;
+        g_ptr_array_add(contents, bytes);
+        files[i] =
+            (struct graph_text){paths[i], g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+    }
+    if (!graph_file_read(files, count, options ? options : &(struct graph_file_options){0}, result,
+                         error))
+        return false;
+    const struct graph *graph = result->graph;
+    g_printerr("%d node%s, %d edge%s, %d component%s\n", graph->node_count,
+               plural(graph->node_count), graph->edge_count, plural(graph->edge_count),
+               graph->component_count, plural(graph->component_count));
+    for (unsigned i = 0; i < result->notes->len; i++)
+        g_printerr("  %s\n", (char *)result->notes->pdata[i]);
+    return true;
+}
+
+bool output_write(const GString *text, GError **error)
+{
+    return (fwrite(text->str, 1, text->len, stdout) == text->len && fflush(stdout) == 0) ||
+           fail(error, SONDE_ERROR_INTERNAL, "the output cannot be written: %s", g_strerror(errno));
+}

@@ -1,0 +1,298 @@
+/* Lists of nodes and lists of edges in delimited text. One may follow the other in a file. */
+#include "cells.h"
+#include "node_list.h"
+#include "text.h"
+
+#include <math.h>
+
+enum kind { KIND_AUTO, KIND_NODES, KIND_EDGES, KIND_MATRIX };
+
+static const char *const source_names[] = {
+    "source", "from",  "src", "sourceid", "sourcenode", "fromnode", "fromnodeid", "fromid",
+    "node1",  "nodea", "id1", "origin",   "start",      "u",        "i",          NULL};
+static const char *const target_names[] = {
+    "target", "to",  "dst",         "targetid", "targetnode", "tonode", "tonodeid", "toid", "node2",
+    "nodeb",  "id2", "destination", "dest",     "end",        "v",      "j",        NULL};
+
+static bool heads_edges(const struct sheet *sheet)
+{
+    return sheet_find_heading(sheet, source_names) >= 0 &&
+           sheet_find_heading(sheet, target_names) >= 0;
+}
+
+static bool has_slot(const struct sheet *sheet, const struct draft *draft, int slot)
+{
+    for (int column = 0; column < sheet->extent; column++)
+        if (node_list_slot(draft, sheet_cell(sheet, column)) == slot)
+            return true;
+    return false;
+}
+
+static bool heads_coordinates(const struct sheet *sheet, const struct draft *draft)
+{
+    return has_slot(sheet, draft, SLOT_LONGITUDE) || has_slot(sheet, draft, SLOT_LATITUDE) ||
+           (has_slot(sheet, draft, SLOT_X) && has_slot(sheet, draft, SLOT_Y));
+}
+
+static bool heads_nodes(const struct sheet *sheet, const struct draft *draft)
+{
+    return heads_coordinates(sheet, draft) ||
+           node_list_slot_is_id(node_list_slot(draft, sheet_cell(sheet, 0)));
+}
+
+static bool is_header(const struct sheet *sheet, const void *draft)
+{
+    return heads_edges(sheet) || heads_coordinates(sheet, draft);
+}
+
+/* Nodes may be called u and v, or x and y, so only these plain words begin a second table. */
+static bool starts_table(const struct sheet *sheet, const struct draft *draft, enum kind kind)
+{
+    const char *first = sheet_cell(sheet, 0);
+    if (kind == KIND_EDGES)
+        return !g_ascii_strcasecmp(first, "source") &&
+               !g_ascii_strcasecmp(sheet_cell(sheet, 1), "target");
+    return !g_ascii_strcasecmp(first, "id") && heads_coordinates(sheet, draft);
+}
+
+static bool check_row(const struct sheet *sheet, int width, GError **error)
+{
+    if (sheet->fault)
+        return fail(error, SONDE_ERROR_SYNTAX, "%s", sheet->fault);
+    return sheet->extent <= width ||
+           fail(error, SONDE_ERROR_INVALID, "the row has %d cells but the header has %d",
+                sheet->extent, width);
+}
+
+/* Leaves the sheet on the row after the table, and *more true if there is one. */
+static bool read_nodes(struct draft *draft, struct sheet *sheet, bool *more, GError **error)
+{
+    g_auto(NodeList) list;
+    node_list_init(&list, draft, "line");
+    int width = sheet->extent;
+    bool taken[SLOT_COUNT] = {false};
+    g_autofree int *slots = g_new(int, width);
+    for (int column = 0; column < width; column++) {
+        int slot = node_list_slot(draft, sheet_cell(sheet, column));
+        if (slot >= 0 && taken[slot])
+            return fail(error, SONDE_ERROR_INVALID, "line %zu: two columns are headed like '%s'",
+                        sheet->row.line, EXCERPT(sheet_cell(sheet, column)));
+        slots[column] = slot < 0 && column == 0 && *sheet_cell(sheet, 0) ? SLOT_FIRST : slot;
+        taken[MAX(slot, 0)] |= slot >= 0;
+    }
+    struct decimal_survey decimals = {draft->decimal};
+    while ((*more = sheet_next(sheet)) && !starts_table(sheet, draft, KIND_EDGES)) {
+        if (sheet_is_comment(sheet) && (sheet->extent != width || sheet->separator == ' '))
+            continue;
+        int row =
+            check_row(sheet, width, error) ? node_list_add(&list, sheet->row.line, error) : -1;
+        if (row < 0)
+            return sheet_blame(sheet, error);
+        for (int column = 0; column < sheet->extent; column++) {
+            node_list_set(&list, row, slots[column], sheet_text(sheet, column));
+            if (slots[column] >= SLOT_LONGITUDE && !node_list_slot_is_id(slots[column]))
+                decimal_survey_add(&decimals, sheet_cell(sheet, column), sheet->row.line);
+        }
+    }
+    if (!decimals.mark && taken[SLOT_LATITUDE] && decimals.doubt_line) /* no degrees by thousands */
+        decimals.mark = strchr(decimals.doubt, ',') ? DECIMAL_COMMA : DECIMAL_POINT;
+    if (!decimal_survey_settle(&decimals, sheet->separator, error))
+        return false;
+    list.decimal = decimals.mark;
+    return node_list_commit(&list, node_list_find_ids(&list, false), error);
+}
+
+struct edge_columns {
+    int source, target, value, width;
+    bool headed;
+};
+
+/* What follows the ends in a list without a header: a number, a comment, or networkx's
+ * {'weight': 0.5}. */
+static const char *bare_value(const struct draft *draft, const struct sheet *sheet, char text[64])
+{
+    const char *cell = sheet_cell(sheet, 2), *name = draft->options->distance;
+    if (*cell != '{')
+        return *cell == '#' ? NULL : cell;
+    name = name ? name : draft->options->weight ? draft->options->weight : "weight";
+    for (int column = 2; column < sheet->extent; column++) {
+        const char *key = sheet_cell(sheet, column);
+        key += strspn(key, "{'\"");
+        if (g_str_has_prefix(key, name) && g_str_equal(key + strlen(name), "':")) {
+            const char *value = sheet_cell(sheet, column + 1), *open = strchr(value, '(');
+            g_strlcpy(text, open ? open + 1 : value, 64); /* np.float64(0.5) */
+            text[strcspn(text, "),}")] = 0;
+            return text;
+        }
+    }
+    return NULL;
+}
+
+static bool next_edge(const struct draft *draft, struct sheet *sheet,
+                      const struct edge_columns *columns, bool *more)
+{
+    while ((*more = sheet_next(sheet)) && sheet_is_comment(sheet) &&
+           (!columns->headed || sheet->extent != columns->width || sheet->separator == ' ' ||
+            strchr(sheet_cell(sheet, 0), ' ')))
+        ;
+    return *more && !starts_table(sheet, draft, KIND_NODES);
+}
+
+static bool read_edges(struct draft *draft, struct sheet *sheet, const struct edge_columns *columns,
+                       bool *more, GError **error)
+{
+    struct sheet_place first = sheet->next;
+    struct decimal_survey decimals = {draft->decimal};
+    while (columns->value >= 0 && !decimals.mark && next_edge(draft, sheet, columns, more))
+        decimal_survey_add(&decimals, sheet_cell(sheet, columns->value), sheet->row.line);
+    if (!decimal_survey_settle(&decimals, sheet->separator, error))
+        return false;
+    for (sheet->next = first; next_edge(draft, sheet, columns, more);) {
+        char text[64];
+        const char *value =
+            columns->headed ? sheet_cell(sheet, columns->value) : bare_value(draft, sheet, text);
+        if (!check_row(sheet, columns->width, error) ||
+            !draft_add_edge(draft, sheet_text(sheet, columns->source),
+                            sheet_text(sheet, columns->target), value, decimals.mark, error))
+            return sheet_blame(sheet, error);
+    }
+    return true;
+}
+
+static bool read_headed_edges(struct draft *draft, struct sheet *sheet, bool *more, GError **error)
+{
+    struct edge_columns columns = {0, 1, -1, sheet->extent, true};
+    if (heads_edges(sheet)) {
+        columns.source = sheet_find_heading(sheet, source_names);
+        columns.target = sheet_find_heading(sheet, target_names);
+    }
+    g_autofree const char **attributes = g_new(const char *, columns.width);
+    g_autofree int *places = g_new(int, columns.width);
+    int count = 0, chosen = -1;
+    for (int column = 0; column < columns.width; column++) {
+        if (column != columns.source && column != columns.target && *sheet_cell(sheet, column)) {
+            attributes[count] = sheet_cell(sheet, column);
+            places[count++] = column;
+        }
+    }
+    if (!draft_choose_value(draft, attributes, count, &chosen, error))
+        return false;
+    columns.value = chosen < 0 ? -1 : places[chosen];
+    return read_edges(draft, sheet, &columns, more, error);
+}
+
+static bool is_number(const char *cell, double *number)
+{
+    return cell_number(cell, DECIMAL_POINT, number, NULL) ||
+           cell_number(cell, DECIMAL_COMMA, number, NULL);
+}
+
+static bool has_numbers(const struct sheet *sheet, int first, int last)
+{
+    double number = 0;
+    for (int column = first; column <= last; column++)
+        if (!is_number(sheet_cell(sheet, column), &number))
+            return false;
+    return true;
+}
+
+/* With no known headings, a first row is still a header if it has words where the rows below have
+ * numbers. Leaves the sheet on the last such row, or on the first row. */
+static bool find_unknown_header(struct sheet *sheet)
+{
+    struct sheet_place first = sheet->row, header = first;
+    bool worded_value =
+        sheet->extent > 2 && !has_numbers(sheet, 2, 2) && !strchr("{#", *sheet_cell(sheet, 2));
+    int words = 0, numbers = 0, values = 0, rows = 0;
+    do {
+        bool worded = !has_numbers(sheet, 0, 0) && !has_numbers(sheet, 1, 1);
+        if (worded && words == rows) {
+            header = sheet->row;
+            words++;
+        }
+        numbers += has_numbers(sheet, 0, 1);
+        values += has_numbers(sheet, 2, 2);
+    } while (++rows < SHEET_SAMPLE_ROWS && sheet_next_data(sheet));
+    bool above_numbers = words > 0 && words <= 4 && numbers > 0 && words + numbers == rows;
+    sheet_return(sheet, above_numbers ? header : first);
+    return above_numbers || (worded_value && rows > 1 && values == rows - 1);
+}
+
+static bool read_unknown(struct draft *draft, struct sheet *sheet, enum kind kind, bool *more,
+                         GError **error)
+{
+    bool headed = find_unknown_header(sheet);
+    struct sheet_place first = sheet->row;
+    if (!headed || sheet_next_data(sheet)) {
+        double second = 0;
+        bool fraction = is_number(sheet_cell(sheet, 1), &second) && second != floor(second);
+        if (sheet->extent < 2 ||
+            (kind != KIND_EDGES && (fraction || cell_is_date(sheet_cell(sheet, 0)))))
+            return fail(error, SONDE_ERROR_INVALID,
+                        "line %zu: this is no graph that can be told by its header or its shape: "
+                        "head nodes id,lat,lon or id,x,y and edges source,target,weight",
+                        first.line);
+    }
+    sheet_return(sheet, first);
+    if (headed && sheet->separator != ' ')
+        return read_headed_edges(draft, sheet, more, error);
+    if (!headed)
+        sheet->next = first;
+    return read_edges(draft, sheet, &(struct edge_columns){0, 1, 2, INT_MAX}, more, error);
+}
+
+/* Whether some row has spaces between its ends, though others or later cells have tabs or commas.
+ */
+static bool is_spaced(struct sheet *sheet)
+{
+    g_autoptr(GRegex) spaced = g_regex_new("^\\d+ +\\d+( |$)|^\\S+ \\S+ \\{", G_REGEX_RAW, 0, NULL);
+    int rows = sheet->separator == '\t' ? INT_MAX : sheet->separator == ' ' ? 0 : SHEET_SAMPLE_ROWS;
+    while (rows-- > 0 && sheet_next_data(sheet))
+        if (strchr(sheet_cell(sheet, 0), ' ') &&
+            g_regex_match(spaced, sheet_cell(sheet, 0), 0, NULL))
+            return true;
+    return false;
+}
+
+bool read_graph_table(struct draft *draft, const char *text, size_t length, GError **error)
+{
+    static const char *const kinds[] = {"auto", "nodes", "edges", "matrix", NULL};
+    const char *format = draft->options->format;
+    int kind = format ? text_find_heading(format, kinds) : KIND_AUTO;
+    if (kind < 0)
+        return fail(error, SONDE_ERROR_INVALID, "format must be nodes, edges or matrix");
+    g_auto(Sheet) sheet = {0};
+    if (!sheet_open(&sheet, text, length, error))
+        return false;
+    bool spaced = is_spaced(&sheet), more = sheet_find_header(&sheet, is_header, draft);
+    if (spaced && (!more || sheet_is_comment(&sheet) || !is_header(&sheet, draft))) {
+        sheet_use_separator(&sheet, ' ');
+        more = sheet_next_data(&sheet);
+    }
+    if (!more)
+        return fail(error, SONDE_ERROR_SYNTAX, "the file has no rows");
+
+    struct sheet_place top = sheet.row;
+    if (kind == KIND_MATRIX ||
+        (kind == KIND_AUTO && (!is_header(&sheet, draft) || !*sheet_cell(&sheet, 0)))) {
+        enum adjacency matrix = read_adjacency(draft, &sheet, kind == KIND_MATRIX, error);
+        if (matrix != ADJACENCY_ABSENT)
+            return matrix == ADJACENCY_READ;
+        sheet_return(&sheet, top);
+    }
+    for (bool ok = true; more; kind = KIND_AUTO) {
+        if (kind != KIND_NODES && heads_edges(&sheet)) {
+            ok = read_headed_edges(draft, &sheet, &more, error);
+        } else if (kind == KIND_NODES || (kind != KIND_EDGES && heads_nodes(&sheet, draft))) {
+            ok = read_nodes(draft, &sheet, &more, error);
+        } else {
+            sheet.next = sheet.start; /* a short first row is an edge too, unless it is a title */
+            while (sheet_next_data(&sheet) && sheet.extent < 2 && sheet.row.at < top.at)
+                ;
+            ok = read_unknown(draft, &sheet, kind, &more, error);
+        }
+        if (!ok)
+            return false;
+    }
+    return true;
+}
