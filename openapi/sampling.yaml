@@ -280,6 +280,7 @@ components:
         time: {$ref: "#/components/schemas/Time"}
         created: {$ref: "#/components/schemas/Time"}
         cause: {enum: [periodic, stop, request]}
+        rebuilt: {const: true, description: "The stored field was damaged, so this is the estimate for its time."}
         graph_version: {type: integer}
         readings: {type: integer}
         alpha: {type: number}

@@ -228,6 +228,7 @@ int64_t db_add_snapshot(struct db *db, const struct snapshot_record *record, GBy
 /* Those numbered first to last. */
 void db_each_snapshot(struct db *db, int64_t session, int64_t first, int64_t last, bool descending,
                       snapshot_visitor *visit, void *data);
+/* NULL if it is absent or damaged. */
 GBytes *db_read_snapshot_field(struct db *db, int64_t session, int64_t number);
 
 /* ---- Journals ---- */

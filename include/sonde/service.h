@@ -64,6 +64,7 @@ bool service_is_stopping(struct service *service);
 
 /* Its last committed state. It never changes, and threads share it by reference. */
 struct session_status {
+    struct service *service;
     int64_t session; /* its row in the store */
     char name[SESSION_MAX_NAME + 1];
     double created;

@@ -182,7 +182,7 @@ void api_read(struct http_request *request, struct service *service, const char 
     g_autoptr(GString) reply = read(request, session, db, &refusal);
     if (!store_end_read(db, &error))
         http_reply_error(request, error);
-    else if (!reply)
+    else if (refusal)
         http_reply_error(request, g_steal_pointer(&refusal));
     else
         http_reply_text(request, 200, json_media_type, g_steal_pointer(&reply));

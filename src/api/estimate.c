@@ -109,37 +109,65 @@ GString *list_snapshots(struct http_request *request, const struct session_statu
     return page_end(&page, "snapshots");
 }
 
+struct snapshot_reply {
+    json_t *head;
+    bool by_column;
+    GString *text;
+};
+
+static void write_snapshot(struct snapshot_reply *reply, const struct graph *graph, int count,
+                           const double *mean, const double *sd)
+{
+    enum { BYTES_A_NODE = 80 };
+    const struct column columns[] = {{"mean", mean}, {"sd", sd}, {NULL}};
+    reply->text = text_begin(json_incref(reply->head), (size_t)count * BYTES_A_NODE);
+    if (reply->by_column)
+        append_columns(reply->text, count, columns);
+    else
+        append_rows(reply->text, graph, columns);
+}
+
+/* In place of a damaged field, the estimate for its time from the readings as they are now. */
+static bool rebuild_snapshot(struct session *session, void *data, GError **error)
+{
+    struct snapshot_reply *reply = data;
+    g_auto(Estimate) estimate = {0};
+    double time = NAN;
+    if (!api_field_time(reply->head, &session->settings, "time", &time, error) ||
+        !session_estimate(session, time, NAN, &estimate, error))
+        return false;
+    json_object_update_new(
+        reply->head,
+        JSON_OBJECT_OF(NUMBER_MEMBER(&session->record, graph_version), {"rebuilt", json_true()}));
+    write_snapshot(reply, session->graph, session->graph->node_count, estimate.mean, estimate.sd);
+    return true;
+}
+
 GString *get_snapshot(struct http_request *request, const struct session_status *session,
                       struct db *db, GError **error)
 {
     const char *name = http_param(request, "number");
     gint64 number = 0;
-    bool by_column = false;
-    if (!read_layout(request, &by_column, error))
+    struct snapshot_reply reply = {0};
+    if (!read_layout(request, &reply.by_column, error))
         return NULL;
     g_autoptr(json_t) found = json_array();
     if (g_ascii_string_to_signed(name, 10, 1, INT64_MAX, &number, NULL))
         db_each_snapshot(db, session->session, number, number, false, add_snapshot,
                          &(struct page){.items = found, .limit = 1});
-    json_t *head = json_array_get(found, 0);
-    int version = (int)json_integer_value(json_object_get(head, "graph_version"));
+    if (!(reply.head = json_array_get(found, 0))) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND, "there is no snapshot '%s'", name);
+        return NULL;
+    }
+    int version = (int)json_integer_value(json_object_get(reply.head, "graph_version"));
     g_autoptr(GBytes) field = db_read_snapshot_field(db, session->session, number);
-    g_autoptr(Graph) graph = by_column ? NULL : db_read_graph(db, session->session, version);
+    g_autoptr(Graph) graph = reply.by_column ? NULL : db_read_graph(db, session->session, version);
     size_t size = 0;
     const double *values = field ? g_bytes_get_data(field, &size) : NULL;
     int count = (int)(size / (2 * sizeof *values));
-    if (!head || !values || (!by_column && (!graph || graph->node_count != count))) {
-        g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND,
-                    head ? "snapshot %s is damaged: ask for the estimate at its time"
-                         : "there is no snapshot '%s'",
-                    name);
-        return NULL;
-    }
-    const struct column columns[] = {{"mean", values}, {"sd", values + count}, {NULL}};
-    GString *out = text_begin(json_incref(head), 5 * size);
-    if (by_column)
-        append_columns(out, count, columns);
+    if (values && (reply.by_column || (graph && graph->node_count == count)))
+        write_snapshot(&reply, graph, count, values, values + count);
     else
-        append_rows(out, graph, columns);
-    return out;
+        service_call(session->service, session->name, TASK_LOADED, rebuild_snapshot, &reply, error);
+    return reply.text;
 }

@@ -193,6 +193,7 @@ struct session_status session_present_status(const struct session *session)
 {
     const struct session_record *record = &session->record;
     struct session_status status = {
+        .service = session->service,
         .session = record->session,
         .created = record->created,
         .graph_version = record->graph_version,

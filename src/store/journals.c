@@ -2,6 +2,8 @@
 #include "db.h"
 #include "sonde/records.h"
 
+#include <zlib.h>
+
 #define COLUMN(member) DB_COLUMN(snapshot_record, member)
 static const struct db_column snapshot_columns[] = {
     COLUMN(session), COLUMN(number),         COLUMN(time),     COLUMN(created),
@@ -39,13 +41,18 @@ static const struct db_table receipts_table = {"receipts", true, receipt_columns
 #define NEXT_NUMBER(table) "(SELECT coalesce(max(number), 0) + 1 FROM " table " WHERE session = ?1)"
 #define NEWEST_FIRST "WHERE session = ? AND number <= ? ORDER BY number DESC"
 
+static int64_t crc_of(GBytes *bytes)
+{
+    return (int64_t)crc32_z(0, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
 int64_t db_add_snapshot(struct db *db, const struct snapshot_record *record, GBytes *field)
 {
     int64_t number = db_run(db, "SELECT " NEXT_NUMBER("snapshots"), "l", record->session);
-    db_run(db, "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           "llddtilddddtb", record->session, number, record->time, record->created, record->cause,
+    db_run(db, "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           "llddtilddddtlb", record->session, number, record->time, record->created, record->cause,
            record->graph_version, record->readings, record->alpha, record->beta,
-           record->expected_error, record->coverage, record->parameters, field);
+           record->expected_error, record->coverage, record->parameters, crc_of(field), field);
     return number;
 }
 
@@ -60,9 +67,12 @@ void db_each_snapshot(struct db *db, int64_t session, int64_t first, int64_t las
 
 GBytes *db_read_snapshot_field(struct db *db, int64_t session, int64_t number)
 {
-    sqlite3_stmt *row = db_query(db, "SELECT field FROM snapshots WHERE session = ? AND number = ?",
-                                 "ll", session, number);
+    sqlite3_stmt *row =
+        db_query(db, "SELECT field, crc FROM snapshots WHERE session = ? AND number = ?", "ll",
+                 session, number);
     GBytes *field = db_step(db, row) ? db_column_bytes(row, 0) : NULL;
+    if (field && crc_of(field) != sqlite3_column_int64(row, 1))
+        g_clear_pointer(&field, g_bytes_unref);
     sqlite3_reset(row);
     return field;
 }

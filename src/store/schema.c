@@ -45,7 +45,7 @@ const char *const schema_steps[STORE_FORMAT] = {
 
     "CREATE TABLE snapshots (" OF_SESSION "number INT, time REAL, created REAL, cause TEXT,"
     " graph_version INT, readings INT, alpha REAL, beta REAL, expected_error REAL, coverage REAL,"
-    " parameters TEXT, field BLOB NOT NULL, PRIMARY KEY (session, number)) STRICT;"
+    " parameters TEXT, crc INT, field BLOB NOT NULL, PRIMARY KEY (session, number)) STRICT;"
 
     "CREATE TABLE rejects (" OF_SESSION "number INT, received REAL, source TEXT, gateway TEXT,"
     " node TEXT, position INT, reason TEXT, PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"

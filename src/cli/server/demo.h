@@ -1,0 +1,3 @@
+#pragma once
+
+int demo_command(int argc, char **argv);
