@@ -41,6 +41,7 @@ enum learn_method {
 extern const char *const learn_method_names[LEARN_METHOD_COUNT + 1]; /* ends with NULL */
 
 enum learn_choice { LEARN_AUTO, LEARN_YES, LEARN_NO };
+extern const char *const learn_choice_names[]; /* likewise */
 
 /* NAN and 0 counts stand for the method's default. */
 struct learn_options {
@@ -66,8 +67,7 @@ bool learn_check_options(const struct learn_options *options, GError **error);
 struct learned {
     int edge_count;
     struct edge *edges; /* sorted; before the cut, the weights sum to half the node count */
-    bool *left_out;     /* for each node: it was empty or constant, so it has no edge */
-    int nodes_used, signals_used, iterations;
+    int signals_used, iterations;
     int scale_count; /* 0 for a method without diffusion */
     double tau[LEARN_MAX_SCALES];
     double noise_share; /* the noise's sd over the signals' root mean square; NAN if not fitted */
@@ -84,10 +84,6 @@ void learned_free(struct learned *learned); /* accepts NULL */
 typedef struct learned Learned;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Learned, learned_free)
 
-/* The nodes of `like`, joined by the given edges. */
-struct graph *graph_with_edges(const struct graph *like, int edge_count, const struct edge *edges,
-                               GError **error);
-
 /* ---- Scores ---- */
 
 struct recovery {
@@ -96,11 +92,5 @@ struct recovery {
     double weight_error; /* |w - w0| / |w0|, each scaled to the same sum */
 };
 
-/* Both lists are sorted, as a graph's are. */
-struct recovery score_recovery(int node_count, int found_count, const struct edge *found,
-                               int true_count, const struct edge *truth);
-
-/* errors[k] = |X - D H|^2 / |X|^2 over the values present, where each signal takes k + 1 of
- * `atoms` columns of D = exp(-tau L) by orthogonal least squares, and tr L = N. */
-bool score_approximation(const struct graph *graph, double tau, const struct signals *signals,
-                         int atoms, double *errors, GError **error);
+/* The graphs have the same nodes in the same order. */
+struct recovery score_recovery(const struct graph *learned, const struct graph *known);

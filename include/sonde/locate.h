@@ -17,6 +17,8 @@ struct locate_options {
 };
 #define LOCATE_DEFAULTS ((struct locate_options){.tau = NAN, .background = NAN})
 
+bool locate_check_options(const struct locate_options *options, GError **error);
+
 struct suspect {
     int node;
     double probability; /* that it is a source */

@@ -20,7 +20,7 @@ struct replay;
 
 /* With `history`, every run starts knowing the earlier rows. The recording must outlive it. */
 struct replay *replay_new(const struct recording *recording, int first, bool history,
-                          const struct model_options *options, GError **error);
+                          GError **error);
 void replay_free(struct replay *replay); /* accepts NULL */
 typedef struct replay Replay;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)

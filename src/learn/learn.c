@@ -7,6 +7,8 @@ const char *const learn_method_names[LEARN_METHOD_COUNT + 1] = {
     "heat", "palm", "accelerated", "log", "smooth", "templates", NULL,
 };
 
+const char *const learn_choice_names[] = {"auto", "yes", "no", NULL};
+
 static learner *const learners[LEARN_METHOD_COUNT] = {
     learn_heat, learn_palm, learn_accelerated, learn_logarithm, learn_smooth, learn_templates,
 };
@@ -22,7 +24,7 @@ void learned_free(struct learned *learned)
     if (!learned)
         return;
     g_free(learned->edges);
-    g_free(learned->left_out);
+
     g_ptr_array_unref(learned->notes);
     g_free(learned);
 }
@@ -97,7 +99,7 @@ struct learned *learn_graph(const struct signals *signals, const char *const *na
 {
     g_autoptr(Learned) report = g_new(struct learned, 1);
     *report = (struct learned){
-        .left_out = g_new0(bool, signals->nodes),
+
         .noise_share = NAN,
         .sources = NAN,
         .objective = NAN,
@@ -125,18 +127,4 @@ struct learned *learn_graph(const struct signals *signals, const char *const *na
     pairs_normalise(problem.n, w);
     list_edges(&problem, signals->nodes, &fit);
     return g_steal_pointer(&report);
-}
-
-struct graph *graph_with_edges(const struct graph *like, int edge_count, const struct edge *edges,
-                               GError **error)
-{
-    g_autoptr(GraphBuilder) builder = graph_builder_new();
-    for (int i = 0; i < like->node_count; i++)
-        if (graph_builder_add_node(builder, &like->nodes[i], error) < 0)
-            return NULL;
-    for (int e = 0; e < edge_count; e++)
-        if (!graph_builder_add_edge(builder, edges[e].source, edges[e].target, edges[e].weight,
-                                    error))
-            return NULL;
-    return graph_builder_finish(builder, false, error);
 }

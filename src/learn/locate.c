@@ -247,12 +247,10 @@ static struct location *sample(const struct inquiry *inquiry, int lens_count, st
     return found;
 }
 
-static bool check_options(const struct graph *graph, const struct locate_options *options,
-                          GError **error)
+bool locate_check_options(const struct locate_options *options, GError **error)
 {
-    int most = MIN(LOCATE_MAX_SOURCES, graph->node_count - 1);
-    if (options->sources < 0 || options->sources > most)
-        return fail(error, SONDE_ERROR_INVALID, "sources must be from 1 to %d", most);
+    if (options->sources < 0 || options->sources > LOCATE_MAX_SOURCES)
+        return fail(error, SONDE_ERROR_INVALID, "sources must be from 1 to %d", LOCATE_MAX_SOURCES);
     if (options->tau <= 0 || options->tau > LOCATE_MAX_TAU)
         return fail(error, SONDE_ERROR_INVALID, "tau must be above 0 and at most %d",
                     LOCATE_MAX_TAU);
@@ -277,9 +275,14 @@ struct location *locate_sources(const struct graph *graph, const double *values,
                                 const struct locate_options *options, GError **error)
 {
     g_auto(Survey) survey = {0};
-    if (!check_options(graph, options, error) ||
+    if (!locate_check_options(options, error) ||
         !survey_start(&survey, graph, values, options->background, error))
         return NULL;
+    if (options->sources >= survey.observed) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+                    "%d sources need more readings than %d", options->sources, survey.observed);
+        return NULL;
+    }
     bool known = !isnan(options->tau);
     if (200 * diffusion_set_scale(survey.diffusion, known ? options->tau : 1) > MOST_WORK) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,

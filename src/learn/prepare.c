@@ -85,12 +85,12 @@ static void choose_nodes(struct problem *problem, const struct signals *signals,
     problem->twin = g_new0(int, signals->nodes);
     for (int i = 0; i < signals->nodes; i++) {
         problem->twin[i] = -1;
-        report->left_out[i] = !varies(signals, problem->m, rows, i);
-        for (int k = 0; k < problem->n && !report->left_out[i] && problem->twin[i] < 0; k++)
+        bool silent = !varies(signals, problem->m, rows, i);
+        for (int k = 0; k < problem->n && !silent && problem->twin[i] < 0; k++)
             if (repeats(signals, problem->m, rows, i, problem->node[k]))
                 problem->twin[i] = problem->node[k];
-        if (report->left_out[i] || problem->twin[i] >= 0)
-            g_ptr_array_add(report->left_out[i] ? still : copies, (char *)names[i]);
+        if (silent || problem->twin[i] >= 0)
+            g_ptr_array_add(silent ? still : copies, (char *)names[i]);
         else
             problem->node[problem->n++] = i;
     }
@@ -201,7 +201,6 @@ bool problem_prepare(struct problem *problem, const struct signals *signals,
                     "there are %d",
                     problem->m);
     choose_nodes(problem, signals, rows, names, report);
-    report->nodes_used = problem->n;
     if (problem->n < 3)
         return fail(error, SONDE_ERROR_INVALID,
                     "learning needs at least 3 nodes whose values vary and differ from each "

@@ -3,12 +3,14 @@
 
 struct replay {
     struct recording recording;
-    struct model_options options;
+
     int first, scored_from;
     GArray *history;         /* of struct reading */
     GBytes *state, *normals; /* the model after the history; NULL without one */
     double *last;            /* each node's last value in the history, or NAN */
 };
+
+#define DEFAULTS ((struct model_options){PRESET_AUTO, FILTER_DEFAULT})
 
 void replay_free(struct replay *replay)
 {
@@ -55,13 +57,12 @@ static void collect_history(struct replay *replay)
 }
 
 struct replay *replay_new(const struct recording *recording, int first, bool history,
-                          const struct model_options *options, GError **error)
+                          GError **error)
 {
     int n = recording->graph->node_count;
     g_autoptr(Replay) replay = g_new(struct replay, 1);
     *replay = (struct replay){
         *recording,
-        *options,
         first,
         first + (recording->rows - first) / 5,
         g_array_new(false, false, sizeof(struct reading)),
@@ -74,7 +75,7 @@ struct replay *replay_new(const struct recording *recording, int first, bool his
     if (replay->history->len == 0)
         return g_steal_pointer(&replay);
 
-    g_autoptr(Model) model = model_new(recording->graph, options, error);
+    g_autoptr(Model) model = model_new(recording->graph, &DEFAULTS, error);
     if (!model)
         return NULL;
     model_import(model, (struct reading *)replay->history->data, replay->history->len);
@@ -165,7 +166,7 @@ bool replay_run(const struct replay *replay, enum strategy strategy, int budget,
                 const struct monitor *monitor, struct replay_score *score, GError **error)
 {
     const struct recording *recording = &replay->recording;
-    g_autoptr(Model) model = model_new(recording->graph, &replay->options, error);
+    g_autoptr(Model) model = model_new(recording->graph, &DEFAULTS, error);
     if (!model || (replay->state && !model_restore(model, replay->state, replay->normals, error)))
         return false;
     g_autoptr(GArray) in_map = g_array_copy(replay->history);

@@ -1,1 +1,3 @@
-program_sources += files('commands.c')
+program_sources += files(
+  'chart.c', 'commands.c', 'learn.c', 'locate.c', 'replay.c', 'savings.c', 'simulate.c', 'work.c',
+)

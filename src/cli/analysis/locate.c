@@ -1,0 +1,122 @@
+#include "commands.h"
+#include "work.h"
+
+#include "sonde/inputs.h"
+#include "sonde/locate.h"
+#include "sonde/timestamp.h"
+#include "sonde/writers.h"
+
+static const struct usage usage = {
+    "GRAPH... READINGS",
+    "For each row of READINGS, ranks the nodes from which its signal may have spread, and prints\n"
+    "them as CSV with their probabilities. Cells may be empty. What is not given is inferred.",
+    "Examples:\n"
+    "  sonde locate edges.csv plume.csv\n"
+    "  sonde locate --sources 1 --background 0 --top 3 nodes.csv edges.csv plume.csv\n",
+    2, INT_MAX};
+
+struct search {
+    const struct graph *graph;
+    const struct table *table;
+    struct locate_options options;
+    int top;
+    struct outcome {
+        struct location *location;
+        GError *error;
+    } * outcomes; /* for each row */
+};
+
+static bool locate_row(void *data, int row, const struct monitor *monitor G_GNUC_UNUSED,
+                       GError **error G_GNUC_UNUSED)
+{
+    struct search *search = data;
+    struct outcome *outcome = &search->outcomes[row];
+    const double *values = search->table->values + (size_t)row * search->table->node_count;
+    struct location *found =
+        locate_sources(search->graph, values, &search->options, &outcome->error);
+    if (found) {
+        found->suspect_count = MIN(found->suspect_count, search->top);
+        found->suspects = g_renew(struct suspect, found->suspects, found->suspect_count);
+    }
+    outcome->location = found;
+    return true;
+}
+
+static void write_row(GString *out, const struct search *search, size_t row)
+{
+    char name[TIMESTAMP_SIZE];
+    if (search->table->times)
+        timestamp_format(search->table->times[row], name);
+    else
+        g_snprintf(name, sizeof name, "%zu", row + 1);
+    g_autoptr(GError) error = search->outcomes[row].error;
+    g_autoptr(Location) found = search->outcomes[row].location;
+    if (!found) {
+        g_printerr("row %s: %s\n", name, error->message);
+        return;
+    }
+    g_printerr("row %s: %.2g sources explain %.0f%% of %d readings; tau %.3g, noise %.3g\n", name,
+               found->sources, 100 * found->explained, found->observed, found->tau,
+               found->noise_sd);
+    for (int k = 0; k < found->suspect_count; k++) {
+        const struct suspect *suspect = &found->suspects[k];
+        g_string_append_printf(out, "%s,%d,", name, k + 1);
+        write_csv_text(out, search->graph->nodes[suspect->node].id);
+        g_string_append_printf(out, ",%.4f,%.6g\n", suspect->probability, suspect->amplitude);
+    }
+}
+
+static int run(struct search *search)
+{
+    g_autoptr(GError) error = NULL;
+    size_t rows = search->table->row_count, located = 0;
+    g_autofree struct outcome *outcomes = g_new0(struct outcome, rows);
+    search->outcomes = outcomes;
+    work_run("locating", (int)rows, locate_row, search, NULL);
+    GString *out = g_string_new(search->table->times ? "time" : "row");
+    g_string_append(out, ",rank,node,probability,amplitude\n");
+    for (size_t row = 0; row < rows; row++) {
+        located += outcomes[row].location != NULL;
+        write_row(out, search, row);
+    }
+    if (!save_text(located ? "-" : NULL, out, &error))
+        return cli_report(error);
+    if (located == 0)
+        return EXIT_FAILED;
+    return located == rows ? EXIT_OK : EXIT_PARTIAL;
+}
+
+int locate_command(int argc, char **argv)
+{
+    g_auto(TableWords) words = {0};
+    g_auto(GraphFileOptions) reading = {0};
+    struct search search = {.options = LOCATE_DEFAULTS, .top = 10};
+    int seed = 0;
+    const GOptionEntry options[] = {
+        NUMBER_OPTION("sources", search.options.sources, "How many sources there are"),
+        NUMBER_OPTION("tau", search.options.tau,
+                      "How far they have spread, as 'sonde learn' reports it"),
+        NUMBER_OPTION("background", search.options.background, "The level without any source"),
+        NUMBER_OPTION("top", search.top, "Nodes to list for each row (10)"),
+        NUMBER_OPTION("seed", seed, "For the random draws (0)"),
+        TABLE_OPTIONS(words),
+        GRAPH_OPTIONS(reading),
+        {NULL},
+    };
+    if (!cli_parse(&usage, options, &argc, &argv))
+        return EXIT_USAGE;
+    search.options.seed = seed;
+    g_autoptr(GError) error = NULL;
+    if (!check_range("--top", search.top, 1, GRAPH_MAX_NODES, &error) ||
+        !locate_check_options(&search.options, &error))
+        return refuse_usage(error);
+
+    reading.decimal = g_strdup(words.decimal);
+    g_auto(GraphFile) file = {0};
+    if (!input_graph(argv + 1, argc - 2, &reading, &file, &error))
+        return cli_report(error);
+    g_autoptr(Table) table = input_table(argv[argc - 1], &words, file.graph, true, &error);
+    search.graph = file.graph;
+    search.table = table;
+    return table ? run(&search) : cli_report(error);
+}
