@@ -5,6 +5,10 @@
 
 enum { RECENT_KEPT = 3072, RECENT_FULL = 4096, FEWEST_TO_SCORE = 8 };
 static const double calibration_readings = 60; /* memory of the two means */
+static const double miss_push = 0.1;
+static const double miss_share = 0.05;
+static const double most_weight = 3;
+static const double least_calibration = 0.5;
 static const double drift_readings = 12;
 static const double largest_square = 16; /* one surprise counts as four deviations at most */
 
@@ -19,7 +23,7 @@ static void tally(struct model *model, const struct sample *sample)
     double step = sample->value - tally->mean;
     tally->mean += step / ++tally->count;
     tally->squares += step * (sample->value - tally->mean);
-    model->ledger.used++;
+    tally->turn = model->ledger.used++;
 }
 
 static void remember(struct model *model, const struct sample *sample)
@@ -82,14 +86,25 @@ static struct expectation predict(struct model *model, const struct reading *rea
     return expected;
 }
 
-static void score(struct ledger *ledger, double surprise, bool inside)
+/* Picks favour some nodes, but intervals must hold at all: a reading speaks for as long as its node
+ * went unread. */
+static double representativeness(struct model *model, const struct reading *reading)
+{
+    const struct tally *tally = &model->tallies[reading->node];
+    double usual = model->graph->node_count;
+    double waited = tally->count > 0 ? (double)(model->ledger.used - tally->turn) : usual;
+    return CLAMP(waited / usual, 1 / most_weight, most_weight);
+}
+
+/* The surprise was measured under the calibration so far, which moves until its square is 1 on
+ * average and one reading in twenty falls outside its interval. */
+static void score(struct ledger *ledger, double surprise, bool inside, double weight)
 {
     double square = fmin(surprise * surprise, largest_square);
     ledger->inside[ledger->scored++ % COVERAGE_WINDOW] = inside;
     ledger->drift += (square - ledger->drift) / drift_readings;
-    /* The surprise was measured under the calibration so far. */
-    ledger->calibration *= 1 + (square - 1) / calibration_readings;
-    ledger->calibration = CLAMP(ledger->calibration, 0.25, 100);
+    double push = (square - 1) / calibration_readings + miss_push * (!inside - miss_share);
+    ledger->calibration = CLAMP(ledger->calibration * (1 + weight * push), least_calibration, 100);
 }
 
 static void judge(struct model *model, const struct reading *reading,
@@ -130,13 +145,14 @@ void model_add(struct model *model, const struct reading *reading, struct arriva
         expected = predict(model, reading, &arrival->predictive_sd);
         arrival->predicted = expected.value;
     }
+    double weight = representativeness(model, reading);
     if (paper)
         use(model, reading);
     else
         judge(model, reading, &expected, arrival);
     if (!isnan(arrival->predicted) && !arrival->held && model->ledger.used > FEWEST_TO_SCORE)
         score(&model->ledger, expected.surprise,
-              fabs(reading->value - expected.value) <= 1.96 * arrival->predictive_sd);
+              fabs(reading->value - expected.value) <= 1.96 * arrival->predictive_sd, weight);
 }
 
 void model_import(struct model *model, const struct reading *readings, size_t count)

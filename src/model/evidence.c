@@ -163,6 +163,8 @@ VECTORISED static void differentiate(const struct block *block, const struct pri
             continue;
         double sums[2 * FACTORS];
         kernel_column(kernel, block->nodes[b], block->count, block->nodes, spatial);
+        for (size_t a = 0; s == SHAPE_LEVEL && a < m; a++) /* its still term is not fitted */
+            spatial[a] = prior->loading[block->nodes[a]] * prior->loading[block->nodes[b]];
         cblas_dgemv(CblasColMajor, CblasTrans, block->count, 2 * FACTORS, 1, scratch, block->count,
                     spatial, 1, 0, sums, 1);
         for (int f = 0; f < FACTORS; f++) {
@@ -192,21 +194,26 @@ void block_add_slopes(struct block *block, const struct prior *prior, struct slo
     for (size_t b = 0; b < m; b++) {
         struct derivatives d = {0};
         differentiate(block, prior, b, dual, scratch, &d);
-        double product = 0, trace = 0; /* of the terms that carry the spread */
         for (int x = 0; x < UNKNOWN_COUNT; x++) {
             products[x * m + b] = d.product[x];
             slopes->gradient[x] += (d.trace[x] - dual[b] * d.product[x]) / 2;
-            if (x >= TEMPO_SLOW * SHAPE_COUNT && x <= UNKNOWN_NOISE) {
-                product += d.product[x];
-                trace += d.trace[x];
-            }
         }
-        slopes->spread_gradient[block->nodes[b]] += trace - dual[b] * product;
-        slopes->spread_curvature[block->nodes[b]] +=
-            trace * trace + block->factor[b * m + b] * product * product;
     }
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, count, UNKNOWN_COUNT, count, 1,
                 block->factor, count, products, count, 0, solved, count);
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, UNKNOWN_COUNT, UNKNOWN_COUNT, count, 0.5,
                 products, count, solved, count, 1, slopes->curvature[0], UNKNOWN_COUNT);
+}
+
+/* The surprise is a_b / sqrt(G^-1_bb), and column b of L^-1 gives both. */
+void block_add_surprises(struct block *block, double *squares, double *counts)
+{
+    int count = block->count;
+    linalg_invert_triangle(count, block->factor, count);
+    for (int b = 0; b < count; b++) {
+        const double *column = block->factor + (size_t)b * count + b;
+        double dual = cblas_ddot(count - b, column, 1, block->whitened + b, 1);
+        squares[block->nodes[b]] += dual * dual / cblas_ddot(count - b, column, 1, column, 1);
+        counts[block->nodes[b]]++;
+    }
 }

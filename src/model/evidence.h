@@ -15,7 +15,6 @@ enum {
 
 struct slopes {
     double gradient[UNKNOWN_COUNT], curvature[UNKNOWN_COUNT][UNKNOWN_COUNT];
-    double *spread_gradient, *spread_curvature; /* of each node's log spread; caller's arrays */
 };
 
 struct block;
@@ -24,11 +23,14 @@ struct block;
 struct block *block_new(const struct sample *samples, int count);
 void block_free(struct block *block);
 
-/* INFINITY if G cannot be factored. The block keeps G's factor for the two calls below. */
+/* INFINITY if G cannot be factored. The block keeps G's factor for the calls below. */
 double block_cost(struct block *block, const struct prior *prior);
 
 /* Adds to the slopes at the last block_cost. Uses the factor up. */
 void block_add_slopes(struct block *block, const struct prior *prior, struct slopes *slopes);
+
+/* Adds each reading's squared leave-one-out surprise, and 1, at its node. Uses the factor up. */
+void block_add_surprises(struct block *block, double *squares, double *counts);
 
 /* Adds z' G^-1 z and the sum of log dz/dy, for the readings standardised by other parameters,
  * and returns how many they are. */

@@ -2,6 +2,7 @@
 
 #include "blocks.h"
 #include "sonde/linalg.h"
+#include "spreads.h"
 
 #include <math.h>
 
@@ -24,12 +25,14 @@ static const double slow_rounds = 30;
 static const double weight_sd = 1.5;
 static const double timescale_sd = 1.5;
 static const double anchored_sd = 1;
-static const double spread_sd = 0.3;
+static const double first_rounds = 1;
 
 static const double least_noise = 1e-6;
 static const double longest_step = 1.5; /* in a logarithm */
 static const double enough_gain = 0.2;  /* nats */
 static const double most_steps = 10;
+static const double most_rungs = 6;
+static const double bend_share = 0;
 static const double bend_price = 1; /* nats for each step up the ladder of bends */
 
 static double *unknown(struct parameters *parameters, int x)
@@ -134,13 +137,6 @@ static void set_beliefs(struct search *search, struct parameters *usual)
     }
 }
 
-static double spread_stray(const struct search *search, const struct prior *prior, int node)
-{
-    const double *normal = normal_spread(search->request);
-    double ratio = prior->spread[node] / (normal ? normal[node] : 1);
-    return ratio == 1 ? 0 : log(ratio);
-}
-
 static double cost_of(const struct search *search, struct prior *prior)
 {
     double cost = 0;
@@ -150,8 +146,6 @@ static double cost_of(const struct search *search, struct prior *prior)
         if (search->precision[x] > 0)
             cost += search->precision[x] / 2 *
                     pow(log(*unknown(&prior->parameters, x)) - search->centre[x], 2);
-    for (int i = 0; i < prior->node_count; i++)
-        cost += pow(spread_stray(search, prior, i) / spread_sd, 2) / 2;
     return cost;
 }
 
@@ -161,21 +155,14 @@ static double noise_floor(const struct fit_request *request, const struct parame
     return CLAMP(pow(request->resolution / parameters->unit, 2) / 12, least_noise, 1e6);
 }
 
-/* Newton's step for the unknowns, and for each node's log spread by itself. */
-static bool find_step(const struct search *search, double *step, double *spread_step)
+/* Newton's step. */
+static bool find_step(const struct search *search, double *step)
 {
     struct prior *best = search->best;
-    g_autofree double *spread_curvature = linalg_zeros(best->node_count, 1);
-    struct slopes slopes = {.spread_gradient = spread_step, .spread_curvature = spread_curvature};
+    struct slopes slopes = {0};
     for (unsigned b = 0; b < search->blocks->len; b++)
         block_add_slopes(search->blocks->pdata[b], best, &slopes);
 
-    for (int i = 0; i < best->node_count; i++) {
-        double precision = 1 / (spread_sd * spread_sd);
-        double move = -(spread_step[i] + precision * spread_stray(search, best, i)) /
-                      (spread_curvature[i] + precision);
-        spread_step[i] = CLAMP(move, -spread_sd, spread_sd);
-    }
     const double frozen = 1e12;
     bool at_floor = best->parameters.noise <= noise_floor(search->request, &best->parameters);
     for (int x = 0; x < UNKNOWN_COUNT; x++) {
@@ -195,11 +182,8 @@ static double improve(struct search *search)
 {
     enum { SHORTENINGS = 3 };
     const struct fit_request *request = search->request;
-    int n = search->best->node_count;
     double step[UNKNOWN_COUNT];
-    g_autofree double *spread_step = linalg_zeros(n, 1);
-    g_autofree double *spread = linalg_zeros(n, 1);
-    if (!find_step(search, step, spread_step))
+    if (!find_step(search, step))
         return 0;
     for (int attempt = 0; attempt < SHORTENINGS; attempt++) {
         double length = pow(0.35, attempt);
@@ -209,9 +193,8 @@ static double improve(struct search *search)
                 *unknown(&parameters, x) *=
                     exp(length * CLAMP(step[x], -longest_step, longest_step));
         parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
-        for (int i = 0; i < n; i++)
-            spread[i] = search->best->spread[i] * exp(length * spread_step[i]);
-        struct prior *trial = prior_new(request->shapes, request->normals, &parameters, spread);
+        struct prior *trial =
+            prior_new(request->shapes, request->normals, &parameters, search->best->spread);
         double cost = cost_of(search, trial), drop = search->cost - cost;
         if (drop > 0) {
             prior_unref(search->best);
@@ -227,7 +210,7 @@ static double improve(struct search *search)
 /* The bend with the best evidence under the blocks' present factors, the scale being free. */
 static struct warp choose_warp(const struct search *search)
 {
-    static const double bends[] = {1, 2, 4, 8, 16, 32};
+    static const double bends[] = {1, 2, 4, 8, 16, 32, 64, 128};
     struct series readings = search->request->whole;
     double low = INFINITY, high = -INFINITY, least_cost = INFINITY;
     for (size_t k = 0; k < readings.count; k++) {
@@ -235,7 +218,7 @@ static struct warp choose_warp(const struct search *search)
         high = fmax(high, readings.samples[k].value);
     }
     struct warp best = {0};
-    int rungs = high > low ? (int)G_N_ELEMENTS(bends) : 0;
+    int rungs = high > low ? (int)most_rungs : 0;
     for (int rung = -rungs; rung <= rungs; rung++) {
         struct parameters parameters = {.warp = {rung < 0 ? high : low,
                                                  rung < 0 ? low - high : high - low,
@@ -245,7 +228,8 @@ static struct warp choose_warp(const struct search *search)
         for (unsigned b = 0; b < search->blocks->len; b++)
             count +=
                 block_add_misfit(search->blocks->pdata[b], &parameters, &quadratic, &log_slope);
-        double cost = count / 2 * log(quadratic) - log_slope + bend_price * abs(rung);
+        double cost =
+            count / 2 * log(quadratic) - log_slope + (bend_price + bend_share * count) * abs(rung);
         if (cost < least_cost) {
             least_cost = cost;
             best = parameters.warp;
@@ -254,8 +238,9 @@ static struct warp choose_warp(const struct search *search)
     return best;
 }
 
-/* Puts the search at the start's values where it has them, under the given warp. */
-static void begin(struct search *search, const struct warp *warp, const struct prior *start)
+/* Puts the search at the given values where there are any, under the given warp. */
+static void begin(struct search *search, const struct warp *warp, const struct prior *start,
+                  const double *spread)
 {
     const struct fit_request *request = search->request;
     struct parameters parameters = typical(request, warp);
@@ -265,11 +250,19 @@ static void begin(struct search *search, const struct warp *warp, const struct p
         if (search->precision[x] > 0 && *unknown(&before, x) > 0)
             *unknown(&parameters, x) = *unknown(&before, x);
     parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
-    struct prior *prior = prior_new(request->shapes, request->normals, &parameters,
-                                    start ? start->spread : normal_spread(request));
+    struct prior *prior = prior_new(request->shapes, request->normals, &parameters, spread);
     prior_unref(search->best); /* which start may be */
     search->best = prior;
     search->cost = cost_of(search, prior);
+}
+
+/* Chooses the warp and the spreads anew, from the factors that the blocks hold. */
+static void reshape(struct search *search)
+{
+    const struct fit_request *request = search->request;
+    struct warp warp = request->normals ? first_warp(request) : choose_warp(search);
+    g_autofree double *spread = spreads_estimate(request->graph, search->blocks, search->best);
+    begin(search, &warp, search->best, spread);
 }
 
 static void descend(struct search *search, int steps)
@@ -284,17 +277,16 @@ struct prior *fit_prior(const struct fit_request *request)
     g_autoptr(GPtrArray) blocks = blocks_choose(request->readings, request->shapes->locality);
     struct search search = {request, blocks};
     struct warp warp = request->start ? request->start->parameters.warp : first_warp(request);
-    begin(&search, &warp, request->start);
-    if (!request->normals) {
-        if (!request->start) {
-            descend(&search, STEPS_BEFORE_WARP);
-            search.cost = cost_of(&search, search.best);
-        }
-        if (isfinite(search.cost)) {
-            warp = choose_warp(&search);
-            begin(&search, &warp, search.best);
-        }
+    begin(&search, &warp, request->start,
+          request->start ? request->start->spread : normal_spread(request));
+    for (int round = 0; !request->start && round < first_rounds && isfinite(search.cost); round++) {
+        descend(&search, STEPS_BEFORE_WARP);
+        search.cost = cost_of(&search, search.best); /* a refused step left its own factors */
+        if (round + 1 < first_rounds)
+            reshape(&search);
     }
+    if (isfinite(search.cost))
+        reshape(&search);
     descend(&search, (int)most_steps);
     if (!isfinite(search.cost))
         g_clear_pointer(&search.best, prior_unref);

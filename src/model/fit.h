@@ -4,6 +4,7 @@
 #include "prior.h"
 
 struct fit_request {
+    const struct graph *graph;
     struct shapes *shapes;
     struct normals *normals; /* may be NULL */
     struct series readings;

@@ -33,6 +33,11 @@ static void add_array(int count, double weight, const double *term, double **sum
     cblas_daxpy(count, weight, term, 1, *sum, 1);
 }
 
+static double loading(const struct kernel *kernel, int node)
+{
+    return kernel->loading ? kernel->loading[node] : 1;
+}
+
 static double unshared(const struct kernel *kernel, int node)
 {
     return kernel->identity + (kernel->own ? kernel->own[node] : 0);
@@ -56,7 +61,8 @@ void kernel_add(struct kernel *sum, double weight, const struct kernel *term)
 
 double kernel_diagonal(const struct kernel *kernel, int node)
 {
-    double sum = kernel->constant + unshared(kernel, node);
+    double sum =
+        kernel->constant * loading(kernel, node) * loading(kernel, node) + unshared(kernel, node);
     if (kernel->dense)
         sum += kernel->dense[(size_t)node * kernel->node_count + node];
     for (int l = 0; l < FEATURE_LEVELS; l++)
@@ -112,9 +118,9 @@ VECTORISED static void scatter(const struct features *features, size_t node_coun
 VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, const int *nodes,
                               double *out)
 {
-    double alone = unshared(kernel, node), constant = kernel->constant;
+    double alone = unshared(kernel, node), constant = kernel->constant * loading(kernel, node);
     for (int u = 0; u < count; u++)
-        out[u] = constant + (nodes[u] == node ? alone : 0);
+        out[u] = constant * loading(kernel, nodes[u]) + (nodes[u] == node ? alone : 0);
     if (kernel->dense) {
         const double *column = kernel->dense + (size_t)node * kernel->node_count;
         for (int u = 0; u < count; u++)
@@ -154,12 +160,12 @@ VECTORISED void kernel_apply(const struct kernel *kernel, int count, const int *
     g_autofree double *total = linalg_zeros(w, 1);
     for (size_t u = 0; u < (size_t)count; u++)
         for (size_t b = 0; b < w; b++) {
-            total[b] += kernel->constant * in[u * w + b];
+            total[b] += kernel->constant * loading(kernel, nodes[u]) * in[u * w + b];
             out[nodes[u] * w + b] += unshared(kernel, nodes[u]) * in[u * w + b];
         }
     for (size_t i = 0; i < n; i++)
         for (size_t b = 0; b < w; b++)
-            out[i * w + b] += total[b];
+            out[i * w + b] += loading(kernel, (int)i) * total[b];
 
     if (kernel->dense && count > 0)
         apply_dense(kernel, count, nodes, width, in, out);

@@ -1,5 +1,5 @@
 /* A covariance between nodes, used only as an operator:
- *     K = constant 11' + identity I + diag(own) + dense + sum over levels of weight F F'. */
+ *     K = constant l l' + identity I + diag(own) + dense + sum over levels of weight F F'. */
 #pragma once
 
 #include "sonde/graph.h"
@@ -18,6 +18,7 @@ struct features {
 struct kernel {
     int node_count;
     double constant, identity;
+    const double *loading; /* l; borrowed; NULL for all ones */
     double *own, *dense; /* owned; may be NULL */
     struct {
         const struct features *features; /* borrowed; NULL if the level is unused */

@@ -23,6 +23,7 @@ library_sources += files(
   'samplers.c',
   'series.c',
   'shapes.c',
+  'spreads.c',
   'warp.c',
   'working_set.c',
 )

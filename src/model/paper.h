@@ -7,6 +7,7 @@
 struct tally {
     double count, mean, squares; /* squares: about the mean */
     double time, value;          /* of the latest */
+    int64_t turn;                /* how many readings came before the last to arrive */
 };
 
 struct paper_fit {

@@ -10,6 +10,8 @@ const char *const strategy_names[STRATEGY_COUNT] = {
     "auto",      "variance",          "random",        "round_robin",
     "threshold", "local_uncertainty", "spectral_proxy"};
 
+static const double slope_power = 1;
+static const double spread_power = 0;
 struct picker {
     struct model *model;
     const struct pick_request *request;
@@ -35,8 +37,9 @@ static double *weigh_nodes(const struct model *model, const struct view *view,
         } else if (parameters->warp.bend > 0) {
             double mean = 0, sd = 0;
             model_to_unit(model, view->normal[i], view->mean[i], view->variance[i], &mean, &sd);
-            worth[i] *= pow(sd / parameters->unit, 2) / view->variance[i];
+            worth[i] *= pow(pow(sd / parameters->unit, 2) / view->variance[i], slope_power);
         }
+        worth[i] *= pow(model->prior->loading[i], spread_power);
     }
     return worth;
 }

@@ -24,10 +24,14 @@ struct prior *prior_new(struct shapes *shapes, struct normals *normals,
     struct prior *prior = g_atomic_rc_box_new(struct prior);
     *prior = (struct prior){*parameters, shapes_ref(shapes), normals_ref(normals), n,
                             linalg_zeros(n, 1)};
-    for (int i = 0; i < n; i++)
+    prior->loading = linalg_zeros(n, 1);
+    for (int i = 0; i < n; i++) {
         prior->spread[i] = spread ? spread[i] : 1;
+        prior->loading[i] = (normals ? normals->spread[i] : 1) / prior->spread[i];
+    }
     for (int t = 0; t < TEMPO_COUNT; t++) {
         prior->kernel[t].node_count = n;
+        prior->kernel[t].loading = t == TEMPO_STILL ? NULL : prior->loading;
         for (int s = 0; s < SHAPE_COUNT; s++) {
             const struct kernel *term = shape_kernel(shapes, normals, s);
             if (term)
@@ -76,6 +80,7 @@ static void clear(void *data)
     shapes_unref(prior->shapes);
     normals_unref(prior->normals);
     g_free(prior->spread);
+    g_free(prior->loading);
 }
 
 void prior_unref(struct prior *prior)

@@ -36,6 +36,7 @@ struct prior {
     struct normals *normals; /* may be NULL */
     int node_count;
     double *spread;
+    double *loading; /* undoes the fitted part of the spread, which the level does not carry */
     int tempo_count, channel_count; /* in use, from the first */
     struct kernel kernel[TEMPO_COUNT];
     struct kernel nearness; /* roughly how much a reading at one node tells of another */

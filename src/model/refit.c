@@ -22,6 +22,7 @@ static const double normal_readings = 8; /* for each node, before normals are le
 static const double normal_rounds = 24;
 
 struct refit {
+    struct graph *graph;
     struct shapes *shapes;
     struct prior *prior; /* the model's at first, then the result */
     struct posterior *posterior;
@@ -72,7 +73,8 @@ bool model_refit_due(const struct model *model)
 struct refit *refit_begin(struct model *model)
 {
     struct refit *refit = g_new(struct refit, 1);
-    *refit = (struct refit){.shapes = shapes_ref(model->shapes),
+    *refit = (struct refit){.graph = graph_ref(model->graph),
+                            .shapes = shapes_ref(model->shapes),
                             .prior = prior_ref(model->prior),
                             .recent = g_array_copy(model->recent),
                             .ledger = model->ledger,
@@ -112,8 +114,8 @@ static struct kernel moving_correlation(const struct prior *prior)
  * the normals as readings yet to come will. */
 static struct prior *fit_history(const struct refit *refit, struct series all)
 {
-    struct fit_request request = {refit->shapes, NULL, window(all), refit->resolution,
-                                  .whole = all};
+    struct fit_request request = {refit->graph, refit->shapes,     NULL,
+                                  window(all),  refit->resolution, .whole = all};
     struct prior *plain = fit_prior(&request);
     double cadence = series_cadence(all);
     size_t newest =
@@ -143,7 +145,7 @@ static struct prior *fit_recent(const struct refit *refit, struct series recent)
     if (recent.count < FEWEST_TO_FIT)
         return prior_ref(refit->prior);
     bool afresh = (double)ledger->used_at_fit < afresh_below;
-    return fit_prior(&(struct fit_request){refit->shapes, normals, window(recent),
+    return fit_prior(&(struct fit_request){refit->graph, refit->shapes, normals, window(recent),
                                            refit->resolution, afresh ? NULL : refit->prior,
                                            ledger->anchored ? &ledger->anchor : NULL, recent});
 }
@@ -211,6 +213,7 @@ void refit_free(struct refit *refit)
 {
     posterior_free(refit->posterior);
     prior_unref(refit->prior);
+    graph_unref(refit->graph);
     shapes_unref(refit->shapes);
     g_array_unref(refit->recent);
     g_free(refit);
