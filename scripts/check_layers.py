@@ -15,11 +15,12 @@ USES: dict[str, list[str]] = {
     "model": ["graph"],
     "learn": ["graph"],
     "formats": ["graph"],
-    "store": ["graph"],
-    "service": ["model", "learn", "store", "formats"],
-    "http": ["base"],
+    "study": ["model", "learn", "formats"],
+    "store": ["model"],
+    "service": ["learn", "store", "formats"],
+    "http": ["formats"],
     "api": ["http", "service"],
-    "cli": ["api"],
+    "cli": ["api", "study"],
 }
 
 

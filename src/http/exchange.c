@@ -95,6 +95,12 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *transport, co
         *size = 0;
         return receive(request, data, taken);
     }
+    /* Suspended at this call, the connection would still count as reading, and on resuming would
+     * be dropped if the client had half closed it. The library calls again at once. */
+    if (!request->whole) {
+        request->whole = true;
+        return MHD_YES;
+    }
     if (request->state == REQUEST_READING && upload_finish(request))
         return dispatch(request);
     return send_reply(request);

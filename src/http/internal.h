@@ -47,6 +47,7 @@ struct http_server {
     GThread *thread;
     GThreadPool *helpers;
     int wake_fd;
+    atomic_bool woken;                        /* spares a busy loop the look at wake_fd */
     struct pollfd watched[2 + MAX_LINGERING]; /* the daemon, wake_fd, then lingering sockets */
     struct lingering lingering;
     GQueue connections; /* the one that began waiting for a request last is at the tail */
@@ -91,7 +92,7 @@ struct http_request {
     size_t discarded;
 
     enum { REQUEST_READING, REQUEST_REFUSED, REQUEST_HANDLING } state;
-    bool streams;
+    bool whole, streams;
     GArray *headers; /* of struct pair, for the reply */
     struct MHD_Response *response;
     unsigned status;

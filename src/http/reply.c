@@ -3,6 +3,7 @@
 #include "internal.h"
 
 #include "sonde/log.h"
+#include "sonde/writers.h"
 
 _Thread_local struct http_request *current_request;
 
@@ -75,30 +76,21 @@ void http_reply_text(struct http_request *request, unsigned status, const char *
     http_reply_bytes(request, status, type, g_string_free_to_bytes(body));
 }
 
-static int append_json(const char *text, size_t size, void *out)
-{
-    g_string_append_len(out, text, (gssize)size);
-    return 0;
-}
-
 static void reply_json_as(struct http_request *request, unsigned status, const char *type,
                           json_t *body)
 {
     GString *text = g_string_sized_new(512);
-    bool written = json_dump_callback(body, append_json, text, JSON_COMPACT) == 0;
+    write_json(text, body, 0);
     json_decref(body);
-    if (written) {
-        http_reply_text(request, status, type, g_string_append_c(text, '\n'));
-        return;
-    }
-    g_string_free(text, TRUE);
-    http_reply_error(request, g_error_new(SONDE_ERROR, SONDE_ERROR_INTERNAL,
-                                          "the reply could not be written as JSON"));
+    http_reply_text(request, status, type, g_string_append_c(text, '\n'));
 }
 
 void http_reply_json(struct http_request *request, unsigned status, json_t *body)
 {
-    reply_json_as(request, status, "application/json", body);
+    if (body)
+        reply_json_as(request, status, "application/json", body);
+    else /* jansson's answer to text that is not UTF-8, or to a number that is not finite */
+        refuse(request, MHD_HTTP_INTERNAL_SERVER_ERROR, "the reply could not be made");
 }
 
 bool http_reply_if_unchanged(struct http_request *request, const char *tag)

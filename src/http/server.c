@@ -28,6 +28,7 @@ struct job {
 
 static void wake(struct http_server *server)
 {
+    server->woken = true;
     (void)eventfd_write(server->wake_fd, 1);
 }
 
@@ -72,9 +73,6 @@ void server_run_on_helper(struct http_server *server, GFunc work, void *first, v
 /* Does what other threads have asked for. False when it is time to stop. */
 static bool take_messages(struct http_server *server)
 {
-    eventfd_t count;
-    (void)eventfd_read(server->wake_fd, &count);
-
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
     for (GList *link; (link = g_queue_pop_head_link(&server->ready));)
         MHD_resume_connection(((struct http_request *)link->data)->transport);
@@ -88,15 +86,25 @@ static bool take_messages(struct http_server *server)
     return !server->stopping;
 }
 
+static void await_work(struct http_server *server)
+{
+    MHD_UNSIGNED_LONG_LONG wait_ms = TURN_MS;
+    MHD_get_timeout(server->daemon, &wait_ms);
+    if (wait_ms == 0 && server->lingering.count == 0)
+        return;
+    poll(server->watched, 2 + server->lingering.count, (int)MIN(wait_ms, TURN_MS));
+    eventfd_t count = 0;
+    if (server->watched[1].revents)
+        (void)eventfd_read(server->wake_fd, &count);
+}
+
 static void *run_loop(void *data)
 {
     struct http_server *server = data;
     gint64 next_check = 0;
     for (;;) {
-        MHD_UNSIGNED_LONG_LONG wait_ms = TURN_MS;
-        MHD_get_timeout(server->daemon, &wait_ms);
-        poll(server->watched, 2 + server->lingering.count, (int)MIN(wait_ms, TURN_MS));
-        if (server->watched[1].revents && !take_messages(server))
+        await_work(server);
+        if (atomic_exchange(&server->woken, false) && !take_messages(server))
             return NULL;
 
         gint64 now = g_get_monotonic_time();
