@@ -79,7 +79,91 @@ paths:
             text/plain:
               schema: {type: string}
 
+  /v1/sessions/{id}/archive:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      tags: [Operations]
+      operationId: getArchive
+      summary: The whole session as one file
+      description: >
+        Its settings, graph versions, readings, model, snapshots, leases, jobs and audit trail, as
+        they were at one moment, in an SQLite file with the daemon's own schema.
+      responses:
+        "200":
+          description: The archive.
+          content:
+            application/vnd.sqlite3: {}
+    put:
+      tags: [Operations]
+      operationId: putArchive
+      summary: Create a session from an archive or a backup
+      description: The session appears whole or not at all.
+      parameters:
+        - name: from
+          in: query
+          description: >
+            The session's name in the file. By default, the file's only session, or else the one
+            named in the path.
+          schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/vnd.sqlite3: {}
+      responses:
+        "201":
+          description: Created.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Tally"}
+        "409":
+          description: A session has that name.
+          content:
+            application/problem+json: {}
+
+  /v1/sessions/{id}/tally:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      tags: [Operations]
+      operationId: getTally
+      summary: Enough to compare two copies of a session
+      description: It answers even while the session is frozen, and loads no model.
+      responses:
+        "200":
+          description: The tally.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Tally"}
+
+  /v1/sessions/{id}/frozen:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    put:
+      tags: [Operations]
+      operationId: freezeSession
+      summary: Stop a session from changing while it is moved
+      description: >
+        Until it is thawed or the daemon restarts, whatever needs its model gets 503.
+        `sonde rebalance` uses this.
+      responses:
+        "204": {description: Frozen.}
+    delete:
+      tags: [Operations]
+      operationId: thawSession
+      summary: Thaw a session
+      responses:
+        "204": {description: It takes readings again.}
+
 components:
   schemas:
     Role:
       enum: [gateway, viewer, admin]
+    Tally:
+      type: object
+      required: [created, readings, stored]
+      additionalProperties: false
+      properties:
+        created: {type: string, format: date-time, description: The same in every copy.}
+        readings: {type: integer}
+        stored: {type: integer, description: "Readings, retracted ones too. It only grows."}

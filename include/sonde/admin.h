@@ -12,3 +12,7 @@ struct admin {
 };
 
 extern const struct http_route admin_routes[];
+
+/* Clears away interrupted imports, and thins snapshots now and each hour that GLib's main loop
+ * runs. Call it before serving. */
+void admin_start_housekeeping(struct service *service, bool keep_snapshots);

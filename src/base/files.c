@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@ bool fail_with_errno(GError **error, const char *verb, const char *path)
 char *file_begin(const char *path, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(path);
-    g_autofree char *draft = g_strconcat(path, ".draft-XXXXXX", NULL);
+    g_autofree char *draft = g_strconcat(path, FILE_DRAFT_MARK "XXXXXX", NULL);
     struct stat owner;
     int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
     bool made = fd >= 0 && (geteuid() != 0 || (stat(directory, &owner) == 0 &&
@@ -55,4 +56,16 @@ bool file_replace(const char *path, const char *text, GError **error)
         return file_publish(draft, path, error);
     unlink(draft);
     return false;
+}
+
+int file_lock(const char *path, GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(path);
+    int lock = open(directory, O_RDONLY | O_CLOEXEC);
+    if (lock >= 0 && flock(lock, LOCK_EX) == 0)
+        return lock;
+    fail_with_errno(error, "lock", directory);
+    if (lock >= 0)
+        close(lock);
+    return -1;
 }

@@ -6,16 +6,20 @@ import jsonschema
 import pytest
 
 
-def test_every_route_is_described_and_nothing_else(daemon):
+def body_limits(daemon):
     routes = daemon.get("/v1/routes")["routes"]
-    served = {(route["method"], route["path"].replace("...}", "}")) for route in routes}
-    assert len(served) == len(routes)
-    assert served == set(daemon.contract.operations)
+    limits = {(r["method"], r["path"].replace("...}", "}")): r["body_limit"] for r in routes}
+    assert len(limits) == len(routes)
+    return limits
+
+
+def test_every_route_is_described_and_nothing_else(daemon):
+    assert set(body_limits(daemon)) == set(daemon.contract.operations)
 
 
 def test_operations_are_complete(daemon):
     contract = daemon.contract
-    limits = {(r["method"], r["path"]): r["body_limit"] for r in daemon.get("/v1/routes")["routes"]}
+    limits = body_limits(daemon)
     names = [operation["operationId"] for operation in contract.operations.values()]
     assert len(set(names)) == len(names)
     for (method, path), operation in contract.operations.items():

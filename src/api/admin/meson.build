@@ -1,4 +1,4 @@
-library_sources += files('metrics.c', 'routes.c', 'tokens.c')
+library_sources += files('archives.c', 'housekeeping.c', 'metrics.c', 'routes.c', 'tokens.c')
 
 # The bundler lists the folder and its files as dependencies, so a new file is noticed.
 library_sources += custom_target('openapi',

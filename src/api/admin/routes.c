@@ -32,5 +32,10 @@ const struct http_route admin_routes[] = {
     {"GET", "/v1/routes", HTTP_ANY_TOKEN, 0, get_routes, HTTP_CHECKS_SESSIONS},
     {"GET", "/v1/whoami", HTTP_ANY_TOKEN, 0, get_whoami, HTTP_CHECKS_SESSIONS},
     {"GET", "/metrics", HTTP_VIEWER, 0, get_metrics, HTTP_BLOCKING},
+    {"GET", "/v1/sessions/{id}/archive", HTTP_ADMIN, 0, get_archive, HTTP_BLOCKING},
+    {"PUT", "/v1/sessions/{id}/archive", HTTP_ADMIN, 65536 * MIB, put_archive, HTTP_BLOCKING},
+    {"GET", "/v1/sessions/{id}/tally", HTTP_ADMIN, 0, get_tally},
+    {"PUT", "/v1/sessions/{id}/frozen", HTTP_ADMIN, 0, put_frozen},
+    {"DELETE", "/v1/sessions/{id}/frozen", HTTP_ADMIN, 0, delete_frozen},
     {NULL},
 };

@@ -6,8 +6,6 @@
 #include "sonde/session.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -80,16 +78,14 @@ static bool edit_locked(const char *path, token_edit *edit, void *data, GError *
     return file_replace(path, text, error);
 }
 
-/* The lock is on the directory, since each edit replaces the file. */
 static bool edit_file(const char *path, token_edit *edit, void *data, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(path);
     g_mkdir_with_parents(directory, 0700);
-    int lock = open(directory, O_RDONLY | O_CLOEXEC);
+    int lock = file_lock(path, error);
     if (lock < 0)
-        return fail_with_errno(error, "open", directory);
-    bool edited = flock(lock, LOCK_EX) == 0 ? edit_locked(path, edit, data, error)
-                                            : fail_with_errno(error, "lock", directory);
+        return false;
+    bool edited = edit_locked(path, edit, data, error);
     close(lock);
     return edited;
 }

@@ -1,1 +1,3 @@
-program_sources += files('commands.c', 'config.c', 'token.c')
+program_sources += files(
+  'archive.c', 'backup.c', 'commands.c', 'config.c', 'move.c', 'proxy.c', 'rebalance.c', 'token.c',
+)

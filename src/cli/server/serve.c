@@ -67,6 +67,7 @@ static bool start(struct admin *daemon, const struct config *config, struct keyr
     daemon->service = service_open(&options, error);
     if (!daemon->service)
         return false;
+    admin_start_housekeeping(daemon->service, config->keep_snapshots);
     add_routes(daemon);
     return http_server_start(daemon->server, error);
 }
