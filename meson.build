@@ -29,4 +29,5 @@ sonde_library = declare_dependency(
 )
 sonde = executable('sonde', program_sources, dependencies: sonde_library, install: true)
 
+subdir('systemd')
 subdir('tests')
