@@ -43,6 +43,9 @@ paths:
               type: string
               description: "Wide (`time`, then a column for each node) or long (`time,node,value`)."
             example: "time,gate,barn\n2026-03-01T06:00Z,9.5,11.4\n"
+          application/senml+json:
+            schema: {type: array, items: {type: object}, description: "A SenML pack (RFC 8428), mapped by `feed.senml`."}
+            example: [{n: barn, u: Cel, v: 11.4}]
       responses:
         "200":
           description: What became of each item; with `next`, the assignments too.

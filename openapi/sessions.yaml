@@ -32,7 +32,14 @@ paths:
       tags: [Sessions]
       operationId: createSession
       summary: Create a session
-      description: Safe to repeat. Without `edges`, each node is joined to its nearest neighbours.
+      description: Safe to repeat. Without `edges`, each node is joined to its nearest neighbours. The body may also be a graph file, whose format is told from its text; the query's parameters are for that case.
+      parameters:
+        - {name: settings, in: query, description: "The session's settings, as a JSON object.", schema: {type: string}}
+        - {name: id, in: query, description: The node attribute that holds the ids., schema: {type: string}}
+        - {name: weight, in: query, description: The edge attribute that is a similarity., schema: {type: string}}
+        - {name: distance, in: query, description: The edge attribute that is a distance., schema: {type: string}}
+        - {name: format, in: query, description: "What a table holds, if it is misjudged.", schema: {enum: [nodes, edges, matrix]}}
+        - {name: decimal, in: query, schema: {enum: [point, comma]}}
       requestBody:
         required: true
         content:
@@ -48,6 +55,15 @@ paths:
                 - {id: pond, lat: 48.38, lon: -4.47, cost: 3}
               unit: °C
               stop: {target_sd: 0.3}
+          text/csv:
+            schema: {type: string, description: "Nodes, edges, one after the other, or an adjacency matrix."}
+            example: "id,lat,lon\ngate,48.39,-4.49\nbarn,48.40,-4.48\npond,48.38,-4.47\n"
+          text/plain:
+            schema: {type: string, description: "An edge list, or Matrix Market."}
+          application/graphml+xml:
+            schema: {type: string}
+          application/geo+json:
+            schema: {type: object}
       responses:
         "201": &session
           description: The session.
@@ -194,7 +210,7 @@ components:
         seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0, description: For the random strategies.}
         time_zone: {type: string, default: UTC, description: "For times without one: an IANA name or an offset."}
         date_order: {enum: [dmy, mdy, ymd, null], description: Settles ambiguous dates in CSV.}
-        feed: {type: [object, "null"], description: How live feeds map to nodes and values.}
+        feed: {$ref: "#/components/schemas/Feed"}
 
     Fit:
       type: object
@@ -226,6 +242,7 @@ components:
         component_count: {type: integer}
         self_loops_dropped: {type: integer, description: Only from PUT.}
         edges_merged: {type: integer, description: Repeated and opposite edges; only from PUT.}
+        notes: {type: array, items: {type: string}, description: What was assumed in reading a graph file; only from PUT.}
         graph_version: {type: integer}
         readings: {type: integer, description: All but the retracted.}
         held: {type: integer, minimum: 0, description: "Of those, the ones outside the map."}

@@ -34,6 +34,16 @@ void api_call_with(struct http_request *request, struct service *service, const 
                    enum task_needs needs, call_handler *handler, void *data,
                    GDestroyNotify free_data);
 
+/* api_call(), after refusing query parameters other than `known`. API_TASK defines the route
+ * handler on_NAME, which does that for NAME. */
+void api_call_if_known(struct http_request *request, struct service *service, enum task_needs needs,
+                       const char *const *known, call_handler *handler);
+#define API_TASK(name, needs, known)                                                               \
+    static void on_##name(struct http_request *request, void *service)                             \
+    {                                                                                              \
+        api_call_if_known(request, service, needs, known, name);                                   \
+    }
+
 /* api_call() for a GET that answers JSON and changes nothing. Refuses query parameters other than
  * `known` and max_age, and answers from the session's last such reply while that holds. */
 void api_view(struct http_request *request, struct service *service, const char *const *known,

@@ -37,7 +37,7 @@ struct feed_item {
 
 struct feed_batch {
     GArray *items;  /* of struct feed_item */
-    size_t ignored; /* values of other quantities, and events that carry none */
+    size_t ignored; /* values of other quantities */
     json_t *chosen; /* the labels taken from this message, as members of the mapping; or NULL */
     GStringChunk *strings;
 };

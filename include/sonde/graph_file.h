@@ -26,7 +26,7 @@ struct graph_text {
 struct graph_file {
     struct graph *graph;
     json_t *settings; /* node id to its settings, for the nodes that have any */
-    GPtrArray *notes; /* sentences on what was assumed, dropped and merged */
+    json_t *notes;    /* an array of sentences on what was assumed, dropped and merged */
 };
 
 /* Reads one graph from one or more files, such as its nodes and its edges, in any order. Clear the
@@ -38,8 +38,9 @@ void graph_file_clear(struct graph_file *file);
 typedef struct graph_file GraphFile;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GraphFile, graph_file_clear)
 
-/* The body that creates a session. */
+/* The body that creates a session, and its `nodes` alone. */
 json_t *graph_file_body(const struct graph_file *file);
+json_t *graph_file_nodes(const struct graph_file *file);
 
 /* Whether JSON is node-link data or GeoJSON, and so not already such a body. */
 bool graph_file_is_foreign_json(const json_t *json);

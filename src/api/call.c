@@ -126,6 +126,16 @@ void api_call(struct http_request *request, struct service *service, enum task_n
     api_call_with(request, service, http_param(request, "id"), needs, handler, NULL, NULL);
 }
 
+void api_call_if_known(struct http_request *request, struct service *service, enum task_needs needs,
+                       const char *const *known, call_handler *handler)
+{
+    GError *error = NULL;
+    if (http_query_only(request, known, &error))
+        api_call(request, service, needs, handler);
+    else
+        http_reply_error(request, error);
+}
+
 /* Names the handler, the caller if it is a gateway, and the value of each parameter. */
 static char *view_key(struct http_request *request, const char *const *known, call_handler *handler)
 {

@@ -1,5 +1,6 @@
 /* Readings in, as JSON or CSV; and second thoughts about them. */
 #include "handlers.h"
+#include "sonde/exchange.h"
 #include "sonde/table.h"
 
 enum { MAX_REASON_BYTES = 400 };
@@ -111,6 +112,7 @@ static const struct reading_format {
 } formats[] = {
     {"text/csv", "csv", true, read_table},
     {"text/tab-separated-values", "csv", true, read_table},
+    {"application/senml+json", "senml", false, exchange_read_senml},
     {NULL, "json", false, read_json}, /* whatever else it calls itself, as curl -d does */
 };
 

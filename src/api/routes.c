@@ -1,26 +1,11 @@
 /* The route table. openapi/ describes each of these, and a test holds the two together. */
 #include "handlers.h"
+#include "sonde/exchange.h"
 
 #define NONE ((const char *const[]){NULL})
 #define PAGING "limit", "cursor", "order"
 
-static void call_if_known(struct http_request *request, struct service *service,
-                          enum task_needs needs, const char *const *known, call_handler *handler)
-{
-    GError *error = NULL;
-    if (http_query_only(request, known, &error))
-        api_call(request, service, needs, handler);
-    else
-        http_reply_error(request, error);
-}
-
-/* Each defines on_NAME, which takes the query parameters `known` and runs NAME: as a task of the
- * session; as a task whose reply is remembered; or on a read connection. */
-#define TASK(name, needs, known)                                                                   \
-    static void on_##name(struct http_request *request, void *service)                             \
-    {                                                                                              \
-        call_if_known(request, service, needs, known, name);                                       \
-    }
+/* Like API_TASK, but NAME runs as a task whose reply is remembered, or on a read connection. */
 #define VIEW(name, known)                                                                          \
     static void on_##name(struct http_request *request, void *service)                             \
     {                                                                                              \
@@ -33,21 +18,21 @@ static void call_if_known(struct http_request *request, struct service *service,
     }
 
 // clang-format off
-TASK(put_session,    TASK_NAME,     NONE)
-TASK(patch_session,  TASK_LOADED,   NONE)
-TASK(delete_session, TASK_EXISTING, NONE)
-TASK(post_next,      TASK_LOADED,   NONE)
-TASK(post_readings,  TASK_LOADED,   NAMES("gateway", "next", "zone", "dates", "decimal", "time_column", "node_column", "value_column"))
-TASK(delete_reading, TASK_LOADED,   NAMES("reason"))
-TASK(post_retract,   TASK_LOADED,   NONE)
-TASK(post_accept,    TASK_LOADED,   NONE)
-TASK(post_snapshot,  TASK_LOADED,   NONE)
-TASK(patch_nodes,    TASK_LOADED,   NONE)
-TASK(put_gateway,    TASK_LOADED,   NONE)
-TASK(delete_gateway, TASK_LOADED,   NONE)
-TASK(put_graph,      TASK_LOADED,   NONE)
-TASK(patch_graph,    TASK_LOADED,   NONE)
-TASK(post_rollback,  TASK_LOADED,   NONE)
+API_TASK(put_session,    TASK_NAME,     NAMES(GRAPH_FILE_PARAMETERS))
+API_TASK(patch_session,  TASK_LOADED,   NONE)
+API_TASK(delete_session, TASK_EXISTING, NONE)
+API_TASK(post_next,      TASK_LOADED,   NONE)
+API_TASK(post_readings,  TASK_LOADED,   NAMES("gateway", "next", "zone", "dates", "decimal", "time_column", "node_column", "value_column"))
+API_TASK(delete_reading, TASK_LOADED,   NAMES("reason"))
+API_TASK(post_retract,   TASK_LOADED,   NONE)
+API_TASK(post_accept,    TASK_LOADED,   NONE)
+API_TASK(post_snapshot,  TASK_LOADED,   NONE)
+API_TASK(patch_nodes,    TASK_LOADED,   NONE)
+API_TASK(put_gateway,    TASK_LOADED,   NONE)
+API_TASK(delete_gateway, TASK_LOADED,   NONE)
+API_TASK(put_graph,      TASK_LOADED,   NONE)
+API_TASK(patch_graph,    TASK_LOADED,   NONE)
+API_TASK(post_rollback,  TASK_LOADED,   NONE)
 
 VIEW(get_session,  NONE)
 VIEW(get_next,     NAMES("gateway", "count", "time"))

@@ -1,5 +1,6 @@
 /* Creating, showing, changing and deleting sessions. */
 #include "handlers.h"
+#include "sonde/exchange.h"
 #include "sonde/graph_json.h"
 
 enum { HOUR = 3600, DAY = 24 * HOUR, LEAST_CALIBRATION_READINGS = 100 };
@@ -148,7 +149,8 @@ bool get_session(struct call *call, GError **error)
 
 bool put_session(struct call *call, GError **error)
 {
-    g_autoptr(json_t) body = api_json_body(call->request, error);
+    g_auto(GraphFile) file = {0};
+    g_autoptr(json_t) body = exchange_session_body(call->request, &file, error);
     if (!body)
         return false;
     if (!json_is_object(body))
@@ -161,7 +163,8 @@ bool put_session(struct call *call, GError **error)
         return false;
 
     g_autofree struct node_policy *policies = NULL;
-    g_autoptr(Graph) graph = graph_from_json(body, node_policy_names, error);
+    g_autoptr(Graph) graph =
+        file.graph ? graph_ref(file.graph) : graph_from_json(body, node_policy_names, error);
     bool created = false;
     if (!graph || !read_policies(json_object_get(body, "nodes"), &policies, error) ||
         !session_create(call->session, &(struct session_spec){graph, settings, policies}, &created,
@@ -173,6 +176,8 @@ bool put_session(struct call *call, GError **error)
     json_object_update_new(call->json, JSON_OBJECT_OF(NUMBER_MEMBER(graph, component_count),
                                                       NUMBER_MEMBER(graph, self_loops_dropped),
                                                       NUMBER_MEMBER(graph, edges_merged)));
+    if (file.graph)
+        json_object_set(call->json, "notes", file.notes);
     return true;
 }
 

@@ -12,7 +12,7 @@ void draft_note(struct draft *draft, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(draft->result->notes, g_strdup_vprintf(format, arguments));
+    json_array_append_new(draft->result->notes, json_vsprintf(format, arguments));
     va_end(arguments);
 }
 
@@ -234,7 +234,7 @@ bool graph_file_read(const struct graph_text *files, size_t count,
                      const struct graph_file_options *options, struct graph_file *result,
                      GError **error)
 {
-    *result = (struct graph_file){NULL, json_object(), g_ptr_array_new_with_free_func(g_free)};
+    *result = (struct graph_file){NULL, json_object(), json_array()};
     struct table_options spelling = {0};
     if (!table_options_parse(&spelling, &(struct table_words){.decimal = options->decimal}, error))
         return false;
@@ -259,17 +259,25 @@ void graph_file_clear(struct graph_file *file)
 {
     graph_unref(file->graph);
     json_decref(file->settings);
-    if (file->notes)
-        g_ptr_array_unref(file->notes);
+    json_decref(file->notes);
     *file = (struct graph_file){0};
+}
+
+json_t *graph_file_nodes(const struct graph_file *file)
+{
+    json_t *nodes = json_array();
+    for (int i = 0; i < file->graph->node_count; i++) {
+        json_t *node = node_to_json(&file->graph->nodes[i]);
+        json_object_update(node, json_object_get(file->settings, file->graph->nodes[i].id));
+        json_array_append_new(nodes, node);
+    }
+    return nodes;
 }
 
 json_t *graph_file_body(const struct graph_file *file)
 {
-    json_t *body = graph_to_json(file->graph, false), *nodes = json_object_get(body, "nodes");
-    const char *id = NULL;
-    json_t *settings = NULL;
-    json_object_foreach(file->settings, id, settings)
-        json_object_update(json_array_get(nodes, graph_find(file->graph, id)), settings);
+    json_t *body = graph_to_json(file->graph, false);
+    if (json_object_size(file->settings) > 0)
+        json_object_set_new(body, "nodes", graph_file_nodes(file));
     return body;
 }

@@ -184,10 +184,8 @@ static bool read_message(struct feed_reader *reader, const json_t *message, int6
         return fail(error, SONDE_ERROR_INVALID, "this is no event of %s", preset->name);
     if (lorawan && (!point_at_any(message, preset->uplinks) ||
                     (json_object_size(payload) == 0 &&
-                     json_number_value(point_at(message, preset->port)) == 0))) {
-        reader->batch->ignored++; /* a join, a status, or network commands on port 0 */
-        return true;
-    }
+                     json_number_value(point_at(message, preset->port)) == 0)))
+        return true; /* a join, a status, or network commands on port 0 */
     if (preset == &presets[PRESET_TTN] && json_is_true(json_object_get(message, "simulated")))
         return fail(error, SONDE_ERROR_INVALID, "the uplink is simulated, so it is not stored");
     g_autofree char *id = make_id(reader, preset, message);

@@ -1,4 +1,5 @@
 #include "sonde/settings.h"
+#include "sonde/feed.h"
 #include "sonde/fields.h"
 #include "sonde/timestamp.h"
 
@@ -183,6 +184,8 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
     settings->strategy = strategy;
     settings->date_order = date_order < 0 ? NULL : date_orders[date_order];
     settings->feed = field_get(given, "feed");
+    if (!feed_check(settings->feed, error))
+        return false;
     if (strategy == STRATEGY_THRESHOLD && isnan(settings->threshold))
         return fail(error, SONDE_ERROR_INVALID, "strategy 'threshold' needs a threshold");
     return true;

@@ -35,7 +35,7 @@ static bool write_as(GString *out, const struct graph_file *file, const char *fo
 
 int graph_command(int argc, char **argv)
 {
-    g_auto(GraphFileOptions) reading = {.settings = NULL};
+    g_auto(GraphFileOptions) reading = {.settings = node_policy_names};
     g_autofree char *form = NULL;
     const GOptionEntry options[] = {
         GRAPH_OPTIONS(reading),

@@ -83,8 +83,8 @@ bool input_graph(char *const *paths, int count, const struct graph_file_options 
     g_printerr("%d node%s, %d edge%s, %d component%s\n", graph->node_count,
                plural(graph->node_count), graph->edge_count, plural(graph->edge_count),
                graph->component_count, plural(graph->component_count));
-    for (unsigned i = 0; i < result->notes->len; i++)
-        g_printerr("  %s\n", (char *)result->notes->pdata[i]);
+    for (size_t i = 0; i < json_array_size(result->notes); i++)
+        g_printerr("  %s\n", json_string_value(json_array_get(result->notes, i)));
     return true;
 }
 

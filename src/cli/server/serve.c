@@ -3,6 +3,7 @@
 
 #include "sonde/admin.h"
 #include "sonde/api.h"
+#include "sonde/exchange.h"
 #include "sonde/log.h"
 #include "sonde/tokens.h"
 
@@ -12,6 +13,7 @@
 static void add_routes(struct admin *daemon)
 {
     http_server_add_routes(daemon->server, api_routes, daemon->service);
+    http_server_add_routes(daemon->server, exchange_routes, daemon->service);
     http_server_add_routes(daemon->server, admin_routes, daemon);
 }
 

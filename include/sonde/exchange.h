@@ -1,0 +1,17 @@
+/* The routes and bodies through which other programs' formats come and go. */
+#pragma once
+
+#include "sonde/api.h"
+#include "sonde/graph_file.h"
+
+extern const struct http_route exchange_routes[];
+
+/* The query parameters of a PUT whose body is a graph file. */
+#define GRAPH_FILE_PARAMETERS "settings", "format", "id", "weight", "distance", "decimal"
+
+/* The body of a PUT that creates a session. If it is a graph file, that is read into *file, and the
+ * body given back has the `settings` of the query and the file's nodes, but no edges. */
+json_t *exchange_session_body(struct http_request *request, struct graph_file *file,
+                              GError **error);
+
+api_body_reader exchange_read_senml;

@@ -1,0 +1,221 @@
+tags:
+  - name: Feeds
+    description: Readings in other programs' protocols. The session's `feed` setting maps them.
+  - name: Exports
+
+paths:
+  /api/v2/write:
+    post:
+      tags: [Feeds]
+      operationId: writeLineProtocol
+      summary: Take InfluxDB line protocol
+      description: >-
+        Good lines are stored and bad ones are listed in the session's rejects. The body may be gzip,
+        and may inflate to 32 MiB. Other parameters, such as `org`, are ignored.
+      parameters:
+        - {name: bucket, in: query, required: true, description: The session., schema: {type: string}}
+        - {name: precision, in: query, schema: {enum: [ns, us, ms, s], default: ns}}
+        - &gateway {name: gateway, in: query, schema: {type: string, minLength: 1, maxLength: 128}}
+        - &key
+          name: Idempotency-Key
+          in: header
+          description: For a day, the same key from the same gateway gives the first outcome and stores nothing.
+          schema: {type: string, maxLength: 256}
+      requestBody:
+        required: true
+        content:
+          text/plain:
+            schema: {type: string}
+            example: "air,node=barn value=11.4\n"
+      responses:
+        "204":
+          description: The good lines are durable.
+          headers:
+            Sonde-Rejected: {description: How many lines were not., schema: {type: integer}}
+
+  /v1/sessions/{id}/webhook:
+    parameters: &session
+      - $ref: "#/components/parameters/Session"
+    post:
+      tags: [Feeds]
+      operationId: postWebhook
+      summary: Take a JSON webhook
+      description: >-
+        An event of The Things Stack or ChirpStack, or any JSON that `feed.webhook` points into; or an
+        array of them. Other parameters, such as `event`, are ignored.
+      parameters: [*gateway, *key]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: [object, array]}
+            example:
+              deviceInfo: {deviceName: barn, devEui: "0102030405060708"}
+              fPort: 1
+              object: {temperature: 11.4}
+      responses:
+        "200":
+          description: The message was read, even if it was then rejected, so that it is not sent again.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Outcome"}
+
+  /v1/sessions/{id}/trial:
+    parameters: *session
+    get:
+      tags: [Feeds]
+      operationId: getTrial
+      summary: Judge a session that is fed but never asked
+      parameters:
+        - {name: count, in: query, description: Of picks., schema: {type: integer, minimum: 1, maximum: 1000, default: 5}}
+        - {name: target_sd, in: query, description: "Replaces the session's own.", schema: {type: number}}
+      responses:
+        "200":
+          description: Over the latest 5,000 readings.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [time, state, calibration, would_pick, fed_per_day, target_sd, needed_per_day]
+                additionalProperties: false
+                properties:
+                  time: {$ref: "#/components/schemas/TimeOrNull"}
+                  state: {$ref: "#/components/schemas/State"}
+                  calibration:
+                    type: object
+                    description: Each reading against what was predicted just before it came.
+                    properties:
+                      count: {type: integer}
+                      intervals:
+                        type: array
+                        items:
+                          type: object
+                          properties: {level: {type: number}, coverage: {type: [number, "null"]}}
+                      error: {type: [number, "null"], description: Root mean square.}
+                      expected_error: {type: [number, "null"], description: What the model said it would be.}
+                  would_pick:
+                    type: array
+                    items:
+                      type: object
+                      properties: {node: {type: string}, gain: {type: [number, "null"]}}
+                  fed_per_day: {type: [number, "null"]}
+                  target_sd: {type: [number, "null"]}
+                  needed_per_day: {type: [number, "null"], description: "By the model's plan for `target_sd`."}
+
+  /v1/sessions/{id}/estimate.csv:
+    parameters: *session
+    get:
+      tags: [Exports]
+      operationId: exportEstimateCsv
+      summary: The estimate as CSV
+      parameters: &estimate
+        - {name: time, in: query, schema: &time {$ref: "#/components/schemas/GivenTime"}}
+        - {name: threshold, in: query, description: "Adds `above`, a probability.", schema: {type: number}}
+      responses:
+        "200":
+          description: "`time`, `id`, the coordinates, `mean`, `sd` and `predictive_sd`."
+          content: &csv
+            text/csv:
+              schema: {type: string}
+
+  /v1/sessions/{id}/estimate.geojson:
+    parameters: *session
+    get:
+      tags: [Exports]
+      operationId: exportEstimateGeoJson
+      summary: The estimate as GeoJSON
+      parameters: *estimate
+      responses:
+        "200":
+          description: A feature for each node. One without `lat` and `lon` has a null geometry.
+          content:
+            application/geo+json:
+              schema:
+                type: object
+                required: [type, features]
+                properties:
+                  type: {const: FeatureCollection}
+                  features: {type: array, items: {type: object, required: [id, geometry, properties]}}
+
+  /v1/sessions/{id}/readings.csv:
+    parameters: *session
+    get:
+      tags: [Exports]
+      operationId: exportReadings
+      summary: The readings as CSV
+      description: Streamed in arrival order. It imports back unchanged.
+      parameters:
+        - {name: node, in: query, schema: {type: string}}
+        - {name: from, in: query, description: Inclusive., schema: *time}
+        - {name: to, in: query, description: Inclusive., schema: *time}
+        - {name: status, in: query, description: "One or more, with commas between; by default all but `retracted`.", schema: {type: string}}
+      responses:
+        "200": {description: "`time,node,value,id`", content: *csv}
+
+  /v1/sessions/{id}/nodes.csv:
+    parameters: *session
+    get:
+      tags: [Exports]
+      operationId: exportNodes
+      summary: The nodes as CSV
+      responses:
+        "200": {description: "`id`, the coordinates, and any policies of their own.", content: *csv}
+
+  /v1/sessions/{id}/edges.csv:
+    parameters: *session
+    get:
+      tags: [Exports]
+      operationId: exportEdges
+      summary: The edges as CSV
+      responses:
+        "200": {description: "`source,target,weight`", content: *csv}
+
+  /v1/sessions/{id}/graph.graphml:
+    parameters: *session
+    get:
+      tags: [Exports]
+      operationId: exportGraphml
+      summary: The graph as GraphML
+      responses:
+        "200":
+          description: Undirected, with `weight`, the coordinates and any policies.
+          content:
+            application/graphml+xml:
+              schema: {type: string}
+
+components:
+  schemas:
+    Feed:
+      type: [object, "null"]
+      description: >-
+        How live feeds map to nodes and values. A measurement, field, name or unit that is left out is
+        filled in from the first message that offers only one.
+      additionalProperties: false
+      properties:
+        influx:
+          type: object
+          additionalProperties: false
+          properties:
+            measurement: {type: string}
+            field: {type: string}
+            node_tag: {type: string}
+        senml:
+          type: object
+          additionalProperties: false
+          properties:
+            name: {type: string, description: "What follows the node in a record's name."}
+            unit: {type: string}
+        webhook:
+          type: object
+          additionalProperties: false
+          properties:
+            preset: {enum: [ttn, chirpstack]}
+            field: {type: string, description: "A member of an uplink's decoded payload."}
+            node: &pointer {type: string, format: json-pointer}
+            value: *pointer
+            time: *pointer
+            id: *pointer
+        aliases:
+          type: object
+          description: "From a sender's name for a node to its id."
+          additionalProperties: {type: string}

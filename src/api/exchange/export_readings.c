@@ -1,0 +1,69 @@
+/* Readings as CSV, streamed in arrival order. Each part is one short read transaction, so an export
+ * of any size, to a client of any speed, holds up no writer. */
+#include "handlers.h"
+
+#include "sonde/writers.h"
+
+enum { PART_BYTES = 256 << 10 };
+
+struct export
+{
+    struct service *service;
+    char *session, *node;
+    struct reading_query query; /* first_key moves on; last_key is the latest at the start */
+    bool headed, ended;
+    GString *out;
+};
+
+static bool write_row(const struct reading_record *reading, void *data)
+{
+    struct export *export = data;
+    write_reading_csv(export->out, reading->time, reading->node, reading->value, reading->id);
+    export->query.first_key = reading->key + 1;
+    return export->ended = export->out->len < PART_BYTES;
+}
+
+static bool produce(GString *out, void *data, GError **error)
+{
+    struct export *export = data;
+    if (export->ended)
+        return true;
+    if (!export->headed)
+        g_string_append(out, READINGS_CSV_HEADER);
+    export->headed = export->ended = true;
+    export->out = out;
+    struct db *db = store_begin_read(service_store(export->service));
+    db_each_reading(db, &export->query, write_row, export);
+    if (!store_end_read(db, error))
+        return false;
+    g_autoptr(SessionStatus) now = service_status(export->service, export->session, NULL);
+    return (now && now->session == export->query.session) ||
+           fail(error, SONDE_ERROR_NOT_FOUND, "the session was deleted during the export");
+}
+
+static void free_export(void *data)
+{
+    struct export *export = data;
+    g_free(export->session);
+    g_free(export->node);
+    g_free(export);
+}
+
+void get_readings_csv(struct http_request *request, void *service)
+{
+    GError *error = NULL;
+    g_autoptr(SessionStatus) session = service_status(service, http_param(request, "id"), &error);
+    struct reading_query query = reading_query_all(session ? session->session : 0);
+    query.statuses &= ~(1U << READING_RETRACTED);
+    if (!session || !http_query_only(request, NAMES("node", "from", "to", "status"), &error) ||
+        !api_reading_filter(request, &session->settings, &query, &error)) {
+        http_reply_error(request, error);
+        return;
+    }
+    struct export *export = g_new(struct export, 1);
+    *export = (struct export){service, g_strdup(session->name), g_strdup(query.node), query};
+    export->query.node = export->node;
+    export->query.last_key = session->progress.last_key;
+    name_download(request, "readings.csv");
+    http_reply_stream(request, CSV_MEDIA_TYPE, produce, export, free_export);
+}

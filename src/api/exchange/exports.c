@@ -1,0 +1,100 @@
+/* The estimate and the graph as files. */
+#include "handlers.h"
+
+#include "sonde/linalg.h"
+#include "sonde/writers.h"
+
+#include <math.h>
+
+void name_download(struct http_request *request, const char *file)
+{
+    g_autofree char *session = g_uri_escape_string(http_param(request, "id"), NULL, false);
+    g_autofree char *header = g_strdup_printf("attachment; filename=\"%s-%s\"", session, file);
+    http_add_header(request, "Content-Disposition", header);
+}
+
+static bool reply_with_file(struct call *call, const char *file, const char *type)
+{
+    name_download(call->request, file);
+    call->type = type;
+    return true;
+}
+
+static bool write_estimate(struct call *call,
+                           void (*write)(GString *, const struct graph *, double,
+                                         const struct node_column *),
+                           GError **error)
+{
+    struct session *session = call->session;
+    double time = NAN, threshold = NAN;
+    g_auto(Estimate) estimate = {0};
+    if (!api_query_time(call->request, &session->settings, "time", &time, error) ||
+        !api_query_number(call->request, "threshold", -1e100, 1e100, &threshold, error) ||
+        !session_estimate(session, time, threshold, &estimate, error))
+        return false;
+    const struct node_column columns[] = {{"mean", estimate.mean},
+                                          {"sd", estimate.sd},
+                                          {"predictive_sd", estimate.predictive_sd},
+                                          {estimate.above ? "above" : NULL, estimate.above},
+                                          {NULL}};
+    write(call->text = g_string_new(NULL), session->graph, estimate.time, columns);
+    return true;
+}
+
+bool get_estimate_csv(struct call *call, GError **error)
+{
+    return write_estimate(call, write_nodes_csv, error) &&
+           reply_with_file(call, "estimate.csv", CSV_MEDIA_TYPE);
+}
+
+bool get_estimate_geojson(struct call *call, GError **error)
+{
+    return write_estimate(call, write_nodes_geojson, error) &&
+           reply_with_file(call, "estimate.geojson", "application/geo+json");
+}
+
+enum { POLICY_MEMBERS = 5 };
+
+/* Fills a column for each part of a policy that some node has of its own. Returns their values,
+ * which the caller frees. */
+static double *policy_columns(const struct session *session,
+                              struct node_column columns[POLICY_MEMBERS + 1])
+{
+    size_t n = session->graph->node_count;
+    double *values = linalg_zeros(n, POLICY_MEMBERS);
+    bool used[POLICY_MEMBERS] = {false};
+    for (size_t i = 0; i < n; i++) {
+        const struct node_policy *own = &session->nodes[i].record.policy;
+        const double members[POLICY_MEMBERS] = {own->cost, own->importance, own->min_interval,
+                                                own->max_silence, own->daily_budget};
+        for (size_t k = 0; k < POLICY_MEMBERS; k++)
+            used[k] |= isfinite(values[k * n + i] = members[k]);
+    }
+    for (size_t k = 0; k < POLICY_MEMBERS; k++)
+        if (used[k])
+            *columns++ = (struct node_column){node_policy_names[k], values + k * n};
+    *columns = (struct node_column){NULL};
+    return values;
+}
+
+bool get_nodes_csv(struct call *call, GError **error G_GNUC_UNUSED)
+{
+    struct node_column columns[POLICY_MEMBERS + 1];
+    g_autofree double *values = policy_columns(call->session, columns);
+    write_nodes_csv(call->text = g_string_new(NULL), call->session->graph, NAN, columns);
+    return reply_with_file(call, "nodes.csv", CSV_MEDIA_TYPE);
+}
+
+bool get_edges_csv(struct call *call, GError **error G_GNUC_UNUSED)
+{
+    write_edges_csv(call->text = g_string_new(NULL), call->session->graph);
+    return reply_with_file(call, "edges.csv", CSV_MEDIA_TYPE);
+}
+
+bool get_graphml(struct call *call, GError **error)
+{
+    struct node_column columns[POLICY_MEMBERS + 1];
+    g_autofree double *values = policy_columns(call->session, columns);
+    return write_graphml(call->text = g_string_new(NULL), call->session->graph, columns, error) &&
+           reply_with_file(call, "graph.graphml", "application/graphml+xml");
+}

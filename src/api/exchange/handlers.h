@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sonde/exchange.h"
+
+call_handler post_influx, post_webhook, get_trial;
+call_handler get_estimate_csv, get_estimate_geojson, get_nodes_csv, get_edges_csv, get_graphml;
+http_handler get_readings_csv;
+
+#define CSV_MEDIA_TYPE "text/csv; charset=utf-8"
+
+/* Has a browser save the reply as SESSION-FILE. */
+void name_download(struct http_request *request, const char *file);

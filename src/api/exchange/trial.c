@@ -1,0 +1,111 @@
+/* A shadow trial: how well the session foresaw the readings that it was fed, and what it would ask
+ * for if it were in charge. It leases nothing. */
+#include "handlers.h"
+
+#include "sonde/timestamp.h"
+
+#include <math.h>
+
+enum { JUDGED_READINGS = 5000, LEVELS = 3, DAY = 86400 };
+
+/* Central intervals of a normal distribution, and their half-widths in standard deviations. */
+static const double levels[LEVELS] = {0.5, 0.8, 0.95};
+static const double half_widths[LEVELS] = {0.67449, 1.28155, 1.95996};
+
+struct tally {
+    int readings, judged, inside[LEVELS];
+    double squared_error, variance, first_time, last_time;
+};
+
+static bool judge(const struct reading_record *reading, void *data)
+{
+    struct tally *tally = data;
+    tally->readings++;
+    tally->first_time = fmin(tally->first_time, reading->time);
+    tally->last_time = fmax(tally->last_time, reading->time);
+    if (isnan(reading->predicted) || isnan(reading->predictive_sd))
+        return true;
+    double miss = fabs(reading->value - reading->predicted);
+    tally->judged++;
+    tally->squared_error += miss * miss;
+    tally->variance += reading->predictive_sd * reading->predictive_sd;
+    for (int i = 0; i < LEVELS; i++)
+        tally->inside[i] += miss <= half_widths[i] * reading->predictive_sd;
+    return true;
+}
+
+/* Held readings count too: leaving out the surprises would flatter the model. */
+static bool tally_recent(struct session *session, struct tally *tally, GError **error)
+{
+    if (!session_commit(session, error))
+        return false;
+    struct reading_query query = reading_query_all(session->record.session);
+    query.first_key = MAX(1, session->progress.last_key - JUDGED_READINGS + 1);
+    query.statuses = 1U << READING_IN_MAP | 1U << READING_HELD;
+    struct db *db = store_begin_read(service_store(session->service));
+    db_each_reading(db, &query, judge, tally);
+    return store_end_read(db, error);
+}
+
+static json_t *calibration_to_json(const struct tally *tally)
+{
+    json_t *intervals = json_array();
+    double count = tally->judged ? (double)tally->judged : NAN;
+    for (int i = 0; i < LEVELS; i++)
+        json_array_append_new(
+            intervals, JSON_OBJECT_OF({"level", json_real(levels[i])},
+                                      {"coverage", json_number_or_null(tally->inside[i] / count)}));
+    return JSON_OBJECT_OF({"count", json_integer(tally->judged)}, {"intervals", intervals},
+                          {"error", json_number_or_null(sqrt(tally->squared_error / count))},
+                          {"expected_error", json_number_or_null(sqrt(tally->variance / count))});
+}
+
+static json_t *picks_to_json(const struct session *session, const GArray *assignments)
+{
+    json_t *picks = json_array();
+    for (unsigned i = 0; i < assignments->len; i++) {
+        const struct assignment *pick = &g_array_index(assignments, struct assignment, i);
+        json_array_append_new(
+            picks, JSON_OBJECT_OF({"node", json_string(session->graph->nodes[pick->node].id)},
+                                  {"gain", json_number_or_null(pick->gain)}));
+    }
+    return picks;
+}
+
+/* What a plan for the target would take; NAN without a target, or before there is a plan. */
+static double planned_per_day(struct session *session, double target_sd)
+{
+    struct plan plan = {.target_sd = target_sd, .readings_per_day = NAN};
+    if (isnan(target_sd) || !session_plan(session, &plan, NULL))
+        return NAN;
+    double total = 0;
+    for (int i = 0; i < session->graph->node_count; i++)
+        total += DAY / plan.interval[i];
+    g_free(plan.interval);
+    g_free(plan.next_time);
+    return total;
+}
+
+bool get_trial(struct call *call, GError **error)
+{
+    struct session *session = call->session;
+    gint64 count = 5;
+    double target_sd = session->settings.stop.target_sd;
+    struct tally tally = {.first_time = NAN, .last_time = NAN};
+    g_auto(NextReply) next = {0};
+    if (!http_query_integer(call->request, "count", 1, MODEL_MAX_PICKS, &count, error) ||
+        !api_query_number(call->request, "target_sd", 1e-100, 1e100, &target_sd, error) ||
+        !tally_recent(session, &tally, error) ||
+        !session_next(session, &(struct next_request){.count = (int)count, .time = NAN}, &next,
+                      error))
+        return false;
+    double fed = DAY * (tally.readings - 1) / (tally.last_time - tally.first_time);
+    call->json = JSON_OBJECT_OF(
+        {"time", timestamp_to_json(next.time)},
+        {"state", json_string(session_state_names[next.state])},
+        {"calibration", calibration_to_json(&tally)},
+        {"would_pick", picks_to_json(session, next.assignments)},
+        {"fed_per_day", json_number_or_null(fed)}, {"target_sd", json_number_or_null(target_sd)},
+        {"needed_per_day", json_number_or_null(planned_per_day(session, target_sd))});
+    return true;
+}
