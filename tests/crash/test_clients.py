@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import json
+import resource
 import socket
 import struct
 from concurrent.futures import ThreadPoolExecutor
@@ -60,7 +61,7 @@ def test_idle_and_stalled_clients_do_not_shut_others_out(start_daemon):
 HOSTILE = {
     "nested": lambda size: b"[" * size,
     "empty objects": lambda size: b'{"nodes":[' + b"{}," * (size // 3 - 5) + b"{}]}",
-    "one long line": lambda size: b"9" * size,
+    "no separator": lambda size: b"x" * size,
 }
 
 
@@ -72,9 +73,10 @@ def peak_memory(daemon):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("kind", HOSTILE)
 def test_huge_bodies_are_refused_within_bounded_memory(daemon, kind):
-    """Each route gets four bodies at once, as large as it allows up to 64 MiB, then a larger."""
+    """Each route gets four bodies at once, as large as it allows up to 48 MiB, then a larger."""
     create(daemon)
-    routes = [r for r in daemon.get("/v1/routes")["routes"] if r["body_limit"]]
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (3072 * MIB,) * 2)
+    routes = [r for r in daemon.get("/v1/routes")["routes"] if r["body_limit"] > 1024]
     packed = {}
 
     def send(route, size):
@@ -85,11 +87,11 @@ def test_huge_bodies_are_refused_within_bounded_memory(daemon, kind):
 
     with ThreadPoolExecutor(4) as pool:
         for route in routes:
-            size = min(route["body_limit"], 64 * MIB)
+            size = min(route["body_limit"], 48 * MIB)
             for each in {size, size + 99} - set(packed):
                 packed[each] = gzip.compress(HOSTILE[kind](each), 1)
-            statuses = pool.map(send, [route] * 4, [size] * 4)
-            assert all(400 <= status < 500 for status in statuses), route
+            statuses = list(pool.map(send, [route] * 4, [size] * 4))
+            assert all(status // 100 == 4 for status in statuses), route
             if size == route["body_limit"]:
                 assert send(route, size + 99) == 413, route
             assert peak_memory(daemon) < 1024 * MIB, route

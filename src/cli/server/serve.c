@@ -8,6 +8,7 @@
 #include "sonde/tokens.h"
 
 #include <glib-unix.h>
+#include <malloc.h>
 #include <systemd/sd-daemon.h>
 
 static void add_routes(struct admin *daemon)
@@ -97,8 +98,24 @@ static gboolean reassure_watchdog(void *server)
     return G_SOURCE_CONTINUE;
 }
 
+static gboolean trim_heap(G_GNUC_UNUSED void *unused)
+{
+    malloc_trim(0);
+    return G_SOURCE_CONTINUE;
+}
+
+/* By default glibc gives each worker an arena that keeps its largest refit's memory for ever, which
+ * makes the daemon three times its size. */
+static void keep_heap_small(void)
+{
+    enum { TRIM_SECONDS = 10 };
+    mallopt(M_ARENA_MAX, (int)g_get_num_processors());
+    g_timeout_add_seconds(TRIM_SECONDS, trim_heap, NULL);
+}
+
 int serve(const struct config *config, const struct companion *companion)
 {
+    keep_heap_small();
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
     g_unix_signal_add(SIGTERM, quit, loop);
     g_unix_signal_add(SIGINT, quit, loop);
