@@ -15,6 +15,7 @@ struct client *client_parse(const struct usage *usage, const GOptionEntry *optio
                             char ***argv);
 /* Another client with the same token and certificates; a NULL url is the same daemon. */
 struct client *client_for(const struct client *like, const char *url, GError **error);
+bool client_has_token(const struct client *client);
 void client_free(struct client *client); /* accepts NULL */
 typedef struct client Client;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)

@@ -50,3 +50,9 @@ bool input_graph(char *const *paths, int count, const struct graph_file_options 
 
 /* Writes text to standard output, and makes sure that it got there. */
 bool output_write(const GString *text, GError **error);
+
+/* A JSON value as short text that cannot steer a terminal; "-" for null. The caller frees it. */
+char *output_printable(const json_t *value);
+
+/* Frees the text that each TEXT_OPTION among the options was given. */
+void options_clear(const GOptionEntry *options);

@@ -90,6 +90,11 @@ struct client *client_for(const struct client *like, const char *url, GError **e
     return client;
 }
 
+bool client_has_token(const struct client *client)
+{
+    return client->authorization;
+}
+
 void client_free(struct client *client)
 {
     if (!client)

@@ -1,5 +1,17 @@
 #pragma once
 
 #include "sonde/client.h"
+#include "sonde/inputs.h"
 
 int graph_command(int argc, char **argv);
+int create_command(int argc, char **argv);
+int list_command(int argc, char **argv);
+int status_command(int argc, char **argv);
+int import_command(int argc, char **argv);
+int export_command(int argc, char **argv);
+int delete_command(int argc, char **argv);
+int gateway_command(int argc, char **argv);
+
+/* Posts a table of readings, reports what became of it, and returns an exit status. */
+int import_file(struct client *client, const char *session, const char *path,
+                const struct table_words *words);

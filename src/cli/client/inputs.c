@@ -1,6 +1,7 @@
 #include "sonde/inputs.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 void table_words_clear(struct table_words *words)
@@ -92,4 +93,26 @@ bool output_write(const GString *text, GError **error)
 {
     return (fwrite(text->str, 1, text->len, stdout) == text->len && fflush(stdout) == 0) ||
            fail(error, SONDE_ERROR_INTERNAL, "the output cannot be written: %s", g_strerror(errno));
+}
+
+char *output_printable(const json_t *value)
+{
+    if (json_is_integer(value))
+        return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
+        return g_strdup_printf(fabs(json_real_value(value)) < 1000 ? "%.4g" : "%.7g",
+                               json_real_value(value));
+    GString *text = g_string_new(NULL);
+    const char *at = json_is_string(value) ? json_string_value(value) : "-";
+    for (; *at; at = g_utf8_next_char(at))
+        g_string_append_unichar(text,
+                                g_unichar_iscntrl(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at));
+    return g_string_free(text, false);
+}
+
+void options_clear(const GOptionEntry *options)
+{
+    for (; options->long_name; options++)
+        if (options->arg == G_OPTION_ARG_FILENAME)
+            g_clear_pointer((char **)options->arg_data, g_free);
 }

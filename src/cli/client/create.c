@@ -1,0 +1,150 @@
+#include "commands.h"
+
+#include "sonde/fields.h"
+#include "sonde/number.h"
+#include "sonde/settings.h"
+
+static const struct usage usage = {
+    "SESSION [FILE... | FOLDER]",
+    "Creates a session from graph files, which `sonde graph --help` lists, and imports its "
+    "history.\n"
+    "A folder stands for its nodes.csv, edges.csv and readings.csv. With readings alone, the "
+    "nodes\n"
+    "are those that they name. It is safe to run again.",
+    "Examples:\n"
+    "  sonde create orchard nodes.csv --unit °C --target-sd 0.3\n"
+    "  sonde create city nodes.csv edges.csv --readings 2024.csv --zone Europe/Paris\n"
+    "  sonde create trial recording/ --clock data\n"
+    "  sonde create roads streets.graphml --distance length --settings '{\"lease_seconds\":60}'\n",
+    1, INT_MAX};
+
+struct creation {
+    struct graph_file_options graph;
+    struct table_words words;
+    char *readings, *settings, *clock, *title, *unit, *target_sd;
+};
+
+static void set_text(json_t *settings, const char *name, const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    if (valid)
+        json_object_set_new(settings, name, json_string(valid));
+}
+
+static json_t *gather_settings(const struct creation *creation, GError **error)
+{
+    g_autoptr(json_t) settings =
+        json_loads(creation->settings ? creation->settings : "{}", JSON_REJECT_DUPLICATES, NULL);
+    double target_sd = 0;
+    if (!json_is_object(settings) ||
+        (creation->target_sd && !number_parse(creation->target_sd, &target_sd))) {
+        g_set_error_literal(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+                            json_is_object(settings) ? "--target-sd must be a number"
+                                                     : "--settings must be a JSON object");
+        return NULL;
+    }
+    set_text(settings, "clock", creation->clock);
+    set_text(settings, "title", creation->title);
+    set_text(settings, "unit", creation->unit);
+    set_text(settings, "time_zone", creation->words.zone);
+    if (creation->target_sd) {
+        g_autoptr(json_t) patch = json_pack("{s{sf}}", "stop", "target_sd", target_sd);
+        json_object_update_recursive(settings, patch);
+    }
+    return g_steal_pointer(&settings);
+}
+
+static char *in_folder(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
+}
+
+static GPtrArray *list_graph_files(struct creation *creation, char **arguments, int count)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < count; i++) {
+        if (!g_file_test(arguments[i], G_FILE_TEST_IS_DIR)) {
+            g_ptr_array_add(paths, g_strdup(arguments[i]));
+            continue;
+        }
+        for (const char *const *name = NAMES("nodes.csv", "edges.csv"); *name; name++) {
+            char *path = in_folder(arguments[i], *name);
+            if (path)
+                g_ptr_array_add(paths, path);
+        }
+        if (!creation->readings)
+            creation->readings = in_folder(arguments[i], "readings.csv");
+    }
+    return paths;
+}
+
+static json_t *read_graph(const struct creation *creation, const GPtrArray *paths, GError **error)
+{
+    if (paths->len > 0) {
+        struct graph_file_options options = creation->graph;
+        options.decimal = creation->words.decimal;
+        g_auto(GraphFile) file = {0};
+        return input_graph((char **)paths->pdata, (int)paths->len, &options, &file, error)
+                   ? graph_file_body(&file)
+                   : NULL;
+    }
+    if (!creation->readings || g_str_equal(creation->readings, "-")) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+                    "give a graph file, a folder with nodes.csv or edges.csv, or --readings FILE");
+        return NULL;
+    }
+    g_autoptr(Table) table = input_table(creation->readings, &creation->words, NULL, false, error);
+    if (!table)
+        return NULL;
+    json_t *nodes = json_array();
+    for (int i = 0; i < table->node_count; i++)
+        json_array_append_new(nodes, json_pack("{ss}", "id", table->nodes[i]));
+    return json_pack("{so}", "nodes", nodes);
+}
+
+static bool create(struct client *client, const char *session, const struct creation *creation,
+                   const GPtrArray *paths, GError **error)
+{
+    g_autoptr(json_t) settings = gather_settings(creation, error);
+    g_autoptr(json_t) body = settings ? read_graph(creation, paths, error) : NULL;
+    if (!body)
+        return false;
+    json_object_update_missing(body, settings);
+    g_autoptr(GString) path = client_session_path(session, "");
+    g_auto(ClientReply) reply = {0};
+    if (!client_send(client, &(struct client_request){"PUT", path->str, body}, &reply, error))
+        return false;
+    printf(reply.status == 201 ? "created %s\n" : "%s exists already, with the same graph\n",
+           session);
+    fflush(stdout);
+    return true;
+}
+
+int create_command(int argc, char **argv)
+{
+    struct creation creation = {.graph.settings = node_policy_names};
+    const GOptionEntry options[] = {
+        TEXT_OPTION("readings", &creation.readings, "History to import", "FILE"),
+        TEXT_OPTION("title", &creation.title, "Shown on the dashboard", "TEXT"),
+        TEXT_OPTION("unit", &creation.unit, "Of the values", "TEXT"),
+        TEXT_OPTION("target-sd", &creation.target_sd, "Stop sampling at this expected error", "SD"),
+        TEXT_OPTION("clock", &creation.clock, "data, to work with a recording (wall)", "wall|data"),
+        TEXT_OPTION("settings", &creation.settings, "Any other settings", "JSON"),
+        GRAPH_OPTIONS(creation.graph),
+        TABLE_OPTIONS(creation.words),
+        {NULL},
+    };
+    g_autoptr(Client) client = client_parse(&usage, options, &argc, &argv);
+    int status = client ? EXIT_OK : EXIT_USAGE;
+    if (client) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GPtrArray) paths = list_graph_files(&creation, argv + 2, argc - 2);
+        if (!create(client, argv[1], &creation, paths, &error))
+            status = cli_report(error);
+        else if (creation.readings)
+            status = import_file(client, argv[1], creation.readings, &creation.words);
+    }
+    options_clear(options);
+    return status;
+}
