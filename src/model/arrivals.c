@@ -4,11 +4,11 @@
 #include <math.h>
 
 enum { RECENT_KEPT = 3072, RECENT_FULL = 4096, FEWEST_TO_SCORE = 8 };
-static const double calibration_readings = 60; /* memory of the two means */
-static const double miss_push = 0.1;
-static const double miss_share = 0.05;
+static const double calibration_readings = 200; /* memory of the two means */
+static const double miss_push = 0.2;
+static const double miss_share = 0.04;
 static const double most_weight = 3;
-static const double least_calibration = 0.5;
+static const double least_calibration = 0.3;
 static const double drift_readings = 12;
 static const double largest_square = 16; /* one surprise counts as four deviations at most */
 

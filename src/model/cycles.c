@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { MAX_FOLDS = 4 };
-static const double common_caution = 2; /* one pair of amplitudes shows its error only roughly */
+static const double common_caution = 4; /* one pair of amplitudes shows its error only roughly */
 
 struct sums {
     double count[MAX_FOLDS], product[MAX_FOLDS][2];

@@ -19,10 +19,10 @@ static const double fast_local = 0.03;
 static const double cycle_share = 0.3; /* of the fast weights */
 static const double history_weight = 0.2;
 static const double with_normals = 0.3; /* what is left of the other weights */
-static const double typical_noise = 0.01;
+static const double typical_noise = 0.025;
 static const double fast_rounds = 4;
-static const double slow_rounds = 30;
-static const double weight_sd = 1.5;
+static const double slow_rounds = 20;
+static const double weight_sd = 2;
 static const double timescale_sd = 1.5;
 static const double anchored_sd = 1;
 static const double first_rounds = 1;
@@ -32,8 +32,8 @@ static const double longest_step = 1.5; /* in a logarithm */
 static const double enough_gain = 0.2;  /* nats */
 static const double most_steps = 10;
 static const double most_rungs = 6;
-static const double bend_share = 0;
-static const double bend_price = 1; /* nats for each step up the ladder of bends */
+static const double bend_share = 0.005;
+static const double bend_price = 0.5; /* nats for each step up the ladder of bends */
 
 static double *unknown(struct parameters *parameters, int x)
 {
@@ -46,19 +46,20 @@ static double *unknown(struct parameters *parameters, int x)
 
 static void measure_scale(const struct fit_request *request, struct parameters *parameters)
 {
-    struct series readings = request->readings;
-    double mean = 0, squares = 0;
+    double mean = 0, squares = 0, count = 0;
     parameters->centre = 0;
     parameters->unit = 1;
-    for (size_t k = 0; k < readings.count; k++) { /* Welford */
-        double value = standardise(parameters, request->normals, &readings.samples[k]);
-        double step = value - mean;
-        mean += step / (double)(k + 1);
-        squares += step * (value - mean);
-    }
+    for (int w = 0; w < request->window_count; w++)
+        for (size_t k = 0; k < request->windows[w].count; k++) { /* Welford */
+            double value =
+                standardise(parameters, request->normals, &request->windows[w].samples[k]);
+            double step = value - mean;
+            mean += step / ++count;
+            squares += step * (value - mean);
+        }
     parameters->centre = mean;
     if (squares > 0)
-        parameters->unit = sqrt(squares / (double)(readings.count - 1));
+        parameters->unit = sqrt(squares / (count - 1));
 }
 
 static double cycle_period(double cadence, double span)
@@ -70,9 +71,10 @@ static double cycle_period(double cadence, double span)
 
 static struct parameters typical(const struct fit_request *request, const struct warp *warp)
 {
-    double cadence = series_cadence(request->readings), span = series_span(request->readings);
+    struct series newest = request->windows[request->window_count - 1];
+    double cadence = series_cadence(newest), span = series_span(newest);
     /* A round takes as long as reading a twentieth of the nodes does. */
-    double round = fmax(cadence, span / fmax((double)request->readings.count, 1) *
+    double round = fmax(cadence, span / fmax((double)newest.count, 1) *
                                      fmin(request->shapes->node_count / 20.0, 50));
     struct parameters p = {.noise = typical_noise,
                            .timescale = {INFINITY, slow_rounds * round, fast_rounds * round},
@@ -274,7 +276,8 @@ static void descend(struct search *search, int steps)
 struct prior *fit_prior(const struct fit_request *request)
 {
     enum { STEPS_BEFORE_WARP = 2 };
-    g_autoptr(GPtrArray) blocks = blocks_choose(request->readings, request->shapes->locality);
+    g_autoptr(GPtrArray) blocks =
+        blocks_choose(request->windows, request->window_count, request->shapes->locality);
     struct search search = {request, blocks};
     struct warp warp = request->start ? request->start->parameters.warp : first_warp(request);
     begin(&search, &warp, request->start,

@@ -6,8 +6,9 @@
 struct fit_request {
     const struct graph *graph;
     struct shapes *shapes;
-    struct normals *normals; /* may be NULL */
-    struct series readings;
+    struct normals *normals;      /* may be NULL */
+    const struct series *windows; /* of successive rounds; the last is the newest */
+    int window_count;
     double resolution;
     const struct prior *start;       /* to go on from; NULL starts afresh */
     const struct parameters *anchor; /* a fit on longer history, to stay near; may be NULL */

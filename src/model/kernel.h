@@ -19,7 +19,7 @@ struct kernel {
     int node_count;
     double constant, identity;
     const double *loading; /* l; borrowed; NULL for all ones */
-    double *own, *dense; /* owned; may be NULL */
+    double *own, *dense;   /* owned; may be NULL */
     struct {
         const struct features *features; /* borrowed; NULL if the level is unused */
         double weight;

@@ -6,11 +6,13 @@
 #include <cblas.h>
 #include <math.h>
 
-static const double shortlist_work = 1e7; /* multiply-adds for each pick */
-static const double shortest_list = 4;
-static const double longest_list = 12;
-static const double reach_power = 1;
-enum { NUMBERS_HELD = 1 << 22, MOST_COLUMNS = 96 }; /* in the pool, and again in the updates */
+/* The shortlist has the usual length if that takes under ample_work multiply-adds, and is longer
+ * while columns are so cheap that it takes under spare_work. */
+static const double ample_work = 1e7;
+static const double spare_work = 2e6;
+static const double shortest_list = 3;
+static const double usual_list = 6;
+enum { NUMBERS_HELD = 1 << 22, MOST_COLUMNS = 128 }; /* in the pool, and again in the updates */
 
 struct lookahead {
     const struct model *model;
@@ -18,7 +20,6 @@ struct lookahead {
     const double *worth;
     size_t n;
     double *variance;
-    double *reach; /* see guess_reach */
 
     int pool_size, pool_capacity; /* columns of C for candidates */
     int *pool_node;
@@ -33,14 +34,14 @@ struct lookahead *lookahead_new(const struct model *model, const struct view *vi
                                 const double *worth)
 {
     size_t n = model->graph->node_count;
-    int fitting = (int)MAX(NUMBERS_HELD / n, 2 * (size_t)longest_list);
+    int fitting = (int)MAX(NUMBERS_HELD / n, 2 * (size_t)usual_list);
     struct lookahead *l = g_new(struct lookahead, 1);
     *l = (struct lookahead){model,
                             view,
                             worth,
                             n,
                             g_memdup2(view->variance, n * sizeof(double)),
-                            .pool_capacity = MIN(fitting, MAX(MOST_COLUMNS, 2 * (int)longest_list)),
+                            .pool_capacity = MIN(fitting, MOST_COLUMNS),
                             .pooled = g_new0(bool, n),
                             .update_capacity = fitting};
     l->pool_node = g_new(int, (unsigned)l->pool_capacity);
@@ -49,7 +50,7 @@ struct lookahead *lookahead_new(const struct model *model, const struct view *vi
 
 void lookahead_free(struct lookahead *l)
 {
-    void *owned[] = {l->variance, l->reach, l->pool_node, l->pool, l->pooled, l->updates, l};
+    void *owned[] = {l->variance, l->pool_node, l->pool, l->pooled, l->updates, l};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -91,8 +92,6 @@ static void make_room(struct lookahead *l, int count)
             worst = removed < least ? slot : worst;
             least = fmin(least, removed);
         }
-        if (l->reach)
-            l->reach[l->pool_node[worst]] /= 2; /* or it would come straight back */
         drop(l, worst);
     }
     l->pool = g_realloc_n(l->pool, l->pool_size + count, l->n * sizeof(double));
@@ -116,57 +115,38 @@ static void add_to_pool(struct lookahead *l, int count, const int *nodes)
     }
 }
 
-/* Stands in for sum over i of worth_i C_ij^2 / C_jj: the weighted variance around each node, as far
- * as the prior says that a reading tells of it. */
-static void guess_reach(struct lookahead *l)
-{
-    const struct prior *prior = l->model->prior;
-    int n = (int)l->n;
-    g_autofree int *nodes = g_new(int, l->n);
-    g_autofree double *doubt = linalg_zeros(n, 1);
-    for (int i = 0; i < n; i++) {
-        nodes[i] = i;
-        doubt[i] = l->worth[i] * l->variance[i];
-    }
-    l->reach = linalg_zeros(n, 1);
-    if (!prior->nearness.node_count)
-        prior_add_nearness(l->model->prior);
-    kernel_apply(&prior->nearness, n, nodes, 1, doubt, l->reach);
-    for (int i = 0; i < n; i++)
-        l->reach[i] =
-            pow(fmax(l->reach[i], doubt[i]) / (doubt[i] + DBL_MIN), reach_power) * l->worth[i];
-}
-
-/* The best guesses among the open nodes that are not in the pool. */
+/* The open nodes outside the pool that would remove the most of their own variance, one from each
+ * of `length` regions. Without regions the list would hold only outposts, or one cluster. */
 static int shortlist(const struct lookahead *l, const bool *open, const double *cost, int length,
                      int *nodes)
 {
-    g_autofree double *guesses = linalg_zeros(length + 1, 1);
-    int count = 0;
+    const int *locality = l->model->shapes->locality;
+    g_autofree double *guesses = linalg_zeros(length, 1);
+    memset(nodes, -1, length * sizeof *nodes);
     for (int i = 0; i < (int)l->n; i++) {
         if (!open[i] || l->pooled[i])
             continue;
-        double guess = l->reach[i] * l->variance[i] * l->variance[i] / noisy_variance(l, i) /
+        double guess = l->worth[i] * l->variance[i] * l->variance[i] / noisy_variance(l, i) /
                        (cost ? cost[i] : 1);
-        int place = count;
-        for (; place > 0 && clearly_above(guess, guesses[place - 1]); place--) {
-            guesses[place] = guesses[place - 1];
-            nodes[place] = nodes[place - 1];
+        size_t region = (size_t)(locality ? locality[i] : i) * length / l->n;
+        if (nodes[region] < 0 || clearly_above(guess, guesses[region])) {
+            nodes[region] = i;
+            guesses[region] = guess;
         }
-        guesses[place] = guess;
-        nodes[place] = i;
-        count = MIN(count + 1, length);
     }
+    int count = 0;
+    for (int region = 0; region < length; region++)
+        if (nodes[region] >= 0)
+            nodes[count++] = nodes[region];
     return count;
 }
 
 int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
 {
-    if (!l->reach)
-        guess_reach(l);
-    double affordable = shortlist_work / field_column_cost(l->model->posterior);
-    int length = (int)CLAMP(affordable, shortest_list, longest_list);
-    g_autofree int *nodes = g_new(int, length + 1U);
+    double column_cost = field_column_cost(l->model->posterior);
+    double least = CLAMP(ample_work / column_cost, shortest_list, usual_list);
+    int length = (int)MIN(MAX(least, spare_work / column_cost), l->pool_capacity / 2);
+    g_autofree int *nodes = g_new(int, (unsigned)length);
     int count = shortlist(l, open, cost, length, nodes);
     if (count > 0)
         add_to_pool(l, count, nodes);
@@ -210,7 +190,7 @@ double lookahead_read(struct lookahead *l, int node)
 void lookahead_expect(struct lookahead *l, int count, const int *nodes)
 {
     for (int first = 0, batch = 0; first < count; first += batch) {
-        batch = MIN(count - first, (int)longest_list);
+        batch = MIN(count - first, (int)usual_list);
         add_to_pool(l, batch, nodes + first);
         for (int k = first; k < first + batch; k++)
             lookahead_read(l, nodes[k]);

@@ -118,7 +118,8 @@ void model_settle(struct model *model)
     }
     struct series recent = series_of(model->recent);
     if (!model->prior)
-        model->prior = fit_guess(&(struct fit_request){model->graph, model->shapes, NULL, recent});
+        model->prior =
+            fit_guess(&(struct fit_request){model->graph, model->shapes, NULL, &recent, 1});
     model->ledger.complete_from = model->ledger.forgotten_until;
     model->posterior = working_set_condition(model->prior, recent, model->limits.kept,
                                              &model->ledger.complete_from);

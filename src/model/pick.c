@@ -10,8 +10,8 @@ const char *const strategy_names[STRATEGY_COUNT] = {
     "auto",      "variance",          "random",        "round_robin",
     "threshold", "local_uncertainty", "spectral_proxy"};
 
-static const double slope_power = 1;
-static const double spread_power = 0;
+static const double slope_power = 0.5;
+
 struct picker {
     struct model *model;
     const struct pick_request *request;
@@ -19,6 +19,7 @@ struct picker {
     bool *open;
     struct lookahead *lookahead;
     GRand *generator; /* made on first use */
+    int picked;
 };
 
 /* How much a unit of each node's standardised variance matters. */
@@ -39,7 +40,6 @@ static double *weigh_nodes(const struct model *model, const struct view *view,
             model_to_unit(model, view->normal[i], view->mean[i], view->variance[i], &mean, &sd);
             worth[i] *= pow(pow(sd / parameters->unit, 2) / view->variance[i], slope_power);
         }
-        worth[i] *= pow(model->prior->loading[i], spread_power);
     }
     return worth;
 }
@@ -110,6 +110,38 @@ static int next_in_proxy_order(const struct picker *p)
     return -1;
 }
 
+/* Only a repeat tells noise from what is peculiar to a node, and the drop in variance never asks
+ * for one while it takes the noise for small. So a field that has had no time to move gets a few:
+ * more of them if they show that the noise matters. */
+static int worth_repeating(const struct picker *p)
+{
+    enum { READINGS_FOR_EACH = 14, FEW = 2, MANY = 8 };
+    const struct model *model = p->model;
+    const struct prior *prior = model->prior;
+    const struct posterior *posterior = model->posterior;
+    int64_t repeats = model->ledger.used - posterior->distinct_count;
+    double local = 0;
+    for (int t = 0; t < prior->tempo_count; t++)
+        local += prior->parameters.weight[t][SHAPE_LOCAL];
+    if (p->picked > 0 || repeats >= (prior->parameters.noise > local / 4 ? MANY : FEW) ||
+        model->ledger.used < READINGS_FOR_EACH * (repeats + 1) || model_is_warming_up(model))
+        return -1;
+    for (int w = posterior->count; w-- > 0;) {
+        int node = posterior->nodes[w];
+        if (p->request->time - posterior->observations[w].time > prior_still_for(prior))
+            break;
+        if (p->open[node] && model->tallies[node].count == 1)
+            return node;
+    }
+    return -1;
+}
+
+static int most_telling(const struct picker *p)
+{
+    int repeat = p->model->options.preset == PRESET_AUTO ? worth_repeating(p) : -1;
+    return repeat >= 0 ? repeat : lookahead_best(p->lookahead, p->open, p->request->cost);
+}
+
 static int choose(struct picker *p)
 {
     struct model *model = p->model;
@@ -131,7 +163,7 @@ static int choose(struct picker *p)
     case STRATEGY_SPECTRAL_PROXY:
         return next_in_proxy_order(p);
     default:
-        return lookahead_best(p->lookahead, p->open, p->request->cost);
+        return most_telling(p);
     }
 }
 
@@ -146,7 +178,7 @@ static int awaiting_confirmation(const struct picker *p)
 
 int model_pick(struct model *model, const struct pick_request *request, struct pick *picks)
 {
-    int n = model->graph->node_count, count = 0;
+    int n = model->graph->node_count;
     const struct view *view = model_present(model, request->time);
     g_autofree double *worth = weigh_nodes(model, view, request);
     g_autofree bool *open = g_new(bool, (unsigned)n);
@@ -157,15 +189,16 @@ int model_pick(struct model *model, const struct pick_request *request, struct p
         open[request->pending[k]] = false;
     lookahead_expect(picker.lookahead, request->pending_count, request->pending);
 
-    while (count < request->count) {
+    while (picker.picked < request->count) {
         int suspect = awaiting_confirmation(&picker);
         int node = suspect >= 0 ? suspect : choose(&picker);
         if (node < 0)
             break;
         open[node] = false;
-        picks[count++] = (struct pick){node, lookahead_read(picker.lookahead, node), suspect >= 0};
+        picks[picker.picked++] =
+            (struct pick){node, lookahead_read(picker.lookahead, node), suspect >= 0};
     }
     lookahead_free(picker.lookahead);
     g_clear_pointer(&picker.generator, g_rand_free);
-    return count;
+    return picker.picked;
 }

@@ -44,28 +44,6 @@ struct prior *prior_new(struct shapes *shapes, struct normals *normals,
     return prior;
 }
 
-void prior_add_nearness(struct prior *prior)
-{
-    size_t n = prior->node_count;
-    struct kernel *nearness = &prior->nearness;
-    *nearness = (struct kernel){prior->node_count};
-    for (int t = 0; t < prior->tempo_count; t++)
-        kernel_add(nearness, t == TEMPO_STILL ? 0.2 : 1, &prior->kernel[t]);
-    nearness->constant = 0;
-    g_autofree double *scale = linalg_zeros(n, 1);
-    for (size_t i = 0; i < n; i++)
-        scale[i] = 1 / kernel_diagonal(nearness, (int)i);
-    for (size_t j = 0; nearness->dense && j < n; j++)
-        for (size_t i = 0; i < n; i++) {
-            double *entry = &nearness->dense[j * n + i];
-            *entry = pow(*entry * *entry * scale[i] * scale[j], 2);
-        }
-    for (int l = 0; l < FEATURE_LEVELS; l++)
-        nearness->levels[l].weight = pow(nearness->levels[l].weight * scale[0], 4);
-    nearness->identity = 0;
-    g_clear_pointer(&nearness->own, g_free);
-}
-
 struct prior *prior_ref(struct prior *prior)
 {
     return prior ? g_atomic_rc_box_acquire(prior) : NULL;
@@ -74,7 +52,6 @@ struct prior *prior_ref(struct prior *prior)
 static void clear(void *data)
 {
     struct prior *prior = data;
-    kernel_clear(&prior->nearness);
     for (int t = 0; t < TEMPO_COUNT; t++)
         kernel_clear(&prior->kernel[t]);
     shapes_unref(prior->shapes);

@@ -39,7 +39,6 @@ struct prior {
     double *loading; /* undoes the fitted part of the spread, which the level does not carry */
     int tempo_count, channel_count; /* in use, from the first */
     struct kernel kernel[TEMPO_COUNT];
-    struct kernel nearness; /* roughly how much a reading at one node tells of another */
 };
 
 /* Takes references, and copies spread, which is NULL for all ones. */
@@ -47,7 +46,6 @@ struct prior *prior_new(struct shapes *shapes, struct normals *normals,
                         const struct parameters *parameters, const double *spread);
 struct prior *prior_ref(struct prior *prior); /* both accept NULL */
 void prior_unref(struct prior *prior);
-void prior_add_nearness(struct prior *prior);
 size_t prior_bytes(const struct prior *prior);
 
 /* NULL if the shape is unused. */
@@ -59,6 +57,12 @@ double standardise(const struct parameters *parameters, const struct normals *no
 
 /* The shorter or the longer of the two; INFINITY for a still field. */
 double prior_timescale(const struct prior *prior, bool shorter);
+
+/* Seconds in which the field has no time to move. */
+static inline double prior_still_for(const struct prior *prior)
+{
+    return 0.02 * prior_timescale(prior, true);
+}
 
 /* T(lag) */
 double tempo_correlation(const struct parameters *parameters, enum tempo tempo, double lag);

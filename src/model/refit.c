@@ -17,9 +17,11 @@ static const double history_growth = 0.25;
 static const double most_between_histories = 100000;
 static const double least_history = 1500; /* readings */
 static const double held_out_rounds = 32;
-static const double held_out_readings = 640;
-static const double normal_readings = 8; /* for each node, before normals are learned */
-static const double normal_rounds = 24;
+static const double held_out_readings = 400;
+static const double held_out_share = 0.25;
+static const double history_windows = 4;
+static const double normal_readings = 12; /* for each node, before normals are learned */
+static const double normal_rounds = 48;
 
 struct refit {
     struct graph *graph;
@@ -38,7 +40,7 @@ static bool history_due(const struct model *model)
     const struct ledger *ledger = &model->ledger;
     double used = (double)ledger->used, before = (double)ledger->used_at_history;
     bool useful = used > (double)model->recent->len ||
-                  used >= fmax(least_history, 1.5 * normal_readings * model->graph->node_count);
+                  used >= fmax(least_history, normal_readings * model->graph->node_count);
     return useful && used - before >= fmin(history_growth * before, most_between_histories);
 }
 
@@ -110,25 +112,46 @@ static struct kernel moving_correlation(const struct prior *prior)
     return correlation;
 }
 
-/* The normals come from the older readings and the weights from the newest, which therefore judge
- * the normals as readings yet to come will. */
+/* Windows of `length` seconds spread over the history, the last at its end. What is left goes to
+ * rest. Returns how many are not empty. */
+static int hold_out(struct series all, double length, struct series *windows, GArray *rest)
+{
+    double stride = series_span(all) / history_windows, latest = all.samples[all.count - 1].time;
+    int count = 0;
+    size_t next = 0;
+    for (int w = (int)history_windows - 1; w >= 0; w--) {
+        size_t first = all.count - series_after(all, latest - w * stride - length).count;
+        size_t end = all.count - series_after(all, latest - w * stride).count;
+        g_array_append_vals(rest, all.samples + next, first - next);
+        if (end > first)
+            windows[count++] = (struct series){all.samples + first, end - first};
+        next = end;
+    }
+    return count;
+}
+
+/* The weights are fitted on readings that the normals have not seen, which therefore judge the
+ * normals as readings yet to come will. */
 static struct prior *fit_history(const struct refit *refit, struct series all)
 {
-    struct fit_request request = {refit->graph, refit->shapes,     NULL,
-                                  window(all),  refit->resolution, .whole = all};
-    struct prior *plain = fit_prior(&request);
-    double cadence = series_cadence(all);
-    size_t newest =
-        series_tail(all, cadence, (int)held_out_rounds, (size_t)held_out_readings).count;
-    newest = series_after(all, all.samples[all.count - 1 - MIN(newest, all.count / 3)].time).count;
-    struct series older = {all.samples, all.count - newest};
-    if (!plain || newest == 0 || (double)older.count < normal_readings * plain->node_count ||
-        series_span(older) < normal_rounds * cadence)
-        return plain;
+    struct series windows[8] = {window(all)};
+    struct fit_request request = {refit->graph,      refit->shapes, NULL, windows, 1,
+                                  refit->resolution, .whole = all};
+    double cadence = series_cadence(all), span = series_span(all);
+    if ((double)all.count < normal_readings * refit->graph->node_count ||
+        span < normal_rounds * cadence)
+        return fit_prior(&request);
 
+    g_autoptr(GArray) rest = g_array_new(false, false, sizeof(struct sample));
+    double length = fmax(held_out_rounds * cadence, held_out_readings * span / (double)all.count);
+    request.window_count =
+        hold_out(all, fmin(length, held_out_share * span / history_windows), windows, rest);
+    struct prior *plain = fit_prior(&request);
+    if (!plain)
+        return NULL;
     struct kernel guess = moving_correlation(plain);
-    request.normals = normals_learn(older, &plain->parameters.warp, &guess);
-    request.readings = (struct series){all.samples + older.count, newest};
+    request.normals = normals_learn((struct series){(void *)rest->data, rest->len},
+                                    &plain->parameters.warp, &guess);
     struct prior *informed = fit_prior(&request);
     normals_unref(request.normals);
     kernel_clear(&guess);
@@ -144,8 +167,9 @@ static struct prior *fit_recent(const struct refit *refit, struct series recent)
         recent = series_after(recent, normals->header.until);
     if (recent.count < FEWEST_TO_FIT)
         return prior_ref(refit->prior);
-    bool afresh = (double)ledger->used_at_fit < afresh_below;
-    return fit_prior(&(struct fit_request){refit->graph, refit->shapes, normals, window(recent),
+    bool afresh = ledger->shaken || (double)ledger->used_at_fit < afresh_below;
+    struct series newest = window(recent);
+    return fit_prior(&(struct fit_request){refit->graph, refit->shapes, normals, &newest, 1,
                                            refit->resolution, afresh ? NULL : refit->prior,
                                            ledger->anchored ? &ledger->anchor : NULL, recent});
 }

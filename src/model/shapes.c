@@ -7,7 +7,8 @@
 
 static const double shortest_range = 2; /* in median distances to the nearest node */
 static const double longest_range = 2;  /* in root mean square distances between nodes */
-static const double heat_time = 2;      /* in units of 1 / median degree */
+static const double smooth_from = 1;
+static const double heat_time = 2; /* in units of 1 / median degree */
 
 static struct shapes *empty_shapes(int n)
 {
@@ -51,11 +52,14 @@ static bool add_distance_kernels(struct shapes *shapes, const struct graph *grap
     double shortest = shortest_range * linalg_quantile(spaced, nearest, 0.5);
     double longest = fmax(longest_range * sqrt(squares) / (double)n, 2 * shortest);
     for (int k = 0; k < count; k++) {
-        double rate = sqrt(3) / (shortest * pow(longest / shortest, k / (count - 1.0)));
+        double rate = sqrt(k >= smooth_from ? 5 : 3) /
+                      (shortest * pow(longest / shortest, k / (count - 1.0)));
         double *kernel = add_dense(shapes, SHAPE_SPATIAL + k);
         for (size_t j = 0; j < n; j++)
             for (size_t e = j * n + j; e < (j + 1) * n; e++)
-                kernel[e] = (1 + rate * distance[e]) * exp(-rate * distance[e]);
+                kernel[e] = (1 + rate * distance[e] +
+                             (k >= smooth_from ? pow(rate * distance[e], 2) / 3 : 0)) *
+                            exp(-rate * distance[e]);
         linalg_mirror((int)n, kernel);
     }
     return true;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const double merge_within = 0.02; /* of the shorter timescale */
-
 /* Newest first. Returns how many observations the readings make. */
 static int merge_repeats(const struct prior *prior, struct series recent, double within,
                          struct observation *merged)
@@ -27,7 +25,7 @@ static int merge_repeats(const struct prior *prior, struct series recent, double
 struct posterior *working_set_condition(const struct prior *prior, struct series recent, int kept,
                                         double *complete_from)
 {
-    double within = merge_within * prior_timescale(prior, true);
+    double within = prior_still_for(prior);
     g_autofree struct observation *merged = g_new(struct observation, recent.count);
     int count = merge_repeats(prior, recent, recent.count > (size_t)kept ? within : -1, merged);
 
