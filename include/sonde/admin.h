@@ -7,6 +7,7 @@
 /* The context of admin_routes. */
 struct admin {
     struct service *service;
+    struct learning *learning;
     struct http_server *server;
     double started; /* Unix seconds */
 };

@@ -7,6 +7,7 @@
 #include "sonde/ingest.h"
 
 extern const struct http_route api_routes[];
+extern const struct http_route learning_routes[]; /* its context is a struct learning */
 
 /* One request, on its session's queue. */
 struct call {

@@ -11,7 +11,7 @@
 struct recording {
     struct graph *graph;
     int rows;
-    const double *times, *values;
+    double *times, *values;
 };
 
 /* The rows from `first` on are replayed, one round each, and the first fifth of them is not scored.
@@ -42,6 +42,23 @@ struct replay_score replay_hold(const struct replay *replay, int budget, uint32_
  * *side is -1 if they start below it, 1 if they never reach it, and otherwise 0. */
 double replay_budget_needed(int count, const int *budgets, const double *errors, double wanted,
                             int *side);
+
+/* ---- From scattered readings to a recording ---- */
+
+/* About the time in which a node is read again: the median over all such gaps, or INFINITY if no
+ * node was read twice. readings[count] are in order of time. */
+double sweep_seconds(int node_count, const struct reading *readings, size_t count);
+
+/* Gathers those readings into rows that each span under `width` seconds, and keeps the latest
+ * `most` rows. Readings of one node in a row are averaged. Borrows the graph. */
+struct recording recording_gather(struct graph *graph, const struct reading *readings, size_t count,
+                                  double width, int most);
+void recording_clear(struct recording *recording); /* only one that was gathered */
+typedef struct recording Recording;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recording, recording_clear)
+
+/* The nodes that have a value in a typical row, of those from `first` on. */
+int recording_usual_readings(const struct recording *recording, int first);
 
 /* ---- The published experiment ---- */
 

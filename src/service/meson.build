@@ -2,3 +2,4 @@ library_sources += files(
   'amend.c', 'belief.c', 'commit.c', 'estimate.c', 'fields.c', 'gateways.c', 'ingest.c', 'leases.c',
   'life.c', 'next.c', 'nodes.c', 'queue.c', 'replies.c', 'service.c', 'settings.c',
 )
+library_sources += files('job_rows.c', 'jobs.c', 'lesson.c', 'sources.c')

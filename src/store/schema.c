@@ -55,7 +55,7 @@ const char *const schema_steps[STORE_FORMAT] = {
     " outcome TEXT, PRIMARY KEY (session, gateway, key)) STRICT, WITHOUT ROWID;"
 
     "CREATE TABLE jobs (" OF_SESSION "number INT, state TEXT, created REAL, finished REAL,"
-    " request TEXT, result TEXT, edges BLOB, replaced BLOB, PRIMARY KEY (session, number)) STRICT;",
+    " request TEXT, result TEXT, edges TEXT, PRIMARY KEY (session, number)) STRICT;",
 };
 
 void schema_check(struct db *db, int newest_format)

@@ -1,1 +1,1 @@
-library_sources += files('experiment.c', 'replay.c')
+library_sources += files('experiment.c', 'recording.c', 'replay.c')

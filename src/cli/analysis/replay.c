@@ -3,7 +3,6 @@
 #include "work.h"
 
 #include "sonde/inputs.h"
-#include "sonde/linalg.h"
 
 static const struct usage usage = {
     "NODES [EDGES] READINGS",
@@ -58,16 +57,6 @@ static bool choose_contenders(struct savings *savings, const char *list, GError 
     }
     add_contender(savings, STRATEGY_COUNT);
     return true;
-}
-
-/* The nodes that have a value in a typical replayed round. */
-static int usual_readings(const struct table *table, int first)
-{
-    size_t rounds = table->row_count - first, n = table->node_count;
-    g_autofree double *counts = g_new0(double, rounds);
-    for (size_t k = 0; k < rounds * n; k++)
-        counts[k / n] += !isnan(table->values[first * n + k]);
-    return (int)linalg_quantile(rounds, counts, 0.5);
 }
 
 static void add_budget(struct savings *savings, int budget)
@@ -163,15 +152,15 @@ static bool measure(struct graph *graph, const struct table *table, const struct
     int spare = request->no_history ? rows : MAX(rows / 2, LEAST_ROUNDS);
     savings->rounds = request->rounds ? request->rounds : MIN(spare, USUAL_ROUNDS);
     int first = rows - savings->rounds;
+    struct recording recording = {graph, rows, table->times, table->values};
     if (!check_range("for this recording, --rounds", savings->rounds, LEAST_ROUNDS, rows, error) ||
-        !choose_budgets(savings, request, usual_readings(table, first), error))
+        !choose_budgets(savings, request, recording_usual_readings(&recording, first), error))
         return false;
     savings->nodes = graph->node_count;
     savings->history_rounds = request->no_history ? 0 : first;
     savings->from = table->times[first];
     savings->to = table->times[rows - 1];
 
-    struct recording recording = {graph, rows, table->times, table->values};
     g_autoptr(Replay) replay = replay_new(&recording, first, !request->no_history, error);
     struct contest contest = {replay, savings, request->seed};
     int runs = (savings->contender_count - 1) * savings->budget_count;

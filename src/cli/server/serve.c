@@ -4,6 +4,7 @@
 #include "sonde/admin.h"
 #include "sonde/api.h"
 #include "sonde/exchange.h"
+#include "sonde/learning.h"
 #include "sonde/log.h"
 #include "sonde/tokens.h"
 
@@ -15,6 +16,7 @@ static void add_routes(struct admin *daemon)
 {
     http_server_add_routes(daemon->server, api_routes, daemon->service);
     http_server_add_routes(daemon->server, exchange_routes, daemon->service);
+    http_server_add_routes(daemon->server, learning_routes, daemon->learning);
     http_server_add_routes(daemon->server, admin_routes, daemon);
 }
 
@@ -71,6 +73,7 @@ static bool start(struct admin *daemon, const struct config *config, struct keyr
     if (!daemon->service)
         return false;
     admin_start_housekeeping(daemon->service, config->keep_snapshots);
+    daemon->learning = learning_open(daemon->service);
     add_routes(daemon);
     return http_server_start(daemon->server, error);
 }
@@ -82,6 +85,7 @@ static void stop(struct admin *daemon)
         service_drain(daemon->service);
     }
     http_server_free(daemon->server);
+    learning_close(daemon->learning);
     service_close(daemon->service);
 }
 

@@ -1,0 +1,151 @@
+/* Learning jobs and source location. */
+#include "sonde/api.h"
+#include "sonde/learning.h"
+#include "sonde/timestamp.h"
+
+#define NO_QUERY ((const char *const[]){NULL})
+
+/* *number is the path's {job}, or 0 where it has none. */
+static bool read_job_number(struct http_request *request, int64_t *number, GError **error)
+{
+    const char *text = http_param(request, "job");
+    *number = 0;
+    return !text || g_ascii_string_to_signed(text, 10, 1, INT64_MAX, number, NULL) ||
+           fail(error, SONDE_ERROR_NOT_FOUND, "there is no learning job '%s'", text);
+}
+
+static void reply(struct http_request *request, json_t *json, GError *error)
+{
+    if (json)
+        http_reply_json(request, 200, json);
+    else
+        http_reply_error(request, error);
+}
+
+static void get_jobs(struct http_request *request, void *learning)
+{
+    GError *error = NULL;
+    int64_t number = 0;
+    json_t *json =
+        http_query_only(request, NO_QUERY, &error) && read_job_number(request, &number, &error)
+            ? learning_show(learning, http_param(request, "id"), number, &error)
+            : NULL;
+    reply(request, json, error);
+}
+
+static bool start_job(struct call *call, GError **error)
+{
+    g_autoptr(json_t) body = http_query_only(call->request, NO_QUERY, error)
+                                 ? api_json_body(call->request, error)
+                                 : NULL;
+    call->json = body ? learning_start(call->data, call->session, body, error) : NULL;
+    if (!call->json)
+        return false;
+    g_autofree char *location =
+        g_strdup_printf("learning/%" JSON_INTEGER_FORMAT,
+                        json_integer_value(json_object_get(call->json, "number")));
+    http_add_header(call->request, "Location", location);
+    call->status = 202;
+    return true;
+}
+
+static bool act(struct call *call, job_action *action, GError **error)
+{
+    int64_t number = 0;
+    if (http_query_only(call->request, NO_QUERY, error) &&
+        read_job_number(call->request, &number, error))
+        call->json = action(call->data, call->session, number, error);
+    return call->json;
+}
+
+static bool cancel_job(struct call *call, GError **error)
+{
+    return act(call, learning_cancel, error);
+}
+
+static bool adopt_job(struct call *call, GError **error)
+{
+    return act(call, learning_adopt, error);
+}
+
+static bool roll_back_job(struct call *call, GError **error)
+{
+    return act(call, learning_roll_back, error);
+}
+
+#define ON(handler)                                                                                \
+    static void on_##handler(struct http_request *request, void *learning)                         \
+    {                                                                                              \
+        api_call_with(request, learning_service(learning), http_param(request, "id"), TASK_LOADED, \
+                      handler, learning, NULL);                                                    \
+    }
+ON(start_job)
+ON(cancel_job)
+ON(adopt_job)
+ON(roll_back_job)
+
+static bool read_sources_query(struct http_request *request, const struct settings *settings,
+                               struct sources_request *query, gint64 *count, GError **error)
+{
+    gint64 sources = 0, seed = 0;
+    bool ok =
+        http_query_only(
+            request,
+            NAMES("time", "window", "departures", "sources", "tau", "background", "count", "seed"),
+            error) &&
+        api_query_time(request, settings, "time", &query->time, error) &&
+        api_query_number(request, "window", 1e-3, 1e10, &query->window, error) &&
+        http_query_flag(request, "departures", &query->departures, error) &&
+        http_query_integer(request, "sources", 1, LOCATE_MAX_SOURCES, &sources, error) &&
+        api_query_number(request, "tau", 0, LOCATE_MAX_TAU, &query->options.tau, error) &&
+        api_query_number(request, "background", -1e100, 1e100, &query->options.background, error) &&
+        http_query_integer(request, "count", 1, 1000, count, error) &&
+        http_query_integer(request, "seed", 0, UINT32_MAX, &seed, error);
+    query->options.sources = (int)sources;
+    query->options.seed = (uint32_t)seed;
+    return ok;
+}
+
+static json_t *find_sources(struct http_request *request, struct service *service, GError **error)
+{
+    const char *name = http_param(request, "id");
+    g_autoptr(SessionStatus) status = service_status(service, name, error);
+    struct sources_request query = {NAN, NAN, .options = LOCATE_DEFAULTS};
+    gint64 count = 10;
+    if (!status || !read_sources_query(request, &status->settings, &query, &count, error))
+        return NULL;
+    g_autoptr(Graph) graph = NULL;
+    g_autoptr(Location) found = sources_locate(service, name, &query, &graph, error);
+    if (!found)
+        return NULL;
+
+    json_t *suspects = json_array();
+    for (const struct suspect *s = found->suspects;
+         s < found->suspects + MIN(count, found->suspect_count); s++)
+        json_array_append_new(
+            suspects, JSON_OBJECT_OF({"node", json_string(graph->nodes[s->node].id)},
+                                     NUMBER_MEMBER(s, probability), NUMBER_MEMBER(s, amplitude)));
+    return JSON_OBJECT_OF({"time", timestamp_to_json(query.time)}, NUMBER_MEMBER(&query, window),
+                          NUMBER_MEMBER(found, observed), NUMBER_MEMBER(found, sources),
+                          NUMBER_MEMBER(found, tau), NUMBER_MEMBER(found, noise_sd),
+                          NUMBER_MEMBER(found, explained), {"suspects", suspects});
+}
+
+static void get_sources(struct http_request *request, void *learning)
+{
+    GError *error = NULL;
+    json_t *json = find_sources(request, learning_service(learning), &error);
+    reply(request, json, error);
+}
+
+#define JOBS "/v1/sessions/{id}/learning"
+const struct http_route learning_routes[] = {
+    {"POST", JOBS, HTTP_ADMIN, 4 * KIB, on_start_job},
+    {"GET", JOBS, HTTP_VIEWER, 0, get_jobs, HTTP_BLOCKING},
+    {"GET", JOBS "/{job}", HTTP_VIEWER, 0, get_jobs, HTTP_BLOCKING},
+    {"POST", JOBS "/{job}/cancel", HTTP_ADMIN, KIB, on_cancel_job},
+    {"POST", JOBS "/{job}/adopt", HTTP_ADMIN, KIB, on_adopt_job},
+    {"POST", JOBS "/{job}/rollback", HTTP_ADMIN, KIB, on_roll_back_job},
+    {"GET", "/v1/sessions/{id}/sources", HTTP_VIEWER, 0, get_sources, HTTP_BLOCKING},
+    {NULL},
+};
