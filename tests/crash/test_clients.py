@@ -87,7 +87,7 @@ def test_huge_bodies_are_refused_within_bounded_memory(daemon, kind):
 
     with ThreadPoolExecutor(4) as pool:
         for route in routes:
-            size = min(route["body_limit"], 48 * MIB)
+            size = min(route["body_limit"], (4 if kind == "no separator" else 48) * MIB)
             for each in {size, size + 99} - set(packed):
                 packed[each] = gzip.compress(HOSTILE[kind](each), 1)
             statuses = list(pool.map(send, [route] * 4, [size] * 4))

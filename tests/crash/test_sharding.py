@@ -13,7 +13,7 @@ from support.daemon import BINARY, ROOT, Client, environment, sonde, wait_until
 from support.load import Load, stored
 from support.network import create, estimate
 
-SESSIONS = [f"field-{number}" for number in range(12)]
+SESSIONS = [f"field-{number * 37}" for number in range(16)]
 
 
 class Cluster:
@@ -86,7 +86,7 @@ class Cluster:
 
 @pytest.fixture
 def cluster(tmp_path_factory, start_daemon):
-    """Two shards with a dozen sessions."""
+    """Two shards with some sessions."""
     cluster = Cluster(tmp_path_factory.mktemp("proxy"), start_daemon)
     try:
         cluster.add_shard()
@@ -129,7 +129,9 @@ def test_shards_come_and_go_without_one_failed_request(cluster):
         lines.wait_for(20)
 
     print(f"the longest wait was {max(posts.slowest, lines.slowest):.3f} s")
-    assert {shard for name, shard in grown.items() if shard != before[name]} == {"shard3"}
+    moved = [shard for name, shard in grown.items() if shard != before[name]]
+    assert len(moved) >= 3
+    assert set(moved) == {"shard3"}
     assert set(cluster.placement().values()) == {"shard1", "shard3"}
     assert cluster.stored() == sorted(posts.acknowledged + lines.acknowledged)
     cluster.reload()  # the map's file says the same
@@ -137,7 +139,7 @@ def test_shards_come_and_go_without_one_failed_request(cluster):
     counts = [client.get(f"/v1/sessions/{name}")["readings"] for name in SESSIONS]
     assert sum(counts) == len(cluster.stored())
     assert client.get("/shards/shard2/v1/sessions")["sessions"] == []
-    assert client.get("/shards/shard2/v1/sessions/field%2D1")["readings"] == counts[1]
+    assert client.get("/shards/shard2/v1/sessions/field%2D37")["readings"] == counts[1]
 
 
 def test_a_mover_that_dies_loses_nothing(cluster, chance):
@@ -186,3 +188,11 @@ def test_a_namesake_on_another_shard_is_left_for_the_operator(cluster):
     path = create(cluster.shards["shard2"], name, readings=3)
     assert "differs from the one in use" in cluster.rebalance(status=1).stderr
     assert [shard.get(f"{path}/tally")["readings"] for shard in cluster.shards.values()] == [0, 3]
+
+
+def test_a_session_left_frozen_is_thawed(cluster):
+    client, path = cluster.client(), f"/v1/sessions/{SESSIONS[0]}"
+    client.put(f"{path}/frozen")
+    client.get(path, status=503)
+    assert "0 of 256 slots" in cluster.rebalance().stderr
+    client.get(path)

@@ -61,6 +61,21 @@ static bool order(const struct shard *shard, const char *method, const char *ses
     return reply != NULL;
 }
 
+bool thaw_sessions(const struct proxy *proxy, GError **error)
+{
+    for (int index = 0; index < (int)proxy->shards->len; index++) {
+        const struct shard *shard = proxy_shard(proxy, index);
+        g_autoptr(GPtrArray) names = sessions_on(shard, error);
+        if (!names)
+            return false;
+        for (guint i = 0; i < names->len; i++)
+            if (proxy->owners[slot_of(names->pdata[i])] == index &&
+                !order(shard, "DELETE", names->pdata[i], "/frozen", error))
+                return false;
+    }
+    return true;
+}
+
 static json_int_t stored_of(const json_t *tally)
 {
     return json_integer_value(json_object_get(tally, "stored"));

@@ -150,7 +150,8 @@ int rebalance_command(int argc, char **argv)
         return EXIT_OK;
     (void)signal(SIGINT, interrupt); /* the slot that is moving is finished first */
     (void)signal(SIGTERM, interrupt);
-    bool finished = assign_unused(proxy, &plan, &error) && carry_out(proxy, &plan, &moved, &error);
+    bool finished = thaw_sessions(proxy, &error) && assign_unused(proxy, &plan, &error) &&
+                    carry_out(proxy, &plan, &moved, &error);
     g_printerr("Moved %d sessions.\n", moved);
     return finished ? EXIT_OK : cli_report(error);
 }
