@@ -11,7 +11,8 @@ void belief_replace(struct session *session, struct model *model)
     model_free(session->model);
     session->model = model;
     inner->generation = model ? ++session->service->serial : 0;
-    inner->refitting = inner->checkpoint_wanted = inner->unsettled = false;
+    inner->refit = REFIT_NONE;
+    inner->checkpoint_wanted = inner->unsettled = false;
     inner->summary_time = NAN;
 }
 
@@ -90,24 +91,34 @@ bool belief_refit_now(struct session *session, GError **error)
     return true;
 }
 
+/* It takes its copy of the model only when a thread is free for it. Until then the session may go
+ * on, or be unloaded, and a long queue of refits holds no memory. */
 struct background_refit {
     struct service *service;
-    char *name;
-    int64_t row, last_key;
+    char name[SESSION_MAX_NAME + 1];
     uint64_t generation;
+    int64_t row, last_key;
     struct graph *graph;
     struct refit *refit;
     bool ran;
 };
 
-static void free_background_refit(void *data, GError *error)
+static bool begin(struct session *session, void *data, GError **error)
 {
     struct background_refit *job = data;
-    g_clear_error(&error);
-    g_clear_pointer(&job->refit, refit_free);
-    graph_unref(job->graph);
-    g_free(job->name);
-    g_free(job);
+    if (session->inner->generation != job->generation)
+        return true;
+    if (!session_commit(session, error)) /* its history must have all that the model has */
+        return false;
+    session->inner->refit = REFIT_NONE;
+    if (!model_refit_due(session->model))
+        return true;
+    session->inner->refit = REFIT_RUNNING;
+    job->row = session->record.session;
+    job->last_key = session->progress.last_key;
+    job->graph = graph_ref(session->graph);
+    job->refit = refit_begin(session->model);
+    return true;
 }
 
 static bool adopt(struct session *session, void *data, GError **error)
@@ -121,7 +132,7 @@ static bool adopt(struct session *session, void *data, GError **error)
         return !session->inner->failure;
     }
     model_adopt(session->model, g_steal_pointer(&job->refit));
-    session->inner->refitting = false;
+    session->inner->refit = REFIT_NONE;
     session->service->refits_done++;
     session_stir(session);
     return true;
@@ -129,37 +140,34 @@ static bool adopt(struct session *session, void *data, GError **error)
 
 static void run_in_background(void *data)
 {
-    struct background_refit *job = data;
+    g_autofree struct background_refit *job = data;
+    service_call(job->service, job->name, TASK_EXISTING, begin, job, NULL);
+    if (!job->refit)
+        return;
     g_autoptr(GArray) history = NULL;
-    job->ran = !service_is_stopping(job->service) &&
-               (!refit_wants_history(job->refit) ||
-                (history = read_history(job->service->store, job->row, job->graph, job->last_key,
-                                        MODEL_MAX_HISTORY, NULL)));
+    job->ran = !refit_wants_history(job->refit) ||
+               (history = read_history(job->service->store, job->row, job->graph, job->last_key,
+                                       MODEL_MAX_HISTORY, NULL));
     if (job->ran)
         refit_run(job->refit, history ? (struct reading *)history->data : NULL,
                   history ? history->len : 0);
-    g_autofree char *name = g_strdup(job->name);
-    service_submit(job->service, name, TASK_EXISTING, adopt, free_background_refit, job);
+    service_call(job->service, job->name, TASK_EXISTING, adopt, job, NULL);
+    g_clear_pointer(&job->refit, refit_free);
+    graph_unref(job->graph);
 }
 
 void belief_refit_later(struct session *session)
 {
     if (!session->model || session->settings.clock == SESSION_CLOCK_DATA ||
-        !model_refit_due(session->model))
+        session->inner->refit != REFIT_NONE || !model_refit_due(session->model))
         return;
-    struct background_refit *job = g_new(struct background_refit, 1);
-    *job = (struct background_refit){
-        .service = session->service,
-        .name = g_strdup(session->name),
-        .row = session->record.session,
-        .last_key = session->progress.last_key,
-        .generation = session->inner->generation,
-        .graph = graph_ref(session->graph),
-        .refit = refit_begin(session->model),
-    };
-    session->inner->refitting = true;
+    struct background_refit *job = g_new0(struct background_refit, 1);
+    job->service = session->service;
+    job->generation = session->inner->generation;
+    memcpy(job->name, session->name, sizeof job->name);
+    session->inner->refit = REFIT_QUEUED;
     if (!service_in_background(session->service, run_in_background, job))
-        free_background_refit(job, NULL);
+        g_free(job);
 }
 
 /* ---- Restoring and rebuilding ---- */

@@ -1,227 +1,9 @@
 /* Readings on their way in. They are checked and gathered first, and change the session only when a
  * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
-#include "sonde/ingest.h"
-#include "inner.h"
+#include "intake.h"
 
-enum { CHUNK_READINGS = 4096, RATE_SECONDS = 300, MAX_KEY_BYTES = 256 };
+enum { CHUNK_READINGS = 4096, MAX_KEY_BYTES = 256 };
 static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
-
-struct gathered {
-    struct reading_record record;
-    int node;
-    const char *failure; /* the cause, if this is a failed measurement and no reading */
-};
-
-struct ingest {
-    struct session *session;
-    struct ingest_options options;
-    char *digest;   /* of the body, with an idempotency key */
-    json_t *replay; /* the outcome, if that key is known */
-
-    /* The chunk in hand. */
-    struct gathered *chunk;
-    size_t count, room;
-    GStringChunk *strings;
-    GHashTable *ids;      /* of its readings, to index + 1 */
-    GHashTable *contents; /* a set of its first `indexed` records, by node, time and value */
-    size_t indexed;
-    struct db *reader; /* lent while duplicates are being looked for */
-    bool importing;    /* there are too many to take one by one */
-
-    int64_t stored, held, duplicates, failed, rejected;
-    json_t *rejects; /* the first few */
-};
-
-double progress_rate(const struct progress *progress, double wall_time)
-{
-    return progress->rate * exp(-fmax(wall_time - progress->last_received, 0) / RATE_SECONDS);
-}
-
-/* ---- Duplicates ---- */
-
-static unsigned hash_content(const void *item)
-{
-    const struct gathered *reading = item;
-    uint64_t time = 0;
-    memcpy(&time, &reading->record.time, sizeof time);
-    return (unsigned)(((time ^ time >> 29) * 0x9e3779b97f4a7c15U) >> 32) + 7919U * reading->node;
-}
-
-static gboolean same_content(const void *a, const void *b)
-{
-    const struct gathered *x = a, *y = b;
-    return x->node == y->node && x->record.time == y->record.time &&
-           x->record.value == y->record.value;
-}
-
-static void forget_contents(struct ingest *ingest)
-{
-    g_clear_pointer(&ingest->contents, g_hash_table_unref);
-    ingest->indexed = 0;
-}
-
-static struct db *reader(struct ingest *ingest)
-{
-    if (!ingest->reader)
-        ingest->reader = store_begin_read(service_store(ingest->session->service));
-    return ingest->reader;
-}
-
-static bool give_back_reader(struct ingest *ingest, GError **error)
-{
-    return !ingest->reader || store_end_read(g_steal_pointer(&ingest->reader), error);
-}
-
-/* The readings of earlier tasks in this batch, which the store has not got yet. */
-static struct reading_record *uncommitted(const struct ingest *ingest, size_t *count)
-{
-    const struct changes *changes = &ingest->session->inner->changes;
-    *count = changes->any ? changes->readings->len : 0;
-    return *count ? (struct reading_record *)changes->readings->data : NULL;
-}
-
-static bool content_is_known(struct ingest *ingest, const struct gathered *new)
-{
-    const struct reading_record *record = &new->record;
-    if (!(record->time <= ingest->session->nodes[new->node].record.latest_stored))
-        return false; /* the usual case: nothing at this node is as recent */
-    if (!ingest->contents)
-        ingest->contents = g_hash_table_new(hash_content, same_content);
-    for (; ingest->indexed < ingest->count; ingest->indexed++)
-        if (!ingest->chunk[ingest->indexed].failure)
-            g_hash_table_add(ingest->contents, &ingest->chunk[ingest->indexed]);
-    size_t count = 0;
-    const struct reading_record *earlier = uncommitted(ingest, &count);
-    for (size_t i = 0; i < count; i++)
-        if (earlier[i].time == record->time && earlier[i].value == record->value &&
-            g_str_equal(earlier[i].node, record->node))
-            return true;
-    return g_hash_table_contains(ingest->contents, new) || db_has_reading(reader(ingest), record);
-}
-
-struct comparison {
-    const struct reading_record *new;
-    enum { ID_NEW, ID_REPEATED, ID_REUSED } result;
-};
-
-static bool compare(const struct reading_record *known, void *data)
-{
-    struct comparison *comparison = data;
-    const struct reading_record *new = comparison->new;
-    bool same = g_str_equal(known->node, new->node) && known->value == new->value &&
-                (known->time == new->time || (known->flags | new->flags) & READING_UNTIMED);
-    comparison->result = same ? ID_REPEATED : ID_REUSED;
-    return false;
-}
-
-static struct comparison look_up_id(struct ingest *ingest, const struct reading_record *new)
-{
-    struct comparison comparison = {new, ID_NEW};
-    size_t count = 0, in_chunk = GPOINTER_TO_SIZE(g_hash_table_lookup(ingest->ids, new->id));
-    const struct reading_record *earlier = uncommitted(ingest, &count);
-    if (in_chunk)
-        compare(&ingest->chunk[in_chunk - 1].record, &comparison);
-    for (size_t i = 0; i < count && comparison.result == ID_NEW; i++)
-        if (earlier[i].id && g_str_equal(earlier[i].id, new->id))
-            compare(&earlier[i], &comparison);
-    if (comparison.result == ID_NEW) {
-        struct reading_query query = reading_query_all(new->session);
-        query.id = new->id;
-        db_each_reading(reader(ingest), &query, compare, &comparison);
-    }
-    return comparison;
-}
-
-/* ---- Applying a chunk ---- */
-
-static bool answers_late(const struct session *session, const struct node_record *node, double time)
-{
-    if (!node->lease_gateway)
-        return node->unanswered > 0;
-    return session->settings.clock == SESSION_CLOCK_DATA && time >= node->lease_expires;
-}
-
-static void apply_reading(struct ingest *ingest, const struct gathered *gathered, GArray *imports,
-                          struct gateway_record *gateway)
-{
-    struct session *session = ingest->session;
-    struct changes *changes = session_changes(session);
-    const struct node_record *node = &session->nodes[gathered->node].record;
-    g_array_append_val(changes->readings, gathered->record);
-    struct reading_record *all = (struct reading_record *)changes->readings->data;
-    struct reading_record *reading = &all[changes->readings->len - 1];
-    reading->key = ++session->progress.last_key;
-    reading->id = changes_keep(session, reading->id);
-    reading->gateway = gateway ? gateway->name : NULL;
-    reading->flags |= imports ? READING_IMPORTED : 0;
-    if (!imports && answers_late(session, node, reading->time)) {
-        reading->flags |= READING_LATE;
-        if (gateway)
-            gateway->late_readings++;
-    }
-
-    bool usable = reading->status == READING_IN_MAP;
-    if (!usable)
-        session->progress.last_set_aside = reading->received;
-    if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
-        node_answered(session, gathered->node);
-    else if (!usable && !imports) /* or it would be asked again at once, for ever */
-        node_failed(session, gathered->node, reading_status_names[reading->status]);
-    lease_end(session, gathered->node);
-
-    if (usable && gathered->node < session->graph->node_count) {
-        struct reading plain = belief_reading(reading, gathered->node);
-        if (imports)
-            g_array_append_val(imports, plain);
-        else
-            belief_add(session, gathered->node, all, changes->readings->len);
-    }
-    tally_reading(session, gathered->node, reading);
-}
-
-static void apply_chunk(struct ingest *ingest)
-{
-    struct session *session = ingest->session;
-    struct progress *progress = &session->progress;
-    const char *name = ingest->options.gateway;
-    struct gateway_record *gateway = name ? &gateway_heard(session, name)->record : NULL;
-    if (ingest->count == 0)
-        return;
-    ingest->importing |= ingest->count > MODEL_IMPORT_FROM;
-    g_autoptr(GArray) imports =
-        ingest->importing ? g_array_sized_new(false, false, sizeof(struct reading), ingest->count)
-                          : NULL;
-    GArray *rows = session_changes(session)->readings;
-    size_t first = rows->len;
-    for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
-        if (next->failure)
-            node_failed(session, next->node, next->failure);
-        else
-            apply_reading(ingest, next, imports, gateway);
-    if (imports)
-        model_import(session->model, (struct reading *)imports->data, imports->len);
-
-    int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
-    for (size_t i = first; i < rows->len; i++)
-        ingest->held += g_array_index(rows, struct reading_record, i).status != READING_IN_MAP;
-    ingest->stored += stored;
-    ingest->failed += failed;
-    if (gateway) {
-        gateway->readings += stored;
-        gateway->failures += failed;
-    }
-    if (stored) {
-        progress->rate =
-            progress_rate(progress, session->inner->wall_time) + (double)stored / RATE_SECONDS;
-        progress->last_received = session->inner->wall_time;
-    }
-    session_stir(session);
-
-    ingest->count = 0;
-    forget_contents(ingest);
-    g_hash_table_remove_all(ingest->ids);
-    g_string_chunk_clear(ingest->strings);
-}
 
 /* ---- Gathering ---- */
 
@@ -293,7 +75,7 @@ static char *objection(const struct offer *offer, int node)
 
 static bool is_new(struct ingest *ingest, const struct offer *offer, const struct gathered *new)
 {
-    int id = offer->id ? (int)look_up_id(ingest, &new->record).result : ID_NEW;
+    enum id_use id = offer->id ? intake_look_up_id(ingest, &new->record) : ID_NEW;
     if (id == ID_REUSED) {
         g_autofree char *reason =
             g_strdup_printf("id '%s' is taken by a reading with other content", offer->id);
@@ -301,7 +83,7 @@ static bool is_new(struct ingest *ingest, const struct offer *offer, const struc
         return false;
     }
     bool duplicate =
-        offer->id ? id == ID_REPEATED : !isnan(offer->time) && content_is_known(ingest, new);
+        offer->id ? id == ID_REPEATED : !isnan(offer->time) && intake_knows_content(ingest, new);
     ingest->duplicates += duplicate;
     return !duplicate;
 }
@@ -311,7 +93,7 @@ static void gather(struct ingest *ingest, struct gathered *new)
     if (ingest->count == ingest->room) {
         ingest->room = MAX(4, 4 * ingest->room);
         ingest->chunk = g_renew(struct gathered, ingest->chunk, ingest->room);
-        forget_contents(ingest);
+        intake_forget_contents(ingest);
     }
     if (!new->failure) {
         double *latest = &ingest->session->nodes[new->node].record.latest_stored;
@@ -341,9 +123,9 @@ bool ingest_offer(struct ingest *ingest, const struct offer *offer, GError **err
         return true;
     }
     if (ingest->count == CHUNK_READINGS) {
-        if (!give_back_reader(ingest, error))
+        if (!intake_give_back_reader(ingest, error))
             return false;
-        apply_chunk(ingest);
+        intake_apply(ingest);
         if (!session_commit_rows(session, error))
             return false;
     }
@@ -394,8 +176,8 @@ static bool find_receipt(struct ingest *ingest, GError **error)
         return false;
     ingest->digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, ingest->options.body);
     struct receipt_record receipt = receipt_of(ingest);
-    db_find_receipt(reader(ingest), &receipt, take_receipt, ingest);
-    return give_back_reader(ingest, error) &&
+    db_find_receipt(intake_reader(ingest), &receipt, take_receipt, ingest);
+    return intake_give_back_reader(ingest, error) &&
            (!json_is_null(ingest->replay) ||
             fail(error, SONDE_ERROR_INVALID, "Idempotency-Key '%s' was used for another body",
                  key));
@@ -436,8 +218,8 @@ void ingest_free(struct ingest *ingest)
 {
     if (!ingest)
         return;
-    give_back_reader(ingest, NULL);
-    forget_contents(ingest);
+    intake_give_back_reader(ingest, NULL);
+    intake_forget_contents(ingest);
     g_hash_table_unref(ingest->ids);
     g_string_chunk_free(ingest->strings);
     json_decref(ingest->rejects);
@@ -455,10 +237,10 @@ bool ingest_is_replay(const struct ingest *ingest)
 json_t *ingest_finish(struct ingest *ingest, GError **error)
 {
     struct session *session = ingest->session;
-    if (!give_back_reader(ingest, error))
+    if (!intake_give_back_reader(ingest, error))
         return NULL;
     int64_t stored_before = ingest->stored;
-    apply_chunk(ingest);
+    intake_apply(ingest);
     if (ingest->replay)
         return json_incref(ingest->replay);
     if (ingest->stored > stored_before) {

@@ -83,7 +83,8 @@ struct session_inner {
     struct changes changes;
 
     uint64_t generation; /* of the model; 0 without one */
-    bool refitting, checkpoint_wanted;
+    enum { REFIT_NONE, REFIT_QUEUED, REFIT_RUNNING } refit;
+    bool checkpoint_wanted;
     bool unsettled;      /* the model has changed since session_settle() */
     bool health_changed; /* a node died, stuck or recovered */
     double summary_time; /* NAN when the summary is out of date */

@@ -92,7 +92,6 @@ void nodes_arrange(struct session *session, struct graph *graph)
         lease_end(session, node);
     }
     g_array_sort_with_data(session->leased, by_lease_order, session->nodes);
-    (void)old_retired;
 }
 
 static bool place_stored(const struct node_record *stored, void *data)

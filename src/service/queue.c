@@ -287,7 +287,7 @@ static struct session *claim_for_unloading(struct service *service)
         return NULL;
     for (GList *link = service->loaded.head; link && link->next; link = link->next) {
         struct session *session = link->data;
-        if (session->inner->running || session->inner->refitting)
+        if (session->inner->running || session->inner->refit == REFIT_RUNNING)
             continue;
         session->inner->running = true;
         service->busy++;

@@ -54,7 +54,9 @@ def side_of(count):
 
 
 def grid(count):
-    return [{"id": f"n{i}", "x": i % side_of(count), "y": i // side_of(count)} for i in range(count)]
+    return [
+        {"id": f"n{i}", "x": i % side_of(count), "y": i // side_of(count)} for i in range(count)
+    ]
 
 
 def value(node, count, moment=0):
@@ -186,7 +188,9 @@ def large():
             path, body = "/v1/sessions/s0", json.dumps({"nodes": grid(count)})
             times = {"create": timed(lambda p=path, b=body: daemon.put(p, b))}
             some = random.sample(range(count), 100)
-            daemon.post(f"{path}/readings", [{"node": f"n{i}", "value": value(i, count)} for i in some])
+            daemon.post(
+                f"{path}/readings", [{"node": f"n{i}", "value": value(i, count)} for i in some]
+            )
             daemon.get(f"{path}/next")
             for view in ("estimate", "estimate?layout=columns", "nodes", "graph"):
                 times[view] = timed(lambda p=f"{path}/{view}": daemon.request("GET", p))

@@ -1,0 +1,98 @@
+/* What a chunk of new readings does to the leases, the nodes, the gateway and the model. */
+#include "intake.h"
+
+enum { RATE_SECONDS = 300 }; /* the memory of the reading rate */
+
+double progress_rate(const struct progress *progress, double wall_time)
+{
+    return progress->rate * exp(-fmax(wall_time - progress->last_received, 0) / RATE_SECONDS);
+}
+
+static bool answers_late(const struct session *session, const struct node_record *node, double time)
+{
+    if (!node->lease_gateway)
+        return node->unanswered > 0;
+    return session->settings.clock == SESSION_CLOCK_DATA && time >= node->lease_expires;
+}
+
+static void apply_reading(struct ingest *ingest, const struct gathered *gathered, GArray *imports,
+                          struct gateway_record *gateway)
+{
+    struct session *session = ingest->session;
+    struct changes *changes = session_changes(session);
+    const struct node_record *node = &session->nodes[gathered->node].record;
+    g_array_append_val(changes->readings, gathered->record);
+    struct reading_record *all = (struct reading_record *)changes->readings->data;
+    struct reading_record *reading = &all[changes->readings->len - 1];
+    reading->key = ++session->progress.last_key;
+    reading->id = changes_keep(session, reading->id);
+    reading->gateway = gateway ? gateway->name : NULL;
+    reading->flags |= imports ? READING_IMPORTED : 0;
+    if (!imports && answers_late(session, node, reading->time)) {
+        reading->flags |= READING_LATE;
+        if (gateway)
+            gateway->late_readings++;
+    }
+
+    bool usable = reading->status == READING_IN_MAP;
+    if (!usable)
+        session->progress.last_set_aside = reading->received;
+    if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
+        node_answered(session, gathered->node);
+    else if (!usable && !imports) /* or it would be asked again at once, for ever */
+        node_failed(session, gathered->node, reading_status_names[reading->status]);
+    lease_end(session, gathered->node);
+
+    if (usable && gathered->node < session->graph->node_count) {
+        struct reading plain = belief_reading(reading, gathered->node);
+        if (imports)
+            g_array_append_val(imports, plain);
+        else
+            belief_add(session, gathered->node, all, changes->readings->len);
+    }
+    tally_reading(session, gathered->node, reading);
+}
+
+void intake_apply(struct ingest *ingest)
+{
+    struct session *session = ingest->session;
+    struct progress *progress = &session->progress;
+    const char *name = ingest->options.gateway;
+    struct gateway_record *gateway = name ? &gateway_heard(session, name)->record : NULL;
+    if (ingest->count == 0)
+        return;
+    ingest->importing |= ingest->count > MODEL_IMPORT_FROM;
+    g_autoptr(GArray) imports =
+        ingest->importing ? g_array_sized_new(false, false, sizeof(struct reading), ingest->count)
+                          : NULL;
+    GArray *rows = session_changes(session)->readings;
+    size_t first = rows->len;
+    for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
+        if (next->failure)
+            node_failed(session, next->node, next->failure);
+        else
+            apply_reading(ingest, next, imports, gateway);
+    if (imports)
+        model_import(session->model, (struct reading *)imports->data, imports->len);
+
+    int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
+    for (size_t i = first; i < rows->len; i++)
+        ingest->held += g_array_index(rows, struct reading_record, i).status != READING_IN_MAP;
+    ingest->stored += stored;
+    ingest->failed += failed;
+    if (gateway) {
+        gateway->readings += stored;
+        gateway->failures += failed;
+    }
+    if (stored) {
+        progress->rate =
+            progress_rate(progress, session->inner->wall_time) + (double)stored / RATE_SECONDS;
+        progress->last_received = session->inner->wall_time;
+    }
+    session_stir(session);
+
+    ingest->count = 0;
+    intake_forget_contents(ingest);
+    g_hash_table_remove_all(ingest->ids);
+    g_string_chunk_clear(ingest->strings);
+}

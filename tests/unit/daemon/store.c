@@ -1,0 +1,209 @@
+/* The store on a real file: locking, formats, group commit and purging. */
+#include "../../../src/store/db.h"
+#include "sonde/records.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+static char *database_path(void)
+{
+    const char *folder = g_get_user_data_dir(); /* each test has its own, removed after it */
+    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    return g_build_filename(folder, "sonde.db", NULL);
+}
+
+static struct store *open_store(void)
+{
+    g_autofree char *path = database_path();
+    g_autoptr(GError) error = NULL;
+    struct store *store = store_open(path, &error);
+    g_assert_no_error(error);
+    return store;
+}
+
+static struct db *open_plainly(void)
+{
+    g_autofree char *path = database_path();
+    return db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+}
+
+static void assert_refused(const char *cause)
+{
+    g_autofree char *path = database_path();
+    g_autoptr(GError) error = NULL;
+    g_assert_null(store_open(path, &error));
+    g_assert_nonnull(strstr(error->message, cause));
+}
+
+static int64_t count(struct store *store, const char *sql)
+{
+    struct db *db = store_begin_read(store);
+    int64_t result = db_run(db, sql, "");
+    g_assert_true(store_end_read(db, NULL));
+    return result;
+}
+
+static void a_file_has_one_owner_at_a_time(void)
+{
+    struct store *first = open_store();
+    GStatBuf status;
+    g_assert_cmpint(g_stat(store_path(first), &status), ==, 0);
+    g_assert_cmpint(status.st_mode & 0777, ==, 0600);
+    assert_refused("in use");
+    store_close(first);
+    store_close(open_store());
+}
+
+static void assert_refused_untouched(const char *script, const char *cause)
+{
+    struct db *db = open_plainly();
+    db_script(db, script);
+    g_assert_no_error(db->error);
+    db_close(db);
+    g_autofree char *path = database_path();
+    g_autofree char *before = NULL;
+    g_autofree char *after = NULL;
+    size_t size_before = 0, size_after = 0;
+    g_assert_true(g_file_get_contents(path, &before, &size_before, NULL));
+    assert_refused(cause);
+    g_assert_true(g_file_get_contents(path, &after, &size_after, NULL));
+    g_assert_cmpmem(before, size_before, after, size_after);
+}
+
+static void another_programs_file_is_refused(void)
+{
+    assert_refused_untouched("CREATE TABLE recipes (name)", "another program");
+}
+
+static void a_newer_format_is_refused(void)
+{
+    store_close(open_store());
+    assert_refused_untouched("PRAGMA user_version = 99", "newer");
+}
+
+static void a_migration_happens_whole_or_not_at_all(void)
+{
+    const char *steps[] = {"CREATE TABLE t (a); INSERT INTO t VALUES (1)",
+                           "ALTER TABLE t ADD COLUMN b DEFAULT 2", "UPDATE t SET missing = 3"};
+    struct db *db = open_plainly();
+    schema_migrate(db, steps, 1);
+    schema_migrate(db, steps, 3);
+    g_assert_false(db_take_error(db, NULL));
+    g_assert_cmpint(db_run(db, "PRAGMA user_version", ""), ==, 1);
+    g_assert_cmpint(db_run(db, "SELECT count(*) FROM pragma_table_info('t')", ""), ==, 1);
+
+    steps[2] = "UPDATE t SET a = a + b";
+    schema_migrate(db, steps, 3);
+    schema_migrate(db, steps, 3);
+    g_assert_cmpint(db_run(db, "SELECT a FROM t", ""), ==, 3);
+    g_assert_no_error(db->error);
+    db_close(db);
+}
+
+static void add_session(struct db *db, void *name)
+{
+    db_save_session(db, &(struct session_record){.name = name, .digest = "", .settings = "{}"});
+}
+
+enum { WRITERS = 8, WRITES_EACH = 40, FAILING_EVERY = 5 };
+
+/* Every fifth goes on to break a constraint, and must take its own row with it, but no other's. */
+static void add_event(struct db *db, void *number)
+{
+    db_add_event(db, &(struct event_record){.session = 1, .kind = "test"});
+    if (GPOINTER_TO_INT(number) % FAILING_EVERY == 0)
+        db_add_event(db, &(struct event_record){.session = 404, .kind = "test"});
+}
+
+static void *write_events(void *store)
+{
+    for (int i = 0; i < WRITES_EACH; i++)
+        g_assert_cmpint(store_write(store, add_event, GINT_TO_POINTER(i), NULL), ==,
+                        i % FAILING_EVERY != 0);
+    return NULL;
+}
+
+static void a_failing_write_spoils_no_other_in_its_group(void)
+{
+    g_autoptr(Store) store = open_store();
+    g_assert_true(store_write(store, add_session, "a", NULL));
+    GThread *threads[WRITERS];
+    for (int i = 0; i < WRITERS; i++)
+        threads[i] = g_thread_new("writer", write_events, store);
+    for (int i = 0; i < WRITERS; i++)
+        g_thread_join(threads[i]);
+    int failing = WRITERS * WRITES_EACH / FAILING_EVERY;
+    g_assert_cmpint(count(store, "SELECT count(*) FROM events"), ==,
+                    WRITERS * WRITES_EACH - failing);
+    g_assert_cmpint(store_statistics(store).failed_writes, ==, failing);
+}
+
+static void add_readings(struct db *db, void *data)
+{
+    (void)data;
+    for (int i = 0; i < 20000; i++)
+        db_add_readings(db, &(struct reading_record){1 + i % 2, 1 + i / 2, "n", i, i}, 1);
+}
+
+static void delete_first(struct db *db, void *data)
+{
+    (void)data;
+    db_delete_session(db, 1);
+}
+
+static void a_deleted_session_is_purged_in_steps(void)
+{
+    g_autoptr(Store) store = open_store();
+    g_assert_true(store_write(store, add_session, "a", NULL));
+    g_assert_true(store_write(store, add_session, "b", NULL));
+    g_assert_true(store_write(store, add_readings, NULL, NULL));
+    g_assert_true(store_write(store, delete_first, NULL, NULL));
+    g_assert_true(store_write(store, add_session, "a", NULL));
+
+    uint64_t commits = store_statistics(store).commits;
+    g_assert_true(store_purge(store, NULL));
+    g_assert_cmpint(store_statistics(store).commits - commits, >, 2);
+    g_assert_cmpint(count(store, "SELECT count(*) FROM readings"), ==, 10000);
+    g_assert_cmpint(count(store, "SELECT min(session) FROM readings"), ==, 2);
+    g_assert_cmpint(count(store, "SELECT sum(session) FROM sessions"), ==, 2 + 3);
+}
+
+static bool stop_at_first(const struct reading_record *reading, void *data)
+{
+    (void)reading, (void)data;
+    return false;
+}
+
+/* What keeps the cost of a request the same however long the history. */
+static void no_query_of_readings_scans_or_sorts(void)
+{
+    g_autoptr(Store) store = open_store();
+    g_assert_true(store_write(store, add_session, "a", NULL));
+    g_assert_true(store_write(store, add_session, "b", NULL));
+    g_assert_true(store_write(store, add_readings, NULL, NULL));
+    struct db *db = store_begin_read(store);
+    for (int kind = 0; kind < 5; kind++) {
+        struct reading_query query = reading_query_all(2);
+        query.by_time = kind & 1;
+        query.descending = kind & 2;
+        query.id = kind == 4 ? "absent" : NULL;
+        db_each_reading(db, &query, stop_at_first, NULL);
+    }
+    g_assert_true(db_has_reading(db, &(struct reading_record){2, 0, "n", 9999, 9999}));
+    for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(db->handle, each));)
+        g_assert_cmpint(sqlite3_stmt_status(each, SQLITE_STMTSTATUS_VM_STEP, false), <, 200);
+    g_assert_true(store_end_read(db, NULL));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_add_func("/store/one-owner", a_file_has_one_owner_at_a_time);
+    g_test_add_func("/store/foreign-file", another_programs_file_is_refused);
+    g_test_add_func("/store/newer-format", a_newer_format_is_refused);
+    g_test_add_func("/store/migration", a_migration_happens_whole_or_not_at_all);
+    g_test_add_func("/store/group-commit", a_failing_write_spoils_no_other_in_its_group);
+    g_test_add_func("/store/purge", a_deleted_session_is_purged_in_steps);
+    g_test_add_func("/store/query-plans", no_query_of_readings_scans_or_sorts);
+    return g_test_run();
+}
