@@ -23,6 +23,7 @@ typedef struct chain {
     double *scratch, *remainder, *fitted;
     double noise, strength; /* variances of the noise and of a source */
     double sources;         /* for each signal */
+    double independent_signals;
 } Chain;
 
 static void chain_clear(struct chain *chain)
@@ -38,6 +39,14 @@ static void chain_clear(struct chain *chain)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Chain, chain_clear)
 
+/* Rows that follow each other closely say the same thing again (Bartlett's formula). */
+static double count_independent(const struct problem *problem)
+{
+    int cells = problem->n * (problem->m - 1);
+    double echo = cblas_ddot(cells, problem->x, 1, problem->x + problem->n, 1) / cells;
+    return fmax(problem->m * (1 - echo * echo) / (1 + echo * echo), 1);
+}
+
 static struct chain chain_make(struct problem *problem)
 {
     int n = problem->n, m = problem->m;
@@ -52,6 +61,7 @@ static struct chain chain_make(struct problem *problem)
         .remainder = g_new0(double, n),
         .fitted = g_new0(double, n),
         .sources = USUAL_SOURCES,
+        .independent_signals = count_independent(problem),
     };
     for (int i = 0; i < m * SLOTS; i++)
         chain.slots[i] = EMPTY_SLOT;
@@ -142,7 +152,7 @@ static double choose_cut(const struct chain *chain, const double *w)
     }
     double mean = sum / count,
            tail = exp(mean - 2.25 * sqrt(fmax(squares / count - mean * mean, 0)));
-    double scarcity = (double)n / chain->problem->m;
+    double scarcity = n / chain->independent_signals;
     double accident = fmax(0.08, 0.4 * scarcity + 3 * sqrt(chain->noise * scarcity));
     return fmin(0.4, fmax(tail, accident));
 }

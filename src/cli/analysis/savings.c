@@ -37,8 +37,9 @@ static char *state_saving(const struct savings *savings)
         factor(savings, hold));
     for (const struct contender *c = savings->contenders; c < hold; c++)
         if (c->strategy == STRATEGY_ROUND_ROBIN)
-            g_string_append_printf(out, ", and reading in turn into sonde's model %s%.2f times",
-                                   bound(c), factor(savings, c));
+            g_string_append_printf(
+                out, ". Given sonde's model, reading in turn takes %s%.2f times as many", bound(c),
+                factor(savings, c));
     return g_string_free(g_string_append_c(out, '.'), false);
 }
 
