@@ -299,5 +299,6 @@ components:
         failures: {type: integer, description: Failed measurements that it has reported.}
         expired_leases: {type: integer}
         late_readings: {type: integer}
+        failing: {type: boolean, description: "It fails at node after node, so they are not blamed."}
         leases: {type: array, items: {type: string}, description: The nodes that it holds now.}
         reach: *reach

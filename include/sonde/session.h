@@ -9,6 +9,7 @@ enum {
     GATEWAY_MAX_NAME = 128,
     READING_MAX_ID = 256,
     NODE_DEAD_STRIKES = 3,
+    GATEWAY_FAILING_RUN = 5,
 };
 
 struct node_state {
@@ -20,6 +21,8 @@ struct gateway {
     struct gateway_record record;
     json_t *reach;       /* the ids of the nodes that it can read; NULL for all */
     GArray *reach_nodes; /* the indices of those that are in the graph */
+    int failure_run; /* failures since its last reading, each at another node than the one before */
+    int last_failed; /* that node + 1; neither is stored */
     bool dirty;
 };
 
@@ -128,6 +131,8 @@ void session_snapshot(struct session *session, const char *cause, int64_t *numbe
 
 /* Refuses a bad name, or a new one when there are too many. */
 bool session_check_gateway(const struct session *session, const char *name, GError **error);
+/* Its failures are then put down to it, and not to the nodes. */
+bool gateway_is_failing(const struct gateway *gateway);
 /* For each node of the graph, whether it is among `ids`, the JSON member called `name`. */
 bool *session_node_mask(const struct session *session, json_t *ids, const char *name,
                         GError **error);

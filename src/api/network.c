@@ -177,12 +177,13 @@ static json_t *gateway_to_json(const struct session *session, const struct gatew
         if (node->lease_gateway == record->name)
             json_array_append_new(leases, json_string(node->id));
     }
-    return JSON_OBJECT_OF({"name", json_string(record->name)},
-                          {"last_contact", timestamp_to_json(record->last_contact)},
-                          NUMBER_MEMBER(record, readings), NUMBER_MEMBER(record, failures),
-                          NUMBER_MEMBER(record, expired_leases),
-                          NUMBER_MEMBER(record, late_readings), {"leases", leases},
-                          {"reach", gateway->reach ? json_incref(gateway->reach) : json_null()});
+    return JSON_OBJECT_OF(
+        {"name", json_string(record->name)},
+        {"last_contact", timestamp_to_json(record->last_contact)}, NUMBER_MEMBER(record, readings),
+        NUMBER_MEMBER(record, failures), NUMBER_MEMBER(record, expired_leases),
+        NUMBER_MEMBER(record, late_readings),
+        {"failing", json_boolean(gateway_is_failing(gateway))}, {"leases", leases},
+        {"reach", gateway->reach ? json_incref(gateway->reach) : json_null()});
 }
 
 static int by_text(const void *a, const void *b)

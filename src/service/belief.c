@@ -1,8 +1,6 @@
 /* Keeps the model in step with the stored readings: adding, restoring, rebuilding and refitting. */
 #include "inner.h"
 
-/* A rebuild replays a session this small reading by reading, which repeats it exactly. */
-enum { REPLAY_MOST_READINGS = MODEL_IMPORT_FROM, REPLAY_MOST_NODES = 5000 };
 static const unsigned seen_by_model = 1U << READING_IN_MAP | 1U << READING_HELD;
 
 void belief_replace(struct session *session, struct model *model)
@@ -261,11 +259,12 @@ static bool import_history(struct session *session, GError **error)
     return true;
 }
 
+/* A small session is replayed reading by reading, which repeats it exactly. */
 bool belief_rebuild(struct session *session, GError **error)
 {
     struct db *db = store_begin_read(session->service->store);
-    g_autoptr(GArray) records = session->graph->node_count <= REPLAY_MOST_NODES
-                                    ? read_recording(session, db, 0, REPLAY_MOST_READINGS)
+    g_autoptr(GArray) records = session->graph->node_count <= ONE_BY_ONE_MOST_NODES
+                                    ? read_recording(session, db, 0, MODEL_IMPORT_FROM)
                                     : NULL;
     if (!store_end_read(db, error) || (!records && !import_history(session, error)))
         return session_fail(session, error);

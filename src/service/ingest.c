@@ -2,7 +2,7 @@
  * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
 #include "intake.h"
 
-enum { CHUNK_READINGS = 4096, MAX_KEY_BYTES = 256 };
+enum { CHUNK_READINGS = 5000, MAX_KEY_BYTES = 256 };
 static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
 
 /* ---- Gathering ---- */
@@ -50,8 +50,7 @@ static enum reading_status judge(const struct ingest *ingest, const struct readi
     const struct session *session = ingest->session;
     const struct settings *settings = &session->settings;
     bool ahead = reading->time > reading->received + CLOCK_TOLERANCE_SECONDS;
-    bool unset = reading->time >= 0 && reading->time < year_seconds &&
-                 !g_str_equal(ingest->options.source, "csv") &&
+    bool unset = reading->time >= 0 && reading->time < year_seconds && !intake_is_table(ingest) &&
                  (session->progress.first_time > 10 * year_seconds ||
                   (isnan(session->progress.first_time) && ingest->options.gateway));
     if (settings->clock == SESSION_CLOCK_WALL && (ahead || unset))
@@ -125,6 +124,7 @@ bool ingest_offer(struct ingest *ingest, const struct offer *offer, GError **err
     if (ingest->count == CHUNK_READINGS) {
         if (!intake_give_back_reader(ingest, error))
             return false;
+        ingest->importing = true;
         intake_apply(ingest);
         if (!session_commit_rows(session, error))
             return false;

@@ -14,6 +14,9 @@ enum { CLOCK_TOLERANCE_SECONDS = 600, DAY_SECONDS = 86400 };
 /* A node's back-off grows to this many times the first: a day, by default. */
 enum { BACKOFF_MOST = 1440 };
 
+/* Beyond this, many readings are too slow to give the model one by one. */
+enum { ONE_BY_ONE_MOST_NODES = 5000 };
+
 struct service {
     struct service_options options;
     struct store *store;
@@ -168,7 +171,7 @@ void leases_expire(struct session *session);
 int node_strikes(const struct node_record *node);
 /* The node gave a usable reading; or it gave none, and is backed off. */
 void node_answered(struct session *session, int node);
-void node_failed(struct session *session, int node, const char *cause);
+void node_failed(struct session *session, int node, struct gateway *gateway, const char *cause);
 
 /* ---- gateways.c ---- */
 

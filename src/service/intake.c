@@ -16,7 +16,7 @@ static bool answers_late(const struct session *session, const struct node_record
 }
 
 static void apply_reading(struct ingest *ingest, const struct gathered *gathered, GArray *imports,
-                          struct gateway_record *gateway)
+                          struct gateway *gateway)
 {
     struct session *session = ingest->session;
     struct changes *changes = session_changes(session);
@@ -26,21 +26,23 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
     struct reading_record *reading = &all[changes->readings->len - 1];
     reading->key = ++session->progress.last_key;
     reading->id = changes_keep(session, reading->id);
-    reading->gateway = gateway ? gateway->name : NULL;
+    reading->gateway = gateway ? gateway->record.name : NULL;
     reading->flags |= imports ? READING_IMPORTED : 0;
     if (!imports && answers_late(session, node, reading->time)) {
         reading->flags |= READING_LATE;
         if (gateway)
-            gateway->late_readings++;
+            gateway->record.late_readings++;
     }
 
     bool usable = reading->status == READING_IN_MAP;
     if (!usable)
         session->progress.last_set_aside = reading->received;
+    else if (gateway)
+        gateway->failure_run = gateway->last_failed = 0;
     if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
         node_answered(session, gathered->node);
     else if (!usable && !imports) /* or it would be asked again at once, for ever */
-        node_failed(session, gathered->node, reading_status_names[reading->status]);
+        node_failed(session, gathered->node, gateway, reading_status_names[reading->status]);
     lease_end(session, gathered->node);
 
     if (usable && gathered->node < session->graph->node_count) {
@@ -53,15 +55,30 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
     tally_reading(session, gathered->node, reading);
 }
 
+/* A collector's batch into a running session is no history: it is worth taking one reading at a
+ * time, which screens each for glitches, as long as that stays well inside the sender's timeout. */
+static bool is_live_batch(struct ingest *ingest)
+{
+    struct session *session = ingest->session;
+    return !intake_is_table(ingest) && session->progress.state != SESSION_WARMING_UP &&
+           session->progress.readings > 0 && session->settings.model.preset == PRESET_AUTO &&
+           session->graph->node_count <= ONE_BY_ONE_MOST_NODES;
+}
+
+bool intake_is_table(const struct ingest *ingest)
+{
+    return g_str_equal(ingest->options.source, "csv");
+}
+
 void intake_apply(struct ingest *ingest)
 {
     struct session *session = ingest->session;
     struct progress *progress = &session->progress;
     const char *name = ingest->options.gateway;
-    struct gateway_record *gateway = name ? &gateway_heard(session, name)->record : NULL;
+    struct gateway *gateway = name ? gateway_heard(session, name) : NULL;
     if (ingest->count == 0)
         return;
-    ingest->importing |= ingest->count > MODEL_IMPORT_FROM;
+    ingest->importing |= ingest->count > MODEL_IMPORT_FROM && !is_live_batch(ingest);
     g_autoptr(GArray) imports =
         ingest->importing ? g_array_sized_new(false, false, sizeof(struct reading), ingest->count)
                           : NULL;
@@ -69,7 +86,7 @@ void intake_apply(struct ingest *ingest)
     size_t first = rows->len;
     for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
         if (next->failure)
-            node_failed(session, next->node, next->failure);
+            node_failed(session, next->node, gateway, next->failure);
         else
             apply_reading(ingest, next, imports, gateway);
     if (imports)
@@ -81,8 +98,8 @@ void intake_apply(struct ingest *ingest)
     ingest->stored += stored;
     ingest->failed += failed;
     if (gateway) {
-        gateway->readings += stored;
-        gateway->failures += failed;
+        gateway->record.readings += stored;
+        gateway->record.failures += failed;
     }
     if (stored) {
         progress->rate =

@@ -43,5 +43,6 @@ enum id_use intake_look_up_id(struct ingest *ingest, const struct reading_record
 
 /* ---- intake.c ---- */
 
+bool intake_is_table(const struct ingest *ingest);
 /* Empties the chunk into the session, for its next commit. */
 void intake_apply(struct ingest *ingest);

@@ -40,13 +40,21 @@ int node_strikes(const struct node_record *node)
     return node->failures + MAX(node->unanswered - 1, 0);
 }
 
-static void back_off(struct session *session, struct node_record *node, const char *cause)
+/* A try costs the node's battery as a reading does, so min_interval holds here too. */
+static void rest(struct session *session, int index, double seconds)
 {
-    int strikes = node_strikes(node);
+    struct node_record *node = node_edit(session, index);
     node->retry_time =
-        session_now(session) +
-        session->settings.backoff_seconds * fmin(pow(backoff_growth, strikes - 1), BACKOFF_MOST);
+        session_now(session) + fmax(seconds, session_policy(session, index).min_interval);
     node->forced = false;
+}
+
+static void back_off(struct session *session, int index, const char *cause)
+{
+    const struct node_record *node = &session->nodes[index].record;
+    int strikes = node_strikes(node);
+    rest(session, index,
+         session->settings.backoff_seconds * fmin(pow(backoff_growth, strikes - 1), BACKOFF_MOST));
     if (strikes == NODE_DEAD_STRIKES) {
         session->inner->health_changed = true;
         session_note(session, "node_dead", "node '%s' failed %d times in a row: %s", node->id,
@@ -72,7 +80,7 @@ void leases_expire(struct session *session)
             ->expired_leases++;
         clear_lease(node);
         if (++node->unanswered > 1)
-            back_off(session, node, "its leases expire");
+            back_off(session, index, "its leases expire");
     }
     g_array_set_size(session->leased, kept);
 }
@@ -88,7 +96,7 @@ void node_answered(struct session *session, int index)
     node->retry_time = NAN;
 }
 
-void node_failed(struct session *session, int index, const char *cause)
+void node_failed(struct session *session, int index, struct gateway *gateway, const char *cause)
 {
     struct node_record *node = node_edit(session, index);
     bool repeated =
@@ -96,6 +104,23 @@ void node_failed(struct session *session, int index, const char *cause)
     if (repeated) /* most likely the same report again */
         return;
     lease_end(session, index);
+    if (gateway && gateway->last_failed != index + 1 && !gateway_is_failing(gateway)) {
+        gateway->last_failed = index + 1;
+        gateway->failure_run++;
+        if (gateway_is_failing(gateway))
+            session_note(session, "gateway_failing",
+                         "gateway '%s' fails at one node after another: %s", gateway->record.name,
+                         cause);
+    }
+    if (gateway && gateway_is_failing(gateway)) { /* its radio or its clock, not the node */
+        rest(session, index, session->settings.backoff_seconds);
+        return;
+    }
     node->failures += node->failures < INT_MAX / 2;
-    back_off(session, node, cause ? cause : "no value");
+    back_off(session, index, cause);
+}
+
+bool gateway_is_failing(const struct gateway *gateway)
+{
+    return gateway->failure_run >= GATEWAY_FAILING_RUN;
 }

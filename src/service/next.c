@@ -21,7 +21,8 @@ static double ready_time(const struct session *session, const struct node_record
 {
     double ready = -INFINITY;
     /* A wait beyond the longest possible means that the clock has gone back. */
-    if (node->retry_time <= now + BACKOFF_MOST * session->settings.backoff_seconds)
+    if (node->retry_time <=
+        now + fmax(BACKOFF_MOST * session->settings.backoff_seconds, policy->min_interval))
         ready = node->retry_time;
     if (policy->min_interval > 0 && node->last_time <= now + CLOCK_TOLERANCE_SECONDS)
         ready = fmax(ready, node->last_time + policy->min_interval);
@@ -197,6 +198,7 @@ static void move_clock(struct session *session, double time)
         return;
     session->progress.asked_time = time;
     session_changes(session);
+    session->inner->stirred = true;
     leases_expire(session);
 }
 

@@ -41,6 +41,14 @@ def test_a_glitch_among_the_first_readings_is_found_later(daemon):
     assert session.error() < 0.5
 
 
+def test_a_glitch_in_a_collectors_large_batch_is_held(session):
+    batch = [r for step in range(1, 26) for r in survey(IDS, T0 + 60 * step, step / 100)]
+    batch[-5]["value"] = 85
+    session.tell(batch)
+    assert statuses(session, batch[-5]["node"])[-1] == "held"
+    assert session.error(offset=0.25) < 0.1
+
+
 def test_a_real_step_at_one_node_gets_through(session):
     for step in (1, 2, 3):
         session.tell(survey(["n3"], T0 + 600 * step, offset=10))

@@ -46,6 +46,12 @@ def test_min_interval_and_daily_budget_are_never_broken(daemon):
     assert [load[k] for k in ("total", "busiest", "total_today", "busiest_today")] == [20, 6, 10, 3]
 
 
+def test_a_failed_try_counts_against_min_interval(daemon):
+    session = Session(daemon, nodes=NODES[:1], node_defaults={"min_interval": 2 * DAY})
+    session.tell({"node": session.ask(time=T0)[0], "value": None})
+    assert session.next()["ask_again_in"] == 2 * DAY
+
+
 def test_max_silence_holds_even_at_the_target(daemon):
     session = Session(daemon, stop={"target_sd": 1000})
     session.tell(survey())

@@ -86,11 +86,11 @@ def test_blanks_in_a_table_are_no_readings(daemon):
     rows = [
         [str(T0 + 600 * row)]
         + [f"{FIELD[n] + draw.gauss(0, 0.05):.2f}" if draw.random() < 0.5 else "" for n in IDS]
-        for row in range(250)
+        for row in range(280)
     ]
     table = "\n".join(",".join(row) for row in [["time", *IDS], *rows])
     filled = sum(bool(cell) for row in rows for cell in row[1:])
-    assert filled > 4096  # more than one chunk
+    assert filled > 5000  # more than one chunk
     assert counts(session.tell(table, content_type="text/csv")) == [filled, 0, 0, 0]
     assert counts(session.tell(table, content_type="text/csv")) == [0, filled, 0, 0]
     assert session.error() < 0.1
