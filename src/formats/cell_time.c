@@ -8,8 +8,8 @@
 
 #define BIT(dates) (1U << (dates))
 
-/* A spreadsheet's serial numbers count days from 1899-12-30. These are 1954 and 2064. */
-enum { FIRST_LIKELY_SERIAL = 20000, LAST_LIKELY_SERIAL = 60000, SERIAL_OF_1970 = 25569 };
+/* A spreadsheet's serial numbers count days from 1899-12-30. These are 1901 and 2119. */
+enum { FIRST_LIKELY_SERIAL = 367, LAST_LIKELY_SERIAL = 80000, SERIAL_OF_1970 = 25569 };
 
 /* A date taken apart, before it is known which number is which. */
 struct spelling {

@@ -163,6 +163,23 @@ static bool place_ends(struct draft *draft, int *place, GError **error)
     return true;
 }
 
+static void note_lookalikes(struct draft *draft, const struct graph *graph)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < graph->node_count; i++) {
+        char *id = graph->nodes[i].id, *folded = text_fold(id);
+        const char *other = g_hash_table_lookup(seen, folded);
+        g_hash_table_insert(seen, folded, id);
+        if (other) {
+            draft_note(draft,
+                       "ids that differ only in letter case or form, such as '%s' and '%s', are "
+                       "separate nodes",
+                       EXCERPT(other), EXCERPT(id));
+            return;
+        }
+    }
+}
+
 static bool finish(struct draft *draft, GError **error)
 {
     g_autofree int *place = g_new0(int, draft->ends->len + 1);
@@ -186,6 +203,10 @@ static bool finish(struct draft *draft, GError **error)
     if (graph->edges_merged)
         draft_note(draft, "repeated or opposite edges merged to the larger weight: %d",
                    graph->edges_merged);
+    if (!draft->listed)
+        note_lookalikes(draft, graph);
+    if (graph->edge_count == 0 && graph->coordinates == COORDINATES_NONE)
+        draft_note(draft, "there are no edges, and no lat and lon or x and y, to relate the nodes");
     if (graph->edges_derived)
         draft_note(draft, "no edges were given, so each node is joined to its nearest neighbours");
     return true;

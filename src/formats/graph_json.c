@@ -127,12 +127,12 @@ json_t *graph_to_json(const struct graph *graph, bool with_derived_edges)
     if (graph->edges_derived && !with_derived_edges)
         return body;
     json_t *edges = json_array();
-    for (const struct edge *e = graph->edges; e < graph->edges + graph->edge_count; e++)
-        json_array_append_new(
-            edges, json_pack("{sO sO sf}", "source",
-                             json_object_get(json_array_get(nodes, e->source), "id"), "target",
-                             json_object_get(json_array_get(nodes, e->target), "id"), "weight",
-                             e->weight));
+    for (int e = 0; e < graph->edge_count; e++) {
+        const struct edge *edge = &graph->edges[e];
+        json_t *source = json_object_get(json_array_get(nodes, edge->source), "id");
+        json_t *target = json_object_get(json_array_get(nodes, edge->target), "id");
+        json_array_append_new(edges, json_pack("{sO sO sf}", "source", source, "target", target, "weight", edge->weight));
+    }
     json_object_set_new(body, "edges", edges);
     return body;
 }

@@ -34,11 +34,13 @@ void node_list_clear(struct node_list *list)
 
 int node_list_slot(const struct draft *draft, const char *attribute)
 {
-    static const char *const axes[][8] = {
-        {"lon", "longitude", "lng", "long", "londeg", "lngdeg", "longitudedeg"},
-        {"lat", "latitude", "latdeg", "latitudedeg"},
-        {"x", "easting", "xcoord", "posx"},
-        {"y", "northing", "ycoord", "posy"}};
+    static const char *const axes[][16] = {{"lon", "longitude", "lng", "long", "londeg", "lngdeg",
+                                            "longitudedeg", "londd", "longdd", "longitudedd",
+                                            "gpslon", "decimallongitude"},
+                                           {"lat", "latitude", "latdeg", "latitudedeg", "latdd",
+                                            "latitudedd", "gpslat", "decimallatitude"},
+                                           {"x", "easting", "xcoord", "posx"},
+                                           {"y", "northing", "ycoord", "posy"}};
     const struct graph_file_options *options = draft->options;
     if (options->id && g_ascii_strcasecmp(attribute, options->id) == 0)
         return SLOT_CHOSEN;

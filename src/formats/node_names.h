@@ -1,5 +1,5 @@
 /* Finds the node that a file or a sender means: by its id, or else by the one id that differs from
- * the name in letter case alone. */
+ * the name in letter case or Unicode form alone. */
 #pragma once
 
 #include "sonde/graph.h"

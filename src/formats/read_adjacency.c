@@ -28,19 +28,19 @@ static bool holds_entries(const struct sheet *sheet, int from)
     return true;
 }
 
-/* Whether the first cell of each row below is among the top row's cells from `first` on. */
-static bool labels_agree(struct sheet *sheet, struct sheet_place top, int first)
+/* How many of the top row's cells, from `first` on, also start a row below. */
+static int count_shared_labels(struct sheet *sheet, struct sheet_place top, int first)
 {
     g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     sheet_return(sheet, top);
+    int shared = 0, rows = sheet->extent + 2;
     for (int column = first; column < sheet->extent; column++)
         g_hash_table_add(labels, g_utf8_casefold(sheet_cell(sheet, column), -1));
-    while (sheet_next_data(sheet)) {
+    while (rows-- > 0 && sheet_next_data(sheet)) {
         g_autofree char *label = g_utf8_casefold(sheet_cell(sheet, 0), -1);
-        if (!g_hash_table_remove(labels, label))
-            return false;
+        shared += g_hash_table_remove(labels, label);
     }
-    return true;
+    return shared;
 }
 
 static bool find_shape(struct sheet *sheet, struct shape *shape)
@@ -58,9 +58,10 @@ static bool find_shape(struct sheet *sheet, struct shape *shape)
             return false;
     }
     if (rows == top_width && width <= top_width && (corner_blank || !corner_entry) &&
-        labels_agree(sheet, shape->top, 1))
+        count_shared_labels(sheet, shape->top, 1) == rows - 1)
         *shape = (struct shape){shape->top, rows - 1, true, true, 1};
-    else if (rows == top_width + 1 && width <= top_width + 1 && labels_agree(sheet, shape->top, 0))
+    else if (rows == top_width + 1 && width <= top_width + 1 &&
+             count_shared_labels(sheet, shape->top, 0) == rows - 1)
         *shape = (struct shape){shape->top, rows - 1, true, true, 0}; /* as R writes it */
     else if (rows == top_width + 1 && width <= top_width)
         *shape = (struct shape){shape->top, rows - 1, true};
@@ -135,8 +136,10 @@ static bool label_columns(struct draft *draft, struct sheet *sheet, const struct
                  (ends[i] = draft_end(draft, sheet_text(sheet, i), error)) < 0)
             return sheet_blame(sheet, error);
         if (!g_hash_table_add(seen, GINT_TO_POINTER(ends[i] + 1)))
-            return fail(error, SONDE_ERROR_INVALID, "the matrix has the label '%s' twice",
-                        EXCERPT(draft->ends->pdata[ends[i]]));
+            return fail(
+                error, SONDE_ERROR_INVALID,
+                "the matrix has the label '%s' twice; if it has no labels, it is not square",
+                EXCERPT(draft->ends->pdata[ends[i]]));
     }
     return true;
 }
@@ -163,18 +166,20 @@ static bool read_entries(struct draft *draft, struct sheet *sheet, struct shape 
 enum adjacency read_adjacency(struct draft *draft, struct sheet *sheet, bool must_be,
                               GError **error)
 {
-    enum { WIDEST_EDGE_LIST = 5 };
+    enum { WIDEST_EDGE_LIST = 4 };
     struct shape shape;
     int width = sheet->extent;
     bool numeric = holds_entries(sheet, 1);
-    size_t line = sheet->row.line;
+    struct sheet_place top = sheet->row;
+    bool cornered = !*sheet_cell(sheet, 0);
     if (find_shape(sheet, &shape) && (must_be || !may_be_edges(sheet, &shape)))
         return read_entries(draft, sheet, &shape, error) ? ADJACENCY_READ : ADJACENCY_FAILED;
-    if (!must_be && !(numeric && width > WIDEST_EDGE_LIST))
+    bool labelled = cornered || (!numeric && count_shared_labels(sheet, top, 1) > 1);
+    if (!must_be && !labelled && !(numeric && width > WIDEST_EDGE_LIST))
         return ADJACENCY_ABSENT;
     g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
                 "line %zu: this is not a square matrix of numbers with the same labels above and "
                 "beside it, or none; for a list of edges, set the option format to edges",
-                line);
+                top.line);
     return ADJACENCY_FAILED;
 }

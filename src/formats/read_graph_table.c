@@ -34,10 +34,9 @@ static bool heads_coordinates(const struct sheet *sheet, const struct draft *dra
            (has_slot(sheet, draft, SLOT_X) && has_slot(sheet, draft, SLOT_Y));
 }
 
-static bool heads_nodes(const struct sheet *sheet, const struct draft *draft)
+static bool heads_ids(const struct sheet *sheet, const struct draft *draft)
 {
-    return heads_coordinates(sheet, draft) ||
-           node_list_slot_is_id(node_list_slot(draft, sheet_cell(sheet, 0)));
+    return node_list_slot_is_id(node_list_slot(draft, sheet_cell(sheet, 0)));
 }
 
 static bool is_header(const struct sheet *sheet, const void *draft)
@@ -45,7 +44,7 @@ static bool is_header(const struct sheet *sheet, const void *draft)
     return heads_edges(sheet) || heads_coordinates(sheet, draft);
 }
 
-/* Nodes may be called u and v, or x and y, so only these plain words begin a second table. */
+/* Only these plain words begin a second table. */
 static bool starts_table(const struct sheet *sheet, const struct draft *draft, enum kind kind)
 {
     const char *first = sheet_cell(sheet, 0);
@@ -53,6 +52,29 @@ static bool starts_table(const struct sheet *sheet, const struct draft *draft, e
         return !g_ascii_strcasecmp(first, "source") &&
                !g_ascii_strcasecmp(sheet_cell(sheet, 1), "target");
     return !g_ascii_strcasecmp(first, "id") && heads_coordinates(sheet, draft);
+}
+
+/* Nodes too may be called node1 and node2, or x and y. Their names come again, or have a number
+ * beside them; a header's do not. Leaves the sheet on its row. */
+static bool is_true_header(struct sheet *sheet, const struct draft *draft)
+{
+    double number = 0;
+    if (!is_header(sheet, draft) ||
+        (sheet->extent == 3 && number_parse(sheet_cell(sheet, 2), &number)))
+        return false;
+    struct sheet_place header = sheet->row;
+    g_autofree char *first = g_strdup(sheet_cell(sheet, 0)),
+                    *second = g_strdup(sheet_cell(sheet, 1));
+    bool plain =
+        !*first || starts_table(sheet, draft, KIND_EDGES) || starts_table(sheet, draft, KIND_NODES);
+    bool again = false;
+    sheet->next = sheet->start;
+    for (int row = 0; row < SHEET_SAMPLE_ROWS && !plain && !again && sheet_next_data(sheet); row++)
+        for (int column = 0; column < 2 && sheet->row.at != header.at; column++)
+            again |= g_str_equal(sheet_cell(sheet, column), first) ||
+                     g_str_equal(sheet_cell(sheet, column), second);
+    sheet_return(sheet, header);
+    return !again;
 }
 
 static bool check_row(const struct sheet *sheet, int width, GError **error)
@@ -196,6 +218,25 @@ static bool has_numbers(const struct sheet *sheet, int first, int last)
     return true;
 }
 
+/* Such as station_a and station_b, or Character 1 and Character 2, where neither comes again. */
+static bool names_a_pair(struct sheet *sheet)
+{
+    struct sheet_place row = sheet->row;
+    g_autofree char *first = g_strdup(sheet_cell(sheet, 0)),
+                    *second = g_strdup(sheet_cell(sheet, 1));
+    size_t stem = strlen(first) - 1;
+    if (!*first || stem < 4 || strlen(second) != stem + 1 || strncmp(first, second, stem) != 0 ||
+        !strchr("1aA", first[stem]) || second[stem] != first[stem] + 1)
+        return false;
+    bool again = false;
+    while (!again && sheet_next_data(sheet))
+        again = !strncmp(sheet_cell(sheet, 0), first, stem) ||
+                !strncmp(sheet_cell(sheet, 1), first, stem);
+    bool alone = sheet->row.at == row.at;
+    sheet_return(sheet, row);
+    return !again && !alone;
+}
+
 /* With no known headings, a first row is still a header if it has words where the rows below have
  * numbers. Leaves the sheet on the last such row, or on the first row. */
 static bool find_unknown_header(struct sheet *sheet)
@@ -215,12 +256,16 @@ static bool find_unknown_header(struct sheet *sheet)
     } while (++rows < SHEET_SAMPLE_ROWS && sheet_next_data(sheet));
     bool above_numbers = words > 0 && words <= 4 && numbers > 0 && words + numbers == rows;
     sheet_return(sheet, above_numbers ? header : first);
-    return above_numbers || (worded_value && rows > 1 && values == rows - 1);
+    return above_numbers || (worded_value && rows > 1 && values == rows - 1) || names_a_pair(sheet);
 }
 
 static bool read_unknown(struct draft *draft, struct sheet *sheet, enum kind kind, bool *more,
                          GError **error)
 {
+    static const char *const weight[] = {"weight", NULL};
+    if (sheet->extent == 2 && sheet_find_heading(sheet, weight) >= 0)
+        return fail(error, SONDE_ERROR_INVALID, "line %zu: edges need both a source and a target",
+                    sheet->row.line);
     bool headed = find_unknown_header(sheet);
     struct sheet_place first = sheet->row;
     if (!headed || sheet_next_data(sheet)) {
@@ -254,6 +299,39 @@ static bool is_spaced(struct sheet *sheet)
     return false;
 }
 
+static bool is_never_header(const struct sheet *sheet G_GNUC_UNUSED,
+                            const void *context G_GNUC_UNUSED)
+{
+    return false;
+}
+
+static bool read_top(struct draft *draft, struct sheet *sheet, enum kind kind, bool headed,
+                     GError **error)
+{
+    struct sheet_place top = sheet->row;
+    if (kind == KIND_MATRIX || (kind == KIND_AUTO && !headed)) {
+        enum adjacency matrix = read_adjacency(draft, sheet, kind == KIND_MATRIX, error);
+        if (matrix != ADJACENCY_ABSENT)
+            return matrix == ADJACENCY_READ;
+        sheet_return(sheet, top);
+    }
+    bool ok = true;
+    for (bool more = true; ok && more; kind = KIND_AUTO, headed = true) {
+        if (headed && kind != KIND_NODES && heads_edges(sheet)) {
+            ok = read_headed_edges(draft, sheet, &more, error);
+        } else if (kind == KIND_NODES ||
+                   (kind != KIND_EDGES && (headed || heads_ids(sheet, draft)))) {
+            ok = read_nodes(draft, sheet, &more, error);
+        } else {
+            sheet->next = sheet->start; /* a short first row is an edge too, unless it is a title */
+            while (sheet_next_data(sheet) && sheet->extent < 2 && sheet->row.at < top.at)
+                ;
+            ok = read_unknown(draft, sheet, kind, &more, error);
+        }
+    }
+    return ok;
+}
+
 bool read_graph_table(struct draft *draft, const char *text, size_t length, GError **error)
 {
     static const char *const kinds[] = {"auto", "nodes", "edges", "matrix", NULL};
@@ -272,27 +350,9 @@ bool read_graph_table(struct draft *draft, const char *text, size_t length, GErr
     if (!more)
         return fail(error, SONDE_ERROR_SYNTAX, "the file has no rows");
 
-    struct sheet_place top = sheet.row;
-    if (kind == KIND_MATRIX ||
-        (kind == KIND_AUTO && (!is_header(&sheet, draft) || !*sheet_cell(&sheet, 0)))) {
-        enum adjacency matrix = read_adjacency(draft, &sheet, kind == KIND_MATRIX, error);
-        if (matrix != ADJACENCY_ABSENT)
-            return matrix == ADJACENCY_READ;
-        sheet_return(&sheet, top);
-    }
-    for (bool ok = true; more; kind = KIND_AUTO) {
-        if (kind != KIND_NODES && heads_edges(&sheet)) {
-            ok = read_headed_edges(draft, &sheet, &more, error);
-        } else if (kind == KIND_NODES || (kind != KIND_EDGES && heads_nodes(&sheet, draft))) {
-            ok = read_nodes(draft, &sheet, &more, error);
-        } else {
-            sheet.next = sheet.start; /* a short first row is an edge too, unless it is a title */
-            while (sheet_next_data(&sheet) && sheet.extent < 2 && sheet.row.at < top.at)
-                ;
-            ok = read_unknown(draft, &sheet, kind, &more, error);
-        }
-        if (!ok)
-            return false;
-    }
-    return true;
+    if (is_true_header(&sheet, draft))
+        return read_top(draft, &sheet, kind, true, error);
+    if (!sheet_find_header(&sheet, is_never_header, NULL))
+        return fail(error, SONDE_ERROR_SYNTAX, "the file has no rows");
+    return read_top(draft, &sheet, kind, false, error);
 }

@@ -60,6 +60,16 @@ static const char *node_id(const struct reader *reader, int index)
     return graph ? graph->nodes[index].id : reader->nodes->pdata[index];
 }
 
+/* A heading may give the unit after the node: "barn (°C)". */
+static int find_heading_node(struct reader *reader, const char *heading, GError **error)
+{
+    size_t length = strcspn(heading, "([");
+    if (!reader->options->graph || !heading[length] || find_node(reader, heading, NULL) >= 0)
+        return find_node(reader, heading, error);
+    g_autofree char *name = g_strchomp(g_strndup(heading, length));
+    return find_node(reader, name, error);
+}
+
 /* An unnamed first column is the row numbers that pandas and R write. */
 static bool map_columns(struct reader *reader, GError **error)
 {
@@ -73,7 +83,7 @@ static bool map_columns(struct reader *reader, GError **error)
         GError *fault = NULL;
         if (!layout_holds_values(layout, column) || !*name)
             *node = column > 0 && layout_holds_values(layout, column) ? NO_HEADING : NO_NODE;
-        else if ((*node = find_node(reader, name, &fault)) < 0)
+        else if ((*node = find_heading_node(reader, name, &fault)) < 0)
             g_ptr_array_add(faults, fault);
         else if (!g_hash_table_add(seen, GINT_TO_POINTER(*node + 1)))
             return fail(error, SONDE_ERROR_INVALID, "line %zu: node '%s' heads two columns",

@@ -77,3 +77,11 @@ const char *text_of_json(const json_t *value, char buffer[NUMBER_SIZE])
         return json_string_value(value);
     return buffer;
 }
+
+char *text_fold(const char *name)
+{
+    if (g_str_is_ascii(name) || strlen(name) > 1024) /* normalising is quadratic at worst */
+        return g_ascii_strdown(name, -1);
+    g_autofree char *folded = g_utf8_casefold(name, -1);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFKC);
+}

@@ -29,3 +29,7 @@ int text_find_heading(const char *heading, const char *const *names);
 
 /* A JSON string or number as text, in `buffer` if need be; NULL for anything else. */
 const char *text_of_json(const json_t *value, char buffer[NUMBER_SIZE]);
+
+/* One spelling for all names that differ only in letter case or Unicode form. The caller frees it.
+ */
+char *text_fold(const char *name);
