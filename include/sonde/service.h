@@ -20,7 +20,7 @@ struct service_options {
     const char *database;
     size_t memory_budget; /* bytes for loaded sessions, beyond which idle ones unload; 1 GiB */
     int max_sessions;     /* 10,000 */
-    int workers;          /* most wait for the disk, so there are more than cores; 16 or more */
+    int workers;          /* most wait for the disk, so there are more than cores; 32 or more */
 };
 
 /* Reads the list of sessions; each loads when it is first used. */

@@ -86,7 +86,7 @@ static bool add_stored(const struct session_record *record, const struct progres
 static bool start_threads(struct service *service, GError **error)
 {
     int cores = (int)g_get_num_processors();
-    int workers = service->options.workers ? service->options.workers : MAX(16, 2 * cores);
+    int workers = service->options.workers ? service->options.workers : MAX(32, 2 * cores);
     if (!(service->workers = g_thread_pool_new(queue_work, service, workers, true, error)) ||
         !(service->refits = g_thread_pool_new(run_background, GINT_TO_POINTER(REFIT_NICENESS),
                                               MAX(2, cores), true, error)) ||

@@ -7,7 +7,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { IDLE_READERS = 32 };
+enum {
+    IDLE_READERS = 32,
+    LOG_BYTES = 4500 * 1024, /* a little over the 1,000 pages at which SQLite reuses its log */
+};
 
 struct waiting_write {
     GList link;
@@ -41,6 +44,21 @@ static bool lock_file(struct store *store, GError **error)
     return fail(error, SONDE_ERROR_INVALID, "%s", g_strerror(errno));
 }
 
+/* Syncing a file that has grown takes five times as long as syncing one that was overwritten, so
+ * the log gets its full size at once. SQLite ignores what follows the last valid frame. */
+static void lengthen_log(const struct store *store)
+{
+    g_autofree char *path = g_strconcat(store->path, "-wal", NULL);
+    int log = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (log < 0)
+        return;
+    off_t missing = LOG_BYTES - lseek(log, 0, SEEK_END);
+    g_autofree char *zeros = g_malloc0(MAX(missing, 1));
+    if (missing > 0 && write(log, zeros, missing) > 0) /* on a full disk, it is only slower */
+        fdatasync(log);
+    close(log);
+}
+
 static bool open_writer(struct store *store, GError **error)
 {
     struct db *db = store->writer = db_open(store->path, SQLITE_OPEN_READWRITE);
@@ -50,7 +68,10 @@ static bool open_writer(struct store *store, GError **error)
                   "PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;"
                   "PRAGMA journal_size_limit = 67108864");
     schema_migrate(db, schema_steps, STORE_FORMAT);
-    return db_take_error(db, error);
+    if (!db_take_error(db, error))
+        return false;
+    lengthen_log(store);
+    return true;
 }
 
 struct store *store_open(const char *path, GError **error)

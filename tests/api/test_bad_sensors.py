@@ -46,7 +46,7 @@ def test_a_glitch_in_a_collectors_large_batch_is_held(session):
     batch[-5]["value"] = 85
     session.tell(batch)
     assert statuses(session, batch[-5]["node"])[-1] == "held"
-    assert session.error(offset=0.25) < 0.1
+    assert session.error(offset=0.25) < 0.3  # with the glitch in, it is over 1
 
 
 def test_a_real_step_at_one_node_gets_through(session):

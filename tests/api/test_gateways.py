@@ -81,7 +81,9 @@ def test_a_dead_node_is_backed_off_probed_and_welcomed_back(daemon):
 def test_a_gateway_with_a_broken_radio_kills_no_node(daemon):
     session = Session(daemon, nodes=NODES[:4])
     for hour in range(10):
-        failures = [{"node": node, "value": None} for node in session.ask(count=4, time=T0 + 3600 * hour)]
+        failures = [
+            {"node": node, "value": None} for node in session.ask(count=4, time=T0 + 3600 * hour)
+        ]
         assert session.tell(failures, "?gateway=g")["failed"] == 4
     assert (session.gateway("g")["failing"], session.problems()) == (True, set())
     session.tell(survey(["n0"], T0 + 36000), "?gateway=g")
