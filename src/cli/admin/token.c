@@ -85,5 +85,9 @@ int token_command(int argc, char **argv)
                    "       sonde token revoke NAME-OR-ID\n");
         return EXIT_USAGE;
     }
+    if (done && g_str_has_prefix(config.tokens, config.db) &&
+        !g_file_test(config.db, G_FILE_TEST_EXISTS))
+        g_printerr("There is no database %s yet. If the daemon uses another, give its --db or "
+                   "--config.\n", config.db);
     return done ? EXIT_OK : cli_report(error);
 }
