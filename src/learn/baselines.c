@@ -21,8 +21,8 @@ bool logarithm_weights(const struct problem *problem, double *w, double *floor, 
     for (int a = 0; a < n; a++)
         spectrum->gains[a] = log(fmax(values[a], *floor)) / 2;
     spectrum_compose(spectrum, spectrum->gains, matrix);
-    FOR_PAIRS(n, i, j, p)
-    w[p] = fmax(matrix[i * n + j], 0);
+    FOR_PAIRS (n, i, j, p)
+        w[p] = fmax(matrix[i * n + j], 0);
     return true;
 }
 
@@ -44,8 +44,7 @@ static double smooth_dual(int n, const double *z, const double *u, double *w)
     double value = 0;
     for (int i = 0; i < n; i++)
         value -= u[i] > 0 ? log(u[i]) : -INFINITY;
-    FOR_PAIRS(n, i, j, p)
-    {
+    FOR_PAIRS (n, i, j, p) {
         w[p] = fmax(u[i] + u[j] - z[p], 0);
         value += w[p] * w[p] / 2;
     }
@@ -61,8 +60,7 @@ static double smooth_newton_step(int n, const double *u, const double *w, double
         gradient[i] = -1 / u[i];
         hessian[i * n + i] = 1 / (u[i] * u[i]);
     }
-    FOR_PAIRS(n, i, j, p)
-    {
+    FOR_PAIRS (n, i, j, p) {
         if (w[p] <= 0)
             continue;
         gradient[i] += w[p];
@@ -88,8 +86,7 @@ bool smooth_weights(const struct problem *problem, double theta, int limit, doub
     double *step = u + n, *trial = step + n;
     for (int i = 0; i < n; i++)
         u[i] = INFINITY;
-    FOR_PAIRS(n, i, j, p)
-    {
+    FOR_PAIRS (n, i, j, p) {
         u[i] = fmin(u[i], (1 + z[p]) / 2);
         u[j] = fmin(u[j], (1 + z[p]) / 2);
     }

@@ -80,8 +80,8 @@ static struct secant *secant_of_step(const struct descent *d, int step)
  * returns their count. Q's curvature changes little between E steps, so old secants still serve. */
 static int find_direction(struct descent *d)
 {
-    int count = 0, kept = MIN(d->steps_taken, MEMORY), usable = 0, *free = d->free;
-    double *q = d->direction, share[MEMORY], reciprocal[MEMORY], scale = 0;
+    int count = 0, kept = CLAMP(d->steps_taken, 0, MEMORY), usable = 0, *free = d->free;
+    double *q = d->direction, share[MEMORY] = {0}, reciprocal[MEMORY] = {0}, scale = 0;
     for (size_t p = 0; p < pair_count(d->n); p++) {
         if (d->w[p] > 0 || d->gradient[p] < 0) {
             free[count] = (int)p;

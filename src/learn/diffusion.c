@@ -93,6 +93,8 @@ void diffusion_apply(struct diffusion *d, double *v)
     const struct graph *graph = d->graph;
     const double *c = (const double *)d->coefficients->data;
     double *now = d->term[0], *before = d->term[1];
+    if (d->work > DIFFUSION_MOST_WORK)
+        return;
     d->reached_count = 0;
     for (int i = 0; i < graph->node_count; i++) {
         if (v[i] != 0) {

@@ -4,6 +4,9 @@
 
 #include "sonde/graph.h"
 
+/* About half a minute. Past it, diffusion_apply() does nothing, and the caller must give up. */
+#define DIFFUSION_MOST_WORK 3e10
+
 struct diffusion {
     const struct graph *graph;
     double work; /* nodes and edge ends visited so far */

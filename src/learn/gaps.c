@@ -22,8 +22,7 @@ bool problem_is_noise(const struct problem *problem)
     g_autofree double *spreads = second_moments(problem->n, problem->m, squares);
 
     double sum = 0, count = 0, largest = 0;
-    FOR_PAIRS(n, i, j, p)
-    {
+    FOR_PAIRS (n, i, j, p) {
         if (spreads[i * n + j] <= 0)
             continue;
         double z2 = problem->m * pow(products[i * n + j], 2) / spreads[i * n + j];

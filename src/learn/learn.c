@@ -76,8 +76,7 @@ static void list_edges(const struct problem *problem, int columns, const struct 
     double typical = pairs_typical(problem->n, fit->w), heaviest = typical > 0 ? typical : 1;
     pairs_cut(problem->n, fit->w, or_default(problem->options->cut, fit->cut) * typical);
     GArray *edges = g_array_new(false, false, sizeof(struct edge));
-    FOR_PAIRS(problem->n, i, j, p)
-    {
+    FOR_PAIRS (problem->n, i, j, p) {
         struct edge edge = {problem->node[i], problem->node[j], fit->w[p]};
         heaviest = fmax(heaviest, edge.weight);
         if (edge.weight > 0)

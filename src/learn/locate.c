@@ -9,9 +9,9 @@
 
 #include <cblas.h>
 
-enum { SLOTS = LOCATE_MAX_SOURCES, RIDGES = 24, SWEEPS = 400, SCALES = 5 };
+enum { SLOTS = LOCATE_MAX_SOURCES, RIDGES = 24, SWEEPS = 400, SCALES = 5, FEW_ATOMS = 48 };
 static const double scales_scanned[] = {2.5, 1, 6, 0.4, 15, 0.15};
-static const double AMPLE_WORK = 1e9, MOST_WORK = 1e11; /* about a second for each 1e9 */
+static const double AMPLE_WORK = 1e9; /* about a second, after which the search cuts corners */
 
 /* The candidates, or some of them, at one scale. */
 typedef struct lens {
@@ -100,7 +100,7 @@ static void search(const struct inquiry *inquiry, struct lens *lens, struct gues
             guess.slots[k] = EMPTY_SLOT;
         for (int count = 1; count <= (inquiry->sources ? inquiry->sources : SLOTS); count++) {
             lens->dictionary.ridge = inquiry->ridge[r];
-            if (count == 2 || (count == 3 && lens->dictionary.atoms <= 64))
+            if (count == 2 || (count == 3 && lens->dictionary.atoms <= FEW_ATOMS))
                 try_all(lens, count, guess.slots);
             for (int k = count - 1; k < 4 * count; k++)
                 sources_choose(&lens->dictionary, lens->c, count, guess.slots, k % count);
@@ -159,6 +159,11 @@ static double find_scale(const struct inquiry *inquiry, double start, struct gue
     for (size_t k = 0; k < G_N_ELEMENTS(scales_scanned) && *work < AMPLE_WORK; k++)
         if (scales_scanned[k] != start)
             search_at(inquiry, scales_scanned[k], best);
+    /* With little noise the evidence has many peaks, and a small graph can afford to look for them.
+     */
+    double coarse = best->tau;
+    for (int k = -6; k <= 6 && inquiry->survey->candidate_count <= FEW_ATOMS; k++)
+        search_at(inquiry, coarse * pow(1.12, k), best);
     double width = 0;
     for (int round = 0; round < 4; round++) {
         width = refine_scale(inquiry, best);
@@ -271,6 +276,14 @@ static double rough_scale(struct survey *survey, int sources)
     return best;
 }
 
+static bool affordable(double work, GError **error)
+{
+    return work <= DIFFUSION_MOST_WORK ||
+           fail(error, SONDE_ERROR_TOO_LARGE,
+                "heat would take minutes to spread over this graph: give a smaller tau, or a "
+                "graph with fewer edges or smaller hubs");
+}
+
 struct location *locate_sources(const struct graph *graph, const double *values,
                                 const struct locate_options *options, GError **error)
 {
@@ -284,12 +297,8 @@ struct location *locate_sources(const struct graph *graph, const double *values,
         return NULL;
     }
     bool known = !isnan(options->tau);
-    if (200 * diffusion_set_scale(survey.diffusion, known ? options->tau : 1) > MOST_WORK) {
-        g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,
-                    "heat would take minutes to spread over this graph: give a smaller tau, or a "
-                    "graph with fewer edges or smaller hubs");
+    if (!affordable(200 * diffusion_set_scale(survey.diffusion, known ? options->tau : 1), error))
         return NULL;
-    }
     double tau = known ? options->tau : rough_scale(&survey, options->sources), width = 0;
     survey_pursue(&survey, tau, MAX(options->sources + 2, 6));
 
@@ -317,7 +326,9 @@ struct location *locate_sources(const struct graph *graph, const double *values,
         lenses[k] = lens_make(&survey, best.tau * exp((k - (count - 1) / 2.0) * width),
                               survey.candidate_count, survey.candidates);
     }
-    struct location *found = sample(&inquiry, count, lenses, best.slots, options->seed);
+    struct location *found = affordable(survey.diffusion->work, error)
+                                 ? sample(&inquiry, count, lenses, best.slots, options->seed)
+                                 : NULL;
     for (int k = 0; k < count; k++)
         lens_clear(&lenses[k]);
     return found;

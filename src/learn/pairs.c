@@ -11,8 +11,7 @@ void pairs_laplacian(int n, const double *w, double *laplacian)
     size_t size = n;
     for (size_t i = 0; i < size; i++)
         laplacian[i * size + i] = 0;
-    FOR_PAIRS(n, i, j, p)
-    {
+    FOR_PAIRS (n, i, j, p) {
         laplacian[i * size + j] = laplacian[j * size + i] = -w[p];
         laplacian[i * size + i] += w[p];
         laplacian[j * size + j] += w[p];
@@ -22,8 +21,8 @@ void pairs_laplacian(int n, const double *w, double *laplacian)
 void pairs_adjoint(int n, double scale, const double *g, double *out)
 {
     size_t size = n;
-    FOR_PAIRS(n, i, j, p)
-    out[p] = scale * (g[i * size + i] + g[j * size + j] - g[i * size + j] - g[j * size + i]);
+    FOR_PAIRS (n, i, j, p)
+        out[p] = scale * (g[i * size + i] + g[j * size + j] - g[i * size + j] - g[j * size + i]);
 }
 
 double pairs_sum(int n, const double *w)
@@ -87,8 +86,7 @@ static bool solve_degrees(int n, const double *b, const double *w, double *unkno
         unknowns[i] = 0;
     }
     unknowns[mu] = n;
-    FOR_PAIRS(n, i, j, p)
-    {
+    FOR_PAIRS (n, i, j, p) {
         if (w[p] <= 0)
             continue;
         system[i * size + j] = 1;
@@ -109,8 +107,7 @@ void pairs_project_laplacian(int n, const double *b, double *w)
     g_autofree double *d = g_new(double, n + 1);
     for (int round = 0; round < 50 && solve_degrees(n, b, w, d); round++) {
         bool changed = false;
-        FOR_PAIRS(n, i, j, p)
-        {
+        FOR_PAIRS (n, i, j, p) {
             double next = (b[p] + d[n] - d[i] - d[j]) / 2;
             changed |= (next > 0) != (w[p] > 0);
             w[p] = fmax(next, 0);

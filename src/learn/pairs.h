@@ -11,9 +11,11 @@ static inline size_t pair_count(size_t n)
 }
 
 /* Runs over the pairs (i, j), with p their place in w. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names being declared
 #define FOR_PAIRS(n, i, j, p)                                                                      \
     for (size_t i = 0, p = 0; i < (size_t)(n); i++)                                                \
         for (size_t j = i + 1; j < (size_t)(n); j++, p++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void pairs_laplacian(int n, const double *w, double *laplacian);
 

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+
 from support import diffusion
 from support.daemon import sonde
 
@@ -91,7 +92,9 @@ def test_truth_gives_the_scores(tmp_path):
     (tmp_path / "true.csv").write_text("\n".join(edges[:1] + edges[:4:-1]))
     _, summary = learn(signals, "--truth", tmp_path / "true.csv")
     share = (len(edges) - 5) / (len(edges) - 1)
-    assert f"precision {share:.4f}, recall 1.0000, F-measure {2 * share / (1 + share):.4f}" in summary
+    assert (
+        f"precision {share:.4f}, recall 1.0000, F-measure {2 * share / (1 + share):.4f}" in summary
+    )
     assert re.search(r"NMI 0\.\d+, weight error 0\.\d+", summary)
 
 
@@ -167,7 +170,11 @@ def test_replay_states_the_saving_in_every_form(recording, tmp_path):
 
 @pytest.mark.parametrize(
     ("flag", "status", "cause"),
-    [("--budget=20", 1, "from 1 to 19"), ("--rounds=61", 1, "to 60"), ("--strategies=x", 2, "random")],
+    [
+        ("--budget=20", 1, "from 1 to 19"),
+        ("--rounds=61", 1, "to 60"),
+        ("--strategies=x", 2, "random"),
+    ],
 )
 def test_replay_names_what_is_wrong(recording, flag, status, cause):
     assert cause in sonde("replay", *recording, flag, status=status).stderr

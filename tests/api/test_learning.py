@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support import diffusion
 from support.daemon import wait_until
 

@@ -20,6 +20,7 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import numpy as np
+
 from support import diffusion
 from support.daemon import sonde
 
@@ -83,7 +84,11 @@ def best_palm(kind: str, snr: float | None) -> float:
     tau = ",".join(map(str, scales(kind)))
     grid = itertools.product((10**-2.5, 0.01, 10**-1.5), (0.001, 0.01, 0.1))
     score, alpha, beta = max(
-        (recovery(kind, snr, ["--method=palm", f"--tau={tau}", f"--alpha={a}", f"--beta={b}"]), a, b)
+        (
+            recovery(kind, snr, ["--method=palm", f"--tau={tau}", f"--alpha={a}", f"--beta={b}"]),
+            a,
+            b,
+        )
         for a, b in grid
     )
     print(f"{kind}, SNR {snr}: alpha {alpha:.4f}, beta {beta}", file=sys.stderr)
@@ -222,8 +227,13 @@ def sampling(folder: Path) -> None:
     learned = save("learned.csv", sonde("learn", "-", input="".join(lines[:-100])).stdout)
     budget = max(2, round(lines[0].count(",") / 10))
     flags = [f"--budgets={budget}", "--strategies=round_robin", "--json=-"]
-    heading(f"{folder.name}, {budget} a round", "Cold: `auto`", "in turn", "History: `auto`", "in turn")
-    for name, graph in (("given", given_graph(folder)), ("learned", [folder / "nodes.csv", learned])):
+    heading(
+        f"{folder.name}, {budget} a round", "Cold: `auto`", "in turn", "History: `auto`", "in turn"
+    )
+    for name, graph in (
+        ("given", given_graph(folder)),
+        ("learned", [folder / "nodes.csv", learned]),
+    ):
         reports = (sonde("replay", *graph, readings, *flags, *h) for h in (["--no-history"], []))
         runs = [s for report in reports for s in json.loads(report.stdout)["strategies"][:2]]
         row(name, *(f"{strategy['runs'][0]['error']:.4g}" for strategy in runs))
