@@ -119,7 +119,8 @@ static int find_direction(struct descent *d)
 }
 
 /* A step may climb, but never above the start. One that is refused still teaches the curvature. */
-bool descent_run(struct descent *d, int budget, GError **error)
+bool descent_run(struct descent *d, int budget, const struct monitor *monitor, double share,
+                 GError **error)
 {
     size_t pairs = pair_count(d->n);
     d->misfit = descent_evaluate(d, d->spectrum, d->gradient);
@@ -129,7 +130,8 @@ bool descent_run(struct descent *d, int budget, GError **error)
         memset(d->trial, 0, pairs * sizeof(double));
         for (int f = 0; f < count; f++)
             d->trial[d->free[f]] = MAX(d->w[d->free[f]] - length * d->direction[f], 0);
-        if (!spectrum_of_weights(d->other, d->trial, error))
+        if (!monitor_report(monitor, share, error) ||
+            !spectrum_of_weights(d->other, d->trial, error))
             return false;
         double misfit = descent_evaluate(d, d->other, d->trial_gradient);
         struct secant *secant = secant_of_step(d, d->steps_taken++);

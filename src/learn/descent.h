@@ -4,6 +4,8 @@
 
 #include "spectrum.h"
 
+#include "sonde/learn.h"
+
 /* How far one weight moved in a step, and how much its gradient changed. */
 struct secant {
     float move, change;
@@ -34,5 +36,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Descent, descent_free)
 /* Q at the spectrum's weights, and its gradient. */
 double descent_evaluate(struct descent *descent, struct spectrum *spectrum, double *gradient);
 
-/* Spends up to `budget` eigendecompositions. */
-bool descent_run(struct descent *descent, int budget, GError **error);
+/* Spends up to `budget` eigendecompositions, and reports `share` before each. */
+bool descent_run(struct descent *descent, int budget, const struct monitor *monitor, double share,
+                 GError **error);

@@ -217,15 +217,15 @@ bool learn_heat(struct problem *problem, struct fit *fit, GError **error)
     if (!spectrum_of_weights(descent->spectrum, descent->w, error))
         return false;
     for (int it = 0; it < iterations; it++) {
-        if (!monitor_report(problem->monitor, (double)it / iterations, error) ||
-            (it < half && !anneal(&chain, it, half, error)))
+        if (it < half && !anneal(&chain, it, half, error))
             return false;
         if (!sample_sources(&chain)) {
             note(report, "no signal has a source that stands out from the noise: "
                          "the graph is the matrix logarithm's");
             return learn_logarithm(problem, fit, error);
         }
-        if (!descent_run(descent, STEPS_PER_ITERATION - (it >= half), error))
+        if (!descent_run(descent, STEPS_PER_ITERATION - (it >= half), problem->monitor,
+                         (double)it / iterations, error))
             return false;
         chain.noise = fmax(descent->misfit / descent->energy, 1e-8);
         if (it >= half)

@@ -181,7 +181,8 @@ bool replay_run(const struct replay *replay, enum strategy strategy, int budget,
         const double *row = row_of(replay, t);
         double time = recording->times[t];
         begin_round(&books, row);
-        struct pick_request request = {strategy, time, budget, books.unread, .seed = seed};
+        struct pick_request request = {strategy, time, budget, books.unread,
+                                       .seed = (seed << 20) + replay->history->len + all->len};
         for (int k = 0, count = model_pick(model, &request, picks); k < count; k++) {
             int node = picks[k].node;
             books.unread[node] = false;

@@ -168,6 +168,24 @@ def test_replay_states_the_saving_in_every_form(recording, tmp_path):
     assert json.loads(sonde("replay", *recording, *flags, "--json=-").stdout) == report
 
 
+def test_replay_gets_the_error_that_the_daemon_would(recording, daemon):
+    flags = "--rounds=60", "--budgets=3", "--strategies=auto", "--json=-"
+    replayed = json.loads(sonde("replay", *recording, *flags).stdout)["strategies"][0]["runs"][0]
+    path = "/v1/sessions/site"
+    daemon.put(path, json.loads(sonde("graph", recording[0]).stdout) | {"clock": "data"})
+    errors = []
+    for row in csv.DictReader(recording[1].read_text().splitlines()):
+        time = int(row["time"])
+        asked = daemon.post(path + "/next", {"gateway": "g", "count": 3, "time": time})
+        read = [assignment["node"] for assignment in asked["assignments"]]
+        daemon.post(
+            path + "/readings", [{"node": n, "value": float(row[n]), "time": time} for n in read]
+        )
+        nodes = daemon.get(path + "/estimate")["nodes"]
+        errors.append([0 if n["id"] in read else n["mean"] - float(row[n["id"]]) for n in nodes])
+    assert replayed["error"] == pytest.approx(np.sqrt(np.mean(np.square(errors[12:]))), rel=1e-3)
+
+
 @pytest.mark.parametrize(
     ("flag", "status", "cause"),
     [
