@@ -2,7 +2,36 @@
 #include "handlers.h"
 #include "sonde/graph_json.h"
 
-enum { MAX_NOTE_BYTES = 400 };
+enum { MAX_NOTE_BYTES = 400, BYTES_A_ROW = 72 };
+
+static void append_nodes(GString *out, const struct graph *graph)
+{
+    text_open(out, "nodes", '[');
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        bool globe = node->coordinates == COORDINATES_GLOBE;
+        text_open(out, NULL, '{');
+        text_string(out, "id", node->id);
+        if (node->coordinates != COORDINATES_NONE) {
+            text_number(out, globe ? "lon" : "x", node->x);
+            text_number(out, globe ? "lat" : "y", node->y);
+        }
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, ']');
+}
+
+static void append_edges(GString *out, const struct graph *graph)
+{
+    text_open(out, "edges", '[');
+    for (const struct edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++) {
+        text_open(out, NULL, '{');
+        text_string(out, "source", graph->nodes[edge->source].id);
+        text_string(out, "target", graph->nodes[edge->target].id);
+        text_number(out, "weight", edge->weight);
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, ']');
+}
 
 GString *get_graph(struct http_request *request, const struct session_status *session,
                    struct db *db, GError **error)
@@ -16,11 +45,13 @@ GString *get_graph(struct http_request *request, const struct session_status *se
                     (int)version);
         return NULL;
     }
-    json_t *reply = JSON_OBJECT_OF({"version", json_integer(version)},
-                                   {"edges_derived", json_boolean(graph->edges_derived)},
-                                   NUMBER_MEMBER(graph, component_count));
-    json_object_update_new(reply, graph_to_json(graph, true));
-    return api_json_text(reply, 4 * KIB);
+    GString *out = text_begin(JSON_OBJECT_OF({"version", json_integer(version)},
+                                             {"edges_derived", json_boolean(graph->edges_derived)},
+                                             NUMBER_MEMBER(graph, component_count)),
+                              (size_t)(graph->node_count + graph->edge_count) * BYTES_A_ROW);
+    append_nodes(out, graph);
+    append_edges(out, graph);
+    return g_string_append_c(out, '}');
 }
 
 static bool add_version(const struct graph_record *graph, void *list)

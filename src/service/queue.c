@@ -283,7 +283,8 @@ static struct session *release(struct session *session, size_t bytes)
  * latest one stays, even if it alone is over the budget. */
 static struct session *claim_for_unloading(struct service *service)
 {
-    if (service->loaded_bytes <= service->options.memory_budget || service->stopping)
+    /* The other third is for refits under way, SQLite's caches and the allocator's slack. */
+    if (service->loaded_bytes <= service->options.memory_budget / 3 * 2 || service->stopping)
         return NULL;
     for (GList *link = service->loaded.head; link && link->next; link = link->next) {
         struct session *session = link->data;
