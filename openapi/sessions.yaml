@@ -32,13 +32,18 @@ paths:
       tags: [Sessions]
       operationId: createSession
       summary: Create a session
-      description: Safe to repeat. Without `edges`, each node is joined to its nearest neighbours. The body may also be a graph file, whose format is told from its text; the query's parameters are for that case.
+      description: Safe to repeat. Without `edges`, each node is joined to its nearest neighbours. The body may also be a graph file, whose format is told from its text, or several with the byte 0x1E between them; the query's parameters are for that case.
       parameters:
         - {name: settings, in: query, description: "The session's settings, as a JSON object.", schema: {type: string}}
         - {name: id, in: query, description: The node attribute that holds the ids., schema: {type: string}}
         - {name: weight, in: query, description: The edge attribute that is a similarity., schema: {type: string}}
         - {name: distance, in: query, description: The edge attribute that is a distance., schema: {type: string}}
-        - {name: format, in: query, description: "What a table holds, if it is misjudged.", schema: {enum: [nodes, edges, matrix]}}
+        - {name: format, in: query, description: "What a table holds, if it is misjudged; `readings` takes the nodes that they name.", schema: {enum: [nodes, edges, matrix, readings]}}
+        - {name: dates, in: query, description: &table "For `format=readings`, as in posting them.", schema: {type: string}}
+        - {name: zone, in: query, description: *table, schema: {type: string}}
+        - {name: time_column, in: query, description: *table, schema: {type: string}}
+        - {name: node_column, in: query, description: *table, schema: {type: string}}
+        - {name: value_column, in: query, description: *table, schema: {type: string}}
         - {name: decimal, in: query, schema: {enum: [point, comma]}}
       requestBody:
         required: true

@@ -1,22 +1,25 @@
 /* Graphs from the files that people have, and back. docs/formats.md has the rules. */
 #pragma once
 
-#include "sonde/graph.h"
+#include "sonde/table.h"
 
 #include <jansson.h>
 
 /* As users spell them; any may be NULL. */
 struct graph_file_options {
-    char *format;   /* of a table: "nodes", "edges" or "matrix" */
-    char *id;       /* the node attribute that holds the ids */
+    char
+        *format; /* of a table: "nodes", "edges", "matrix", or "readings" for the nodes they name */
+    char *id;    /* the node attribute that holds the ids */
     char *weight;   /* the edge attribute that holds a similarity, */
     char *distance; /* or a distance, which becomes 1 / (1 + (d / median d)^2) */
     char *decimal;  /* "point" or "comma" */
     /* Numeric node attributes to carry into the body, such as "cost". Ends with NULL. */
     const char *const *settings;
+    const struct table_words *readings; /* how to read those; may be NULL */
 };
 
-/* The format is told from the text, never from the name. */
+/* The format is told from the text, never from the name. One text may hold several files, with an
+ * ASCII record separator (0x1E) between them. */
 struct graph_text {
     const char *name; /* begins messages; may be NULL */
     const char *text;

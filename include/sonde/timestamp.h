@@ -8,7 +8,7 @@
 #define TIMESTAMP_EARLIEST (-62135596800.0) /* 0001-01-01 */
 #define TIMESTAMP_LATEST 7289654400.0       /* 2201-01-01, itself refused */
 
-enum { TIMESTAMP_SIZE = 40 };
+enum { TIMESTAMP_SIZE = 48 };
 
 /* Reads RFC 3339, a date alone, a time without a zone (taken in `zone`; NULL is UTC) or Unix
  * seconds. The message quotes the text; the caller prefixes the field. */
@@ -20,7 +20,7 @@ bool timestamp_from_json(const json_t *json, GTimeZone *zone, double *time, GErr
 /* Refuses Unix seconds outside the range. */
 bool timestamp_check(double time, GError **error);
 
-/* Writes RFC 3339 in UTC, with the fewest of 0, 3, 6 or 9 decimals that read back as the same
+/* Writes RFC 3339 in UTC, with the fewest of 0, 3, 6, 9 or 18 decimals that read back as the same
  * double, and returns its length. A time outside the range is clamped. */
 size_t timestamp_format(double time, char text[TIMESTAMP_SIZE]);
 

@@ -83,15 +83,8 @@ static bool read_table(struct call *call, struct ingest *ingest, GError **error)
 {
     const struct http_request *request = call->request;
     const struct settings *settings = &call->session->settings;
-    const char *dates = http_query(request, "dates");
-    struct table_words words = {
-        .zone = (char *)http_query(request, "zone"),
-        .dates = (char *)(dates ? dates : settings->date_order),
-        .decimal = (char *)http_query(request, "decimal"),
-        .time_column = (char *)http_query(request, "time_column"),
-        .node_column = (char *)http_query(request, "node_column"),
-        .value_column = (char *)http_query(request, "value_column"),
-    };
+    struct table_words words = exchange_table_words(request);
+    words.dates = words.dates ? words.dates : (char *)settings->date_order;
     struct table_options options = {.graph = call->session->graph, .zone = settings->zone};
     size_t size = 0;
     const char *text = g_bytes_get_data(http_body(request), &size);

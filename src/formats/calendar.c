@@ -38,12 +38,11 @@ static bool take_time_of_day(const char **at, struct civil_time *civil)
         return false;
     if (**at != '.' && **at != ',')
         return true;
-    ++*at;
-    digits = calendar_take_number(at, 9, &civil->nanosecond);
-    for (int place = digits; place < 9; place++)
-        civil->nanosecond *= 10;
-    *at += strspn(*at, "0123456789");
-    return digits > 0;
+    char fraction[NUMBER_SIZE] = ".";
+    size_t decimals = strspn(++*at, "0123456789");
+    memcpy(fraction + 1, *at, MIN(decimals, sizeof fraction - 2));
+    *at += decimals;
+    return number_parse(fraction, &civil->fraction);
 }
 
 static bool take_half_of_day(const char **at, struct civil_time *civil)
@@ -124,7 +123,7 @@ bool calendar_to_time(const struct civil_time *civil, GTimeZone *zone, const cha
         offset = fits_after && !fits_before ? after : before;
         *repeat = fits_before && fits_after ? before - after : 0;
     }
-    *time = (double)(local - offset) + civil->nanosecond / 1e9;
+    *time = (double)(local - offset) + civil->fraction;
     if (!timestamp_check(*time, NULL))
         return fail(error, SONDE_ERROR_INVALID, "'%s' is outside the years 1 to 2200",
                     EXCERPT(text));

@@ -5,7 +5,7 @@
 
 struct civil_time {
     int year, month, day, hour, minute, second;
-    int nanosecond;
+    double fraction; /* of a second */
     bool zoned;
     int offset; /* seconds east of UTC */
 };

@@ -247,7 +247,7 @@ static bool read_serial(double days, struct civil_time *civil)
                                  tm.tm_hour,
                                  tm.tm_min,
                                  tm.tm_sec,
-                                 (int)(milliseconds % 1000) * 1000000};
+                                 (double)(milliseconds % 1000) / 1000};
     return true;
 }
 

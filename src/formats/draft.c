@@ -3,7 +3,6 @@
 #include "cells.h"
 #include "text.h"
 
-#include "sonde/graph_json.h"
 #include "sonde/linalg.h"
 
 #include <math.h>
@@ -180,7 +179,7 @@ static void note_lookalikes(struct draft *draft, const struct graph *graph)
     }
 }
 
-static bool finish(struct draft *draft, GError **error)
+bool draft_finish(struct draft *draft, GError **error)
 {
     g_autofree int *place = g_new0(int, draft->ends->len + 1);
     if (!place_ends(draft, place, error))
@@ -210,95 +209,4 @@ static bool finish(struct draft *draft, GError **error)
     if (graph->edges_derived)
         draft_note(draft, "no edges were given, so each node is joined to its nearest neighbours");
     return true;
-}
-
-bool graph_file_is_foreign_json(const json_t *json)
-{
-    return json_object_get(json, "links") || json_object_get(json, "directed") ||
-           json_object_get(json, "multigraph") || json_object_get(json, "features") ||
-           json_object_get(json, "geometry");
-}
-
-static bool read_json(struct draft *draft, const char *text, size_t length, GError **error)
-{
-    json_t *json = text_parse_json(text, length, error);
-    bool geographic = json_object_get(json, "features") || json_object_get(json, "geometry");
-    bool ok = json && (geographic ? read_geojson : read_node_link)(draft, json, error);
-    json_decref(json);
-    return ok;
-}
-
-static bool read_file(struct draft *draft, const char *text, size_t length, GError **error)
-{
-    if (!text_check(&text, &length, error))
-        return false;
-    size_t blank = 0;
-    while (blank < length && g_ascii_isspace(text[blank]))
-        blank++;
-    g_autofree char *start = g_strndup(text + blank, MIN(length - blank, 512));
-    if (!*start)
-        return fail(error, SONDE_ERROR_SYNTAX, "the file is empty");
-    if (*start == '<')
-        return read_graphml(draft, text, length, error);
-    if (*start == '{' || *start == '[')
-        return read_json(draft, text, length, error);
-    if (*start == '%' && !g_ascii_strncasecmp(start + strspn(start, "%"), "MatrixMarket", 12))
-        return read_matrix_market(draft, text, length, error);
-    if (g_regex_match_simple("^(graph\\s*\\[|\\*vertices|(strict )?(di)?graph\\b.*\\{)", start,
-                             G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0))
-        return fail(error, SONDE_ERROR_SYNTAX,
-                    "GML, Pajek and DOT files are not read: save the graph as GraphML");
-    return read_graph_table(draft, text, length, error);
-}
-
-bool graph_file_read(const struct graph_text *files, size_t count,
-                     const struct graph_file_options *options, struct graph_file *result,
-                     GError **error)
-{
-    *result = (struct graph_file){NULL, json_object(), json_array()};
-    struct table_options spelling = {0};
-    if (!table_options_parse(&spelling, &(struct table_words){.decimal = options->decimal}, error))
-        return false;
-    if (options->weight && options->distance)
-        return fail(error, SONDE_ERROR_INVALID, "name a weight or a distance, but not both");
-    g_autoptr(GraphBuilder) builder = graph_builder_new();
-    g_autoptr(GPtrArray) ends = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) end_index = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
-    struct draft draft = {options, spelling.decimal, result, builder, 0, ends, end_index, edges};
-    for (const struct graph_text *file = files; file < files + count; file++) {
-        if (!read_file(&draft, file->text, file->length, error)) {
-            if (file->name)
-                g_prefix_error(error, "%s: ", file->name);
-            return false;
-        }
-    }
-    return finish(&draft, error);
-}
-
-void graph_file_clear(struct graph_file *file)
-{
-    graph_unref(file->graph);
-    json_decref(file->settings);
-    json_decref(file->notes);
-    *file = (struct graph_file){0};
-}
-
-json_t *graph_file_nodes(const struct graph_file *file)
-{
-    json_t *nodes = json_array();
-    for (int i = 0; i < file->graph->node_count; i++) {
-        json_t *node = node_to_json(&file->graph->nodes[i]);
-        json_object_update(node, json_object_get(file->settings, file->graph->nodes[i].id));
-        json_array_append_new(nodes, node);
-    }
-    return nodes;
-}
-
-json_t *graph_file_body(const struct graph_file *file)
-{
-    json_t *body = graph_to_json(file->graph, false);
-    if (json_object_size(file->settings) > 0)
-        json_object_set_new(body, "nodes", graph_file_nodes(file));
-    return body;
 }

@@ -40,6 +40,9 @@ bool draft_add_entry(struct draft *draft, int row, int column, const char *value
 bool draft_choose_value(struct draft *draft, const char *const *attributes, int count, int *chosen,
                         GError **error);
 
+/* Makes result->graph, and notes what was tidied. */
+bool draft_finish(struct draft *draft, GError **error);
+
 bool read_graph_table(struct draft *draft, const char *text, size_t length, GError **error);
 bool read_matrix_market(struct draft *draft, const char *text, size_t length, GError **error);
 bool read_graphml(struct draft *draft, const char *text, size_t length, GError **error);

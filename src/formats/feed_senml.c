@@ -8,7 +8,6 @@
 
 enum { LATEST_VERSION = 10, MAX_NAME_BYTES = 1024 };
 static const double relative_below = 268435456; /* 2^28 */
-static const char name_separators[] = ":/._-";
 
 /* Each holds from its record on, until it appears again. */
 struct bases {
@@ -50,7 +49,8 @@ static bool read_bases(const json_t *record, bool first, struct bases *bases, GE
     return true;
 }
 
-/* A name is a node, or a node, a separator and a quantity. The longest node wins. */
+/* A name is a node, or a node and a quantity, which meet at a colon, a slash or the end of the base
+ * name. The longest node wins. */
 static bool split_name(struct feed_reader *reader, char *name, size_t base_length,
                        struct feed_item *item, GError **error)
 {
@@ -59,7 +59,7 @@ static bool split_name(struct feed_reader *reader, char *name, size_t base_lengt
         return true;
     for (size_t cut = strlen(name); cut-- > 1;) {
         char held = name[cut];
-        bool separator = strchr(name_separators, held) != NULL;
+        bool separator = strchr(cut + 1 == base_length ? ":/._-" : ":/", held) != NULL;
         if (!separator && cut != base_length)
             continue;
         name[cut] = 0;

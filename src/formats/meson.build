@@ -7,6 +7,7 @@ library_sources += files(
   'feed_influx.c',
   'feed_senml.c',
   'feed_webhook.c',
+  'graph_file.c',
   'graph_json.c',
   'node_list.c',
   'node_names.c',

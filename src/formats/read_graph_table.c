@@ -338,7 +338,7 @@ bool read_graph_table(struct draft *draft, const char *text, size_t length, GErr
     const char *format = draft->options->format;
     int kind = format ? text_find_heading(format, kinds) : KIND_AUTO;
     if (kind < 0)
-        return fail(error, SONDE_ERROR_INVALID, "format must be nodes, edges or matrix");
+        return fail(error, SONDE_ERROR_INVALID, "format must be nodes, edges, matrix or readings");
     g_auto(Sheet) sheet = {0};
     if (!sheet_open(&sheet, text, length, error))
         return false;

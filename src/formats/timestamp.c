@@ -65,7 +65,10 @@ size_t timestamp_format(double time, char text[TIMESTAMP_SIZE])
     at = put_digits(at, civil.tm_hour, 2, ':');
     at = put_digits(at, civil.tm_min, 2, ':');
     at = put_digits(at, civil.tm_sec, 2, decimals ? '.' : 'Z');
-    if (decimals)
+    if (whole + fraction / scale != time) /* near 1970, doubles are finer than nanoseconds */
+        at += g_snprintf(at, 20, "%018lldZ",
+                         MIN(llrintl((time - whole) * 1e18L), 999999999999999999));
+    else if (decimals)
         at = put_digits(at, (int)fraction, decimals, 'Z');
     *at = 0;
     return at - text;

@@ -63,8 +63,7 @@ static bool check_scalars(const char *bytes, size_t length)
     check_time(time);
     timestamp_format(time, printed);
     g_assert_true(timestamp_parse(printed, NULL, &again, NULL));
-    g_assert_cmpfloat_with_epsilon(again, time,
-                                   fabs(time) > 1e8 ? DBL_MIN : 2e-9 + 2e-16 * fabs(time));
+    g_assert_cmpfloat_with_epsilon(again, time, fabs(time) > 1 ? DBL_MIN : 2e-16);
     return true;
 }
 

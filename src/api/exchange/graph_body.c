@@ -1,10 +1,24 @@
 /* A graph file as the body that creates a session. */
 #include "handlers.h"
 
+struct table_words exchange_table_words(const struct http_request *request)
+{
+    return (struct table_words){
+        .zone = (char *)http_query(request, "zone"),
+        .dates = (char *)http_query(request, "dates"),
+        .decimal = (char *)http_query(request, "decimal"),
+        .time_column = (char *)http_query(request, "time_column"),
+        .node_column = (char *)http_query(request, "node_column"),
+        .value_column = (char *)http_query(request, "value_column"),
+    };
+}
+
 static bool looks_like_json(struct http_request *request)
 {
     const char *text = g_bytes_get_data(http_body(request), NULL);
     text = text ? text + strspn(text, " \t\r\n\xef\xbb\xbf") : "";
+    if (strchr(text, 0x1E)) /* several files */
+        return false;
     return !*text || *text == '{' || *text == '[' ||
            g_str_has_suffix(http_media_type(request), "json");
 }
@@ -43,10 +57,14 @@ json_t *exchange_session_body(struct http_request *request, struct graph_file *f
             return NULL;
         }
     }
-    struct graph_file_options options = {
-        (char *)http_query(request, "format"),  (char *)http_query(request, "id"),
-        (char *)http_query(request, "weight"),  (char *)http_query(request, "distance"),
-        (char *)http_query(request, "decimal"), node_policy_names};
+    struct table_words words = exchange_table_words(request);
+    struct graph_file_options options = {(char *)http_query(request, "format"),
+                                         (char *)http_query(request, "id"),
+                                         (char *)http_query(request, "weight"),
+                                         (char *)http_query(request, "distance"),
+                                         words.decimal,
+                                         node_policy_names,
+                                         &words};
     struct graph_text text = {0};
     text.text = g_bytes_get_data(http_body(request), &text.length);
     g_autoptr(json_t) body = query_settings(request, error);

@@ -81,26 +81,20 @@ static GPtrArray *list_graph_files(struct creation *creation, char **arguments, 
 
 static json_t *read_graph(const struct creation *creation, const GPtrArray *paths, GError **error)
 {
-    if (paths->len > 0) {
-        struct graph_file_options options = creation->graph;
-        options.decimal = creation->words.decimal;
-        g_auto(GraphFile) file = {0};
-        return input_graph((char **)paths->pdata, (int)paths->len, &options, &file, error)
-                   ? graph_file_body(&file)
-                   : NULL;
-    }
-    if (!creation->readings || g_str_equal(creation->readings, "-")) {
+    if (paths->len == 0 && (!creation->readings || g_str_equal(creation->readings, "-"))) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
                     "give a graph file, a folder with nodes.csv or edges.csv, or --readings FILE");
         return NULL;
     }
-    g_autoptr(Table) table = input_table(creation->readings, &creation->words, NULL, false, error);
-    if (!table)
-        return NULL;
-    json_t *nodes = json_array();
-    for (int i = 0; i < table->node_count; i++)
-        json_array_append_new(nodes, json_pack("{ss}", "id", table->nodes[i]));
-    return json_pack("{so}", "nodes", nodes);
+    struct graph_file_options options = creation->graph;
+    options.decimal = creation->words.decimal;
+    options.readings = &creation->words;
+    options.format = paths->len ? options.format : "readings";
+    char *const *files = paths->len ? (char **)paths->pdata : &creation->readings;
+    g_auto(GraphFile) file = {0};
+    return input_graph(files, MAX((int)paths->len, 1), &options, &file, error)
+               ? graph_file_body(&file)
+               : NULL;
 }
 
 static bool create(struct client *client, const char *session, const struct creation *creation,

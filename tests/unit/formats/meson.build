@@ -1,1 +1,2 @@
-unit_tests = []
+unit_tests = ['scalars', 'tables', 'graph_files', 'feeds', 'mutations']
+unit_support = files('../../fuzz/properties.c')

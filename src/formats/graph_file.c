@@ -1,0 +1,143 @@
+/* Tells the formats apart, and hands each file to its reader. */
+#include "draft.h"
+#include "table_reader.h"
+#include "text.h"
+
+#include "sonde/graph_json.h"
+
+bool graph_file_is_foreign_json(const json_t *json)
+{
+    return json_object_get(json, "links") || json_object_get(json, "directed") ||
+           json_object_get(json, "multigraph") || json_object_get(json, "features") ||
+           json_object_get(json, "geometry");
+}
+
+static bool read_json(struct draft *draft, const char *text, size_t length, GError **error)
+{
+    json_t *json = text_parse_json(text, length, error);
+    bool geographic = json_object_get(json, "features") || json_object_get(json, "geometry");
+    bool ok = json && (geographic ? read_geojson : read_node_link)(draft, json, error);
+    json_decref(json);
+    return ok;
+}
+
+static bool pass_reading(void *context G_GNUC_UNUSED,
+                         const struct table_reading *reading G_GNUC_UNUSED,
+                         GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static void pass_reject(void *context G_GNUC_UNUSED, size_t line G_GNUC_UNUSED,
+                        const char *reason G_GNUC_UNUSED)
+{
+}
+
+/* Bad rows are left for the import to list. */
+static bool read_nodes_of_readings(struct draft *draft, const char *text, size_t length,
+                                   GError **error)
+{
+    struct table_options options = {0};
+    if (draft->options->readings && !table_options_parse(&options, draft->options->readings, error))
+        return false;
+    g_autoptr(GTimeZone) zone = options.zone;
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+    bool ok = table_read_nodes(text, length, &options,
+                               &(struct table_sink){pass_reading, pass_reject}, ids, error);
+    for (unsigned i = 0; ok && i < ids->len; i++)
+        ok = draft_end(draft, ids->pdata[i], error) >= 0;
+    return ok;
+}
+
+static bool read_file(struct draft *draft, const char *text, size_t length, GError **error)
+{
+    if (!text_check(&text, &length, error))
+        return false;
+    size_t blank = 0;
+    while (blank < length && g_ascii_isspace(text[blank]))
+        blank++;
+    g_autofree char *start = g_strndup(text + blank, MIN(length - blank, 512));
+    if (!*start)
+        return fail(error, SONDE_ERROR_SYNTAX, "the file is empty");
+    if (g_strcmp0(draft->options->format, "readings") == 0)
+        return read_nodes_of_readings(draft, text, length, error);
+    if (*start == '<')
+        return read_graphml(draft, text, length, error);
+    if (*start == '{' || *start == '[')
+        return read_json(draft, text, length, error);
+    if (*start == '%' && !g_ascii_strncasecmp(start + strspn(start, "%"), "MatrixMarket", 12))
+        return read_matrix_market(draft, text, length, error);
+    if (g_regex_match_simple("^(graph\\s*\\[|\\*vertices|(strict )?(di)?graph\\b.*\\{)", start,
+                             G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0))
+        return fail(error, SONDE_ERROR_SYNTAX,
+                    "GML, Pajek and DOT files are not read: save the graph as GraphML");
+    return read_graph_table(draft, text, length, error);
+}
+
+static bool read_parts(struct draft *draft, const char *text, size_t length, GError **error)
+{
+    enum { RECORD_SEPARATOR = 0x1E, MAX_PARTS = 100 };
+    for (int parts = 1; parts <= MAX_PARTS; parts++) {
+        const char *cut = length ? memchr(text, RECORD_SEPARATOR, length) : NULL;
+        size_t size = cut ? (size_t)(cut - text) : length;
+        if (!read_file(draft, text, size, error))
+            return false;
+        if (!cut)
+            return true;
+        text = cut + 1;
+        length -= size + 1;
+    }
+    return fail(error, SONDE_ERROR_TOO_LARGE, "one text holds at most %d files", MAX_PARTS);
+}
+
+bool graph_file_read(const struct graph_text *files, size_t count,
+                     const struct graph_file_options *options, struct graph_file *result,
+                     GError **error)
+{
+    *result = (struct graph_file){NULL, json_object(), json_array()};
+    struct table_options spelling = {0};
+    if (!table_options_parse(&spelling, &(struct table_words){.decimal = options->decimal}, error))
+        return false;
+    if (options->weight && options->distance)
+        return fail(error, SONDE_ERROR_INVALID, "name a weight or a distance, but not both");
+    g_autoptr(GraphBuilder) builder = graph_builder_new();
+    g_autoptr(GPtrArray) ends = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) end_index = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
+    struct draft draft = {options, spelling.decimal, result, builder, 0, ends, end_index, edges};
+    for (const struct graph_text *file = files; file < files + count; file++) {
+        if (!read_parts(&draft, file->text, file->length, error)) {
+            if (file->name)
+                g_prefix_error(error, "%s: ", file->name);
+            return false;
+        }
+    }
+    return draft_finish(&draft, error);
+}
+
+void graph_file_clear(struct graph_file *file)
+{
+    graph_unref(file->graph);
+    json_decref(file->settings);
+    json_decref(file->notes);
+    *file = (struct graph_file){0};
+}
+
+json_t *graph_file_nodes(const struct graph_file *file)
+{
+    json_t *nodes = json_array();
+    for (int i = 0; i < file->graph->node_count; i++) {
+        json_t *node = node_to_json(&file->graph->nodes[i]);
+        json_object_update(node, json_object_get(file->settings, file->graph->nodes[i].id));
+        json_array_append_new(nodes, node);
+    }
+    return nodes;
+}
+
+json_t *graph_file_body(const struct graph_file *file)
+{
+    json_t *body = graph_to_json(file->graph, false);
+    if (json_object_size(file->settings) > 0)
+        json_object_set_new(body, "nodes", graph_file_nodes(file));
+    return body;
+}
