@@ -1,12 +1,6 @@
 /* Gathers what a session's tasks change, and stores it in one write. */
 #include "inner.h"
 
-struct extra_write {
-    store_writer *write;
-    void *data;
-    GDestroyNotify free_data;
-};
-
 static void clear_extra_write(void *data)
 {
     struct extra_write *extra = data;

@@ -166,13 +166,31 @@ static struct receipt_record receipt_of(const struct ingest *ingest)
         options->idempotency_key, ingest->digest, ingest->session->inner->wall_time};
 }
 
+static void write_receipt(struct db *db, void *record)
+{
+    db_save_receipt(db, record);
+}
+
+/* The first try may be in this very batch of tasks. */
+static bool awaits_commit(const struct changes *changes, const char *key)
+{
+    for (unsigned i = 0; changes->any && i < changes->writes->len; i++) {
+        const struct extra_write *extra = &g_array_index(changes->writes, struct extra_write, i);
+        if (extra->write == write_receipt &&
+            g_str_equal(((struct receipt_record *)extra->data)->key, key))
+            return true;
+    }
+    return false;
+}
+
 static bool find_receipt(struct ingest *ingest, GError **error)
 {
     const char *key = ingest->options.idempotency_key;
     if (!*key || strlen(key) > MAX_KEY_BYTES || !g_utf8_validate(key, -1, NULL))
         return fail(error, SONDE_ERROR_INVALID, "Idempotency-Key must be 1 to %d bytes of text",
                     MAX_KEY_BYTES);
-    if (!session_commit(ingest->session, error)) /* the first try may be in this very batch */
+    if (awaits_commit(&ingest->session->inner->changes, key) &&
+        !session_commit(ingest->session, error))
         return false;
     ingest->digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, ingest->options.body);
     struct receipt_record receipt = receipt_of(ingest);
@@ -181,11 +199,6 @@ static bool find_receipt(struct ingest *ingest, GError **error)
            (!json_is_null(ingest->replay) ||
             fail(error, SONDE_ERROR_INVALID, "Idempotency-Key '%s' was used for another body",
                  key));
-}
-
-static void write_receipt(struct db *db, void *record)
-{
-    db_save_receipt(db, record);
 }
 
 static void save_receipt(struct ingest *ingest, const json_t *outcome)

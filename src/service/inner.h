@@ -48,6 +48,12 @@ struct task {
     int64_t wake_time; /* monotonic; 0 unless it has asked to be parked */
 };
 
+struct extra_write {
+    store_writer *write;
+    void *data;
+    GDestroyNotify free_data;
+};
+
 /* What the next commit will write. */
 struct changes {
     bool any, record, drop_checkpoint;
@@ -56,7 +62,7 @@ struct changes {
     GArray *nodes;    /* indices of the dirty ones */
     GArray *events;   /* of struct event_record */
     GPtrArray *gateways;
-    GArray *writes;
+    GArray *writes;        /* of struct extra_write */
     GStringChunk *strings; /* that the records point to */
     struct checkpoint checkpoint;
     GBytes *graph; /* a new version, packed */

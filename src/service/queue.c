@@ -183,7 +183,7 @@ static void keep_house(void *store)
 void *queue_timer(void *data)
 {
     struct service *service = data;
-    int64_t housekeeping = g_get_monotonic_time() + housekeeping_microseconds;
+    int64_t housekeeping = g_get_monotonic_time() + housekeeping_microseconds / 10;
     g_mutex_lock(&service->lock);
     while (!service->stopping) {
         int64_t now = g_get_monotonic_time(), next_due = unpark_due(service, NULL, now);

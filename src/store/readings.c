@@ -29,25 +29,34 @@ struct reading_query reading_query_all(int64_t session)
     };
 }
 
-/* A unary plus keeps the planner off a term, so that each order walks its own index. */
-#define MATCHING "session = ?1 AND (?6 IS NULL OR node = ?6) AND (1 << status) & ?7 AND "
-#define BY_KEY "WHERE " MATCHING "key BETWEEN ?2 AND ?3 AND +time BETWEEN ?4 AND ?5 ORDER BY key"
-#define BY_TIME                                                                                    \
-    "INDEXED BY readings_by_time WHERE " MATCHING "+key BETWEEN ?2 AND ?3 AND"                     \
-    " time BETWEEN ?4 AND ?5 ORDER BY "
-#define BY_ID                                                                                      \
-    "INDEXED BY readings_by_id WHERE " MATCHING "+key BETWEEN ?2 AND ?3 AND"                       \
-    " time BETWEEN ?4 AND ?5 AND id = ?8"
+/* Each way of asking names its index, and a unary plus keeps the planner off the other terms. */
+#define WHERE(index)                                                                               \
+    index " WHERE session = ?1 AND (?6 IS NULL OR node = ?6) AND (1 << status) & ?7"
+#define KEYS " AND key BETWEEN ?2 AND ?3 AND +time BETWEEN ?4 AND ?5"
+#define TIMES " AND +key BETWEEN ?2 AND ?3 AND time BETWEEN ?4 AND ?5"
+#define OUTSIDE_MAP WHERE("INDEXED BY readings_outside_map") " AND status <> 0"
+_Static_assert(READING_IN_MAP == 0, "the index readings_outside_map says so");
+
+static const char *clauses_for(const struct reading_query *query)
+{
+    if (query->id)
+        return WHERE("INDEXED BY readings_by_id") TIMES " AND id = ?8";
+    if (query->by_time && query->descending)
+        return WHERE("INDEXED BY readings_by_time") TIMES
+            " ORDER BY time DESC, node DESC, key DESC";
+    if (query->by_time)
+        return WHERE("INDEXED BY readings_by_time") TIMES " ORDER BY time, node, key";
+    if (query->statuses & 1U << READING_IN_MAP)
+        return query->descending ? WHERE("") KEYS " ORDER BY key DESC"
+                                 : WHERE("") KEYS " ORDER BY key";
+    return query->descending ? OUTSIDE_MAP KEYS " ORDER BY key DESC"
+                             : OUTSIDE_MAP KEYS " ORDER BY key";
+}
 
 void db_each_reading(struct db *db, const struct reading_query *query, reading_visitor *visit,
                      void *data)
 {
-    static const char *const orders[2][2] = {
-        {BY_KEY, BY_KEY " DESC"},
-        {BY_TIME "time, node, key", BY_TIME "time DESC, node DESC, key DESC"},
-    };
-    DB_VISIT(reading_record, visit, data, db, &table,
-             query->id ? BY_ID : orders[query->by_time][query->descending],
+    DB_VISIT(reading_record, visit, data, db, &table, clauses_for(query),
              query->id ? "lllddtit" : "lllddti", query->session, query->first_key, query->last_key,
              query->from, query->to, query->node, (int)query->statuses, query->id);
 }

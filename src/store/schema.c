@@ -21,6 +21,7 @@ const char *const schema_steps[STORE_FORMAT] = {
     " id TEXT, gateway TEXT, predicted REAL, predictive_sd REAL, alpha REAL, beta REAL,"
     " expected_error REAL, coverage REAL, PRIMARY KEY (session, key)) STRICT, WITHOUT ROWID;"
     "CREATE INDEX readings_by_time ON readings (session, time, node);"
+    "CREATE INDEX readings_outside_map ON readings (session, key) WHERE status <> 0;"
     "CREATE UNIQUE INDEX readings_by_id ON readings (session, id) WHERE id IS NOT NULL;"
 
     /* Only the nodes of which there is something to say. */

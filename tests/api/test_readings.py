@@ -125,6 +125,18 @@ def test_an_idempotency_key_covers_readings_without_id_or_time(daemon):
     assert session.get()["readings"] == 2
 
 
+def test_retries_that_overtake_each_other_share_one_key(daemon):
+    session = Session(daemon)
+
+    def retry(number):
+        client, key = daemon.client(checked=False), {"Idempotency-Key": str(number // 8)}
+        return client.post(f"{session.path}/readings", {"node": "n0", "value": 1}, headers=key)
+
+    with ThreadPoolExecutor(16) as pool:
+        assert all(outcome["accepted"] == 1 for outcome in pool.map(retry, range(80)))
+    assert session.get()["readings"] == 10
+
+
 def test_32_writers_see_no_lock_and_store_each_reading_once(daemon):
     sessions = [Session(daemon, clock="wall") for _ in range(4)]
 

@@ -182,11 +182,12 @@ static void no_query_of_readings_scans_or_sorts(void)
     g_assert_true(store_write(store, add_session, "b", NULL));
     g_assert_true(store_write(store, add_readings, NULL, NULL));
     struct db *db = store_begin_read(store);
-    for (int kind = 0; kind < 5; kind++) {
+    for (int kind = 0; kind < 7; kind++) {
         struct reading_query query = reading_query_all(2);
-        query.by_time = kind & 1;
+        query.by_time = kind < 4 && kind & 1;
         query.descending = kind & 2;
         query.id = kind == 4 ? "absent" : NULL;
+        query.statuses = kind > 4 ? 1U << READING_HELD : query.statuses;
         db_each_reading(db, &query, stop_at_first, NULL);
     }
     g_assert_true(db_has_reading(db, &(struct reading_record){2, 0, "n", 9999, 9999}));
