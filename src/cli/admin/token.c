@@ -88,6 +88,7 @@ int token_command(int argc, char **argv)
     if (done && g_str_has_prefix(config.tokens, config.db) &&
         !g_file_test(config.db, G_FILE_TEST_EXISTS))
         g_printerr("There is no database %s yet. If the daemon uses another, give its --db or "
-                   "--config.\n", config.db);
+                   "--config.\n",
+                   config.db);
     return done ? EXIT_OK : cli_report(error);
 }
