@@ -17,10 +17,10 @@ USES: dict[str, list[str]] = {
     "formats": ["graph"],
     "study": ["model", "learn", "formats"],
     "store": ["model"],
-    "service": ["learn", "store", "formats"],
+    "service": ["store", "study"],
     "http": ["formats"],
     "api": ["http", "service"],
-    "cli": ["api", "study"],
+    "cli": ["api"],
 }
 
 

@@ -147,6 +147,7 @@ gboolean(g_once_init_enter)(volatile void *location)
 }
 
 /* jansson counts references atomically, but first reads the count plainly to spot its constants. */
+const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
     return "race_top:^json_incref$\nrace_top:^json_decref$\n";
