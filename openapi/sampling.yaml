@@ -131,7 +131,9 @@ paths:
       tags: [Sampling]
       operationId: getTrace
       summary: α, β, the expected error and the coverage after each arrival
-      description: Every arrival after `cursor` if there are at most `points`; else every `step`-th.
+      description: >-
+        Every arrival after `cursor` if there are at most `points`; else every `step`-th, ending with
+        the latest. An import counts as one arrival.
       parameters:
         - {name: points, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 500}}
         - {name: cursor, in: query, description: Only arrivals with a larger key., schema: {type: integer, minimum: 0}}

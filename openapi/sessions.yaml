@@ -255,7 +255,7 @@ components:
         first_time: {$ref: "#/components/schemas/TimeOrNull"}
         last_time: {$ref: "#/components/schemas/TimeOrNull"}
         last_received: {$ref: "#/components/schemas/TimeOrNull"}
-        readings_per_hour: {type: number, description: Over about the last five minutes of wall time.}
+        readings_per_hour: {type: number, description: "Over about the last five minutes of wall time, without imports."}
         alpha: {type: number, description: The signal's precision.}
         beta: {type: number, description: The noise's precision.}
         expected_error:

@@ -114,6 +114,13 @@ struct status_change {
 };
 void db_change_status(struct db *db, int64_t session, const struct status_change *change);
 
+/* The readings of one import, of which only the last has a trace. */
+struct import_record {
+    int64_t session, first_key, last_key;
+};
+void db_save_import(struct db *db, const struct import_record *record);
+GArray *db_read_imports(struct db *db, int64_t session); /* of them, by key */
+
 /* Whether a reading with this node, time and value is stored, in any status. */
 bool db_has_reading(struct db *db, const struct reading_record *like);
 

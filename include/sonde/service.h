@@ -82,8 +82,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SessionStatus, session_status_unref)
 
 GPtrArray *service_list(struct service *service); /* of struct session_status, by name */
 
-/* Readings a second lately, by the wall clock. */
-double progress_rate(const struct progress *progress, double wall_time);
+/* Readings a second lately, by the wall clock and without imports. */
+double session_reading_rate(const struct session_status *session, double wall_time);
 
 /* The reply that session_remember() kept under this key, or NULL. One that is out of date is still
  * given if it was made within the last `max_age` seconds. */

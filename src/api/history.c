@@ -176,25 +176,57 @@ static bool add_point(const struct reading_record *reading, void *out)
     return false;
 }
 
+/* An import counts as one arrival. These turn a key into its place among the arrivals, and back. */
+static int64_t place_of(const GArray *imports, int64_t key)
+{
+    int64_t skipped = 0;
+    for (unsigned i = 0; i < imports->len; i++) {
+        const struct import_record *import = &g_array_index(imports, struct import_record, i);
+        skipped += MAX(MIN(key + 1, import->last_key) - import->first_key, 0);
+    }
+    return key - skipped;
+}
+
+struct place_walk {
+    const GArray *imports;
+    unsigned passed;
+    int64_t skipped;
+};
+
+/* For places that ascend. */
+static int64_t key_at(struct place_walk *walk, int64_t place)
+{
+    for (; walk->passed < walk->imports->len; walk->passed++) {
+        const struct import_record *import =
+            &g_array_index(walk->imports, struct import_record, walk->passed);
+        if (import->first_key > place + walk->skipped)
+            break;
+        walk->skipped += import->last_key - import->first_key;
+    }
+    return place + walk->skipped;
+}
+
 /* Evenly spaced arrivals that end with the latest, at a cost that the history does not change. */
 GString *get_trace(struct http_request *request, const struct session_status *session,
                    struct db *db, GError **error)
 {
-    enum { LOOK_BACK = 8 }; /* for an arrival that has a trace: most imported ones do not */
-    gint64 points = 500, cursor = 0, last = session->progress.last_key;
+    gint64 points = 500, cursor = 0, until = session->progress.last_key;
     if (!http_query_integer(request, "points", 1, LARGEST_PAGE, &points, error) ||
-        !http_query_integer(request, "until", 0, INT64_MAX, &last, error) ||
+        !http_query_integer(request, "until", 0, INT64_MAX, &until, error) ||
         !http_query_integer(request, "cursor", 0, INT64_MAX - 1, &cursor, error))
         return NULL;
-    last = MIN(last, session->progress.last_key);
-    int64_t span = MAX(last - cursor, 0), step = MAX((span + points - 1) / points, 1);
+    until = MIN(until, session->progress.last_key);
+    g_autoptr(GArray) imports = db_read_imports(db, session->session);
+    int64_t last = place_of(imports, until), span = MAX(last - place_of(imports, cursor), 0);
+    int64_t step = MAX((span + points - 1) / points, 1);
     GString *out = text_begin(
-        JSON_OBJECT_OF({"step", json_integer(step)}, {"last_key", json_integer(last)}), 4 * KIB);
+        JSON_OBJECT_OF({"step", json_integer(step)}, {"last_key", json_integer(until)}), 4 * KIB);
     text_open(out, "trace", '[');
-    for (int64_t key = last - (span - 1) / step * step; span > 0 && key <= last; key += step) {
-        struct reading_query query =
-            between_keys(session->session, MAX(key - MIN(step, LOOK_BACK), cursor) + 1, key);
-        query.descending = true;
+    struct place_walk walk = {imports};
+    for (int64_t place = last - (span - 1) / step * step; span > 0 && place <= last;
+         place += step) {
+        int64_t key = key_at(&walk, place);
+        struct reading_query query = between_keys(session->session, key, key);
         db_each_reading(db, &query, add_point, out);
     }
     return g_string_append(out, "]}");

@@ -69,7 +69,7 @@ static json_t *status_to_json(const struct session_status *session)
         NUMBER_MEMBER(progress, rejected), {"first_time", timestamp_to_json(progress->first_time)},
         {"last_time", timestamp_to_json(progress->last_time)},
         {"last_received", timestamp_to_json(progress->last_received)},
-        {"readings_per_hour", json_number_or_null(HOUR * progress_rate(progress, wall_time))},
+        {"readings_per_hour", json_number_or_null(HOUR * session_reading_rate(session, wall_time))},
         NUMBER_MEMBER(progress, alpha), NUMBER_MEMBER(progress, beta),
         NUMBER_MEMBER(progress, expected_error), NUMBER_MEMBER(&settings->stop, target_sd),
         {"calibration", JSON_OBJECT_OF(NUMBER_MEMBER(progress, coverage),

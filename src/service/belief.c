@@ -64,6 +64,16 @@ static GArray *read_history(struct store *store, int64_t row, const struct graph
     return store_end_read(db, error) ? g_steal_pointer(&history) : NULL;
 }
 
+static void append_in_map(GArray *history, const struct graph *graph,
+                          const struct reading_record *records, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct reading reading = belief_reading(&records[i], graph_find(graph, records[i].node));
+        if (records[i].status == READING_IN_MAP && reading.node >= 0)
+            g_array_append_val(history, reading);
+    }
+}
+
 static void refit_with(struct session *session, struct refit *refit, const GArray *history)
 {
     refit_run(refit, history ? (struct reading *)history->data : NULL, history ? history->len : 0);
@@ -72,16 +82,29 @@ static void refit_with(struct session *session, struct refit *refit, const GArra
     session_stir(session);
 }
 
+/* The stored history with the readings still to be committed, which saves a commit of their own. */
+static GArray *present_history(struct session *session, GError **error)
+{
+    const struct changes *changes = &session->inner->changes;
+    if (changes->any && changes->statuses->len && !session_commit_rows(session, error))
+        return NULL;
+    size_t pending = changes->any ? changes->readings->len : 0;
+    GArray *history =
+        read_history(session->service->store, session->record.session, session->graph, INT64_MAX,
+                     MODEL_MAX_HISTORY - MIN(pending, MODEL_MAX_HISTORY), error);
+    if (history && pending)
+        append_in_map(history, session->graph, (struct reading_record *)changes->readings->data,
+                      pending);
+    return history;
+}
+
 bool belief_refit_now(struct session *session, GError **error)
 {
     if (session->settings.clock != SESSION_CLOCK_DATA || !model_refit_due(session->model))
         return true;
     struct refit *refit = refit_begin(session->model);
     g_autoptr(GArray) history = NULL;
-    if (refit_wants_history(refit) &&
-        (!session_commit_rows(session, error) ||
-         !(history = read_history(session->service->store, session->record.session, session->graph,
-                                  INT64_MAX, MODEL_MAX_HISTORY, error)))) {
+    if (refit_wants_history(refit) && !(history = present_history(session, error))) {
         refit_free(refit);
         return session_fail(session, error);
     }
@@ -212,12 +235,7 @@ static void refit_on_records(struct session *session, const struct reading_recor
                              size_t count)
 {
     g_autoptr(GArray) history = g_array_new(false, false, sizeof(struct reading));
-    for (size_t i = 0; i < count; i++) {
-        struct reading reading =
-            belief_reading(&records[i], graph_find(session->graph, records[i].node));
-        if (records[i].status == READING_IN_MAP)
-            g_array_append_val(history, reading);
-    }
+    append_in_map(history, session->graph, records, count);
     refit_with(session, refit_begin(session->model), history);
 }
 

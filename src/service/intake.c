@@ -3,9 +3,15 @@
 
 enum { RATE_SECONDS = 300 }; /* the memory of the reading rate */
 
-double progress_rate(const struct progress *progress, double wall_time)
+static double faded_rate(const struct progress *progress, double wall_time)
 {
     return progress->rate * exp(-fmax(wall_time - progress->last_received, 0) / RATE_SECONDS);
+}
+
+double session_reading_rate(const struct session_status *session, double wall_time)
+{
+    double age = fmax(wall_time - session->created, 1); /* a young session's memory is not full */
+    return faded_rate(&session->progress, wall_time) / -expm1(-age / RATE_SECONDS);
 }
 
 static bool answers_late(const struct session *session, const struct node_record *node, double time)
@@ -70,6 +76,19 @@ bool intake_is_table(const struct ingest *ingest)
     return g_str_equal(ingest->options.source, "csv");
 }
 
+static void write_import(struct db *db, void *record)
+{
+    db_save_import(db, record);
+}
+
+static void note_import(struct ingest *ingest)
+{
+    const struct progress *progress = &ingest->session->progress;
+    struct import_record import = {progress->session, progress->last_key - ingest->stored + 1,
+                                   progress->last_key};
+    session_write(ingest->session, write_import, g_memdup2(&import, sizeof import), g_free);
+}
+
 void intake_apply(struct ingest *ingest)
 {
     struct session *session = ingest->session;
@@ -96,14 +115,16 @@ void intake_apply(struct ingest *ingest)
     for (size_t i = first; i < rows->len; i++)
         ingest->held += g_array_index(rows, struct reading_record, i).status != READING_IN_MAP;
     ingest->stored += stored;
+    if (imports && stored)
+        note_import(ingest);
     ingest->failed += failed;
     if (gateway) {
         gateway->record.readings += stored;
         gateway->record.failures += failed;
     }
     if (stored) {
-        progress->rate =
-            progress_rate(progress, session->inner->wall_time) + (double)stored / RATE_SECONDS;
+        progress->rate = faded_rate(progress, session->inner->wall_time) +
+                         (imports ? 0 : (double)stored / RATE_SECONDS);
         progress->last_received = session->inner->wall_time;
     }
     session_stir(session);

@@ -110,3 +110,23 @@ bool db_has_reading(struct db *db, const struct reading_record *like)
                   " WHERE session = ? AND time = ? AND node = ? AND value = ? LIMIT 1",
                   "ldtd", like->session, like->time, like->node, like->value);
 }
+
+void db_save_import(struct db *db, const struct import_record *record)
+{
+    db_run(db, "REPLACE INTO imports VALUES (?, ?, ?)", "lll", record->session, record->first_key,
+           record->last_key);
+}
+
+GArray *db_read_imports(struct db *db, int64_t session)
+{
+    GArray *imports = g_array_new(false, false, sizeof(struct import_record));
+    sqlite3_stmt *rows =
+        db_query(db, "SELECT first_key, last_key FROM imports WHERE session = ? ORDER BY first_key",
+                 "l", session);
+    while (db_step(db, rows)) {
+        struct import_record import = {session, sqlite3_column_int64(rows, 0),
+                                       sqlite3_column_int64(rows, 1)};
+        g_array_append_val(imports, import);
+    }
+    return imports;
+}

@@ -24,6 +24,10 @@ const char *const schema_steps[STORE_FORMAT] = {
     "CREATE INDEX readings_outside_map ON readings (session, key) WHERE status <> 0;"
     "CREATE UNIQUE INDEX readings_by_id ON readings (session, id) WHERE id IS NOT NULL;"
 
+    /* The stretches of keys that were imported, and so have no trace. */
+    "CREATE TABLE imports (" OF_SESSION "first_key INT, last_key INT,"
+    " PRIMARY KEY (session, first_key)) STRICT, WITHOUT ROWID;"
+
     /* Only the nodes of which there is something to say. */
     "CREATE TABLE nodes (" OF_SESSION "id TEXT, cost REAL, importance REAL, min_interval REAL,"
     " max_silence REAL, daily_budget REAL, disabled INT, forced INT, readings INT, last_time REAL,"

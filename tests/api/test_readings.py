@@ -183,6 +183,25 @@ def test_the_trace_follows_each_arrival_and_thins_on_request(daemon):
     assert abs(last["value"] - last["predicted"]) < 4 * last["predictive_sd"]
 
 
+def test_an_import_is_one_point_of_the_trace_and_no_part_of_the_rate(daemon):
+    session = Session(daemon)
+    rows = [f"{T0 + h}," + ",".join(f"{FIELD[n] + h % 7 / 50}" for n in IDS) for h in range(300)]
+    session.tell("\n".join(["time," + ",".join(IDS), *rows[:150]]), content_type="text/csv")
+    assert session.get()["readings_per_hour"] == 0
+    session.tell(survey(IDS[:2], T0 + 150))
+    assert session.get()["readings_per_hour"] > 2 * 3600 / 120
+    session.tell("\n".join(["time," + ",".join(IDS), *rows[280:]]), content_type="text/csv")
+    session.tell(survey(IDS[:1], T0 + 300))
+
+    def keys(**query):
+        return [point["key"] for point in session.get("/trace", **query)["trace"]]
+
+    assert keys() == [6000, 6001, 6002, 6802, 6803]
+    assert keys(points=3) == [6000, 6002, 6803]
+    assert keys(cursor=10, until=6500) == [6000, 6001, 6002]
+    assert keys(cursor=6802) == [6803]
+
+
 def test_snapshots_come_at_a_bounded_rate_and_on_request(daemon):
     session = Session(daemon, snapshot_seconds=100)
     for step in range(30):
