@@ -1,1 +1,2 @@
 unit_tests = ['store', 'service']
+unit_support = files('scratch.c')

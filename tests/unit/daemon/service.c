@@ -1,5 +1,6 @@
 /* The service's threads and commits, below HTTP. */
 #include "../../../src/store/db.h"
+#include "scratch.h"
 #include "sonde/fields.h"
 #include "sonde/ingest.h"
 #include "sonde/log.h"
@@ -11,8 +12,7 @@ enum { SIDE = 5, NODES = SIDE * SIDE };
 
 static struct service *open_service(size_t memory_budget)
 {
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_data_dir(), 0700), ==, 0);
-    g_autofree char *path = g_build_filename(g_get_user_data_dir(), "sonde.db", NULL);
+    const char *path = scratch_database();
     g_autoptr(GError) error = NULL;
     struct service *service = service_open(&(struct service_options){path, memory_budget}, &error);
     g_assert_no_error(error);
@@ -184,11 +184,12 @@ static void many_threads_store_each_reading_once(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     log_set_level("error");
-    g_test_add_func("/service/one-commit", an_exchange_is_one_commit);
-    g_test_add_func("/service/failed-commit", a_failed_commit_leaves_the_session_as_stored);
-    g_test_add_func("/service/full-queue", a_full_queue_refuses_and_a_busy_session_delays_no_other);
-    g_test_add_func("/service/threads", many_threads_store_each_reading_once);
+    scratch_add_test("/service/one-commit", an_exchange_is_one_commit);
+    scratch_add_test("/service/failed-commit", a_failed_commit_leaves_the_session_as_stored);
+    scratch_add_test("/service/full-queue",
+                     a_full_queue_refuses_and_a_busy_session_delays_no_other);
+    scratch_add_test("/service/threads", many_threads_store_each_reading_once);
     return g_test_run();
 }

@@ -1,20 +1,14 @@
 /* The store on a real file: locking, formats, group commit and purging. */
 #include "../../../src/store/db.h"
+#include "scratch.h"
 #include "sonde/records.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
 
-static char *database_path(void)
-{
-    const char *folder = g_get_user_data_dir(); /* each test has its own, removed after it */
-    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
-    return g_build_filename(folder, "sonde.db", NULL);
-}
-
 static struct store *open_store(void)
 {
-    g_autofree char *path = database_path();
+    const char *path = scratch_database();
     g_autoptr(GError) error = NULL;
     struct store *store = store_open(path, &error);
     g_assert_no_error(error);
@@ -23,13 +17,13 @@ static struct store *open_store(void)
 
 static struct db *open_plainly(void)
 {
-    g_autofree char *path = database_path();
+    const char *path = scratch_database();
     return db_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
 }
 
 static void assert_refused(const char *cause)
 {
-    g_autofree char *path = database_path();
+    const char *path = scratch_database();
     g_autoptr(GError) error = NULL;
     g_assert_null(store_open(path, &error));
     g_assert_nonnull(strstr(error->message, cause));
@@ -60,7 +54,7 @@ static void assert_refused_untouched(const char *script, const char *cause)
     db_script(db, script);
     g_assert_no_error(db->error);
     db_close(db);
-    g_autofree char *path = database_path();
+    const char *path = scratch_database();
     g_autofree char *before = NULL;
     g_autofree char *after = NULL;
     size_t size_before = 0, size_after = 0;
@@ -198,13 +192,13 @@ static void no_query_of_readings_scans_or_sorts(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/store/one-owner", a_file_has_one_owner_at_a_time);
-    g_test_add_func("/store/foreign-file", another_programs_file_is_refused);
-    g_test_add_func("/store/newer-format", a_newer_format_is_refused);
-    g_test_add_func("/store/migration", a_migration_happens_whole_or_not_at_all);
-    g_test_add_func("/store/group-commit", a_failing_write_spoils_no_other_in_its_group);
-    g_test_add_func("/store/purge", a_deleted_session_is_purged_in_steps);
-    g_test_add_func("/store/query-plans", no_query_of_readings_scans_or_sorts);
+    g_test_init(&argc, &argv, NULL);
+    scratch_add_test("/store/one-owner", a_file_has_one_owner_at_a_time);
+    scratch_add_test("/store/foreign-file", another_programs_file_is_refused);
+    scratch_add_test("/store/newer-format", a_newer_format_is_refused);
+    scratch_add_test("/store/migration", a_migration_happens_whole_or_not_at_all);
+    scratch_add_test("/store/group-commit", a_failing_write_spoils_no_other_in_its_group);
+    scratch_add_test("/store/purge", a_deleted_session_is_purged_in_steps);
+    scratch_add_test("/store/query-plans", no_query_of_readings_scans_or_sorts);
     return g_test_run();
 }
