@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { LATEST_VERSION = 10, MAX_NAME_BYTES = 1024 };
+enum { LATEST_VERSION = 10, MAX_NAME_BYTES = 1024, MAX_NAME_PARTS = 8 };
 static const double relative_below = 268435456; /* 2^28 */
 
 /* Each holds from its record on, until it appears again. */
@@ -57,11 +57,12 @@ static bool split_name(struct feed_reader *reader, char *name, size_t base_lengt
     item->labels[0] = "";
     if ((item->node = feed_find_node(reader, name, NULL)))
         return true;
-    for (size_t cut = strlen(name); cut-- > 1;) {
+    for (size_t cut = strlen(name), tries = 0; cut-- > 1 && tries < MAX_NAME_PARTS;) {
         char held = name[cut];
         bool separator = strchr(cut + 1 == base_length ? ":/._-" : ":/", held) != NULL;
         if (!separator && cut != base_length)
             continue;
+        tries++;
         name[cut] = 0;
         item->node = feed_find_node(reader, name, NULL);
         name[cut] = held;

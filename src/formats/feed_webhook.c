@@ -189,6 +189,8 @@ static bool read_message(struct feed_reader *reader, const json_t *message, int6
     if (preset == &presets[PRESET_TTN] && json_is_true(json_object_get(message, "simulated")))
         return fail(error, SONDE_ERROR_INVALID, "the uplink is simulated, so it is not stored");
     g_autofree char *id = make_id(reader, preset, message);
+    if (id && strlen(id) > 256)
+        return fail(error, SONDE_ERROR_INVALID, "the id is longer than 256 bytes");
     struct feed_item item = {position, .id = id, .time = NAN};
     if (!read_node(reader, preset, message, &item, error) ||
         !read_time(reader, preset, message, &item, error))

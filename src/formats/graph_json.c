@@ -131,7 +131,8 @@ json_t *graph_to_json(const struct graph *graph, bool with_derived_edges)
         const struct edge *edge = &graph->edges[e];
         json_t *source = json_object_get(json_array_get(nodes, edge->source), "id");
         json_t *target = json_object_get(json_array_get(nodes, edge->target), "id");
-        json_array_append_new(edges, json_pack("{sO sO sf}", "source", source, "target", target, "weight", edge->weight));
+        json_array_append_new(edges, json_pack("{sO sO sf}", "source", source, "target", target,
+                                               "weight", edge->weight));
     }
     json_object_set_new(body, "edges", edges);
     return body;

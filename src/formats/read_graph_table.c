@@ -93,7 +93,7 @@ static bool read_nodes(struct draft *draft, struct sheet *sheet, bool *more, GEr
     node_list_init(&list, draft, "line");
     int width = sheet->extent;
     bool taken[SLOT_COUNT] = {false};
-    g_autofree int *slots = g_new(int, width);
+    g_autofree int *slots = g_new0(int, width);
     for (int column = 0; column < width; column++) {
         int slot = node_list_slot(draft, sheet_cell(sheet, column));
         if (slot >= 0 && taken[slot])

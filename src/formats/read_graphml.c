@@ -158,7 +158,7 @@ static void end(GMarkupParseContext *context G_GNUC_UNUSED, const char *element 
         return;
     const char *text = g_strstrip(file->text->str);
     if (open->kind == IN_DEFAULT)
-        open->key->fallback = keep(file, text);
+        open->key->fallback = strlen(text) <= GRAPH_MAX_ID_BYTES ? keep(file, text) : NULL;
     else if (parent->kind == IN_NODE)
         node_list_set(&file->nodes, open->row, open->key->slot, text);
     else if (parent->kind == IN_EDGE && open->key == file->value_key)

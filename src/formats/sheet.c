@@ -8,7 +8,9 @@ static const char separators[] = "\t;|,";
 static void take_cell(void *text, size_t length, void *data)
 {
     struct sheet *sheet = data;
-    if (length == 0 && sheet->separator == ' ')
+    if (sheet->count == SHEET_MAX_CELLS)
+        sheet->fault = "the row has over 500000 cells";
+    if (sheet->fault || (length == 0 && sheet->separator == ' '))
         return;
     if (sheet->cells_used + length + 1 > sheet->cells_room) {
         sheet->cells_room = 2 * (sheet->cells_used + length + 1);
@@ -68,6 +70,8 @@ static void read_row(struct sheet *sheet)
         feed(sheet, start, sheet->next.at - start);
         if (stop == sheet->end)
             feed(sheet, "\n", 1);
+        if (sheet->fault)
+            break;
         if (sheet->row_ended)
             return;
     }

@@ -9,7 +9,8 @@
 enum {
     SHEET_SAMPLE_ROWS = 64, /* the separator and the header are sought among this many */
     SHEET_MAX_ROW_BYTES = 64 << 20,
-    SHEET_MAX_ROW_LINES = 100,
+    SHEET_MAX_ROW_LINES = 20, /* also bounds the work that an unclosed quotation mark makes */
+    SHEET_MAX_CELLS = 500000,
 };
 
 struct sheet_place {

@@ -31,6 +31,7 @@ struct reader {
 
 static void reject(struct reader *reader, GError *fault)
 {
+    g_assert(fault);
     reader->sink->reject(reader->sink->context, reader->sheet.row.line, fault->message);
     g_error_free(fault);
 }

@@ -54,6 +54,8 @@ int text_find_heading(const char *heading, const char *const *names)
 {
     char bare[32];
     size_t length = 0;
+    if (!*heading || g_ascii_isdigit(*heading)) /* as most cells are */
+        return -1;
     for (const char *at = heading; *at && *at != '(' && *at != '['; at++) {
         if (length == sizeof bare - 1)
             return -1;

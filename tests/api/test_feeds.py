@@ -73,7 +73,9 @@ def test_a_batch_that_can_never_succeed_is_not_sent_again_but_is_on_view(fed):
 def test_the_first_quantity_is_kept_and_no_other_mixes_in(fed):
     write(fed, "air,node=n1 value=21")
     fed.restart()
-    assert fed.get(SESSION)["settings"]["feed"] == {"influx": {"measurement": "air", "field": "value"}}
+    assert fed.get(SESSION)["settings"]["feed"] == {
+        "influx": {"measurement": "air", "field": "value"}
+    }
     write(fed, "battery,node=n1 value=3.3")
     write(fed, "battery,node=n2 value=3.3\nair,node=n2 value=22")
     assert stored(fed) == [("n1", 21), ("n2", 22)]
@@ -83,7 +85,10 @@ def test_the_first_quantity_is_kept_and_no_other_mixes_in(fed):
 
 
 def test_a_mapping_is_checked(fed):
-    assert "feed.influx.tag" in fed.patch(SESSION, {"feed": {"influx": {"tag": "x"}}}, status=422)["detail"]
+    assert (
+        "feed.influx.tag"
+        in fed.patch(SESSION, {"feed": {"influx": {"tag": "x"}}}, status=422)["detail"]
+    )
 
 
 def test_tokens_in_each_scheme_and_only_for_their_session(fed):
@@ -156,15 +161,17 @@ def test_a_shadow_trial_shows_calibration_and_picks_and_leases_nothing(daemon):
     noise, level = random.Random(1), 20
     for hour in range(30):
         level += noise.gauss(0, 0.3)
-        lines = [
-            f"air,node={n['id']} t={level + math.sin(n['x']) + noise.gauss(0, 0.1)} {T0 + 3600 * hour}"
-            for n in NODES
-        ]
+        field = {n["id"]: level + math.sin(n["x"]) + noise.gauss(0, 0.1) for n in NODES}
+        lines = [f"air,node={node} t={t} {T0 + 3600 * hour}" for node, t in field.items()]
         write(daemon, "\n".join(lines), f"{WRITE}&precision=s")
     trial = daemon.get(f"{SESSION}/trial?count=2&target_sd=0.6")
 
     rows = daemon.get(f"{SESSION}/readings?limit=1000")["readings"]
-    misses = [abs(r["value"] - r["predicted"]) / r["predictive_sd"] for r in rows if r.get("predicted") is not None]
+    misses = [
+        abs(r["value"] - r["predicted"]) / r["predictive_sd"]
+        for r in rows
+        if r.get("predicted") is not None
+    ]
     assert trial["calibration"]["count"] == len(misses) > 300
     widest = trial["calibration"]["intervals"][-1]
     assert widest["coverage"] == pytest.approx(sum(z <= 1.95996 for z in misses) / len(misses))

@@ -11,7 +11,8 @@ import pytest
 SESSION = "/v1/sessions/s"
 NODES = "id,lat,lon,cost\n001,48,2,3\n002,49,2,\n003,49,3,\n"
 EDGES = "source,target,km\n001,002,10\n002,001,30\n002,003,20\n003,003,1\n"
-AWKWARD = ["007", "=1+1", "+x", "-", "@a", "'", "'=", " pad ", 'a,"b";c', "two\nlines", "\ttab", "#1", "NA", "<é>&"]  # fmt: skip
+AWKWARD = ["007", "=1+1", "+x", "-", "@a", "'", "'="]
+AWKWARD += [" pad ", 'a,"b";c', "two\nlines", "\ttab", "#1", "NA", "<é>&"]
 
 
 def rows_of(text):
@@ -40,7 +41,11 @@ def test_a_graph_file_creates_a_session(daemon):
     path = f"{SESSION}?distance=km&settings=" + quote('{"unit": "mm"}')
     reply = daemon.put(path, NODES + EDGES, "text/csv", status=201)
     assert (reply["node_count"], reply["edge_count"], reply["unit"]) == (3, 2, "mm")
-    assert (reply["self_loops_dropped"], reply["edges_merged"], reply["component_count"]) == (1, 1, 1)
+    assert (reply["self_loops_dropped"], reply["edges_merged"], reply["component_count"]) == (
+        1,
+        1,
+        1,
+    )
     assert "self-loops dropped: 1" in reply["notes"]
     assert [edge["weight"] for edge in graph_of(daemon, SESSION)[1]] == [0.8, 0.5]
     assert rows_of(daemon.get(f"{SESSION}/nodes.csv")) == rows_of(NODES)
@@ -48,10 +53,16 @@ def test_a_graph_file_creates_a_session(daemon):
 
 
 def test_foreign_json_and_readings_create_sessions(daemon):
-    links = {"directed": True, "nodes": [{"id": 1}, {"id": 2}], "links": [{"source": 2, "target": 1}]}
+    links = {
+        "directed": True,
+        "nodes": [{"id": 1}, {"id": 2}],
+        "links": [{"source": 2, "target": 1}],
+    }
     assert daemon.put(SESSION, links)["edge_count"] == 1
     table = "time,a,b,c\n03/04/2024,1,2,3\n"
-    assert daemon.put("/v1/sessions/t?format=readings&dates=dmy", table, "text/csv")["node_count"] == 3
+    assert (
+        daemon.put("/v1/sessions/t?format=readings&dates=dmy", table, "text/csv")["node_count"] == 3
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +126,9 @@ def test_the_estimate_is_the_same_in_every_form(awkward):
     assert features[0]["geometry"]["coordinates"] == pytest.approx([-9.9, 0])
     assert rows[0]["time"] == "2030-01-01T00:00:00Z"
     body = json.dumps({"type": "FeatureCollection", "features": features})
-    assert awkward.put("/v1/sessions/map", body, "application/geo+json")["node_count"] == len(AWKWARD)
+    assert awkward.put("/v1/sessions/map", body, "application/geo+json")["node_count"] == len(
+        AWKWARD
+    )
 
 
 def test_a_large_export_streams_whole_and_can_be_narrowed(daemon):

@@ -4,6 +4,7 @@ import json
 import socket
 
 import pytest
+
 from support.daemon import sonde
 
 
@@ -13,7 +14,9 @@ def recording(tmp_path):
     folder.mkdir()
     (folder / "nodes.csv").write_text("id,x,y\n01,0,0\n02,1,0\n03,0,1\n")
     (folder / "edges.csv").write_text("source,target\n01,02\n02,01\n")
-    (folder / "readings.csv").write_text("time,01,02,03\n2024-07-01 12:00,1,2,\n2024-07-02 12:00,3,4,5\n")
+    (folder / "readings.csv").write_text(
+        "time,01,02,03\n2024-07-01 12:00,1,2,\n2024-07-02 12:00,3,4,5\n"
+    )
     return folder
 
 
@@ -37,7 +40,17 @@ def test_graph_prints_a_body_and_reports_what_it_tidied(daemon, recording):
 
 
 def test_a_recording_loads_with_one_command_and_again_changes_nothing(daemon, recording):
-    command = ["create", "s", recording, "--zone", "Europe/Paris", "--unit", "°C", "--target-sd", "0.5"]
+    command = [
+        "create",
+        "s",
+        recording,
+        "--zone",
+        "Europe/Paris",
+        "--unit",
+        "°C",
+        "--target-sd",
+        "0.5",
+    ]
     assert "5 accepted" in daemon.sonde(*command).stdout
     assert "5 duplicates" in daemon.sonde(*command).stdout
     session = json.loads(daemon.sonde("status", "s", "--json").stdout)
@@ -93,4 +106,7 @@ def test_the_token_comes_from_the_environment_or_a_file(daemon, tmp_path):
 def test_no_answer_has_an_exit_status_of_its_own():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        assert "no answer" in sonde("list", "--url", "{}:{}".format(*deaf.getsockname()), status=3).stderr
+        assert (
+            "no answer"
+            in sonde("list", "--url", "{}:{}".format(*deaf.getsockname()), status=3).stderr
+        )

@@ -7,6 +7,7 @@ import subprocess
 import threading
 
 import pytest
+
 from support.daemon import BINARY, PATIENCE, environment, wait_until
 
 SESSION = "/v1/sessions/s"
@@ -31,7 +32,9 @@ def spooled(tmp_path):
 @contextlib.contextmanager
 def running(daemon, *arguments):
     env = environment({"SONDE_URL": daemon.url})
-    with subprocess.Popen([BINARY, *arguments], env=env, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [BINARY, *arguments], env=env, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield process
         finally:
@@ -49,7 +52,11 @@ def lossy_link(daemon, fates):
                 return
             key = {name: value for name, value in self.headers.items() if name == "Idempotency-Key"}
             with contextlib.closing(daemon.client()) as client:
-                reply = client.request("POST", self.path, body, headers=key) if fate != "portal" else None
+                reply = (
+                    client.request("POST", self.path, body, headers=key)
+                    if fate != "portal"
+                    else None
+                )
             if fate != "lose reply":
                 self.send_response(reply.status if reply else 200)
                 self.end_headers()
@@ -74,7 +81,9 @@ def test_it_measures_what_is_asked_until_the_session_is_done(daemon, gateway, tm
 
 
 def test_it_keeps_to_the_nodes_within_reach(daemon, gateway):
-    daemon.sonde(*gateway, "--node", "2", "--node", "5", "--count", "2", "--limit", "3", "--", "echo")
+    daemon.sonde(
+        *gateway, "--node", "2", "--node", "5", "--count", "2", "--limit", "3", "--", "echo"
+    )
     nodes = [r["node"] for r in stored(daemon)]
     assert (len(nodes), set(nodes)) == (3, {"2", "5"})
 
@@ -91,7 +100,12 @@ def test_the_id_is_one_argument_and_the_token_stays_behind(daemon, tmp_path):
 
 @pytest.mark.parametrize(
     ("script", "cause"),
-    [("echo 1; exit 3", "status 3"), ("echo nan", "'nan'"), (":", "nothing"), ("sleep 600", "took over")],
+    [
+        ("echo 1; exit 3", "status 3"),
+        ("echo nan", "'nan'"),
+        (":", "nothing"),
+        ("sleep 600", "took over"),
+    ],
 )
 def test_anything_but_a_number_is_a_failure(daemon, gateway, script, cause):
     timeout = "0.2" if "sleep" in script else "60"
@@ -110,7 +124,9 @@ def test_lost_requests_and_replies_lose_and_repeat_nothing(daemon, gateway):
     fates = itertools.cycle(["lose reply", "pass", "portal", "pass", "lose request", "pass"])
     with lossy_link(daemon, fates) as url:
         script = 'test "$0" != 3 && echo "$0"'
-        done = daemon.sonde(*gateway, "--url", url, "--count", "2", "--limit", "10", "--", "sh", "-c", script)
+        done = daemon.sonde(
+            *gateway, "--url", url, "--count", "2", "--limit", "10", "--", "sh", "-c", script
+        )
     lines = [line.split("\t") for line in done.stdout.splitlines()]
     assert [r["node"] for r in stored(daemon)] == [node for node, _ in lines if node != "3"]
     failures = daemon.get(f"{SESSION}/gateways")["gateways"][0]["failures"]
@@ -121,7 +137,17 @@ def test_lost_requests_and_replies_lose_and_repeat_nothing(daemon, gateway):
 def test_the_spool_outlives_both_the_daemon_and_the_gateway(daemon, gateway, tmp_path):
     silent = itertools.repeat("lose request")
     with lossy_link(daemon, silent) as url:
-        offline = [*gateway, "--url", url, "--node", "1", "--node", "2", "--offline-interval", "0.01"]
+        offline = [
+            *gateway,
+            "--url",
+            url,
+            "--node",
+            "1",
+            "--node",
+            "2",
+            "--offline-interval",
+            "0.01",
+        ]
         with running(daemon, *offline, "--", "echo") as process:
             wait_until(lambda: len(spooled(tmp_path)) >= 6)
             assert "another gateway" in daemon.sonde(*gateway, "--", "echo", status=1).stderr

@@ -73,7 +73,7 @@ static bool export_reading(void *out, const struct table_reading *reading,
     g_assert_true(fabs(reading->value) <= 1e100 && *reading->node && reading->line > 0);
     if (!isnan(reading->time))
         check_time(reading->time);
-    if (strlen(reading->id ? reading->id : "") < 90) /* a row may span at most 100 lines */
+    if (strlen(reading->id ? reading->id : "") < 10) /* a row may span at most 20 lines */
         write_reading_csv(out, isnan(reading->time) ? 0 : floor(reading->time),
                           strlen(reading->node) < 10 ? reading->node : "long", reading->value,
                           reading->id);
