@@ -31,10 +31,11 @@ def installed(tmp_path_factory):
     run("dpkg-deb", "--raw-extract", package, folder / "package")
 
     run("meson", "configure", clone / "build/package", "--prefix", prefix, "--sysconfdir", "etc")
-    run("meson", "install", "-C", clone / "build/package")
+    run("ninja", "-C", clone / "build/package", "sonde")
+    run("meson", "install", "--no-rebuild", "-C", clone / "build/package")
     with (prefix / "etc/sonde/sonde.conf").open("a") as settings:
         settings.write("memory = 77\n")
-    run("meson", "install", "-C", clone / "build/package")
+    run("meson", "install", "--no-rebuild", "-C", clone / "build/package")
     shutil.rmtree(clone)
     return folder
 
