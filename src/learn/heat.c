@@ -154,7 +154,7 @@ static double choose_cut(const struct chain *chain, const double *w)
            tail = exp(mean - 2.25 * sqrt(fmax(squares / count - mean * mean, 0)));
     double scarcity = n / chain->independent_signals;
     double accident = fmax(0.08, 0.4 * scarcity + 3 * sqrt(chain->noise * scarcity));
-    return fmin(0.4, fmax(tail, accident));
+    return fmin(0.45, fmax(tail, accident));
 }
 
 /* The first half of the run: weak edges are cut, and may grow back, while the noise is held above

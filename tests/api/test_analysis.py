@@ -111,6 +111,7 @@ def test_a_learned_graph_creates_a_session(daemon):
         (["--method=magic"], "", 2, "heat, palm"),
         (["--alpha=1"], "", 2, "takes no alpha"),
         (["--method=palm", "--tau=1,x"], "", 2, "--tau"),
+        ([], "a,b,c\n1,2,3\n2,1,5\n4,5,7\n3,x,4\n", 4, "line 5"),
         ([], "a,b,c\n1,2,3\n2,1,5\n", 1, "at least 3 times"),
         ([], "a,b,c\n1,2,3\n2,1,3\n5,7,3\n", 1, "at least 3 nodes"),
     ],

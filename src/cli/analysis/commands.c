@@ -17,6 +17,11 @@ int refuse_usage(const GError *error)
     return EXIT_USAGE;
 }
 
+int exit_status_for(const struct table *table)
+{
+    return table->reject_count > 0 ? EXIT_PARTIAL : EXIT_OK;
+}
+
 bool check_range(const char *option, double value, double least, double most, GError **error)
 {
     return (value >= least && value <= most) ||

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sonde/cli.h"
+#include "sonde/table.h"
 
 int learn_command(int argc, char **argv);
 int locate_command(int argc, char **argv);
@@ -9,6 +10,9 @@ int simulate_command(int argc, char **argv);
 
 /* Prints what is wrong with the command line, and is EXIT_USAGE. */
 int refuse_usage(const GError *error);
+
+/* Success, or EXIT_PARTIAL if some of the table was rejected. */
+int exit_status_for(const struct table *table);
 
 /* Fails unless the option's value is from least to most. */
 bool check_range(const char *option, double value, double least, double most, GError **error);

@@ -164,5 +164,5 @@ int learn_command(int argc, char **argv)
 
     g_autoptr(Table) table = input_table(argv[1], &words, NULL, true, &error);
     lesson.table = table;
-    return table && run(&lesson, truth, json, &error) ? EXIT_OK : cli_report(error);
+    return table && run(&lesson, truth, json, &error) ? exit_status_for(table) : cli_report(error);
 }

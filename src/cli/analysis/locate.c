@@ -83,7 +83,7 @@ static int run(struct search *search)
         return cli_report(error);
     if (located == 0)
         return EXIT_FAILED;
-    return located == rows ? EXIT_OK : EXIT_PARTIAL;
+    return located == rows ? exit_status_for(search->table) : EXIT_PARTIAL;
 }
 
 int locate_command(int argc, char **argv)

@@ -212,5 +212,5 @@ int replay_command(int argc, char **argv)
               save_text(table_path(json, html), savings_as_text(&savings), &error) &&
               save_text(json, savings_as_json(&savings), &error) &&
               save_text(html, savings_as_html(&savings), &error);
-    return ok ? EXIT_OK : cli_report(error);
+    return ok ? exit_status_for(table) : cli_report(error);
 }
