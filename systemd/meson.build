@@ -17,7 +17,8 @@ meson.add_install_script('sh', '-c',
   'mkdir -p "$DESTDIR$2" && { [ -e "$DESTDIR$2/sonde.conf" ] || install -m 644 "$1" "$DESTDIR$2"; }',
   'install-settings', meson.current_source_dir() / 'sonde.conf', settings)
 
-meson.add_install_script('../scripts/write_man_page.py', sonde, files('../docs/sonde.1.in'),
+meson.add_install_script('../scripts/write_man_page.py', sonde.full_path(),
+  files('../docs/sonde.1.in'),
   get_option('mandir') / 'man1/sonde.1')
 install_subdir('../docs', strip_directory: true, exclude_files: ['sonde.1.in'],
   install_dir: get_option('datadir') / 'doc/sonde')
