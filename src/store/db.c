@@ -9,8 +9,17 @@ struct prepared {
     sqlite3_stmt *statement;
 };
 
+/* Counting its memory makes every allocation of SQLite's, on every thread, take one lock. */
+static void *configure(void *unused)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
+    return unused;
+}
+
 struct db *db_open(const char *path, int flags)
 {
+    static GOnce configured = G_ONCE_INIT;
+    g_once(&configured, configure, NULL);
     struct db *db = g_new0(struct db, 1);
     db->statements = g_array_new(false, false, sizeof(struct prepared));
     if (db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))

@@ -33,19 +33,22 @@ struct reading_query reading_query_all(int64_t session)
 #define WHERE(index)                                                                               \
     index " WHERE session = ?1 AND (?6 IS NULL OR node = ?6) AND (1 << status) & ?7"
 #define KEYS " AND key BETWEEN ?2 AND ?3 AND +time BETWEEN ?4 AND ?5"
-#define TIMES " AND +key BETWEEN ?2 AND ?3 AND time BETWEEN ?4 AND ?5"
+#define ANY_ORDER " AND +key BETWEEN ?2 AND ?3 AND +time BETWEEN ?4 AND ?5"
+/* The join passes over other nodes' readings in the index, without fetching their rows. */
+#define BY_TIME                                                                                    \
+    "JOIN (SELECT key AS found, time AS at, node AS at_node FROM readings INDEXED BY"              \
+    " readings_by_time WHERE session = ?1 AND time BETWEEN ?4 AND ?5 AND (?6 IS NULL OR node = "   \
+    "?6))" WHERE(" ON key = +found") ANY_ORDER " ORDER BY "
 #define OUTSIDE_MAP WHERE("INDEXED BY readings_outside_map") " AND status <> 0"
 _Static_assert(READING_IN_MAP == 0, "the index readings_outside_map says so");
 
 static const char *clauses_for(const struct reading_query *query)
 {
     if (query->id)
-        return WHERE("INDEXED BY readings_by_id") TIMES " AND id = ?8";
-    if (query->by_time && query->descending)
-        return WHERE("INDEXED BY readings_by_time") TIMES
-            " ORDER BY time DESC, node DESC, key DESC";
+        return WHERE("INDEXED BY readings_by_id") ANY_ORDER " AND id = ?8";
     if (query->by_time)
-        return WHERE("INDEXED BY readings_by_time") TIMES " ORDER BY time, node, key";
+        return query->descending ? BY_TIME "at DESC, at_node DESC, found DESC"
+                                 : BY_TIME "at, at_node, found";
     if (query->statuses & 1U << READING_IN_MAP)
         return query->descending ? WHERE("") KEYS " ORDER BY key DESC"
                                  : WHERE("") KEYS " ORDER BY key";

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    IDLE_READERS = 32,
+    IDLE_READERS = 16,
     LOG_BYTES = 4500 * 1024, /* a little over the 1,000 pages at which SQLite reuses its log */
 };
 
@@ -186,7 +186,7 @@ struct db *store_begin_read(struct store *store)
     if (!db) {
         db = db_open(store->path, SQLITE_OPEN_READONLY);
         db->store = store;
-        db_script(db, "PRAGMA cache_size = -1024; PRAGMA temp_store = MEMORY");
+        db_script(db, "PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY");
     }
     db_run(db, "BEGIN", "");
     return db;
