@@ -153,7 +153,7 @@ def sources() -> None:
 def timed(*arguments: object) -> tuple[str, str]:
     """A command's output and its CPU time."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    output = sonde(*arguments).stdout
+    output = sonde(*arguments, timeout=None).stdout
     return output, f"{sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before:.3g} s"
 
 
@@ -234,7 +234,10 @@ def sampling(folder: Path) -> None:
         ("given", given_graph(folder)),
         ("learned", [folder / "nodes.csv", learned]),
     ):
-        reports = (sonde("replay", *graph, readings, *flags, *h) for h in (["--no-history"], []))
+        reports = (
+            sonde("replay", *graph, readings, *flags, *h, timeout=None)
+            for h in (["--no-history"], [])
+        )
         runs = [s for report in reports for s in json.loads(report.stdout)["strategies"][:2]]
         row(name, *(f"{strategy['runs'][0]['error']:.4g}" for strategy in runs))
 
