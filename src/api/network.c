@@ -60,6 +60,11 @@ static void append_node(GString *out, const struct node_record *node, double now
     g_string_append_c(out, '}');
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
 bool get_nodes(struct call *call, GError **error)
 {
     enum { BYTES_A_NODE = 128 };
@@ -76,9 +81,13 @@ bool get_nodes(struct call *call, GError **error)
     for (int i = first; i < end; i++)
         append_node(out, &session->nodes[i].record, now);
     g_string_append_c(out, ']');
-    text_open(out, "retired", '[');
+    g_autoptr(GList) retired = NULL;
     for (int i = session->graph->node_count; i < session->known_nodes; i++)
-        text_string(out, NULL, session->nodes[i].record.id);
+        retired = g_list_prepend(retired, (char *)session->nodes[i].record.id);
+    retired = g_list_sort(retired, by_text);
+    text_open(out, "retired", '[');
+    for (GList *id = retired; id; id = id->next)
+        text_string(out, NULL, id->data);
     g_string_append(out, "]}");
     return true;
 }
@@ -184,11 +193,6 @@ static json_t *gateway_to_json(const struct session *session, const struct gatew
         NUMBER_MEMBER(record, late_readings),
         {"failing", json_boolean(gateway_is_failing(gateway))}, {"leases", leases},
         {"reach", gateway->reach ? json_incref(gateway->reach) : json_null()});
-}
-
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
 }
 
 bool get_gateways(struct call *call, GError **error)

@@ -23,7 +23,7 @@ def test_adding_and_retiring_nodes_loses_no_reading(daemon, session):
     assert "n7" not in estimate
     assert estimate["new"]["mean"] == pytest.approx(smooth(new), abs=0.5)
     assert (session.node("new")["cost"], session.gateway("g")["leases"]) == (2, ["n30"])
-    assert sorted(session.get("/nodes")["retired"]) == ["n31", "n7"]
+    assert session.get("/nodes")["retired"] == ["n31", "n7"]
     assert session.get()["readings"] == 25
 
     assert session.post("/graph/rollback")["version"] == 3

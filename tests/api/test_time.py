@@ -1,8 +1,10 @@
 """Clocks, moving fields, the past and the future, refits and restarts."""
 
+import contextlib
 import math
 import random
 import re
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -126,3 +128,16 @@ def test_one_sessions_long_work_does_not_hold_up_another(daemon):
         assert other.sample(T0)
         assert not work.done()
         assert work.result()["accepted"] == 40000
+
+
+def test_a_restart_reads_only_the_end_of_a_long_history(daemon):
+    session = Session(daemon)
+    session.tell(hourly(range(500), IDS))
+    for hour in range(500, 600):
+        session.tell(hourly([hour]))
+    before = session.estimate()["n0"]
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.db)) as db, db:
+        db.execute("UPDATE readings SET value = 1e6 WHERE key <= 20200")
+    daemon.start()
+    assert session.estimate()["n0"] == pytest.approx(before)
