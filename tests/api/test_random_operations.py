@@ -5,6 +5,7 @@ import collections
 import random
 
 import pytest
+
 from support.session import FIELD, NODES, T0, Session
 
 NETWORK = {node["id"]: node for node in NODES[:14]}
