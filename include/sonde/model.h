@@ -80,6 +80,10 @@ void model_add(struct model *model, const struct reading *reading, struct arriva
 enum { MODEL_IMPORT_FROM = 512 };
 void model_import(struct model *model, const struct reading *readings, size_t count);
 
+/* Marks, in a batch bound for model_import, the readings to hold instead: values far outside the
+ * rest that stand alone at their node, or repeat exactly there as a logger's code for a gap does. */
+void model_screen(const struct reading *readings, size_t count, bool *held);
+
 /* ---- Estimates ---- */
 
 /* Fills arrays of one number for each node; any may be NULL. sd is of the field, predictive_sd of

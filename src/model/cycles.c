@@ -8,6 +8,7 @@
 
 enum { MAX_FOLDS = 4 };
 static const double common_caution = 4; /* one pair of amplitudes shows its error only roughly */
+static const double own_caution = 1.5;
 
 struct sums {
     double count[MAX_FOLDS], product[MAX_FOLDS][2];
@@ -74,7 +75,7 @@ static bool shrink(int node_count, struct sums *sums, double *amplitudes)
             known++;
         }
     }
-    double signal = known > 0 ? fmax(0, (total - noise) / weight) : 0;
+    double signal = known > 0 ? fmax(0, (total - own_caution * noise) / weight) : 0;
     for (int i = 0; i < node_count; i++) {
         struct wave own = estimate(&sums[i]);
         double share = signal > 0 ? signal * own.count / (signal * own.count + noise / known) : 0;

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { FEWEST_FOR_SCALE = 3, FEWEST_TO_STOP = 8 };
-static const double same_moment = 1e-3; /* of the fast timescale */
+static const double same_moment = 0.01; /* of prior_still_for */
 
 static bool has_scale(const struct model *model)
 {
@@ -53,10 +53,10 @@ void model_recall_node(struct model *model, int node, double time, double *mean,
     if (isnan(model->latest_value[node]))
         model->latest_value[node] = standardise(&prior->parameters, prior->normals,
                                                 &(struct sample){tally->time, tally->value, node});
-    double change[TEMPO_COUNT];
+    double change[TEMPO_COUNT] = {0};
     for (int t = 0; t < prior->tempo_count; t++)
         change[t] = 2 * (1 - tempo_correlation(&prior->parameters, t, time - tally->time));
-    double error = prior_noise(prior, node) + prior_autocovariance(prior, node, change);
+    double error = prior_noise(prior, node) + prior_variance(prior, node, change);
     *mean += *variance / (*variance + error) * (model->latest_value[node] - *mean);
     *variance *= error / (*variance + error);
 }
@@ -67,7 +67,7 @@ const struct view *model_view(struct model *model, double time)
     const struct prior *prior = model->prior;
     struct view *view = &model->view;
     double latest = model->posterior->latest;
-    if (time < latest && latest - time < same_moment * prior->parameters.timescale[TEMPO_FAST])
+    if (time < latest && latest - time < same_moment * prior_still_for(prior))
         time = latest;
     if (view->time == time || (prior->tempo_count == 1 && !isnan(view->time)))
         return view;
@@ -169,7 +169,8 @@ void model_summarise(struct model *model, double time, const double *importance,
 double model_time_to_exceed(struct model *model, double time, const double *importance,
                             double target_sd)
 {
-    enum { HALVINGS = 6 };
+    enum { MOST_HALVINGS = 40 };
+    const double close_enough = 0.02;
     if (expected_error(model, time, importance, NULL) > target_sd)
         return time;
     double horizon =
@@ -181,7 +182,7 @@ double model_time_to_exceed(struct model *model, double time, const double *impo
     }
     if (high >= horizon)
         return INFINITY;
-    for (int k = 0; k < HALVINGS; k++) {
+    for (int k = 0; k < MOST_HALVINGS && high - low > close_enough * high; k++) {
         double middle = (low + high) / 2;
         *(expected_error(model, time + middle, importance, NULL) > target_sd ? &high : &low) =
             middle;

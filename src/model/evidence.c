@@ -18,6 +18,15 @@ struct block {
     double *spread, *decay, *channels;
 };
 
+double *evidence_unknown(struct parameters *parameters, int x)
+{
+    if (x < UNKNOWN_NOISE)
+        return &parameters->weight[x / SHAPE_COUNT][x % SHAPE_COUNT];
+    if (x == UNKNOWN_NOISE)
+        return &parameters->noise;
+    return &parameters->timescale[TEMPO_SLOW + x - UNKNOWN_SLOW_TIMESCALE];
+}
+
 struct block *block_new(const struct sample *samples, int count)
 {
     struct block *block = g_new(struct block, 1);

@@ -13,6 +13,8 @@ enum {
     UNKNOWN_COUNT,
 };
 
+double *evidence_unknown(struct parameters *parameters, int x);
+
 struct slopes {
     double gradient[UNKNOWN_COUNT], curvature[UNKNOWN_COUNT][UNKNOWN_COUNT];
 };

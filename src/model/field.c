@@ -37,14 +37,14 @@ static struct vectors rows_of(const struct posterior *p, int first, int count)
                             p->capacity};
 }
 
-/* out[slot width + b] += factor[w] vector_b[w]: observations of one node merge. */
+/* out[slot width + b] += factor[w step] vector_b[w]: observations of one node merge. */
 static void merge_by_node(const struct posterior *p, struct vectors in, const double *factor,
-                          size_t width, double *out)
+                          size_t step, size_t width, double *out)
 {
     for (int w = 0; w < in.length; w++) {
         double *merged = out + p->slot[p->nodes[w]] * width;
         for (size_t b = 0; b < (size_t)in.count; b++)
-            merged[b] += factor[w] * in.values[b * in.stride + w];
+            merged[b] += factor[w * step] * in.values[b * in.stride + w];
     }
 }
 
@@ -76,7 +76,7 @@ static double *project(const struct posterior *p, double time, struct vectors in
                 for (size_t b = 0; b < width; b++)
                     result[i * width + b] *= prior->spread[i];
         g_autofree double *merged = linalg_zeros(width, sources);
-        merge_by_node(p, in, lags + (size_t)t * in.length, width, merged);
+        merge_by_node(p, in, lags + (size_t)t * in.length, 1, width, merged);
         for (size_t b = 0; own && b < width; b++)
             merged[(distinct + b) * width + b] = -prior_spread(prior, t, own[b]);
         kernel_apply(&prior->kernel[t], sources, nodes, in.count, merged, result);
@@ -155,9 +155,7 @@ static int channels_of(int tempo)
     return tempo == TEMPO_CYCLE ? 2 * HARMONICS : 1;
 }
 
-/* behind[c W + w] is observation w's factor in channel c. */
-VECTORISED static void add_rows(const struct posterior *p, int first, int count,
-                                const double *behind)
+VECTORISED static void add_rows(const struct posterior *p, int first, int count)
 {
     const struct prior *prior = p->prior;
     struct vectors rows = rows_of(p, first, count);
@@ -167,7 +165,7 @@ VECTORISED static void add_rows(const struct posterior *p, int first, int count,
         int width = channels_of(t) * count;
         g_autofree double *merged = linalg_zeros(width, distinct);
         for (size_t c = 0; c < (size_t)channels_of(t); c++)
-            merge_by_node(p, rows, behind + (t + c) * p->count, width, merged + c * count);
+            merge_by_node(p, rows, p->behind + t + c, MAX_CHANNELS, width, merged + c * count);
         explained[t] = linalg_zeros(width, prior->node_count);
         kernel_apply(&prior->kernel[t], distinct, p->distinct, width, merged, explained[t]);
     }
@@ -196,19 +194,9 @@ void field_catch_up(struct posterior *p)
     if (m->rows == p->count)
         return;
     move_reference(prior, m, p->latest);
-
-    g_autofree double *behind = linalg_zeros(p->count, prior->channel_count);
-    double factor[MAX_CHANNELS] = {0};
-    for (int w = 0; w < p->count; w++) {
-        double time = p->observations[w].time;
-        if (w == 0 || time != p->observations[w - 1].time)
-            channel_factors(&prior->parameters, time, m->reference - time, factor);
-        for (int c = 0; c < prior->channel_count; c++)
-            behind[c * p->count + w] = factor[c] * prior_spread(prior, c, p->nodes[w]);
-    }
     while (m->rows < p->count) {
         int count = MIN(rows_at_once(prior), p->count - m->rows);
-        add_rows(p, m->rows, count, behind);
+        add_rows(p, m->rows, count);
         m->rows += count;
     }
 }
@@ -253,7 +241,7 @@ void field_moments(struct posterior *p, double time, double *mean, double *varia
     g_autofree double *before = linalg_zeros(n, 1);
     for (int i = 0; i < n; i++) {
         mean[i] = 0;
-        variance[i] = before[i] = prior_autocovariance(p->prior, i, NULL);
+        variance[i] = before[i] = prior_variance(p->prior, i, NULL);
     }
     if (time >= p->latest || p->prior->tempo_count == 1)
         moments_ahead(p, time, mean, variance);

@@ -25,7 +25,6 @@ static const double slow_rounds = 20;
 static const double weight_sd = 2;
 static const double timescale_sd = 1.5;
 static const double anchored_sd = 1;
-static const double first_rounds = 1;
 
 static const double least_noise = 1e-6;
 static const double longest_step = 1.5; /* in a logarithm */
@@ -34,15 +33,6 @@ static const double most_steps = 10;
 static const double most_rungs = 6;
 static const double bend_share = 0.005;
 static const double bend_price = 0.5; /* nats for each step up the ladder of bends */
-
-static double *unknown(struct parameters *parameters, int x)
-{
-    if (x < UNKNOWN_NOISE)
-        return &parameters->weight[x / SHAPE_COUNT][x % SHAPE_COUNT];
-    if (x == UNKNOWN_NOISE)
-        return &parameters->noise;
-    return &parameters->timescale[TEMPO_SLOW + x - UNKNOWN_SLOW_TIMESCALE];
-}
 
 static void measure_scale(const struct fit_request *request, struct parameters *parameters)
 {
@@ -131,10 +121,11 @@ static void set_beliefs(struct search *search, struct parameters *usual)
 {
     struct parameters anchor = search->request->anchor ? *search->request->anchor : *usual;
     for (int x = 0; x < UNKNOWN_COUNT; x++) {
-        bool fitted = *unknown(usual, x) > 0 && x != TEMPO_STILL * SHAPE_COUNT + SHAPE_LEVEL;
-        bool anchored = search->request->anchor && *unknown(&anchor, x) > 0;
+        bool fitted =
+            *evidence_unknown(usual, x) > 0 && x != TEMPO_STILL * SHAPE_COUNT + SHAPE_LEVEL;
+        bool anchored = search->request->anchor && *evidence_unknown(&anchor, x) > 0;
         double sd = anchored ? anchored_sd : x > UNKNOWN_NOISE ? timescale_sd : weight_sd;
-        search->centre[x] = fitted ? log(*unknown(anchored ? &anchor : usual, x)) : 0;
+        search->centre[x] = fitted ? log(*evidence_unknown(anchored ? &anchor : usual, x)) : 0;
         search->precision[x] = fitted ? 1 / (sd * sd) : 0;
     }
 }
@@ -147,7 +138,7 @@ static double cost_of(const struct search *search, struct prior *prior)
     for (int x = 0; x < UNKNOWN_COUNT; x++)
         if (search->precision[x] > 0)
             cost += search->precision[x] / 2 *
-                    pow(log(*unknown(&prior->parameters, x)) - search->centre[x], 2);
+                    pow(log(*evidence_unknown(&prior->parameters, x)) - search->centre[x], 2);
     return cost;
 }
 
@@ -169,7 +160,8 @@ static bool find_step(const struct search *search, double *step)
     bool at_floor = best->parameters.noise <= noise_floor(search->request, &best->parameters);
     for (int x = 0; x < UNKNOWN_COUNT; x++) {
         double precision = search->precision[x];
-        double stray = precision > 0 ? log(*unknown(&best->parameters, x)) - search->centre[x] : 0;
+        double stray =
+            precision > 0 ? log(*evidence_unknown(&best->parameters, x)) - search->centre[x] : 0;
         step[x] = -(slopes.gradient[x] + precision * stray);
         bool stuck = precision == 0 || (x == UNKNOWN_NOISE && at_floor && step[x] < 0);
         /* A variance that the data push down is costlier in its logarithm than the information
@@ -192,7 +184,7 @@ static double improve(struct search *search)
         struct parameters parameters = search->best->parameters;
         for (int x = 0; x < UNKNOWN_COUNT; x++)
             if (search->precision[x] > 0)
-                *unknown(&parameters, x) *=
+                *evidence_unknown(&parameters, x) *=
                     exp(length * CLAMP(step[x], -longest_step, longest_step));
         parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
         struct prior *trial =
@@ -249,8 +241,8 @@ static void begin(struct search *search, const struct warp *warp, const struct p
     struct parameters before = start ? start->parameters : parameters;
     set_beliefs(search, &parameters);
     for (int x = 0; x < UNKNOWN_COUNT; x++)
-        if (search->precision[x] > 0 && *unknown(&before, x) > 0)
-            *unknown(&parameters, x) = *unknown(&before, x);
+        if (search->precision[x] > 0 && *evidence_unknown(&before, x) > 0)
+            *evidence_unknown(&parameters, x) = *evidence_unknown(&before, x);
     parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
     struct prior *prior = prior_new(request->shapes, request->normals, &parameters, spread);
     prior_unref(search->best); /* which start may be */
@@ -262,7 +254,7 @@ static void begin(struct search *search, const struct warp *warp, const struct p
 static void reshape(struct search *search)
 {
     const struct fit_request *request = search->request;
-    struct warp warp = request->normals ? first_warp(request) : choose_warp(search);
+    struct warp warp = choose_warp(search);
     g_autofree double *spread = spreads_estimate(request->graph, search->blocks, search->best);
     begin(search, &warp, search->best, spread);
 }
@@ -282,13 +274,12 @@ struct prior *fit_prior(const struct fit_request *request)
     struct warp warp = request->start ? request->start->parameters.warp : first_warp(request);
     begin(&search, &warp, request->start,
           request->start ? request->start->spread : normal_spread(request));
-    for (int round = 0; !request->start && round < first_rounds && isfinite(search.cost); round++) {
+    if (!request->normals && !request->start) {
         descend(&search, STEPS_BEFORE_WARP);
         search.cost = cost_of(&search, search.best); /* a refused step left its own factors */
-        if (round + 1 < first_rounds)
-            reshape(&search);
     }
-    if (isfinite(search.cost))
+    if (!request->normals &&
+        isfinite(search.cost)) /* normals bring their own, from far more readings */
         reshape(&search);
     descend(&search, (int)most_steps);
     if (!isfinite(search.cost))

@@ -21,6 +21,7 @@ library_sources += files(
   'prior.c',
   'refit.c',
   'samplers.c',
+  'screen.c',
   'series.c',
   'shapes.c',
   'spreads.c',

@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-enum { COVARIANCE, STEP_COVARIANCE, DOUBT };
+enum { COVARIANCE, STEP_COVARIANCE, NEARBY, NEARBY_STEPS, DOUBT };
+static const double taper_power = 2;
+static const double use_taper = 1;
 enum { MAX_ROWS = 4000, LEVEL_PASSES = 4 };
 static const double typical_readings = 5;     /* a node's spread starts as this many typical ones */
 static const double readings_per_glimpse = 4; /* successive readings are not independent */
@@ -151,6 +153,13 @@ static void learn_covariances(const struct residuals *r, const struct kernel *gu
     scale_to_unit_variance(n * (row_count - 1), rows);
     gaps_covariance((int)n, (int)row_count - 1, rows, start,
                     normals->kernels[STEP_COVARIANCE].dense);
+    for (int k = COVARIANCE; k <= STEP_COVARIANCE; k++) {
+        for (size_t e = 0; e < n * n && guess->dense; e++)
+            normals->kernels[NEARBY + k].dense[e] =
+                normals->kernels[k].dense[e] * pow(guess->dense[e] / guess->dense[0], taper_power);
+        if (!use_taper)
+            kernel_clear(&normals->kernels[NEARBY + k]);
+    }
 }
 
 struct normals *normals_learn(struct series history, const struct warp *warp,

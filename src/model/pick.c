@@ -10,7 +10,7 @@ const char *const strategy_names[STRATEGY_COUNT] = {
     "auto",      "variance",          "random",        "round_robin",
     "threshold", "local_uncertainty", "spectral_proxy"};
 
-static const double slope_power = 0.5;
+static const double slope_power = 0.6;
 
 struct picker {
     struct model *model;

@@ -18,6 +18,7 @@ static void reserve(struct posterior *p, int count)
     p->rows = rows;
     p->capacity = (int)capacity;
     p->observations = g_renew(struct observation, p->observations, capacity);
+    p->behind = g_renew(double, p->behind, MAX_CHANNELS *capacity);
     p->nodes = g_renew(int, p->nodes, capacity);
     p->distinct = g_renew(int, p->distinct, capacity);
     p->whitened = g_renew(double, p->whitened, capacity);
@@ -26,11 +27,32 @@ static void reserve(struct posterior *p, int count)
     p->last.solved = g_renew(double, p->last.solved, capacity);
 }
 
+/* Moves `latest` on to the time, which ages the first `count` observations. */
+static void advance(struct posterior *p, size_t count, double time)
+{
+    const double vanishing = 1e-100; /* cut off before it turns subnormal, which is slow */
+    if (time <= p->latest)
+        return;
+    for (int t = TEMPO_SLOW; t < MIN(p->prior->tempo_count, TEMPO_CYCLE) && count > 0; t++) {
+        double decay = tempo_correlation(&p->prior->parameters, t, time - p->latest);
+        for (size_t w = 0; w < count; w++) {
+            double aged = p->behind[w * MAX_CHANNELS + t] * decay;
+            p->behind[w * MAX_CHANNELS + t] = aged > vanishing ? aged : 0;
+        }
+    }
+    p->latest = time;
+}
+
 static void list(struct posterior *p, int w, const struct observation *observation)
 {
     p->observations[w] = *observation;
     p->nodes[w] = observation->node;
-    p->latest = fmax(p->latest, observation->time);
+    advance(p, w, observation->time);
+    double *behind = p->behind + (size_t)w * MAX_CHANNELS;
+    channel_factors(&p->prior->parameters, observation->time, p->latest - observation->time,
+                    behind);
+    for (int c = 0; c < p->prior->channel_count; c++)
+        behind[c] *= prior_spread(p->prior, c, observation->node);
     if (p->slot[observation->node] < 0) {
         p->slot[observation->node] = p->distinct_count;
         p->distinct[p->distinct_count++] = observation->node;
@@ -54,8 +76,22 @@ static void accept_row(struct posterior *p)
     }
 }
 
+static void lags_ahead(const struct posterior *p, double time, size_t count, double *out)
+{
+    double ahead[MAX_CHANNELS] = {0};
+    channel_factors(&p->prior->parameters, time, time - p->latest, ahead);
+    memset(out, 0, count * p->prior->tempo_count * sizeof(double));
+    for (int c = 0; c < p->prior->channel_count; c++)
+        for (size_t w = 0; w < count; w++)
+            out[MIN(c, TEMPO_CYCLE) * count + w] += ahead[c] * p->behind[w * MAX_CHANNELS + c];
+}
+
 void posterior_lags(const struct posterior *p, double time, int count, double *out)
 {
+    if (count > 0 && time >= p->latest) {
+        lags_ahead(p, time, count, out);
+        return;
+    }
     for (int t = 0; t < p->prior->tempo_count; t++) {
         double lag = NAN, correlation = 0;
         for (int w = 0; w < count; w++) {
@@ -88,19 +124,19 @@ static double noise_of(const struct posterior *p, const struct observation *obse
     return prior_noise(p->prior, observation->node) / observation->count;
 }
 
-/* R for all the listed observations at once. */
-static bool factor(struct posterior *p, int count)
+/* Lists the observations, and finds R for all at once. */
+static bool factor(struct posterior *p, const struct observation *observations, int count)
 {
     size_t n = count, stride = p->capacity;
     g_autofree double *gram = linalg_zeros(n, n);
     g_autofree double *lags = linalg_zeros(n, TEMPO_COUNT);
     for (int w = 0; w < count; w++) {
-        const struct observation *observation = &p->observations[w];
+        const struct observation *observation = &observations[w];
         double *column = gram + w * n;
+        list(p, w, observation);
         posterior_lags(p, observation->time, w, lags);
         posterior_prior_column(p, observation->node, w, lags, column);
-        column[w] =
-            prior_autocovariance(p->prior, observation->node, NULL) + noise_of(p, observation);
+        column[w] = prior_variance(p->prior, observation->node, NULL) + noise_of(p, observation);
         cblas_dcopy(w, column, 1, gram + w, count);
     }
     if (!linalg_cholesky(count, gram, count))
@@ -121,9 +157,8 @@ struct posterior *posterior_new(const struct prior *prior, const struct observat
     size_t slot_bytes = prior->node_count * sizeof(int);
     p->slot = memset(g_malloc(slot_bytes), -1, slot_bytes);
     reserve(p, MAX(count, 1));
-    for (int w = 0; w < count; w++)
-        list(p, w, &observations[w]);
-    if (!factor(p, count)) /* rounding: row by row, each pivot is kept above the noise */
+    if (!factor(p, observations,
+                count)) /* rounding: row by row, each pivot is kept above the noise */
         for (int w = 0; w < count; w++)
             posterior_add(p, &observations[w]);
     return p;
@@ -133,8 +168,8 @@ void posterior_free(struct posterior *p)
 {
     if (!p)
         return;
-    void *owned[] = {p->observations, p->nodes, p->rows,        p->whitened, p->dual, p->precision,
-                     p->distinct,     p->slot,  p->last.solved, p->moments,  p};
+    void *owned[] = {p->behind,    p->observations, p->nodes, p->rows,        p->whitened, p->dual,
+                     p->precision, p->distinct,     p->slot,  p->last.solved, p->moments,  p};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -143,7 +178,8 @@ size_t posterior_bytes(const struct posterior *p)
 {
     size_t channels = p->prior->channel_count, capacity = p->capacity;
     size_t for_each_node = 1 + channels * (channels + 3) / 2;
-    return sizeof(double) * (capacity * (capacity + 9) + p->prior->node_count * for_each_node);
+    return sizeof(double) *
+           (capacity * (capacity + 9 + MAX_CHANNELS) + p->prior->node_count * for_each_node);
 }
 
 void posterior_predict(struct posterior *p, int node, double time, double *mean, double *variance)
@@ -159,7 +195,7 @@ void posterior_predict(struct posterior *p, int node, double time, double *mean,
         p->last.time = time;
         p->last.count = p->count;
         p->last.mean = cblas_ddot(p->count, solved, 1, p->whitened, 1);
-        p->last.variance = fmax(0, prior_autocovariance(p->prior, node, NULL) -
+        p->last.variance = fmax(0, prior_variance(p->prior, node, NULL) -
                                        cblas_ddot(p->count, solved, 1, solved, 1));
     }
     *mean = p->last.mean;

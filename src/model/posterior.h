@@ -15,8 +15,9 @@ struct posterior {
     const struct prior *prior; /* borrowed */
     int count, capacity;
     struct observation *observations;
-    int *nodes;    /* of the observations */
-    double latest; /* time */
+    int *nodes;     /* of the observations */
+    double latest;  /* time */
+    double *behind; /* for each observation, its channel factors at `latest`, times its spread */
 
     double *rows;      /* R', so that row w of R starts at rows[w capacity] */
     double *whitened;  /* R z */

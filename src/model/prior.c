@@ -24,10 +24,11 @@ struct prior *prior_new(struct shapes *shapes, struct normals *normals,
     struct prior *prior = g_atomic_rc_box_new(struct prior);
     *prior = (struct prior){*parameters, shapes_ref(shapes), normals_ref(normals), n,
                             linalg_zeros(n, 1)};
+    prior->variances = linalg_zeros(TEMPO_COUNT, n);
     prior->loading = linalg_zeros(n, 1);
     for (int i = 0; i < n; i++) {
         prior->spread[i] = spread ? spread[i] : 1;
-        prior->loading[i] = (normals ? normals->spread[i] : 1) / prior->spread[i];
+        prior->loading[i] = normals ? 1 : 1 / prior->spread[i];
     }
     for (int t = 0; t < TEMPO_COUNT; t++) {
         prior->kernel[t].node_count = n;
@@ -37,6 +38,10 @@ struct prior *prior_new(struct shapes *shapes, struct normals *normals,
             if (term)
                 kernel_add(&prior->kernel[t], parameters->weight[t][s], term);
         }
+        for (int i = 0; i < n; i++)
+            prior->variances[i * TEMPO_COUNT + t] = kernel_diagonal(&prior->kernel[t], i) *
+                                                    prior_spread(prior, t, i) *
+                                                    prior_spread(prior, t, i);
         if (!kernel_is_zero(&prior->kernel[t]))
             prior->tempo_count = t + 1;
     }
@@ -57,6 +62,7 @@ static void clear(void *data)
     shapes_unref(prior->shapes);
     normals_unref(prior->normals);
     g_free(prior->spread);
+    g_free(prior->variances);
     g_free(prior->loading);
 }
 
@@ -72,9 +78,21 @@ double prior_timescale(const struct prior *prior, bool shorter)
     return (shorter ? fmin : fmax)(timescale[TEMPO_SLOW], timescale[TEMPO_FAST]);
 }
 
+double prior_still_for(const struct prior *prior)
+{
+    const struct parameters *parameters = &prior->parameters;
+    double rate = 0; /* at which the variance of the change grows */
+    for (int t = TEMPO_SLOW; t < TEMPO_COUNT; t++)
+        for (int s = 0; s < SHAPE_COUNT; s++)
+            if (parameters->weight[t][s] > 0)
+                rate += 2 * parameters->weight[t][s] /
+                        (t == TEMPO_CYCLE ? parameters->period / 8 : parameters->timescale[t]);
+    return parameters->noise / 4 / rate;
+}
+
 size_t prior_bytes(const struct prior *prior)
 {
-    size_t n = prior->node_count, numbers = n;
+    size_t n = prior->node_count, numbers = n * (2 + TEMPO_COUNT);
     for (int t = 0; t < TEMPO_COUNT; t++)
         numbers += prior->kernel[t].dense ? n * n : 0;
     return numbers * sizeof(double) + prior->shapes->bytes +
@@ -118,15 +136,4 @@ void channel_factors(const struct parameters *parameters, double time, double ag
         factor[TEMPO_CYCLE + 2 * h] = sqrt(harmonic_share[h]) * cos((h + 1) * phase);
         factor[TEMPO_CYCLE + 2 * h + 1] = sqrt(harmonic_share[h]) * sin((h + 1) * phase);
     }
-}
-
-double prior_autocovariance(const struct prior *prior, int node, const double *correlation)
-{
-    double sum = 0;
-    for (int t = 0; t < prior->tempo_count; t++) {
-        double spread = prior_spread(prior, t, node);
-        sum += (correlation ? correlation[t] : 1) * spread * spread *
-               kernel_diagonal(&prior->kernel[t], node);
-    }
-    return sum;
 }

@@ -39,6 +39,7 @@ struct prior {
     double *loading; /* undoes the fitted part of the spread, which the level does not carry */
     int tempo_count, channel_count; /* in use, from the first */
     struct kernel kernel[TEMPO_COUNT];
+    double *variances; /* for each node, each tempo's */
 };
 
 /* Takes references, and copies spread, which is NULL for all ones. */
@@ -58,11 +59,8 @@ double standardise(const struct parameters *parameters, const struct normals *no
 /* The shorter or the longer of the two; INFINITY for a still field. */
 double prior_timescale(const struct prior *prior, bool shorter);
 
-/* Seconds in which the field has no time to move. */
-static inline double prior_still_for(const struct prior *prior)
-{
-    return 0.02 * prior_timescale(prior, true);
-}
+/* Seconds in which the field moves by less than half the noise's standard deviation. */
+double prior_still_for(const struct prior *prior);
 
 /* T(lag) */
 double tempo_correlation(const struct parameters *parameters, enum tempo tempo, double lag);
@@ -81,5 +79,11 @@ static inline double prior_noise(const struct prior *prior, int node)
     return prior->parameters.noise * prior->spread[node] * prior->spread[node];
 }
 
-/* cov((node, t), (node, t + lag)), given T(lag) for each tempo; NULL for lag 0. */
-double prior_autocovariance(const struct prior *prior, int node, const double *correlation);
+/* The node's variance, each tempo's part multiplied by its factor; NULL for all ones. */
+static inline double prior_variance(const struct prior *prior, int node, const double *factor)
+{
+    double sum = 0;
+    for (int t = 0; t < TEMPO_COUNT; t++)
+        sum += (factor ? factor[t] : 1) * prior->variances[node * TEMPO_COUNT + t];
+    return sum;
+}

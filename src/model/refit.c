@@ -1,6 +1,7 @@
 /* When to refit, and on what. */
 #include "field.h"
 #include "fit.h"
+#include "screen.h"
 #include "state.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ static const double most_between_fits = 320;
 static const double afresh_below = 150; /* readings; such fits do not depend on the path */
 static const double fit_rounds = 48;
 static const double fit_readings = 2048;
+static const double relearn = 1;
 static const double alarming = 3; /* factor on the surprises' variance, or on the noise */
 
 static const double history_growth = 0.25;
@@ -153,6 +155,16 @@ static struct prior *fit_history(const struct refit *refit, struct series all)
     request.normals = normals_learn((struct series){(void *)rest->data, rest->len},
                                     &plain->parameters.warp, &guess);
     struct prior *informed = fit_prior(&request);
+    if (relearn) {
+        normals_unref(request.normals);
+        request.normals = normals_learn(
+            (struct series){all.samples, windows[request.window_count - 1].samples - all.samples},
+            &plain->parameters.warp, &guess);
+        struct prior *fuller = prior_new(refit->shapes, request.normals, &informed->parameters,
+                                         request.normals->spread);
+        prior_unref(informed);
+        informed = fuller;
+    }
     normals_unref(request.normals);
     kernel_clear(&guess);
     prior_unref(plain);
@@ -179,13 +191,9 @@ void refit_run(struct refit *refit, const struct reading *history, size_t count)
     struct series recent = series_of(refit->recent);
     bool studied = refit->wants_history && count >= FEWEST_TO_FIT;
     if (studied || refit->wants_fit) {
-        count = studied ? count : recent.count;
-        g_autofree struct sample *samples = g_new(struct sample, count);
-        for (size_t k = 0; k < count; k++)
-            samples[k] = studied ? sample_of(&history[k]) : recent.samples[k];
-        series_sort(samples, count);
-        struct series sane = {samples, series_drop_absurd(samples, count)};
-        struct prior *fitted = studied ? fit_history(refit, sane) : fit_recent(refit, sane);
+        g_autoptr(GArray) ordinary = studied ? screen_ordinary(history, count) : NULL;
+        struct prior *fitted =
+            studied ? fit_history(refit, series_of(ordinary)) : fit_recent(refit, recent);
         refit->failed = !fitted;
         if (fitted) {
             prior_unref(refit->prior);

@@ -64,21 +64,3 @@ struct series series_tail(struct series series, double cadence, int rounds, size
     count = MAX(count, series_after(series, latest - (rounds - 0.5) * cadence).count);
     return (struct series){series.samples + series.count - count, count};
 }
-
-size_t series_drop_absurd(struct sample *samples, size_t count)
-{
-    enum { FEWEST = 200, MOST_SORTED = 4096, WIDTHS = 6 };
-    if (count < FEWEST)
-        return count;
-    size_t sorted = MIN(count, MOST_SORTED), kept = 0;
-    g_autofree double *values = linalg_zeros(sorted, 1);
-    for (size_t k = 0; k < sorted; k++)
-        values[k] = samples[k * count / sorted].value;
-    double low = linalg_quantile(sorted, values, 0.02);
-    double high = linalg_quantile(sorted, values, 0.98);
-    double margin = high > low ? WIDTHS * (high - low) : INFINITY;
-    for (size_t k = 0; k < count; k++)
-        if (samples[k].value >= low - margin && samples[k].value <= high + margin)
-            samples[kept++] = samples[k];
-    return kept;
-}

@@ -40,6 +40,3 @@ struct series series_tail(struct series series, double cadence, int rounds, size
 
 /* Those after the time. */
 struct series series_after(struct series series, double time);
-
-/* Drops values absurdly far outside the bulk, which no fit should see, and returns the count. */
-size_t series_drop_absurd(struct sample *samples, size_t count);

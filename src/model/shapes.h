@@ -12,6 +12,8 @@ enum shape {
     SHAPE_SPATIAL, /* the first of FEATURE_LEVELS kernels of distance or of the graph */
     SHAPE_HISTORY = SHAPE_SPATIAL + FEATURE_LEVELS, /* these three come from the normals */
     SHAPE_HISTORY_STEPS,
+    SHAPE_NEARBY,
+    SHAPE_NEARBY_STEPS,
     SHAPE_DOUBT,
     SHAPE_COUNT,
 };

@@ -9,7 +9,6 @@
 
 static const double own_doubt = 6;        /* readings that the neighbours' value counts as */
 static const double neighbour_doubt = 12; /* and the network's, against theirs */
-static const double normal_doubt = 2; /* both weigh this much more when history set the spread */
 
 double *spreads_estimate(const struct graph *graph, GPtrArray *blocks, const struct prior *prior)
 {
@@ -19,7 +18,7 @@ double *spreads_estimate(const struct graph *graph, GPtrArray *blocks, const str
     for (unsigned b = 0; b < blocks->len; b++)
         block_add_surprises(blocks->pdata[b], squares, counts);
 
-    double all_squares = 0, all_counts = 0, doubt = prior->normals ? normal_doubt : 1;
+    double all_squares = 0, all_counts = 0;
     for (int i = 0; i < n; i++) {
         squares[i] /= prior->loading[i] * prior->loading[i]; /* as if no spread had been fitted */
         all_squares += squares[i];
@@ -32,13 +31,12 @@ double *spreads_estimate(const struct graph *graph, GPtrArray *blocks, const str
             near_squares += squares[graph->neighbour[e]];
             near_counts += counts[graph->neighbour[e]];
         }
-        double near = (near_squares + doubt * neighbour_doubt * usual) /
-                      (near_counts + doubt * neighbour_doubt);
-        double variance = (squares[i] + doubt * own_doubt * near) / (counts[i] + doubt * own_doubt);
+        double near = (near_squares + neighbour_doubt * usual) / (near_counts + neighbour_doubt);
+        double variance = (squares[i] + own_doubt * near) / (counts[i] + own_doubt);
         spread[i] = usual > 0 ? sqrt(variance / usual) : 1;
         log_mean += counts[i] * log(spread[i]) / all_counts;
     }
     for (int i = 0; i < n; i++)
-        spread[i] *= exp(-log_mean) * (prior->normals ? prior->normals->spread[i] : 1);
+        spread[i] *= exp(-log_mean);
     return spread;
 }

@@ -1,0 +1,101 @@
+#include "support.h"
+
+enum { N = 20 };
+
+static void assert_same(struct model *a, struct model *b, double time)
+{
+    double first[2][N], second[2][N];
+    model_estimate(a, time, first[0], first[1], NULL);
+    model_estimate(b, time, second[0], second[1], NULL);
+    for (int i = 0; i < N; i++) {
+        g_assert_cmpfloat_with_epsilon(first[0][i], second[0][i], 1e-6 * first[1][i]);
+        g_assert_cmpfloat_with_epsilon(first[1][i] / second[1][i], 1, 1e-6);
+    }
+}
+
+/* Refits take a random number of arrivals, as they do in the background. */
+static void restart_now_and_then(const struct model_options *options, int readings)
+{
+    g_auto(Driver) driver = driver_new(scattered(N, 1), options);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    g_autofree struct moving_field *field = moving_field_new(driver.graph, 0.4, 600, generator);
+    g_autoptr(GArray) since = g_array_new(false, false, sizeof(struct reading));
+    g_autoptr(GBytes) state = NULL, normals = NULL;
+    struct refit *refit = NULL;
+    for (int m = 0; m < readings; m++) {
+        int node = g_rand_int_range(generator, 0, N);
+        double value = moving_field_step(field, 10)[node] + 0.1 * random_normal(generator);
+        struct reading reading = {m + 1, T0 + 10 * m, m % 150 == 1 ? 500 : value, node};
+        driver_add(&driver, node, reading.time, reading.value);
+        g_array_append_val(since, reading);
+        if (refit && g_rand_double(generator) < 0.1) {
+            refit_run(refit, (void *)driver.stored->data, driver.stored->len);
+            model_adopt(driver.model, g_steal_pointer(&refit));
+        }
+        if (model_refit_due(driver.model))
+            refit = refit_begin(driver.model);
+        if (model_checkpoint_due(driver.model)) {
+            GBytes *changed = NULL;
+            g_bytes_unref(state);
+            state = model_checkpoint(driver.model, &changed);
+            if (changed) {
+                g_bytes_unref(normals);
+                normals = changed;
+            }
+            g_array_set_size(since, 0);
+        }
+        if (m > 40 && m % 131 != 0)
+            continue;
+        g_autoptr(Model) restored = model_new(driver.graph, options, NULL);
+        g_assert_true(!state || model_restore(restored, state, normals, NULL));
+        for (unsigned k = 0; k < since->len; k++)
+            model_add(restored, &g_array_index(since, struct reading, k), NULL);
+        assert_same(driver.model, restored, reading.time);
+    }
+    g_assert_true(options->preset == PRESET_PAPER || normals);
+    g_clear_pointer(&refit, refit_free);
+}
+
+static void the_auto_preset_is_restored_exactly(void)
+{
+    restart_now_and_then(&(struct model_options){0}, 1850);
+}
+
+static void the_paper_preset_is_restored_exactly(void)
+{
+    restart_now_and_then(&(struct model_options){PRESET_PAPER, FILTER_DEFAULT}, 700);
+}
+
+static void damage_is_refused(void)
+{
+    g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
+    for (int m = 0; m < 30; m++)
+        driver_add(&driver, m % N, T0, sin(m));
+    GBytes *normals = NULL;
+    g_autoptr(GBytes) state = model_checkpoint(driver.model, &normals);
+    g_auto(Driver) fresh = driver_new(scattered(N, 1), NULL);
+    size_t size = g_bytes_get_size(state);
+    for (size_t place = 0; place < size; place += 97) {
+        guint8 *data = g_memdup2(g_bytes_get_data(state, NULL), size);
+        data[place] ^= 4;
+        g_autoptr(GBytes) flipped = g_bytes_new_take(data, size);
+        g_autoptr(GBytes) cut = g_bytes_new_from_bytes(state, 0, place);
+        g_assert_false(model_restore(fresh.model, flipped, NULL, NULL));
+        g_assert_false(model_restore(fresh.model, cut, NULL, NULL));
+    }
+    g_auto(Driver) larger = driver_new(scattered(N + 1, 1), NULL);
+    g_assert_false(model_restore(larger.model, state, NULL, NULL));
+    g_assert_true(model_restore(fresh.model, state, NULL, NULL));
+    assert_same(driver.model, fresh.model, T0);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/checkpoints/the_auto_preset_is_restored_exactly",
+                    the_auto_preset_is_restored_exactly);
+    g_test_add_func("/checkpoints/the_paper_preset_is_restored_exactly",
+                    the_paper_preset_is_restored_exactly);
+    g_test_add_func("/checkpoints/damage_is_refused", damage_is_refused);
+    return g_test_run();
+}

@@ -1,0 +1,162 @@
+/* The engine's shortcuts against the Gaussian process written out in full. */
+#include "../../../src/model/evidence.h"
+#include "../../../src/model/field.h"
+#include "support.h"
+
+#include <cblas.h>
+
+enum { N = 70, W = 90, CELLS = W * W };
+
+static struct prior *some_prior(const struct graph *graph, bool dense, GRand *generator)
+{
+    struct shapes *shapes = shapes_new(graph, dense);
+    struct parameters parameters = {
+        .noise = 0.05, .timescale = {INFINITY, 30 * HOUR, 2 * HOUR}, .period = DAY, .unit = 1};
+    for (int t = 0; t < TEMPO_COUNT; t++)
+        for (int s = 0; s < SHAPE_HISTORY; s++)
+            parameters.weight[t][s] = g_rand_double(generator) / 5;
+    double spread[N];
+    for (int i = 0; i < N; i++)
+        spread[i] = g_rand_double_range(generator, 0.5, 2);
+    struct prior *prior = prior_new(shapes, NULL, &parameters, spread);
+    shapes_unref(shapes);
+    return prior;
+}
+
+static double covariance(const struct prior *prior, int i, double t, int j, double s)
+{
+    double sum = 0;
+    for (int tempo = 0; tempo < TEMPO_COUNT; tempo++)
+        for (int shape = 0; shape < SHAPE_HISTORY; shape++) {
+            double entry = 0;
+            kernel_column(&prior->shapes->kernels[shape], i, 1, &j, &entry);
+            if (tempo != TEMPO_STILL && shape != SHAPE_LEVEL)
+                entry *= prior->spread[i] * prior->spread[j];
+            sum += prior->parameters.weight[tempo][shape] * entry *
+                   tempo_correlation(&prior->parameters, tempo, t - s);
+        }
+    return sum;
+}
+
+static void assert_exact(struct posterior *posterior, double time)
+{
+    const struct prior *prior = posterior->prior;
+    const struct observation *seen = posterior->observations;
+    int count = posterior->count, probe = 7;
+    static double gram[CELLS], cross[N][W], solved[N][W];
+    for (int a = 0; a < count; a++) {
+        for (int b = 0; b < count; b++)
+            gram[a * count + b] =
+                covariance(prior, seen[a].node, seen[a].time, seen[b].node, seen[b].time) +
+                (a == b ? prior_noise(prior, seen[a].node) : 0);
+        for (int i = 0; i < N; i++)
+            cross[i][a] = covariance(prior, i, time, seen[a].node, seen[a].time);
+    }
+    g_assert_true(linalg_invert(count, gram, NULL));
+    cblas_dsymm(CblasColMajor, CblasLeft, CblasLower, count, N, 1, gram, count, cross[0], W, 0,
+                solved[0], W);
+
+    const double tolerance = 2e-6; /* sparse features are single precision */
+    double mean[N], variance[N], column[N];
+    field_moments(posterior, time, mean, variance);
+    field_columns(posterior, time, 1, &probe, column);
+    for (int i = 0; i < N; i++) {
+        double wanted = 0;
+        for (int a = 0; a < count; a++)
+            wanted += solved[i][a] * seen[a].value;
+        g_assert_cmpfloat_with_epsilon(mean[i], wanted, 10 * tolerance);
+        g_assert_cmpfloat_with_epsilon(variance[i],
+                                       covariance(prior, i, time, i, time) -
+                                           cblas_ddot(count, solved[i], 1, cross[i], 1),
+                                       10 * tolerance);
+        g_assert_cmpfloat_with_epsilon(column[i],
+                                       covariance(prior, i, time, probe, time) -
+                                           cblas_ddot(count, solved[i], 1, cross[probe], 1),
+                                       10 * tolerance);
+    }
+}
+
+static void follow_arrivals(bool dense)
+{
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    g_autoptr(Graph) graph = scattered(N, 1);
+    struct prior *prior = some_prior(graph, dense, generator);
+    struct observation observations[W];
+    for (int w = 0; w < W; w++) { /* many are late */
+        double time = T0 + HOUR * (w / 2.0 + 5 * g_rand_double(generator));
+        observations[w] = (struct observation){time, random_normal(generator), 1,
+                                               g_rand_int_range(generator, 0, N)};
+    }
+    struct posterior *posterior = posterior_new(prior, observations, 20);
+    for (int w = 20; w < W; w++) {
+        posterior_add(posterior, &observations[w]);
+        if (w < 24 || w % 40 == 9)
+            assert_exact(posterior, posterior->latest);
+    }
+    assert_exact(posterior, posterior->latest + 7 * HOUR);
+    assert_exact(posterior, T0 + 11 * HOUR);
+    posterior_free(posterior);
+    prior_unref(prior);
+}
+
+static void dense_posterior_is_exact(void)
+{
+    follow_arrivals(true);
+}
+
+static void sparse_posterior_is_exact(void)
+{
+    follow_arrivals(false);
+}
+
+static void gradient_matches_differences(void)
+{
+    g_autoptr(GRand) generator = g_rand_new_with_seed(2);
+    g_autoptr(Graph) graph = scattered(N, 2);
+    struct prior *prior = some_prior(graph, true, generator);
+    struct sample samples[W];
+    for (int w = 0; w < W; w++)
+        samples[w] =
+            (struct sample){T0 + HOUR * floor(w / 3.0), random_normal(generator), w * 11 % N};
+    struct block *block = block_new(samples, W);
+    struct slopes slopes = {0};
+    block_cost(block, prior);
+    block_add_slopes(block, prior, &slopes);
+
+    const double step = 1e-5;
+    for (int x = 1; x < UNKNOWN_COUNT; x++) { /* 0 is the flat level, which is not fitted */
+        double cost[2];
+        for (int side = 0; side < 2; side++) {
+            struct parameters parameters = prior->parameters;
+            *evidence_unknown(&parameters, x) *= exp(side ? step : -step);
+            struct prior *moved = prior_new(prior->shapes, NULL, &parameters, prior->spread);
+            cost[side] = block_cost(block, moved);
+            prior_unref(moved);
+        }
+        g_assert_cmpfloat_with_epsilon(slopes.gradient[x], (cost[1] - cost[0]) / (2 * step), 1e-5);
+    }
+    block_free(block);
+    prior_unref(prior);
+}
+
+static void a_warp_is_undone(void)
+{
+    const struct warp warps[] = {{3, 10, 16}, {13, -10, 4}};
+    for (int k = 0; k < 2; k++)
+        for (int y = -5; y < 20; y++) {
+            double mean = warp_forward(&warps[k], y + 0.5), sd = 1e-6;
+            warp_moments(&warps[k], &mean, &sd);
+            g_assert_cmpfloat_with_epsilon(mean, y + 0.5, 1e-8);
+            g_assert_cmpfloat_with_epsilon(sd * warp_slope(&warps[k], y + 0.5), 1e-6, 1e-10);
+        }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/engine/dense_posterior_is_exact", dense_posterior_is_exact);
+    g_test_add_func("/engine/sparse_posterior_is_exact", sparse_posterior_is_exact);
+    g_test_add_func("/engine/gradient_matches_differences", gradient_matches_differences);
+    g_test_add_func("/engine/a_warp_is_undone", a_warp_is_undone);
+    return g_test_run();
+}

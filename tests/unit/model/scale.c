@@ -1,0 +1,88 @@
+/* The sparse path for large graphs, against the dense one where both fit. */
+#include "../../../src/model/state.h"
+#include "support.h"
+
+static double survey_error(struct graph *graph, const double *truth, bool dense, double *coverage)
+{
+    g_auto(Driver) driver = driver_new(graph_ref(graph), NULL);
+    shapes_unref(driver.model->shapes);
+    driver.model->shapes = shapes_new(graph, dense);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    for (int m = 0; m < 130; m++) {
+        int node = driver_ask(&driver, STRATEGY_AUTO, T0);
+        driver_add(&driver, node, T0, truth[node] + 0.1 * random_normal(generator));
+        driver_refit(&driver);
+    }
+    return driver_error(&driver, T0, truth, coverage);
+}
+
+static void sparse_is_nearly_as_good_as_dense(void)
+{
+    g_autoptr(Graph) placed = scattered(600, 1);
+    g_autoptr(Graph) bare = edges_only(placed);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    g_autofree struct moving_field *field = moving_field_new(placed, 0.12, 1, generator);
+    const double *truth = moving_field_step(field, 0);
+    struct graph *graphs[] = {placed, bare};
+    for (int k = 0; k < 2; k++) {
+        double coverage = 0, dense = survey_error(graphs[k], truth, true, NULL);
+        double sparse = survey_error(graphs[k], truth, false, &coverage);
+        g_test_message("error %.3f dense, %.3f sparse; coverage %.2f", dense, sparse, coverage);
+        g_assert_cmpfloat(sparse, <, 1.4 * dense);
+        g_assert_cmpfloat(coverage, >, 0.85); /* one field, whose errors come in patches */
+        ;
+    }
+}
+
+static void a_node_just_read_is_never_unknown(void)
+{
+    enum { NODES = 3000 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 2), NULL);
+    static double truth[NODES], sd[NODES];
+    for (int i = 0; i < NODES; i++) {
+        truth[i] = smooth(driver.graph, i) + sin(i * 91.7); /* no neighbour knows this */
+        struct reading reading = {i, T0, truth[i], i};
+        if (i > 0)
+            g_array_append_val(driver.stored, reading);
+    }
+    model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    driver_refit(&driver);
+    g_assert_cmpint(driver_summary(&driver, T0).working_set, <, NODES / 2);
+    g_assert_cmpfloat(driver_error(&driver, T0, truth, NULL), <,
+                      0.25); /* 0.7 if they were forgotten */
+    model_estimate(driver.model, T0, NULL, sd, NULL);
+    for (int i = 1; i < NODES; i++)
+        g_assert_cmpfloat(sd[i], <, 0.7 * sd[0]);
+}
+
+static void memory_is_linear_on_a_small_world(void)
+{
+    enum { NODES = 8000 };
+    g_autoptr(GraphBuilder) builder = graph_builder_new();
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    for (int i = 0; i < NODES; i++) {
+        g_autofree char *id = g_strdup_printf("%d", i);
+        graph_builder_add_node(builder, &(struct node){id}, NULL);
+        for (int k = 1; k <= MIN(i, 3) && i < NODES - 5; k++) /* the last five are isolated */
+            graph_builder_add_edge(
+                builder, i,
+                g_rand_double(generator) < 0.1 ? g_rand_int_range(generator, 0, i) : i - k, 1,
+                NULL);
+    }
+    g_auto(Driver) driver = driver_new(graph_builder_finish(builder, true, NULL), NULL);
+    for (int m = 0; m < 20; m++) {
+        driver_add(&driver, driver_ask(&driver, STRATEGY_AUTO, T0), T0, sin(m));
+        driver_refit(&driver);
+    }
+    g_assert_true(isfinite(driver_summary(&driver, T0).expected_error));
+    g_assert_cmpuint(model_bytes(driver.model), <, 1000 * (size_t)NODES);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/scale/sparse_is_nearly_as_good_as_dense", sparse_is_nearly_as_good_as_dense);
+    g_test_add_func("/scale/a_node_just_read_is_never_unknown", a_node_just_read_is_never_unknown);
+    g_test_add_func("/scale/memory_is_linear_on_a_small_world", memory_is_linear_on_a_small_world);
+    return g_test_run();
+}

@@ -1,0 +1,45 @@
+/* Networks with known truth, and a driver that feeds a model as the daemon does. */
+#pragma once
+
+#include "sonde/linalg.h"
+#include "sonde/model.h"
+#include "sonde/random.h"
+
+#include <math.h>
+
+#define T0 1.7e9
+#define HOUR 3600.0
+
+/* Random points in the unit square, joined to their neighbours; and the same edges alone. */
+struct graph *scattered(int n, uint32_t seed);
+struct graph *edges_only(const struct graph *placed);
+
+/* A smooth field of about unit variance. */
+double smooth(const struct graph *graph, int node);
+
+/* A Gaussian field with covariance exp(-distance^2 / (2 range^2)) exp(-lag / timescale). */
+struct moving_field;
+struct moving_field *moving_field_new(const struct graph *graph, double range, double timescale,
+                                      GRand *generator);
+const double *moving_field_step(struct moving_field *field, double seconds);
+
+struct driver {
+    struct graph *graph;
+    struct model *model;
+    GArray *stored; /* of struct reading, as a store would give them to a refit */
+    int64_t keys;
+};
+typedef struct driver Driver;
+void driver_clear(struct driver *driver);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Driver, driver_clear)
+
+/* Takes over the graph. options is NULL for the defaults. */
+struct driver driver_new(struct graph *graph, const struct model_options *options);
+struct arrival driver_add(struct driver *driver, int node, double time, double value);
+void driver_refit(struct driver *driver); /* if one is due */
+int driver_ask(struct driver *driver, enum strategy strategy, double time);
+struct model_summary driver_summary(struct driver *driver, double time);
+double driver_mean(struct driver *driver, int node, double time);
+
+/* The root mean square error; *coverage, if wanted, is of the field's 95% intervals. */
+double driver_error(struct driver *driver, double time, const double *truth, double *coverage);

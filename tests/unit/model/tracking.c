@@ -1,0 +1,249 @@
+/* Seeded simulations of the auto preset: what is planted is recovered, and intervals cover. */
+#include "support.h"
+
+enum { N = 60 };
+
+struct outcome {
+    double error, coverage;
+    struct model_summary summary;
+};
+
+/* `budget` readings a round of a field with a timescale of 10 rounds. */
+static struct outcome track(struct driver *driver, double cadence, int rounds, int budget,
+                            double noise, uint32_t seed)
+{
+    g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
+    g_autofree struct moving_field *field =
+        moving_field_new(driver->graph, 0.4, 10 * cadence, generator);
+    struct outcome outcome = {0};
+    int scored = rounds / 2;
+    for (int round = 0; round < rounds; round++) {
+        double time = T0 + round * cadence, coverage = 0;
+        const double *truth = moving_field_step(field, cadence);
+        struct pick picks[N];
+        model_pick(driver->model, &(struct pick_request){STRATEGY_AUTO, time, budget}, picks);
+        for (int k = 0; k < budget; k++)
+            driver_add(driver, picks[k].node, time,
+                       truth[picks[k].node] + noise * random_normal(generator));
+        driver_refit(driver);
+        if (round >= rounds - scored) {
+            outcome.error += driver_error(driver, time, truth, &coverage) / scored;
+            outcome.coverage += coverage / scored;
+        }
+    }
+    outcome.summary = driver_summary(driver, T0 + (rounds - 1) * cadence);
+    return outcome;
+}
+
+static void timescales_from_seconds_to_months(void)
+{
+    const double cadences[] = {1, 300, 30 * 24 * HOUR};
+    for (uint32_t k = 0; k < G_N_ELEMENTS(cadences); k++) {
+        g_auto(Driver) driver = driver_new(scattered(N, k), NULL);
+        struct outcome outcome = track(&driver, cadences[k], 70, 8, 0.2, k);
+        g_assert_cmpfloat(outcome.error, <, 0.45);
+        g_assert_cmpfloat_with_epsilon(outcome.coverage, 0.94, 0.055);
+        g_assert_cmpfloat_with_epsilon(outcome.summary.coverage, 0.95, 0.04);
+
+        /* Unread, an Ornstein-Uhlenbeck field regains 1 - exp(-2 lag / timescale) of its variance.
+         * Half of it takes 3.5 rounds here; the fit must agree within a factor of two. */
+        double last = T0 + 69 * cadences[k], now = outcome.summary.expected_error;
+        double half = sqrt((now * now + 1) / 2);
+        double lag = model_time_to_exceed(driver.model, last, NULL, half) - last;
+        g_assert_cmpfloat(fabs(log(lag / cadences[k] / 3.5)), <, log(2));
+    }
+}
+
+static void planted_noise_is_recovered(void)
+{
+    const double noises[] = {0.25, 0.7};
+    for (uint32_t k = 0; k < G_N_ELEMENTS(noises); k++) {
+        g_auto(Driver) driver = driver_new(scattered(N, 5), NULL);
+        struct outcome outcome = track(&driver, 600, 50, 14, noises[k], 5 + k);
+        g_assert_cmpfloat(fabs(log(sqrt(1 / outcome.summary.beta) / noises[k])), <, log(1.5));
+    }
+}
+
+static void a_noisy_survey_covers_the_field(void)
+{
+    enum { NODES = 200, SEEDS = 6 };
+    double error = 0, covered = 0;
+    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
+        g_auto(Driver) driver = driver_new(scattered(NODES, seed), NULL);
+        g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
+        double truth[NODES], coverage = 0;
+        for (int i = 0; i < NODES; i++)
+            truth[i] = smooth(driver.graph, i);
+        for (int m = 0; m < 100; m++) { /* a millisecond apart: a still field */
+            int node = driver_ask(&driver, STRATEGY_AUTO, T0 + m / 1e3);
+            driver_add(&driver, node, T0 + m / 1e3, truth[node] + 0.3 * random_normal(generator));
+            driver_refit(&driver);
+        }
+        error += driver_error(&driver, T0 + 0.1, truth, &coverage) / SEEDS;
+        covered += coverage / SEEDS;
+    }
+    g_assert_cmpfloat(error, <, 0.2); /* well under one reading's noise */
+    g_assert_cmpfloat(covered, >, 0.9);
+}
+
+/* Each node has an offset and a daily swing of its own, which no neighbour reveals. */
+static double habit(int node, double time)
+{
+    return 3 * sin(node * 12.9) + 2 * sin(node * 7.3) * cos(2 * G_PI * time / (24 * HOUR) + node);
+}
+
+static void learn_habits(bool imported)
+{
+    enum { NODES = 24, HOURS = 400 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 3), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(3);
+    for (int hour = 0; hour < HOURS; hour++)
+        for (int i = 0; i < NODES; i++) {
+            struct reading reading = {0, T0 + hour * HOUR,
+                                      habit(i, T0 + hour * HOUR) + 0.2 * random_normal(generator),
+                                      i};
+            if (g_rand_double(generator) > 0.25)
+                continue;
+            if (imported) {
+                g_array_append_val(driver.stored, reading);
+            } else {
+                driver_add(&driver, i, reading.time, reading.value);
+                driver_refit(&driver);
+            }
+        }
+    if (imported)
+        model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    driver_refit(&driver);
+
+    double time = T0 + (HOURS + 40) * HOUR, truth[NODES];
+    for (int i = 0; i < NODES; i++)
+        truth[i] = habit(i, time);
+    g_assert_cmpuint(driver_summary(&driver, time).history_readings, >, 1000);
+    g_assert_cmpfloat(driver_error(&driver, time, truth, NULL), <, 0.25); /* of a swing of 1 */
+}
+
+static void habits_are_learned_from_an_import(void)
+{
+    learn_habits(true);
+}
+
+static void habits_are_learned_unasked(void)
+{
+    learn_habits(false);
+}
+
+static void history_reveals_links_that_the_map_hides(void)
+{
+    enum { NODES = 30, ROUNDS = 300 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 4), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(4);
+    for (int round = 0; round < ROUNDS; round++) {
+        double source[] = {random_normal(generator), random_normal(generator)};
+        for (int i = 0; i < NODES; i++) {
+            struct reading reading = {0, T0 + 60 * round,
+                                      source[i % 2] + 0.1 * random_normal(generator), i};
+            if (g_rand_double(generator) < 0.7)
+                g_array_append_val(driver.stored, reading);
+        }
+    }
+    model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    driver_refit(&driver);
+    double time = T0 + 60 * ROUNDS, truth[NODES];
+    for (int i = 0; i < NODES; i++)
+        truth[i] = i % 2 ? 1.5 : -1;
+    for (int k = 0; k < 2; k++) {
+        int node = driver_ask(&driver, STRATEGY_AUTO, time);
+        driver_add(&driver, node, time, truth[node]);
+    }
+    g_assert_cmpfloat(driver_error(&driver, time, truth, NULL), <, 0.2);
+}
+
+static void a_past_time_is_estimated_from_the_readings_around_it(void)
+{
+    g_auto(Driver) driver = driver_new(scattered(12, 6), NULL);
+    for (int round = 0; round < 120; round++) {
+        for (int i = 0; i < 12; i++)
+            driver_add(&driver, i, T0 + 60 * round, sin(round / 5.0) + smooth(driver.graph, i));
+        driver_refit(&driver);
+    }
+    double base = smooth(driver.graph, 3), mean[12];
+    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, T0 + 6000), sin(20) + base, 0.02);
+    g_assert_cmpfloat(driver_summary(&driver, T0).complete_from, >, T0 + 600);
+    g_autoptr(Model) past = model_recall(driver.model, (void *)driver.stored->data, 240);
+    model_estimate(past, T0 + 600, mean, NULL, NULL);
+    g_assert_cmpfloat_with_epsilon(mean[3], sin(2) + base, 0.02);
+}
+
+static void degenerate_readings_claim_nothing(void)
+{
+    const double values[] = {0, 21.5, 1e100, -1e-200};
+    const int sizes[] = {1, 2, 9};
+    for (size_t k = 0; k < G_N_ELEMENTS(values) * G_N_ELEMENTS(sizes); k++) {
+        int n = sizes[k / G_N_ELEMENTS(values)];
+        double value = values[k % G_N_ELEMENTS(values)], truth[9];
+        for (int i = 0; i < n; i++)
+            truth[i] = value;
+        g_auto(Driver) driver = driver_new(scattered(n, 1), NULL);
+        for (int m = 0; m < 40; m++) {
+            struct model_summary summary = driver_summary(&driver, T0 + m);
+            g_assert_true(summary.warming_up && isfinite(summary.expected_error));
+            g_assert_true(isfinite(summary.alpha) && isfinite(summary.beta));
+            driver_add(&driver, driver_ask(&driver, STRATEGY_AUTO, T0 + m), T0 + m, value);
+            driver_refit(&driver);
+            g_assert_cmpfloat(driver_error(&driver, T0 + m, truth, NULL), ==, 0);
+        }
+    }
+}
+
+static void a_plan_holds_its_target(void)
+{
+    g_auto(Driver) driver = driver_new(scattered(N, 7), NULL);
+    track(&driver, 600, 60, 8, 0.1, 7);
+    double interval[N], next[N], cost[N], now = T0 + 60 * 600;
+    for (int i = 0; i < N; i++)
+        cost[i] = i == 0 ? 100 : 1;
+    struct plan_request request = {now, .target_sd = 0.4, .cost = cost};
+    g_assert_cmpfloat_with_epsilon(model_plan(driver.model, &request, interval, next), 0.39,
+                                   0.0101);
+    g_assert_cmpfloat(interval[0], >, 4 * interval[1]);
+
+    g_autoptr(GRand) generator = g_rand_new_with_seed(8);
+    g_autofree struct moving_field *field = moving_field_new(driver.graph, 0.4, 6000, generator);
+    double squares = 0;
+    for (int minute = 0; minute < 900; minute += 2) {
+        double time = now + 1e5 + 60 * minute;
+        const double *truth = moving_field_step(field, 120);
+        for (int i = 0; i < N; i++)
+            if (floor((time - next[i]) / interval[i]) > floor((time - 120 - next[i]) / interval[i]))
+                driver_add(&driver, i, time, truth[i] + 0.1 * random_normal(generator));
+        if (minute >= 300)
+            squares += pow(driver_error(&driver, time, truth, NULL), 2) / 300;
+    }
+    g_assert_cmpfloat_with_epsilon(sqrt(squares), 0.4, 0.1);
+
+    double per_day = 0;
+    model_plan(driver.model, &(struct plan_request){now, .readings_per_day = 500}, interval, next);
+    for (int i = 0; i < N; i++)
+        per_day += 24 * HOUR / interval[i];
+    g_assert_cmpfloat_with_epsilon(per_day, 500, 1e-6);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/tracking/timescales_from_seconds_to_months",
+                    timescales_from_seconds_to_months);
+    g_test_add_func("/tracking/planted_noise_is_recovered", planted_noise_is_recovered);
+    g_test_add_func("/tracking/a_noisy_survey_covers_the_field", a_noisy_survey_covers_the_field);
+    g_test_add_func("/tracking/habits_are_learned_from_an_import",
+                    habits_are_learned_from_an_import);
+    g_test_add_func("/tracking/habits_are_learned_unasked", habits_are_learned_unasked);
+    g_test_add_func("/tracking/history_reveals_links_that_the_map_hides",
+                    history_reveals_links_that_the_map_hides);
+    g_test_add_func("/tracking/a_past_time_is_estimated_from_the_readings_around_it",
+                    a_past_time_is_estimated_from_the_readings_around_it);
+    g_test_add_func("/tracking/degenerate_readings_claim_nothing",
+                    degenerate_readings_claim_nothing);
+    g_test_add_func("/tracking/a_plan_holds_its_target", a_plan_holds_its_target);
+    return g_test_run();
+}
