@@ -8,7 +8,7 @@
 
 enum { MAX_FOLDS = 4 };
 static const double common_caution = 4; /* one pair of amplitudes shows its error only roughly */
-static const double own_caution = 1.5;
+static const double own_caution = 1.5;  /* nodes' errors are correlated, and do not average out */
 
 struct sums {
     double count[MAX_FOLDS], product[MAX_FOLDS][2];

@@ -129,15 +129,20 @@ VECTORISED double block_cost(struct block *block, const struct prior *prior)
     return cost;
 }
 
-int block_add_misfit(const struct block *block, const struct parameters *parameters,
-                     double *quadratic, double *log_slope)
+void block_add_misfit(const struct block *block, const struct parameters *parameters,
+                      struct misfit *misfit)
 {
-    g_autofree double *whitened = linalg_zeros(block->count, 1);
-    *quadratic += whiten(block, parameters, NULL, whitened);
-    for (int a = 0; a < block->count; a++)
-        *log_slope +=
-            log(warp_slope(&parameters->warp, block->samples[a].value) / parameters->unit);
-    return block->count;
+    size_t m = block->count;
+    g_autofree double *whitened = linalg_zeros(m, 1);
+    misfit->count += block->count;
+    misfit->quadratic += whiten(block, parameters, NULL, whitened);
+    for (size_t a = 0; a < m; a++) {
+        double value = block->samples[a].value, innovation = whitened[a] * block->factor[a * m + a];
+        double predicted = warp_forward(&parameters->warp, value) - parameters->unit * innovation;
+        warp_moments(&parameters->warp, &predicted, &(double){0});
+        misfit->error += fabs(value - predicted);
+        misfit->log_slope += log(warp_slope(&parameters->warp, value) / parameters->unit);
+    }
 }
 
 /* For reading b and each unknown x: (G_x a)_b, and (G^-1 G_x)_bb. */

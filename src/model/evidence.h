@@ -34,7 +34,13 @@ void block_add_slopes(struct block *block, const struct prior *prior, struct slo
 /* Adds each reading's squared leave-one-out surprise, and 1, at its node. Uses the factor up. */
 void block_add_surprises(struct block *block, double *squares, double *counts);
 
-/* Adds z' G^-1 z and the sum of log dz/dy, for the readings standardised by other parameters,
- * and returns how many they are. */
-int block_add_misfit(const struct block *block, const struct parameters *parameters,
-                     double *quadratic, double *log_slope);
+struct misfit {
+    double count;
+    double quadratic; /* z' G^-1 z */
+    double log_slope; /* sum of log dz/dy */
+    double error;     /* sum of absolute errors in predicting each reading from those before it */
+};
+
+/* Adds to the misfit, for the readings standardised by other parameters. */
+void block_add_misfit(const struct block *block, const struct parameters *parameters,
+                      struct misfit *misfit);

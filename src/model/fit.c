@@ -30,9 +30,9 @@ static const double least_noise = 1e-6;
 static const double longest_step = 1.5; /* in a logarithm */
 static const double enough_gain = 0.2;  /* nats */
 static const double most_steps = 10;
-static const double most_rungs = 6;
-static const double bend_share = 0.005;
-static const double bend_price = 0.5; /* nats for each step up the ladder of bends */
+static const double bend_price = 0.5;     /* nats for each doubling of the bend */
+static const double bend_share = 0.005;   /* and for each reading */
+static const double bend_tolerance = 1.1; /* on the absolute error */
 
 static void measure_scale(const struct fit_request *request, struct parameters *parameters)
 {
@@ -201,10 +201,22 @@ static double improve(struct search *search)
     return 0;
 }
 
-/* The bend with the best evidence under the blocks' present factors, the scale being free. */
+static struct misfit misfit_under(const struct search *search, struct warp warp)
+{
+    struct parameters parameters = {.warp = warp};
+    struct misfit misfit = {0};
+    measure_scale(search->request, &parameters);
+    for (unsigned b = 0; b < search->blocks->len; b++)
+        block_add_misfit(search->blocks->pdata[b], &parameters, &misfit);
+    return misfit;
+}
+
+/* The bend with the best evidence under the blocks' present factors, the scale being free. Evidence
+ * alone would stretch the larger of two clusters and blur the other, so a bend must also predict
+ * about as well as none. */
 static struct warp choose_warp(const struct search *search)
 {
-    static const double bends[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    enum { RUNGS = 6 }; /* bends of 1, 2, 4, ... either way */
     struct series readings = search->request->whole;
     double low = INFINITY, high = -INFINITY, least_cost = INFINITY;
     for (size_t k = 0; k < readings.count; k++) {
@@ -212,21 +224,17 @@ static struct warp choose_warp(const struct search *search)
         high = fmax(high, readings.samples[k].value);
     }
     struct warp best = {0};
-    int rungs = high > low ? (int)most_rungs : 0;
-    for (int rung = -rungs; rung <= rungs; rung++) {
-        struct parameters parameters = {.warp = {rung < 0 ? high : low,
-                                                 rung < 0 ? low - high : high - low,
-                                                 rung ? bends[abs(rung) - 1] : 0}};
-        measure_scale(search->request, &parameters);
-        double quadratic = 0, log_slope = 0, count = 0;
-        for (unsigned b = 0; b < search->blocks->len; b++)
-            count +=
-                block_add_misfit(search->blocks->pdata[b], &parameters, &quadratic, &log_slope);
-        double cost =
-            count / 2 * log(quadratic) - log_slope + (bend_price + bend_share * count) * abs(rung);
-        if (cost < least_cost) {
+    double plain_error = misfit_under(search, best).error;
+    for (int rung = -RUNGS; rung <= RUNGS && high > low; rung++) {
+        struct warp warp = {rung < 0 ? high : low, rung < 0 ? low - high : high - low,
+                            ldexp(1, abs(rung) - 1)};
+        warp = rung == 0 ? (struct warp){0} : warp;
+        struct misfit misfit = misfit_under(search, warp);
+        double cost = misfit.count / 2 * log(misfit.quadratic) - misfit.log_slope +
+                      (bend_price + bend_share * misfit.count) * abs(rung);
+        if (cost < least_cost && misfit.error <= bend_tolerance * plain_error) {
             least_cost = cost;
-            best = parameters.warp;
+            best = warp;
         }
     }
     return best;

@@ -6,8 +6,6 @@
 #include <math.h>
 
 enum { COVARIANCE, STEP_COVARIANCE, NEARBY, NEARBY_STEPS, DOUBT };
-static const double taper_power = 2;
-static const double use_taper = 1;
 enum { MAX_ROWS = 4000, LEVEL_PASSES = 4 };
 static const double typical_readings = 5;     /* a node's spread starts as this many typical ones */
 static const double readings_per_glimpse = 4; /* successive readings are not independent */
@@ -153,12 +151,13 @@ static void learn_covariances(const struct residuals *r, const struct kernel *gu
     scale_to_unit_variance(n * (row_count - 1), rows);
     gaps_covariance((int)n, (int)row_count - 1, rows, start,
                     normals->kernels[STEP_COVARIANCE].dense);
-    for (int k = COVARIANCE; k <= STEP_COVARIANCE; k++) {
-        for (size_t e = 0; e < n * n && guess->dense; e++)
-            normals->kernels[NEARBY + k].dense[e] =
-                normals->kernels[k].dense[e] * pow(guess->dense[e] / guess->dense[0], taper_power);
-        if (!use_taper)
-            kernel_clear(&normals->kernels[NEARBY + k]);
+
+    /* Distant nodes correlate by chance in a short history. A product of kernels is a kernel. */
+    for (size_t e = 0; e < n * n && guess->dense; e++) {
+        double taper = pow(guess->dense[e] / guess->dense[0], 2);
+        normals->kernels[NEARBY].dense[e] = taper * normals->kernels[COVARIANCE].dense[e];
+        normals->kernels[NEARBY_STEPS].dense[e] =
+            taper * normals->kernels[STEP_COVARIANCE].dense[e];
     }
 }
 
@@ -213,7 +212,7 @@ void normals_add(const struct normals *normals, double time, int first, int coun
 size_t normals_bytes(const struct normals *normals)
 {
     size_t n = normals->node_count, waves = normals->header.wave_count;
-    return sizeof(double) * n * (3 + 2 * waves + (normals->header.has_covariance ? 2 * n : 0));
+    return sizeof(double) * n * (3 + 2 * waves + (normals->header.has_covariance ? DOUBT * n : 0));
 }
 
 struct normals *normals_ref(struct normals *normals)

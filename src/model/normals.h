@@ -19,8 +19,6 @@ struct normals {
     double *level;
     double *spread; /* relative: the root mean square over nodes is 1 */
     double *waves;  /* for each wave, every node's cosine and sine amplitude */
-    /* The covariance of departures from normal divided by spread; that of their changes between
-     * rounds; and the variance of each level's error. */
     struct kernel kernels[SHAPE_COUNT - SHAPE_HISTORY];
 };
 

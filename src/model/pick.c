@@ -10,6 +10,8 @@ const char *const strategy_names[STRATEGY_COUNT] = {
     "auto",      "variance",          "random",        "round_robin",
     "threshold", "local_uncertainty", "spectral_proxy"};
 
+/* Under a warp, 1 would weigh variances exactly as in the sensor's unit. Less leaves some readings
+ * for the nodes believed quiet, whose jumps nothing else would reveal. */
 static const double slope_power = 0.6;
 
 struct picker {

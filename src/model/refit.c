@@ -12,7 +12,6 @@ static const double most_between_fits = 320;
 static const double afresh_below = 150; /* readings; such fits do not depend on the path */
 static const double fit_rounds = 48;
 static const double fit_readings = 2048;
-static const double relearn = 1;
 static const double alarming = 3; /* factor on the surprises' variance, or on the noise */
 
 static const double history_growth = 0.25;
@@ -155,7 +154,7 @@ static struct prior *fit_history(const struct refit *refit, struct series all)
     request.normals = normals_learn((struct series){(void *)rest->data, rest->len},
                                     &plain->parameters.warp, &guess);
     struct prior *informed = fit_prior(&request);
-    if (relearn) {
+    if (informed) { /* only the last window need stay unseen, for the fits that follow */
         normals_unref(request.normals);
         request.normals = normals_learn(
             (struct series){all.samples, windows[request.window_count - 1].samples - all.samples},

@@ -7,8 +7,7 @@
 
 static const double shortest_range = 2; /* in median distances to the nearest node */
 static const double longest_range = 2;  /* in root mean square distances between nodes */
-static const double smooth_from = 1;
-static const double heat_time = 2; /* in units of 1 / median degree */
+static const double heat_time = 2;      /* in units of 1 / median degree */
 
 static struct shapes *empty_shapes(int n)
 {
@@ -26,8 +25,8 @@ static double *add_dense(struct shapes *shapes, int shape)
     return shapes->kernels[shape].dense = linalg_zeros(n, n);
 }
 
-/* Matern 3/2 of distance, (1 + r) exp(-r), at `count` ranges from the nodes' spacing to their
- * extent. False if all nodes are in one place. */
+/* Matern kernels of distance at `count` ranges, from the nodes' spacing to their extent: 3/2 for
+ * the shortest, the smoother 5/2 for the rest. False if all nodes are in one place. */
 static bool add_distance_kernels(struct shapes *shapes, const struct graph *graph, int count)
 {
     size_t n = graph->node_count, spaced = 0;
@@ -52,14 +51,13 @@ static bool add_distance_kernels(struct shapes *shapes, const struct graph *grap
     double shortest = shortest_range * linalg_quantile(spaced, nearest, 0.5);
     double longest = fmax(longest_range * sqrt(squares) / (double)n, 2 * shortest);
     for (int k = 0; k < count; k++) {
-        double rate = sqrt(k >= smooth_from ? 5 : 3) /
-                      (shortest * pow(longest / shortest, k / (count - 1.0)));
+        double rate = sqrt(k > 0 ? 5 : 3) / (shortest * pow(longest / shortest, k / (count - 1.0)));
         double *kernel = add_dense(shapes, SHAPE_SPATIAL + k);
         for (size_t j = 0; j < n; j++)
             for (size_t e = j * n + j; e < (j + 1) * n; e++)
-                kernel[e] = (1 + rate * distance[e] +
-                             (k >= smooth_from ? pow(rate * distance[e], 2) / 3 : 0)) *
-                            exp(-rate * distance[e]);
+                kernel[e] =
+                    (1 + rate * distance[e] + (k > 0 ? pow(rate * distance[e], 2) / 3 : 0)) *
+                    exp(-rate * distance[e]);
         linalg_mirror((int)n, kernel);
     }
     return true;

@@ -10,11 +10,12 @@ enum shape {
     SHAPE_LEVEL,   /* all ones */
     SHAPE_LOCAL,   /* identity */
     SHAPE_SPATIAL, /* the first of FEATURE_LEVELS kernels of distance or of the graph */
-    SHAPE_HISTORY = SHAPE_SPATIAL + FEATURE_LEVELS, /* these three come from the normals */
-    SHAPE_HISTORY_STEPS,
-    SHAPE_NEARBY,
+    /* The rest come from the normals. */
+    SHAPE_HISTORY = SHAPE_SPATIAL + FEATURE_LEVELS, /* covariance of departures over spread */
+    SHAPE_HISTORY_STEPS,                            /* that of their changes between rounds */
+    SHAPE_NEARBY,                                   /* the same two, tapered with distance */
     SHAPE_NEARBY_STEPS,
-    SHAPE_DOUBT,
+    SHAPE_DOUBT, /* the variance of each level's error */
     SHAPE_COUNT,
 };
 
