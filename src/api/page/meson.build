@@ -1,1 +1,8 @@
-library_sources += files()
+library_sources += files('routes.c')
+
+library_sources += custom_target('page',
+  output: 'files.c',
+  depfile: 'files.d',
+  command: [find_program(meson.project_source_root() / 'scripts/bundle_page.py'),
+    meson.project_source_root() / 'www', '@OUTPUT@', '@DEPFILE@'],
+)

@@ -6,6 +6,7 @@
 #include "sonde/exchange.h"
 #include "sonde/learning.h"
 #include "sonde/log.h"
+#include "sonde/page.h"
 #include "sonde/tokens.h"
 
 #include <glib-unix.h>
@@ -18,6 +19,7 @@ static void add_routes(struct admin *daemon)
     http_server_add_routes(daemon->server, exchange_routes, daemon->service);
     http_server_add_routes(daemon->server, learning_routes, daemon->learning);
     http_server_add_routes(daemon->server, admin_routes, daemon);
+    http_server_add_routes(daemon->server, page_routes, NULL);
 }
 
 static struct http_server *open_server(const struct config *config, struct keyring *keyring,

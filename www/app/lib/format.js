@@ -1,0 +1,100 @@
+// Numbers, times and codes as people read them.
+import { format } from "../../vendor/d3.js";
+import { daemonNow } from "./api.js";
+
+export const NOTHING = "–";
+
+/** The half-width of a 95% interval, in standard deviations. */
+export const Z95 = 1.96;
+
+export const count = format(",d");
+
+/** @param {number} n @param {string} noun */
+export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {number | null | undefined} value @param {number} [digits] significant; whole digits are all kept @param {"~" | ""} [trim] "" keeps trailing zeros */
+export function number(value, digits = 3, trim = "~") {
+  if (value == null || !Number.isFinite(value)) return NOTHING;
+  const size = Math.abs(value);
+  if (!size) return "0";
+  if (size < 1e-4 || size >= 1e12) return format(`.${digits - 1}~e`)(value);
+  return format(size >= 10 ** digits ? ",.0f" : `,.${digits}${trim}r`)(value);
+}
+
+/** A value with the digits that its uncertainty, or a scale's step, makes meaningful. @param {number} value @param {number} step */
+export function precise(value, step) {
+  const digits = Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(step)) + 1;
+  return Number.isFinite(digits)
+    ? number(value, Math.min(12, Math.max(1, digits)), "")
+    : number(value);
+}
+
+/** An error or a spread, always with two digits: "0.20". @param {number | null} size */
+export const rough = (size) => number(size, 2, "");
+
+/** @param {string} text @param {string | null} unit */
+export const withUnit = (text, unit) => (unit && text !== NOTHING ? `${text}\u00a0${unit}` : text);
+
+/** "12.34 ± 0.4", the 95% interval. @param {number} mean @param {number} sd */
+export const interval = (mean, sd) => `${precise(mean, (Z95 * sd) / 10)} ± ${rough(Z95 * sd)}`;
+
+/** @param {number | null | undefined} share */
+export function percent(share) {
+  return share == null ? NOTHING : format(share > 0 && share < 0.0995 ? ".1~%" : ".0%")(share);
+}
+
+/** @type {[string, number][]} */
+const TIME_UNITS = [
+  ["y", 31_557_600],
+  ["d", 86_400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
+
+/** The unit, and its seconds, that suits this span. @param {number} seconds */
+export const timeUnit = (seconds) =>
+  TIME_UNITS.find(([, size]) => seconds >= 1.5 * size) ?? TIME_UNITS[4];
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const [unit, size] = timeUnit(seconds);
+  return `${count(Math.max(0, seconds) / size)}\u00a0${unit}`;
+}
+
+/** @param {string | null | undefined} time @param {number} [now] in milliseconds */
+export function ago(time, now = daemonNow()) {
+  if (!time) return "never";
+  const seconds = (now - Date.parse(time)) / 1000;
+  if (Math.abs(seconds) < 2) return "just now";
+  return seconds < 0 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
+}
+
+const dates = new Intl.DateTimeFormat(undefined, {
+  dateStyle: "medium",
+  timeStyle: "medium",
+  hourCycle: "h23",
+});
+
+/** In the browser's time zone. @param {string | number} time */
+export const moment = (time) => dates.format(new Date(time));
+
+/** The same, as a datetime-local input wants it. @param {string} time */
+export function localInput(time) {
+  const date = new Date(time);
+  return new Date(+date - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, 19);
+}
+
+/** @param {number} perHour @returns {[string, string]} the number and its unit */
+export function rate(perHour) {
+  if (perHour >= 3600) return [number(perHour / 3600, 2), "/ s"];
+  return perHour >= 60
+    ? [number(perHour / 60, 2), "/ min"]
+    : [perHour < 0.01 ? "0" : number(perHour, 2), "/ h"];
+}
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** "out_of_range" as "Out of range". @param {string} code */
+export const words = (code) => capital(code.replaceAll("_", " "));

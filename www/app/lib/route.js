@@ -1,0 +1,38 @@
+// The view is in the address's fragment, so it needs no routes in the daemon or in a proxy.
+import { Cell } from "./cell.js";
+
+function parse() {
+  const url = URL.parse(location.hash.slice(1), "view:/") ?? new URL("view:/");
+  return { path: url.pathname.split("/").filter(Boolean), query: url.searchParams };
+}
+
+export const route = new Cell(parse());
+addEventListener("hashchange", () => route.set(parse()));
+
+/** "?a=1", without the members that are empty. @param {Query} query */
+export function queryText(query) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const text = new URLSearchParams(given.map(([name, value]) => [name, `${value}`])).toString();
+  return text && `?${text}`;
+}
+
+/** @param {string} id @param {string} [tab] @param {Query} [query] */
+export function sessionLink(id, tab = "", query = {}) {
+  return `#/sessions/${id}${tab && `/${tab}`}${queryText(query)}`;
+}
+
+let addressTimer = 0;
+
+/** Changes the view's parameters, without a new entry in the history. @param {Query} changes */
+export function setQuery(changes) {
+  const { path, query } = route.value;
+  const text = queryText({ ...Object.fromEntries(query), ...changes });
+  route.set({ path, query: new URLSearchParams(text) });
+  // Browsers limit how often the address may change, and a slider is faster than that.
+  const [wanted, from] = [route.value, location.hash];
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(() => {
+    if (route.value === wanted && location.hash === from)
+      history.replaceState(null, "", `#/${path.join("/")}${text}`);
+  }, 100);
+}

@@ -1,0 +1,193 @@
+// The parts of the API's replies that the page reads. openapi/ describes them in full.
+
+type Children = import("preact").ComponentChildren;
+type Query = Record<string, string | number | boolean | null | undefined>;
+
+interface Identity {
+  name: string | null;
+  role: "gateway" | "viewer" | "admin";
+  version: string;
+}
+
+interface SessionSummary {
+  id: string;
+  title: string | null;
+  unit: string | null;
+  state: "warming_up" | "sampling" | "done" | "paused";
+  created: string;
+  node_count: number;
+  edge_count: number;
+  graph_version: number;
+  readings: number;
+  held: number;
+  rejected: number;
+  last_time: string | null;
+  last_received: string | null;
+  readings_per_hour: number;
+  alpha: number;
+  beta: number;
+  expected_error: number | null;
+  target_sd: number | null;
+  calibration: { coverage: number | null; count: number };
+  problems: { kind: string; detail: string }[];
+}
+
+interface Session extends SessionSummary {
+  time: string;
+  leases: number;
+  component_count: number;
+  fit: { fast_timescale: number | null };
+  settings: {
+    clock: "wall" | "data";
+    paused: boolean;
+    threshold: number | null;
+    time_zone: string;
+  };
+}
+
+interface GraphNode {
+  id: string;
+  lat?: number;
+  lon?: number;
+  x?: number;
+  y?: number;
+}
+interface Edge {
+  source: string;
+  target: string;
+}
+interface GraphVersion {
+  version: number;
+  created: string;
+  note: string;
+  node_count: number;
+  edge_count: number;
+}
+
+interface NodeState {
+  id: string;
+  state: "ready" | "leased" | "backed_off" | "dead" | "disabled";
+  readings: number;
+  last_time?: string;
+  last_value?: number;
+  held?: true;
+  stuck?: true;
+  forced?: true;
+  failures?: number;
+  leased_to?: string;
+}
+
+/** An estimate or a snapshot, in columns. */
+interface Field {
+  time: string;
+  graph_version: number;
+  readings: number;
+  warming_up?: boolean;
+  mean: number[];
+  sd: number[];
+  above?: number[];
+}
+interface Snapshot {
+  number: number;
+  time: string;
+}
+
+interface Next {
+  assignments: {
+    node: string;
+    reason: "gain" | "confirm" | "probe" | "silence" | "forced";
+    gain: number;
+  }[];
+  state: Session["state"];
+  ask_again_in?: number | null;
+}
+
+interface TracePoint {
+  time: string;
+  received: string;
+  alpha: number;
+  beta: number;
+  expected_error: number | null;
+  coverage: number | null;
+}
+
+interface Reading {
+  key: number;
+  node: string;
+  time: string;
+  value: number;
+  status: "in_map" | "held" | "out_of_range" | "wrong_clock" | "retracted";
+  flags: string[];
+  gateway: string | null;
+  predicted: number | null;
+  predictive_sd: number | null;
+}
+
+interface Outcome {
+  accepted: number;
+  duplicates: number;
+  held: number;
+  rejected_count: number;
+  rejected: { line?: number; reason: string }[];
+}
+interface Reject {
+  received: string;
+  source: string;
+  gateway: string | null;
+  node: string | null;
+  position: number;
+  reason: string;
+}
+interface AuditEvent {
+  time: string;
+  kind: string;
+  actor: string | null;
+  detail: string;
+}
+
+interface Gateway {
+  name: string;
+  last_contact: string | null;
+  readings: number;
+  failures: number;
+  expired_leases: number;
+  late_readings: number;
+  leases: string[];
+  reach: string[] | null;
+}
+
+interface LearningJob {
+  number: number;
+  state: "queued" | "running" | "done" | "failed" | "cancelled" | "interrupted";
+  progress: number | null;
+  created: string;
+  request: { method?: string };
+  graph_version?: number;
+  error?: string;
+  edge_count?: number;
+  notes?: string[];
+  comparison?: {
+    rows: number;
+    budget: number;
+    current_error: number | null;
+    learned_error: number | null;
+    better: boolean;
+    current_edge_count: number;
+    shared_edge_count: number;
+  };
+  adoption?: { version: number; replaced_version: number; rolled_back: boolean };
+  edges?: Edge[];
+}
+
+interface Suspect {
+  node: string;
+  probability: number;
+  amplitude: number;
+}
+interface Sources {
+  time: string;
+  observed: number;
+  sources: number;
+  explained: number;
+  suspects: Suspect[];
+}

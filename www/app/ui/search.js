@@ -1,0 +1,44 @@
+import { html, Search, useId, useMemo, useState } from "../../vendor/ui.js";
+import { Icon } from "./basics.js";
+
+const SUGGESTIONS = 12;
+
+/** @param {string} text @returns {(name: string) => boolean} whether a name has it, in any case */
+export function containing(text) {
+  const part = text.trim().toLowerCase();
+  return (name) => name.toLowerCase().includes(part);
+}
+
+/** @param {{label: string, onText: (text: string, event: InputEvent) => void}} props and those of an input */
+export function SearchBox({ label, onText, ...rest }) {
+  const onInput = (/** @type {InputEvent & {currentTarget: HTMLInputElement}} */ event) =>
+    onText(event.currentTarget.value, event);
+  return html`<label class="search">
+    <${Icon} shape=${Search} />
+    <input type="search" autocomplete="off" placeholder=${label} aria-label=${label} onInput=${onInput} ...${rest} />
+  </label>`;
+}
+
+/** Enter takes the node of that name, or else the first that contains it. @param {{ids: string[], onFind: (id: string) => void}} props */
+export function NodeSearch({ ids, onFind }) {
+  const [text, setText] = useState("");
+  const list = useId();
+  const matches = useMemo(() => (text ? ids.filter(containing(text)) : []), [ids, text]);
+
+  function onText(/** @type {string} */ value, /** @type {InputEvent} */ event) {
+    setText(value);
+    const suggested = !event.inputType || event.inputType === "insertReplacementText";
+    if (suggested && ids.includes(value)) onFind(value);
+  }
+  function onSubmit(/** @type {SubmitEvent} */ event) {
+    event.preventDefault();
+    if (matches.length) onFind(matches.includes(text) ? text : matches[0]);
+  }
+
+  const missing = !!text && !matches.length;
+  return html`<form role="search" onSubmit=${onSubmit}>
+    <${SearchBox} label="Find a node" list=${list} value=${text} onText=${onText} aria-invalid=${missing} />
+    <datalist id=${list}>${matches.slice(0, SUGGESTIONS).map((id) => html`<option value=${id} />`)}</datalist>
+    ${missing && html`<span class="search-miss" role="status">No node has that in its name</span>`}
+  </form>`;
+}

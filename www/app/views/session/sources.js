@@ -1,0 +1,106 @@
+// The sources tab: the nodes from which the signal may have spread.
+import { html, useMemo } from "../../../vendor/ui.js";
+import { sessionPath } from "../../lib/api.js";
+import { counted, localInput, moment, number, percent, withUnit } from "../../lib/format.js";
+import { usePoll } from "../../lib/poll.js";
+import { setQuery } from "../../lib/route.js";
+import { colour } from "../../map/colouring.js";
+import { ColourLegend } from "../../map/legend.js";
+import { NetworkMap } from "../../map/map.js";
+import { useNetwork } from "../../map/network.js";
+import { Card, Input, Loading, Meter, Notice } from "../../ui/basics.js";
+import { Form } from "../../ui/form.js";
+import { Table } from "../../ui/table.js";
+import { NodeLink } from "./node-state.js";
+
+const COUNTS = { "": "Infer", 1: "1", 2: "2", 3: "3", 4: "4" };
+const SIGNALS = { "": "The values", true: "Departures from normal" };
+const LIKELY = 0.1; // the least probability that earns a mark
+const WELL_EXPLAINED = 0.5;
+
+/** @param {{session: Session, found?: Sources}} props */
+function SourceMap({ session, found }) {
+  const { network, error } = useNetwork(session);
+  const scene = useMemo(() => {
+    if (!network || !found) return network && { network, marks: [] };
+    const values = network.ids.map(() => 0);
+    const marks = found.suspects.flatMap(({ node: id, probability }, rank) => {
+      const node = network.indexOf.get(id);
+      if (node === undefined) return [];
+      values[node] = Math.round(100 * probability);
+      return probability >= LIKELY && rank < 5
+        ? [{ node, kind: "next", text: `${id} · ${percent(probability)}` }]
+        : [];
+    });
+    const colouring = colour({
+      title: "Chance of being a source (%)",
+      scale: "amount",
+      values,
+      covering: [0, 100],
+    });
+    return {
+      network,
+      marks,
+      colouring: {
+        ...colouring,
+        text: (/** @type {number} */ i) => (values[i] ? `${values[i]}%` : ""),
+      },
+    };
+  }, [network, found]);
+  return html`<${Card} kind="map-card" title="Sources" note=${found && `From ${counted(found.observed, "node")} read up to ${moment(found.time)}`}>
+    ${scene ? html`<${NetworkMap} scene=${scene} />` : html`<div class="map"><${Loading} error=${error} /></div>`}
+    ${scene?.colouring && html`<div class="legend"><${ColourLegend} colouring=${scene.colouring} /></div>`}
+  <//>`;
+}
+
+/** @param {{session: Session, found: Sources}} props */
+function Suspects({ session, found: { suspects, explained, sources } }) {
+  /** @type {import("../../ui/table.js").Column<Suspect>[]} */
+  const columns = [
+    { title: "Node", cell: ({ node }) => html`<${NodeLink} session=${session} node=${node} />` },
+    {
+      title: "Chance",
+      cell: ({ probability }) =>
+        html`<span class="progress"><${Meter} tone="info" share=${probability} />${percent(probability)}</span>`,
+    },
+    {
+      title: "Strength",
+      kind: "numeric",
+      cell: ({ amplitude }) => withUnit(number(amplitude), session.unit),
+    },
+  ];
+  return html`<${Card} title="Suspects" kind="grows" note="About ${counted(Math.round(sources), "source")}, explaining ${percent(Math.max(0, explained))} of the variation">
+    ${explained < WELL_EXPLAINED && html`<${Notice} tone="warn">This signal does not look like something that spread from a few nodes, so the ranking means little.<//>`}
+    <${Table} columns=${columns} rows=${suspects.slice(0, 10)} empty="No node stands out" />
+  <//>`;
+}
+
+/** It costs the daemon real work, so it is asked only on request, and once. @param {import("./frame.js").TabProps} props */
+export function SourcesTab({ session, query }) {
+  const asked = Object.fromEntries(
+    ["time", "sources", "departures"].map((name) => [name, query.get(name) ?? ""]),
+  );
+  const wanted = query.has("locate");
+  const { data: found, error } = usePoll(
+    wanted && sessionPath(session.id, "sources", { ...asked, count: 100 }),
+  );
+  const locate = (/** @type {import("../../ui/form.js").Entries} */ { time, ...rest }) =>
+    setQuery({ ...rest, time: time && new Date(time).toISOString(), locate: 1 });
+  const typed = Date.parse(asked.time) ? localInput(asked.time) : "";
+
+  return html`<div class="with-panel tall">
+    <${SourceMap} session=${session} found=${found} />
+    <aside>
+      <${Card} title="Locate sources" note="Where a leak, a plume or a jam may have begun." kind="padded">
+        <${Form} run=${locate} submit="Locate">
+          <div class="fields two">
+            <${Input} label="Sources" name="sources" options=${COUNTS} chosen=${asked.sources} />
+            <${Input} label="Explain" name="departures" options=${SIGNALS} chosen=${asked.departures} />
+          </div>
+          <${Input} label="At (empty for the latest readings)" name="time" type="datetime-local" step="1" defaultValue=${typed} />
+        <//>
+      <//>
+      ${found ? html`<${Suspects} session=${session} found=${found} />` : wanted && html`<div class="card"><${Loading} error=${error}>Locating…<//></div>`}
+    </aside>
+  </div>`;
+}

@@ -1,0 +1,105 @@
+// The model over time: expected error, signal and noise, and calibration.
+import { html, useMemo, useState } from "../../../vendor/ui.js";
+import { sessionPath } from "../../lib/api.js";
+import { number, percent } from "../../lib/format.js";
+import { usePoll } from "../../lib/poll.js";
+import { Card, Choice, Empty, Loading } from "../../ui/basics.js";
+import { Chart } from "../../ui/chart.js";
+
+const SPANS = { 200: "Last 200", 2000: "2k", Infinity: "All" }; // readings
+
+/** A recording is charted by its own time, and a live network by arrival. @param {TracePoint[]} trace @param {boolean} recorded */
+function timesOf(trace, recorded) {
+  let latest = -Infinity;
+  return trace.map(
+    ({ time, received }) =>
+      (latest = Math.max(latest, Date.parse(recorded ? time : received) / 1000)),
+  );
+}
+
+/** @param {TracePoint[]} trace @param {number | null} target */
+function seriesOf(trace, target) {
+  const level = (/** @type {number} */ precision) => (precision > 0 ? precision ** -0.5 : null);
+  const settled = (/** @type {(point: TracePoint) => number | null} */ of) =>
+    trace.map((point) => (point.expected_error == null ? null : of(point)));
+  return {
+    error: [
+      {
+        label: "Expected",
+        colour: "accent",
+        style: "area",
+        values: settled((point) => point.expected_error),
+      },
+      ...(target == null
+        ? []
+        : [{ label: "Target", colour: "muted", style: "dashed", values: trace.map(() => target) }]),
+    ],
+    levels: [
+      {
+        label: "Signal 1/√α",
+        colour: "info",
+        style: "line",
+        values: settled(({ alpha }) => level(alpha)),
+      },
+      {
+        label: "Noise 1/√β",
+        colour: "warn",
+        style: "line",
+        values: settled(({ beta }) => level(beta)),
+      },
+    ],
+    coverage: [
+      {
+        label: "Inside their interval",
+        colour: "accent",
+        style: "line",
+        values: trace.map(({ coverage }) => coverage),
+      },
+      { label: "Ideal", colour: "muted", style: "dashed", values: trace.map(() => 0.95) },
+    ],
+  };
+}
+
+/** @param {{session: Session}} props */
+export function Trends({ session }) {
+  const { id, unit, alpha, beta, target_sd: target } = session;
+  const [span, setSpan] = useState("2000");
+  const cursor = Math.max(0, 50 * Math.floor((session.readings - +span) / 50));
+  const { data, error } = usePoll(sessionPath(id, "trace", { points: 300, cursor }), {
+    every: 4,
+    keep: true,
+  });
+  const times = useMemo(
+    () => timesOf(data?.trace ?? [], session.settings.clock === "data"),
+    [data],
+  );
+  const series = useMemo(() => seriesOf(data?.trace ?? [], target), [data, target]);
+
+  /** @param {string} title @param {{values: (number | null)[]}[]} lines @param {object} options @param {object} [card] */
+  function trend(title, lines, options, card) {
+    const drawn = lines[0].values.filter((value) => value != null).length > 1;
+    return html`<${Card} title=${title} kind="padded" ...${card}>
+      ${
+        !data
+          ? html`<${Loading} error=${error} />`
+          : drawn
+            ? html`<${Chart} label=${title} times=${times} series=${lines} show=${number} ...${options} />`
+            : html`<${Empty} title="Nothing to chart yet">It fills in as readings arrive one by one.<//>`
+      }
+    <//>`;
+  }
+
+  const inUnit = unit ? ` (${unit})` : "";
+  return html`<div class="trends">
+    ${trend(
+      `Expected error${inUnit}`,
+      series.error,
+      { scale: "zero" },
+      {
+        tools: html`<${Choice} label="Readings charted" options=${SPANS} value=${span} onChange=${setSpan} />`,
+      },
+    )}
+    ${trend(`Signal and noise${inUnit}`, series.levels, { scale: "log" }, { tools: html`<span class="note">α ${number(alpha)} · β ${number(beta)}</span>` })}
+    ${trend("Calibration", series.coverage, { scale: "share", show: percent })}
+  </div>`;
+}
