@@ -10,7 +10,7 @@ struct graph_file_options {
     char
         *format; /* of a table: "nodes", "edges", "matrix", or "readings" for the nodes they name */
     char *id;    /* the node attribute that holds the ids */
-    char *weight;   /* the edge attribute that holds a similarity, */
+    char *weight;   /* the edge attribute that holds a similarity, or "none", */
     char *distance; /* or a distance, which becomes 1 / (1 + (d / median d)^2) */
     char *decimal;  /* "point" or "comma" */
     /* Numeric node attributes to carry into the body, such as "cost". Ends with NULL. */

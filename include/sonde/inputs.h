@@ -22,8 +22,8 @@
         DECIMAL_OPTION((words).decimal)
 #define GRAPH_OPTIONS(options)                                                                     \
     TEXT_OPTION("id", &(options).id, "The node attribute that holds the ids", "NAME"),             \
-        TEXT_OPTION("weight", &(options).weight, "The edge attribute that is a similarity",        \
-                    "NAME"),                                                                       \
+        TEXT_OPTION("weight", &(options).weight,                                                   \
+                    "The edge attribute that is a similarity, or none", "NAME"),                   \
         TEXT_OPTION("distance", &(options).distance, "The edge attribute that is a distance",      \
                     "NAME"),                                                                       \
         TEXT_OPTION("format", &(options).format, "What a table holds, if it is misjudged",         \

@@ -86,7 +86,9 @@ bool draft_add_entry(struct draft *draft, int row, int column, const char *value
         (draft->options->distance && !g_ascii_strncasecmp(value, "inf", 3)))
         return true;
     return cell_number(value, decimal, &edge.weight, error) &&
-           (edge.weight == 0 || append_edge(draft, edge, error));
+           (edge.weight == 0 ||
+            append_edge(draft, draft_is_unweighted(draft) ? (struct edge){row, column, 1} : edge,
+                        error));
 }
 
 bool draft_choose_value(struct draft *draft, const char *const *attributes, int count, int *chosen,
@@ -99,6 +101,8 @@ bool draft_choose_value(struct draft *draft, const char *const *attributes, int 
         draft->options->distance ? draft->options->distance : draft->options->weight;
     const char *distance = NULL;
     *chosen = -1;
+    if (draft_is_unweighted(draft))
+        return true;
     for (int i = 0, best = INT_MAX; i < count; i++) {
         int rank = named ? (g_ascii_strcasecmp(attributes[i], named) ? -1 : 0)
                          : text_find_heading(attributes[i], weights);

@@ -20,6 +20,12 @@ struct draft {
     int numbered;          /* the size of a matrix without labels */
 };
 
+/* Whether the option says that every edge has weight 1. */
+static inline bool draft_is_unweighted(const struct draft *draft)
+{
+    return g_strcmp0(draft->options->weight, "none") == 0;
+}
+
 void draft_note(struct draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The index of an edge's end, which need not be listed yet; -1 after an error. */

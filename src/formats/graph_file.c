@@ -12,9 +12,30 @@ bool graph_file_is_foreign_json(const json_t *json)
            json_object_get(json, "geometry");
 }
 
+/* Python writes a missing attribute as NaN, which JSON lacks. Gives a copy with null in its place.
+ */
+static GString *without_nan(const char *text, size_t length)
+{
+    GString *copy = g_string_sized_new(length);
+    bool quoted = false, escaped = false;
+    for (size_t i = 0; i < length; i++) {
+        if (!quoted && length - i >= 3 && memcmp(text + i, "NaN", 3) == 0) {
+            g_string_append(copy, "null");
+            i += 2;
+            continue;
+        }
+        quoted ^= text[i] == '"' && !escaped;
+        escaped = text[i] == '\\' && !escaped;
+        g_string_append_c(copy, text[i]);
+    }
+    return copy;
+}
+
 static bool read_json(struct draft *draft, const char *text, size_t length, GError **error)
 {
-    json_t *json = text_parse_json(text, length, error);
+    g_autoptr(GString) mended = memmem(text, length, "NaN", 3) ? without_nan(text, length) : NULL;
+    json_t *json =
+        text_parse_json(mended ? mended->str : text, mended ? mended->len : length, error);
     bool geographic = json_object_get(json, "features") || json_object_get(json, "geometry");
     bool ok = json && (geographic ? read_geojson : read_node_link)(draft, json, error);
     json_decref(json);

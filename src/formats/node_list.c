@@ -144,7 +144,7 @@ static bool read_coordinates(const struct node_list *list, int row, struct node 
                              GError **error)
 {
     bool globe = list->slots[SLOT_LONGITUDE] && list->slots[SLOT_LATITUDE] && list->xy != XY_GLOBE;
-    if (!globe && list->xy == XY_DRAWING)
+    if (!globe && (list->xy == XY_DRAWING || !list->slots[SLOT_X] || !list->slots[SLOT_Y]))
         return true;
     const char *x = number_cell(list, row, globe ? SLOT_LONGITUDE : SLOT_X);
     const char *y = number_cell(list, row, globe ? SLOT_LATITUDE : SLOT_Y);
@@ -214,6 +214,10 @@ bool node_list_commit(struct node_list *list, int id_slot, GError **error)
         draft_note(list->draft, "the ids are the nodes' %s; the option id names another attribute",
                    id_names[id_slot - SLOT_NAMES]);
     }
+    for (int slot = SLOT_SETTINGS; slot < SLOT_COUNT; slot++)
+        if (list->slots[slot])
+            draft_note(list->draft, "the nodes' %s is taken as the setting of that name",
+                       list->draft->options->settings[slot - SLOT_SETTINGS]);
     for (int row = 0; row < count; row++) {
         if (!commit_node(list, row, error)) {
             g_prefix_error(error, "%s %zu: ", list->unit, g_array_index(list->places, size_t, row));

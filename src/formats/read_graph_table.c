@@ -65,8 +65,9 @@ static bool is_true_header(struct sheet *sheet, const struct draft *draft)
     struct sheet_place header = sheet->row;
     g_autofree char *first = g_strdup(sheet_cell(sheet, 0)),
                     *second = g_strdup(sheet_cell(sheet, 1));
-    bool plain =
-        !*first || starts_table(sheet, draft, KIND_EDGES) || starts_table(sheet, draft, KIND_NODES);
+    bool plain = !*first ||
+                 (!g_ascii_strcasecmp(first, "from") && !g_ascii_strcasecmp(second, "to")) ||
+                 starts_table(sheet, draft, KIND_EDGES) || starts_table(sheet, draft, KIND_NODES);
     bool again = false;
     sheet->next = sheet->start;
     for (int row = 0; row < SHEET_SAMPLE_ROWS && !plain && !again && sheet_next_data(sheet); row++)
@@ -135,7 +136,7 @@ static const char *bare_value(const struct draft *draft, const struct sheet *she
 {
     const char *cell = sheet_cell(sheet, 2), *name = draft->options->distance;
     if (*cell != '{')
-        return *cell == '#' ? NULL : cell;
+        return *cell == '#' || draft_is_unweighted(draft) ? NULL : cell;
     name = name ? name : draft->options->weight ? draft->options->weight : "weight";
     for (int column = 2; column < sheet->extent; column++) {
         const char *key = sheet_cell(sheet, column);
@@ -281,6 +282,10 @@ static bool read_unknown(struct draft *draft, struct sheet *sheet, enum kind kin
     sheet_return(sheet, first);
     if (headed && sheet->separator != ' ')
         return read_headed_edges(draft, sheet, more, error);
+    if (!headed && sheet->separator != ' ' && !has_numbers(sheet, 0, 0) &&
+        !has_numbers(sheet, 2, 2))
+        draft_note(draft, "line %zu is read as an edge; if it is a header, make it source,target",
+                   first.line);
     if (!headed)
         sheet->next = first;
     return read_edges(draft, sheet, &(struct edge_columns){0, 1, 2, INT_MAX}, more, error);

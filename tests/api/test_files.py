@@ -58,6 +58,7 @@ def test_foreign_json_and_readings_create_sessions(daemon):
         "nodes": [{"id": 1}, {"id": 2}],
         "links": [{"source": 2, "target": 1}],
     }
+    links |= {"multigraph": False, "graph": {"area": float("nan")}}
     assert daemon.put(SESSION, links)["edge_count"] == 1
     table = "time,a,b,c\n03/04/2024,1,2,3\n"
     assert (

@@ -20,7 +20,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.daemon import Daemon
 
 NODES = 200
-BATCH = 5000  # lines a request, as InfluxDB advises
+BATCH = 50_000  # lines a request: enough to be taken as history
+LIVE = 1000  # as Telegraf sends them; each is then screened for glitches
 
 
 def make_table(count: int) -> pd.DataFrame:
@@ -46,10 +47,10 @@ def post_all(daemon: Daemon, path: str, bodies: list[bytes]) -> None:
 
 
 def main(count: int, folder: Path) -> None:
-    def report(name: str, job: Callable[[], object]) -> None:
+    def report(name: str, job: Callable[[], object], size: int = count) -> None:
         began = time.perf_counter()
         job()
-        print(f"{name:28}{count / (time.perf_counter() - began):12,.0f} readings/s", flush=True)
+        print(f"{name:28}{size / (time.perf_counter() - began):12,.0f} readings/s", flush=True)
 
     table = make_table(count)
     wide = table.to_csv().encode()
@@ -71,6 +72,10 @@ def main(count: int, folder: Path) -> None:
         for session in daemon.get("/v1/sessions")["sessions"]:
             assert session["readings"] == count, session
         report("export", lambda: daemon.request("GET", "/v1/sessions/wide/readings.csv"))
+        live = ["\n".join(lines[i : i + LIVE]).encode() for i in range(0, 20 * LIVE, LIVE)]
+        daemon.put("/v1/sessions/live", {"nodes": nodes})
+        feed = functools.partial(post_all, daemon, "/api/v2/write?bucket=live", live)
+        report("line protocol, live batches", feed, 20 * LIVE)
         status = Path(f"/proc/{daemon.process.pid}/status").read_text()
         print("daemon's peak memory:", *status.split("VmHWM:")[1].split()[:2])
     finally:

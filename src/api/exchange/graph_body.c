@@ -23,6 +23,12 @@ static bool looks_like_json(struct http_request *request)
            g_str_has_suffix(http_media_type(request), "json");
 }
 
+/* networkx's, which the graph reader takes even with NaN in it. */
+static bool may_be_python_json(const struct http_request *request)
+{
+    return strstr(g_bytes_get_data(http_body(request), NULL), "\"multigraph\"") != NULL;
+}
+
 static bool has_file_parameter(const struct http_request *request)
 {
     for (const char *const *name = NAMES(GRAPH_FILE_PARAMETERS); *name; name++)
@@ -48,7 +54,9 @@ json_t *exchange_session_body(struct http_request *request, struct graph_file *f
 {
     if (looks_like_json(request)) {
         g_autoptr(json_t) body = api_json_body(request, error);
-        if (!body || !graph_file_is_foreign_json(body)) {
+        if (!body && may_be_python_json(request)) {
+            g_clear_error(error);
+        } else if (!body || !graph_file_is_foreign_json(body)) {
             if (!body || !has_file_parameter(request))
                 return g_steal_pointer(&body);
             g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
