@@ -22,3 +22,5 @@ meson.add_install_script('../scripts/write_man_page.py', sonde.full_path(),
   get_option('mandir') / 'man1/sonde.1')
 install_subdir('../docs', strip_directory: true, exclude_files: ['sonde.1.in'],
   install_dir: get_option('datadir') / 'doc/sonde')
+install_data('../www/vendor/LICENSES.txt', rename: 'dashboard-licenses.txt',
+  install_dir: get_option('datadir') / 'doc/sonde')
