@@ -60,7 +60,7 @@ static bool find_shape(struct sheet *sheet, struct shape *shape)
     if (rows == top_width && width <= top_width && (corner_blank || !corner_entry) &&
         count_shared_labels(sheet, shape->top, 1) == rows - 1)
         *shape = (struct shape){shape->top, rows - 1, true, true, 1};
-    else if (rows == top_width + 1 && width <= top_width + 1 &&
+    else if (rows == top_width + 1 && width == top_width + 1 &&
              count_shared_labels(sheet, shape->top, 0) == rows - 1)
         *shape = (struct shape){shape->top, rows - 1, true, true, 0}; /* as R writes it */
     else if (rows == top_width + 1 && width <= top_width)
@@ -86,6 +86,9 @@ static bool may_be_edges(struct sheet *sheet, const struct shape *shape)
     enum { SMALL = 3 };
     if (shape->size + shape->labels_beside > SMALL || (shape->labels_above && shape->labels_beside))
         return false;
+    sheet_return(sheet, shape->top);
+    if (shape->size < SMALL && shape->labels_above && holds_entries(sheet, 0))
+        return true; /* 0 1, 0 2, 1 2 is a triangle */
     double entries[SMALL][SMALL] = {{0}};
     go_to_entries(sheet, shape);
     for (int i = 0; i < shape->size && sheet_next_data(sheet); i++)

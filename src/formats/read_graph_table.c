@@ -138,17 +138,16 @@ static const char *bare_value(const struct draft *draft, const struct sheet *she
     if (*cell != '{')
         return *cell == '#' || draft_is_unweighted(draft) ? NULL : cell;
     name = name ? name : draft->options->weight ? draft->options->weight : "weight";
-    for (int column = 2; column < sheet->extent; column++) {
-        const char *key = sheet_cell(sheet, column);
-        key += strspn(key, "{'\"");
-        if (g_str_has_prefix(key, name) && g_str_equal(key + strlen(name), "':")) {
-            const char *value = sheet_cell(sheet, column + 1), *open = strchr(value, '(');
-            g_strlcpy(text, open ? open + 1 : value, 64); /* np.float64(0.5) */
-            text[strcspn(text, "),}")] = 0;
-            return text;
-        }
-    }
-    return NULL;
+    g_autofree char *key = g_strdup_printf("'%s': ", name);
+    g_autofree char *row = g_strndup(sheet->row.at, sheet->next.at - sheet->row.at);
+    char *value = strstr(row, key);
+    if (!value || draft_is_unweighted(draft))
+        return NULL;
+    value += strlen(key);
+    value[strcspn(value, "),}")] = 0;
+    const char *open = strchr(value, '('); /* np.float64(0.5) */
+    g_strlcpy(text, open ? open + 1 : value, 64);
+    return text;
 }
 
 static bool next_edge(const struct draft *draft, struct sheet *sheet,

@@ -94,6 +94,8 @@ static const struct example edge_lists[] = {
     {"# FromNodeId\tToNodeId\n1\t2\n2 3\n", "1 2 3 | 1-2=1 2-3=1;"},
     {"% sym\n1 2\t0.5 99\n2 3\t2 99\n", NUMBERED},
     {"a b {'weight': 0.5, 'k': 1}\nb c {'k': 1, 'weight': np.float64(2)}\n", PATH},
+    {"a\tb\t{'k': 1, 'weight': 0.5}\nb\tc\t{'weight': 2}\n", PATH},
+    {"0 1\n0 2\n1 2\n", "0 1 2 | 0-1=1 0-2=1 1-2=1;"},
     {"New York\tRome\nRome\tSan José\n", "New York Rome San José | *"},
     {"station_a,station_b\np,q\n", "p q | p-q=1;"},
     {"node3,node1\nnode1,node2\n",
