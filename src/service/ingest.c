@@ -222,6 +222,7 @@ struct ingest *ingest_begin(struct session *session, const struct ingest_options
     ingest->options = *options;
     ingest->strings = g_string_chunk_new(256);
     ingest->ids = g_hash_table_new(g_str_hash, g_str_equal);
+    ingest->screened = g_array_new(false, false, sizeof(struct reading));
     ingest->rejects = json_array();
     return !options->idempotency_key || find_receipt(ingest, error) ? g_steal_pointer(&ingest)
                                                                     : NULL;
@@ -234,6 +235,7 @@ void ingest_free(struct ingest *ingest)
     intake_give_back_reader(ingest, NULL);
     intake_forget_contents(ingest);
     g_hash_table_unref(ingest->ids);
+    g_array_unref(ingest->screened);
     g_string_chunk_free(ingest->strings);
     json_decref(ingest->rejects);
     json_decref(ingest->replay);

@@ -1,7 +1,10 @@
 /* What a chunk of new readings does to the leases, the nodes, the gateway and the model. */
 #include "intake.h"
 
-enum { RATE_SECONDS = 300 }; /* the memory of the reading rate */
+enum {
+    RATE_SECONDS = 300, /* the memory of the reading rate */
+    SCREEN_LEAST = 200, /* readings among which a glitch can be told */
+};
 
 static double faded_rate(const struct progress *progress, double wall_time)
 {
@@ -40,7 +43,7 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
             gateway->record.late_readings++;
     }
 
-    bool usable = reading->status == READING_IN_MAP;
+    bool usable = reading->status <= READING_HELD;
     if (!usable)
         session->progress.last_set_aside = reading->received;
     else if (gateway)
@@ -51,7 +54,7 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
         node_failed(session, gathered->node, gateway, reading_status_names[reading->status]);
     lease_end(session, gathered->node);
 
-    if (usable && gathered->node < session->graph->node_count) {
+    if (reading->status == READING_IN_MAP && gathered->node < session->graph->node_count) {
         struct reading plain = belief_reading(reading, gathered->node);
         if (imports)
             g_array_append_val(imports, plain);
@@ -74,6 +77,34 @@ static bool is_live_batch(struct ingest *ingest)
 bool intake_is_table(const struct ingest *ingest)
 {
     return g_str_equal(ingest->options.source, "csv");
+}
+
+static bool is_for_model(const struct ingest *ingest, const struct gathered *item)
+{
+    return !item->failure && item->record.status == READING_IN_MAP &&
+           item->node < ingest->session->graph->node_count;
+}
+
+/* Holds the gross glitches of an imported chunk. The end of the chunk before is screened with it,
+ * since the last chunk, which has the readings that matter most, may be short. */
+static void screen(struct ingest *ingest)
+{
+    GArray *readings = ingest->screened;
+    size_t next = readings->len;
+    for (const struct gathered *item = ingest->chunk; item < ingest->chunk + ingest->count;
+         item++) {
+        struct reading reading = belief_reading(&item->record, item->node);
+        if (is_for_model(ingest, item))
+            g_array_append_val(readings, reading);
+    }
+    if (readings->len < SCREEN_LEAST)
+        return;
+    g_autofree bool *held = g_new(bool, readings->len);
+    model_screen((struct reading *)readings->data, readings->len, held);
+    for (struct gathered *item = ingest->chunk; item < ingest->chunk + ingest->count; item++)
+        if (is_for_model(ingest, item) && held[next++])
+            item->record.status = READING_HELD;
+    g_array_remove_range(readings, 0, readings->len - MIN(readings->len, MODEL_IMPORT_FROM));
 }
 
 static void write_import(struct db *db, void *record)
@@ -101,6 +132,8 @@ void intake_apply(struct ingest *ingest)
     g_autoptr(GArray) imports =
         ingest->importing ? g_array_sized_new(false, false, sizeof(struct reading), ingest->count)
                           : NULL;
+    if (imports && session->settings.model.preset == PRESET_AUTO)
+        screen(ingest);
     GArray *rows = session_changes(session)->readings;
     size_t first = rows->len;
     for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)

@@ -25,6 +25,7 @@ struct ingest {
     size_t indexed;
     struct db *reader; /* lent while duplicates are being looked for */
     bool importing;    /* there are too many to take one by one */
+    GArray *screened;  /* of struct reading: the end of the chunk before */
 
     int64_t stored, held, duplicates, failed, rejected;
     json_t *rejects; /* the first few */

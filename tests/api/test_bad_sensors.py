@@ -49,6 +49,18 @@ def test_a_glitch_in_a_collectors_large_batch_is_held(session):
     assert session.error(offset=0.25) < 0.3  # with the glitch in, it is over 1
 
 
+def test_gross_glitches_in_an_import_are_held_to_its_very_end(daemon):
+    session = Session(daemon)
+    history = [r for step in range(126) for r in survey(IDS, T0 + 600 * step, step / 500)]
+    history[100]["value"], history[-5]["value"] = -9999, 85  # the last chunk has only 40
+    table = "time,node,value\n" + "".join(
+        f"{r['time']},{r['node']},{r['value']}\n" for r in history
+    )
+    assert session.tell(table, content_type="text/csv")["held"] == 2
+    assert [reading["value"] for reading in session.readings(status="held")] == [-9999, 85]
+    assert session.error(offset=0.25) < 0.3
+
+
 def test_a_real_step_at_one_node_gets_through(session):
     for step in (1, 2, 3):
         session.tell(survey(["n3"], T0 + 600 * step, offset=10))
