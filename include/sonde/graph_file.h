@@ -41,8 +41,7 @@ void graph_file_clear(struct graph_file *file);
 typedef struct graph_file GraphFile;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GraphFile, graph_file_clear)
 
-/* The body that creates a session, and its `nodes` alone. */
-json_t *graph_file_body(const struct graph_file *file);
+/* The `nodes` of the body that creates a session, each with its settings. */
 json_t *graph_file_nodes(const struct graph_file *file);
 
 /* Whether JSON is node-link data or GeoJSON, and so not already such a body. */

@@ -2,7 +2,7 @@
  * Numbers read back as the same doubles, and no CSV cell runs as a formula in a spreadsheet. */
 #pragma once
 
-#include "sonde/graph.h"
+#include "sonde/graph_file.h"
 
 #include <jansson.h>
 
@@ -12,6 +12,9 @@ void write_csv_text(GString *out, const char *text);
 /* Compact JSON with the short form of each number. The elements of arrays within `lined_depth`
  * levels of the top each get a line. */
 void write_json(GString *out, const json_t *json, int lined_depth);
+
+/* The body that creates a session, with the members of `settings` (or NULL). */
+void write_session_body(GString *out, const struct graph_file *file, const json_t *settings);
 
 /* A number for each node of a graph. NAN is written as a blank, or as null. */
 struct node_column {

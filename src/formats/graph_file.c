@@ -154,11 +154,3 @@ json_t *graph_file_nodes(const struct graph_file *file)
     }
     return nodes;
 }
-
-json_t *graph_file_body(const struct graph_file *file)
-{
-    json_t *body = graph_to_json(file->graph, false);
-    if (json_object_size(file->settings) > 0)
-        json_object_set_new(body, "nodes", graph_file_nodes(file));
-    return body;
-}

@@ -67,6 +67,29 @@ static void write_number_member(GString *out, const char *name, double value)
     number_append(out, value);
 }
 
+/* The edges are written as they come: a tree of them would take 600 bytes each. */
+void write_session_body(GString *out, const struct graph_file *file, const json_t *settings)
+{
+    const struct graph *graph = file->graph;
+    json_t *head = settings ? json_deep_copy(settings) : json_object();
+    json_object_set_new(head, "nodes", graph_file_nodes(file));
+    write_json(out, head, 2);
+    json_decref(head);
+    if (!graph->edges_derived) {
+        g_string_append(g_string_truncate(out, out->len - 1), ",\"edges\":[");
+        for (int e = 0; e < graph->edge_count; e++) {
+            g_string_append(out, e ? ",\n{\"source\":" : "\n{\"source\":");
+            write_string(out, graph->nodes[graph->edges[e].source].id);
+            write_string(g_string_append(out, ",\"target\":"),
+                         graph->nodes[graph->edges[e].target].id);
+            write_number_member(out, "weight", graph->edges[e].weight);
+            g_string_append_c(out, '}');
+        }
+        g_string_append(out, "\n]}");
+    }
+    g_string_append_c(out, '\n');
+}
+
 static void write_geometry(GString *out, const struct node *node)
 {
     if (node->coordinates != COORDINATES_GLOBE) {

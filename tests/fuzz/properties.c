@@ -113,11 +113,10 @@ static void check_same_graph(const struct graph *a, const struct graph *b)
     g_assert_true(json_equal(one, other));
 }
 
-static void check_through_json(const struct graph *graph)
+static void check_through_json(struct graph *graph)
 {
-    g_autoptr(json_t) body = graph_to_json(graph, false);
     g_autoptr(GString) text = g_string_new(NULL);
-    write_json(text, body, 0);
+    write_session_body(text, &(struct graph_file){graph}, NULL);
     g_autoptr(json_t) parsed = json_loads(text->str, 0, NULL);
     g_autoptr(Graph) again = graph_from_json(parsed, NULL, NULL);
     check_same_graph(graph, again);

@@ -3,6 +3,7 @@
 #include "sonde/fields.h"
 #include "sonde/number.h"
 #include "sonde/settings.h"
+#include "sonde/writers.h"
 
 static const struct usage usage = {
     "SESSION [FILE... | FOLDER]",
@@ -79,35 +80,34 @@ static GPtrArray *list_graph_files(struct creation *creation, char **arguments, 
     return paths;
 }
 
-static json_t *read_graph(const struct creation *creation, const GPtrArray *paths, GError **error)
+static bool read_graph(const struct creation *creation, const GPtrArray *paths,
+                       struct graph_file *file, GError **error)
 {
-    if (paths->len == 0 && (!creation->readings || g_str_equal(creation->readings, "-"))) {
-        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+    if (paths->len == 0 && (!creation->readings || g_str_equal(creation->readings, "-")))
+        return fail(error, SONDE_ERROR_INVALID,
                     "give a graph file, a folder with nodes.csv or edges.csv, or --readings FILE");
-        return NULL;
-    }
     struct graph_file_options options = creation->graph;
     options.decimal = creation->words.decimal;
     options.readings = &creation->words;
     options.format = paths->len ? options.format : "readings";
     char *const *files = paths->len ? (char **)paths->pdata : &creation->readings;
-    g_auto(GraphFile) file = {0};
-    return input_graph(files, MAX((int)paths->len, 1), &options, &file, error)
-               ? graph_file_body(&file)
-               : NULL;
+    return input_graph(files, MAX((int)paths->len, 1), &options, file, error);
 }
 
 static bool create(struct client *client, const char *session, const struct creation *creation,
                    const GPtrArray *paths, GError **error)
 {
     g_autoptr(json_t) settings = gather_settings(creation, error);
-    g_autoptr(json_t) body = settings ? read_graph(creation, paths, error) : NULL;
-    if (!body)
+    g_auto(GraphFile) file = {0};
+    if (!settings || !read_graph(creation, paths, &file, error))
         return false;
-    json_object_update_missing(body, settings);
+    g_autoptr(GString) body = g_string_new(NULL);
+    write_session_body(body, &file, settings);
     g_autoptr(GString) path = client_session_path(session, "");
     g_auto(ClientReply) reply = {0};
-    if (!client_send(client, &(struct client_request){"PUT", path->str, body}, &reply, error))
+    struct client_request request = {"PUT",     path->str, NULL, "application/json",
+                                     body->str, body->len};
+    if (!client_send(client, &request, &reply, error))
         return false;
     printf(reply.status == 201 ? "created %s\n" : "%s exists already, with the same graph\n",
            session);

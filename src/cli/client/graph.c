@@ -21,15 +21,12 @@ static bool write_as(GString *out, const struct graph_file *file, const char *fo
 {
     if (g_str_equal(form, "graphml"))
         return write_graphml(out, file->graph, NULL, error);
-    if (g_str_equal(form, "nodes")) {
+    if (g_str_equal(form, "nodes"))
         write_nodes_csv(out, file->graph, NAN, NULL);
-    } else if (g_str_equal(form, "edges")) {
+    else if (g_str_equal(form, "edges"))
         write_edges_csv(out, file->graph);
-    } else {
-        g_autoptr(json_t) body = graph_file_body(file);
-        write_json(out, body, 2);
-        g_string_append_c(out, '\n');
-    }
+    else
+        write_session_body(out, file, NULL);
     return true;
 }
 
