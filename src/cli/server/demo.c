@@ -11,7 +11,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { WAVES = 24, DEAD_EVERY = 80, GLITCH_EVERY = 400, BAR_WIDTH = 30 };
+enum { WAVES = 24, DEAD_EVERY = 80, GLITCH_EVERY = 200, REPORT_SECONDS = 15, BAR_WIDTH = 30 };
 static const char session_name[] = "demo";
 static const char *const gateways[] = {"west", "centre", "east"};
 static const double width = 3000, height = 2000;     /* metres */
@@ -33,7 +33,7 @@ struct demo {
     GThread *thread;
     GAsyncQueue *stop;
     int turns, taken, next_report;
-    double first_error;
+    double largest_error, reported; /* the latter is a time */
     GError *error;
 };
 
@@ -141,12 +141,13 @@ static bool report(struct session *session, void *data, GError **error)
         squares += node < 0 ? 0 : pow(estimate.mean[node] - temperature(demo, i, estimate.time), 2);
     }
     double true_error = sqrt(squares / demo->node_count);
-    demo->first_error = fmax(demo->first_error, true_error);
-    g_autofree char *bar = g_strnfill(lround(BAR_WIDTH * true_error / demo->first_error), '#');
+    demo->largest_error = fmax(demo->largest_error, true_error);
+    g_autofree char *bar = g_strnfill(lround(BAR_WIDTH * true_error / demo->largest_error), '#');
     g_autofree char *expected =
         summary.warming_up ? g_strdup("-") : g_strdup_printf("%.2f", summary.expected_error);
     g_print("%8d  %10.2f  %8s  %-10s  %s\n", demo->taken, true_error, expected,
             session_state_names[state], bar);
+    demo->reported = service_wall_time();
     demo->next_report = demo->taken + CLAMP(demo->taken / 2, 1, 250);
     return true;
 }
@@ -164,7 +165,9 @@ static void *simulate(void *data)
            !g_async_queue_timeout_pop(demo->stop, (guint64)(G_USEC_PER_SEC / demo->rate))) {
         going = call(demo, TASK_LOADED, take_turn);
         bool last = demo->readings && demo->taken == demo->readings;
-        if (going && (last || demo->taken >= demo->next_report))
+        bool due = demo->taken >= demo->next_report ||
+                   service_wall_time() > demo->reported + REPORT_SECONDS;
+        if (going && (last || due))
             going = call(demo, TASK_LOADED, report) && !last;
     }
     if (g_error_matches(demo->error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND)) {
@@ -186,6 +189,7 @@ static void start(struct service *service, const char *url, void *data)
             "readings  true error  expected  state\n",
             url, demo->node_count, target_sd);
     demo->service = service;
+    demo->reported = service_wall_time();
     demo->thread = g_thread_new("demo", simulate, demo);
 }
 
