@@ -31,7 +31,7 @@ def test_the_route_table_follows_the_policy(daemon):
         method, path = route["method"], route["path"]
         assert not route["public"] or (method == "GET" and path in PUBLIC), route
         if method != "GET":
-            assert "viewer" not in route["roles"] or path.endswith("/sources"), route
+            assert "viewer" not in route["roles"], route
             assert "gateway" not in route["roles"] or GATEWAYS_MAY_POST.fullmatch(path), route
 
 

@@ -47,6 +47,7 @@ def test_memory_is_flat(daemon, request):
         for part in (samples[quarter : 2 * quarter], samples[-quarter:])
     )
     print(f"{len(load.acknowledged)} readings; MiB, files, threads: {early} then {late}")
+    print("MiB by tenths:", [round(sample[0]) for sample in samples[:: len(samples) // 10 or 1]])
     # SQLite's page caches fill during the first minute, by up to 16 MiB and 1 MiB a reader.
     assert late[0] - early[0] < (5 if seconds >= 240 else 30)
     assert late[1] - early[1] < 20

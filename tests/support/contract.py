@@ -18,6 +18,12 @@ PROBLEM = jsonschema.Draft202012Validator(
 LARGEST_CHECKED = 200_000  # bytes; the validator takes about a second a megabyte
 
 
+def pattern_of(path):
+    """OpenAPI cannot say so, but a last parameter other than the session may take slashes."""
+    rest = re.sub(r"\\{(?!id)\w+\\}$", ".+", re.escape(path))
+    return re.compile(re.sub(r"\\{\w+\\}", "[^/]+", rest))
+
+
 class Contract:
     def __init__(self, document):
         self.document = document
@@ -29,8 +35,8 @@ class Contract:
             if method in METHODS
         }
         self.patterns = [
-            (re.compile(re.sub(r"\\{.*?\\}", "[^/]+", re.escape(path))), path)
-            for path in sorted(document["paths"], key=lambda path: path.count("{"))
+            (pattern_of(path), path)
+            for path in sorted(document["paths"], key=lambda path: -path.count("/"))
         ]
 
     def resolve(self, node):
