@@ -12,7 +12,7 @@ const char *const strategy_names[STRATEGY_COUNT] = {
 
 /* Under a warp, 1 would weigh variances exactly as in the sensor's unit. Less leaves some readings
  * for the nodes believed quiet, whose jumps nothing else would reveal. */
-static const double slope_power = 0.6;
+static const double slope_power = 0.4;
 
 struct picker {
     struct model *model;
