@@ -12,7 +12,10 @@ static const double ample_work = 1e7;
 static const double spare_work = 2e6;
 static const double shortest_list = 3;
 static const double usual_list = 6;
-enum { NUMBERS_HELD = 1 << 22, MOST_COLUMNS = 128 }; /* in the pool, and again in the updates */
+/* Pending nodes beyond this much work are not counted as read. */
+static const double pending_work = 2e8;
+static const double fewest_pending = 12;
+enum { POOLED_NUMBERS = 1 << 17, MOST_COLUMNS = 128, UPDATE_NUMBERS = 1 << 22 };
 
 struct lookahead {
     const struct model *model;
@@ -22,7 +25,8 @@ struct lookahead {
     double *variance;
 
     int pool_size, pool_capacity; /* columns of C for candidates */
-    int *pool_node;
+    int pool_node[MOST_COLUMNS];
+    double pool_score[MOST_COLUMNS];
     double *pool;
     bool *pooled; /* for each node */
 
@@ -34,23 +38,23 @@ struct lookahead *lookahead_new(const struct model *model, const struct view *vi
                                 const double *worth)
 {
     size_t n = model->graph->node_count;
-    int fitting = (int)MAX(NUMBERS_HELD / n, 2 * (size_t)usual_list);
+    int fitting = (int)(UPDATE_NUMBERS / n);
     struct lookahead *l = g_new(struct lookahead, 1);
     *l = (struct lookahead){model,
                             view,
                             worth,
                             n,
                             g_memdup2(view->variance, n * sizeof(double)),
-                            .pool_capacity = MIN(fitting, MOST_COLUMNS),
+                            .pool_capacity =
+                                CLAMP(POOLED_NUMBERS / (int)n, 2 * (int)usual_list, MOST_COLUMNS),
                             .pooled = g_new0(bool, n),
                             .update_capacity = fitting};
-    l->pool_node = g_new(int, (unsigned)l->pool_capacity);
     return l;
 }
 
 void lookahead_free(struct lookahead *l)
 {
-    void *owned[] = {l->variance, l->pool_node, l->pool, l->pooled, l->updates, l};
+    void *owned[] = {l->variance, l->pool, l->pooled, l->updates, l};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -79,19 +83,17 @@ static void drop(struct lookahead *l, int slot)
 {
     l->pooled[l->pool_node[slot]] = false;
     l->pool_node[slot] = l->pool_node[--l->pool_size];
+    l->pool_score[slot] = l->pool_score[l->pool_size];
     memmove(l->pool + slot * l->n, l->pool + l->pool_size * l->n, l->n * sizeof(double));
 }
 
+/* Drops the candidates that scored least when last looked at. */
 static void make_room(struct lookahead *l, int count)
 {
     while (l->pool_size + count > l->pool_capacity) {
         int worst = 0;
-        double least = INFINITY;
-        for (int slot = 0; slot < l->pool_size; slot++) {
-            double removed = removed_by(l, slot);
-            worst = removed < least ? slot : worst;
-            least = fmin(least, removed);
-        }
+        for (int slot = 1; slot < l->pool_size; slot++)
+            worst = l->pool_score[slot] < l->pool_score[worst] ? slot : worst;
         drop(l, worst);
     }
     l->pool = g_realloc_n(l->pool, l->pool_size + count, l->n * sizeof(double));
@@ -143,7 +145,7 @@ static int shortlist(const struct lookahead *l, const bool *open, const double *
 
 int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
 {
-    double column_cost = field_column_cost(l->model->posterior);
+    double column_cost = field_column_cost(l->model->posterior) + (double)l->n * l->update_count;
     double least = CLAMP(ample_work / column_cost, shortest_list, usual_list);
     int length = (int)MIN(MAX(least, spare_work / column_cost), l->pool_capacity / 2);
     g_autofree int *nodes = g_new(int, (unsigned)length);
@@ -156,6 +158,7 @@ int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
     for (int slot = 0; slot < l->pool_size; slot++) {
         int node = l->pool_node[slot];
         double score = open[node] ? removed_by(l, slot) / (cost ? cost[node] : 1) : 0;
+        l->pool_score[slot] = score;
         if (open[node] && (best < 0 || clearly_above(score, most))) {
             best = node;
             most = score;
@@ -189,6 +192,8 @@ double lookahead_read(struct lookahead *l, int node)
 
 void lookahead_expect(struct lookahead *l, int count, const int *nodes)
 {
+    double affordable = pending_work / field_column_cost(l->model->posterior);
+    count = (int)fmin(count, fmax(affordable, fewest_pending));
     for (int first = 0, batch = 0; first < count; first += batch) {
         batch = MIN(count - first, (int)usual_list);
         add_to_pool(l, batch, nodes + first);

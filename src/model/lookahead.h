@@ -20,7 +20,7 @@ int lookahead_best(struct lookahead *lookahead, const bool *open, const double *
 /* Counts the node as read, and returns the share of the weighted variance that this removes. */
 double lookahead_read(struct lookahead *lookahead, int node);
 
-/* The same for many nodes. */
+/* The same for many distinct nodes, as far as a budget of work allows. */
 void lookahead_expect(struct lookahead *lookahead, int count, const int *nodes);
 
 /* Is a better than b by more than rounding, which a change of unit would alter? */
