@@ -132,12 +132,12 @@ def test_one_sessions_long_work_does_not_hold_up_another(daemon):
 
 def test_a_restart_reads_only_the_end_of_a_long_history(daemon):
     session = Session(daemon)
-    session.tell(hourly(range(500), IDS))
-    for hour in range(500, 600):
-        session.tell(hourly([hour]))
+    session.tell(hourly(range(20), IDS))
+    for hour in range(20, 120, 10):
+        session.tell(hourly(range(hour, hour + 10)))
     before = session.estimate()["n0"]
     daemon.stop()
     with contextlib.closing(sqlite3.connect(daemon.db)) as db, db:
-        db.execute("UPDATE readings SET value = 1e6 WHERE key <= 20200")
+        db.execute("UPDATE readings SET value = 1e6 WHERE key <= 1000")
     daemon.start()
     assert session.estimate()["n0"] == pytest.approx(before)

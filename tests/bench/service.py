@@ -225,12 +225,16 @@ def dashboards():
         print(f"ingest {alone:.0f}/s alone, {watched / alone:.2f} of that with ten dashboards")
 
 
-PARTS = {f.__name__: f for f in (ingest, cached, history, sessions, large, dashboards)}
-
-if __name__ == "__main__":
-    if set(sys.argv[1:]) - set(PARTS):
-        sys.exit(f"{__doc__}\nparts: {' '.join(PARTS)}")
-    for name in sys.argv[1:] or PARTS:
+def run_parts(doc, *functions):
+    """Runs those named on the command line, or all."""
+    parts = {function.__name__: function for function in functions}
+    if set(sys.argv[1:]) - set(parts):
+        sys.exit(f"{doc}\nparts: {' '.join(parts)}")
+    for name in sys.argv[1:] or parts:
         print(f"== {name}", flush=True)
         random.seed(1)
-        PARTS[name]()
+        parts[name]()
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, ingest, cached, history, sessions, large, dashboards)

@@ -182,12 +182,12 @@ static void *simulate(void *data)
 static void start(struct service *service, const char *url, void *data)
 {
     struct demo *demo = data;
-    g_print("Dashboard: %s/\n\n"
+    g_print("Dashboard: %s/#/sessions/%s\n\n"
             "Three simulated gateways read the temperature at %d probes, one at a time, wherever\n"
             "sonde asks. The field drifts, so sampling rests at ±%.1f °C and then resumes.\n"
             "Press Ctrl-C to stop.\n\n"
             "readings  true error  expected  state\n",
-            url, demo->node_count, target_sd);
+            url, session_name, demo->node_count, target_sd);
     demo->service = service;
     demo->reported = service_wall_time();
     demo->thread = g_thread_new("demo", simulate, demo);
