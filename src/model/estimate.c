@@ -42,25 +42,6 @@ void model_to_unit(const struct model *model, double normal, double z, double va
     warp_moments(&parameters->warp, mean, sd);
 }
 
-/* The old reading measures the present value with, added to its noise, the variance of all the
- * change since: 2 (cov(0) - cov(lag)). */
-void model_recall_node(struct model *model, int node, double time, double *mean, double *variance)
-{
-    const struct prior *prior = model->prior;
-    const struct tally *tally = &model->tallies[node];
-    if (tally->count == 0 || model->posterior->slot[node] >= 0)
-        return;
-    if (isnan(model->latest_value[node]))
-        model->latest_value[node] = standardise(&prior->parameters, prior->normals,
-                                                &(struct sample){tally->time, tally->value, node});
-    double change[TEMPO_COUNT] = {0};
-    for (int t = 0; t < prior->tempo_count; t++)
-        change[t] = 2 * (1 - tempo_correlation(&prior->parameters, t, time - tally->time));
-    double error = prior_noise(prior, node) + prior_variance(prior, node, change);
-    *mean += *variance / (*variance + error) * (model->latest_value[node] - *mean);
-    *variance *= error / (*variance + error);
-}
-
 const struct view *model_view(struct model *model, double time)
 {
     model_settle(model);
@@ -73,12 +54,9 @@ const struct view *model_view(struct model *model, double time)
         return view;
     view->time = time;
     field_moments(model->posterior, time, view->mean, view->variance);
-    for (int i = 0; i < prior->node_count; i++) {
-        double before = view->variance[i];
-        model_recall_node(model, i, time, &view->mean[i], &view->variance[i]);
-        view->recalled[i] = view->variance[i] / before;
+    model_recall_all(model, view);
+    for (int i = 0; i < prior->node_count; i++)
         view->normal[i] = prior->parameters.centre;
-    }
     if (prior->normals)
         normals_add(prior->normals, time, 0, prior->node_count, view->normal);
     return view;

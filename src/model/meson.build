@@ -19,6 +19,7 @@ library_sources += files(
   'plan.c',
   'posterior.c',
   'prior.c',
+  'recall.c',
   'refit.c',
   'samplers.c',
   'screen.c',

@@ -81,6 +81,9 @@ const struct view *model_present(struct model *model, double time);
 /* Corrects the posterior at a node that has left the working set, by its latest reading. */
 void model_recall_node(struct model *model, int node, double time, double *mean, double *variance);
 
+/* The same for a whole view, where on a large graph the reading also corrects the mean nearby. */
+void model_recall_all(struct model *model, struct view *view);
+
 /* By how many standard deviations the node is above the limit. */
 double model_limit_score(const struct model *model, const struct view *view, int node,
                          double limit);

@@ -55,6 +55,28 @@ static void a_node_just_read_is_never_unknown(void)
         g_assert_cmpfloat(sd[i], <, 0.7 * sd[0]);
 }
 
+static void readings_beyond_the_working_set_sharpen_the_map(void)
+{
+    enum { NODES = 8000 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 3), NULL);
+    static double truth[NODES], mean[NODES];
+    double squares[2] = {0};
+    for (int i = 0; i < NODES; i++)
+        truth[i] = sin(70 * driver.graph->nodes[i].x) * cos(60 * driver.graph->nodes[i].y);
+    for (int pass = 0, read = 0; pass < 2; pass++) {
+        for (; read < (pass ? 6000 : 1000); read++)
+            g_array_append_val(driver.stored, ((struct reading){read, T0, truth[read], read}));
+        int first = pass ? 1000 : 0;
+        model_import(driver.model, &g_array_index(driver.stored, struct reading, first),
+                     read - first);
+        driver_refit(&driver);
+        model_estimate(driver.model, T0, mean, NULL, NULL);
+        for (int i = 6000; i < NODES; i++)
+            squares[pass] += pow(mean[i] - truth[i], 2);
+    }
+    g_assert_cmpfloat(squares[1], <, squares[0] / 2);
+}
+
 static void memory_is_linear_on_a_small_world(void)
 {
     enum { NODES = 8000 };
@@ -84,5 +106,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scale/sparse_is_nearly_as_good_as_dense", sparse_is_nearly_as_good_as_dense);
     g_test_add_func("/scale/a_node_just_read_is_never_unknown", a_node_just_read_is_never_unknown);
     g_test_add_func("/scale/memory_is_linear_on_a_small_world", memory_is_linear_on_a_small_world);
+    g_test_add_func("/scale/readings_beyond_the_working_set_sharpen_the_map",
+                    readings_beyond_the_working_set_sharpen_the_map);
     return g_test_run();
 }
