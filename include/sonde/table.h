@@ -15,7 +15,7 @@ struct table_options {
     enum dates dates;
     enum decimal_mark decimal;
     const char *time_column, *node_column, *value_column; /* where the usual names do not do */
-    bool allow_untimed; /* a wide table may lack a time column */
+    bool allow_untimed;                                   /* a wide table may lack a time column */
 };
 
 /* The options as users spell them, in a query or on a command line. Any may be NULL. */

@@ -96,8 +96,11 @@ static void find_time_columns(struct layout *layout, struct sheet *sheet,
         date = date < 0 || date == clock ? layout->time : date;
         int next = clock < 0 || clock == date ? date + 1 : clock;
         const char *cell = sheet_cell(sheet, next);
-        if (date >= 0 && !strchr(sheet_cell(sheet, date), ':') && g_ascii_isdigit(*cell) &&
-            cell[strspn(cell, "0123456789")] == ':') {
+        size_t digits = strspn(cell, "0123456789");
+        bool bare_clock =
+            next == clock && digits <= 6 && !cell[digits] && cell_is_date(sheet_cell(sheet, date));
+        if (date >= 0 && !strchr(sheet_cell(sheet, date), ':') && digits > 0 &&
+            (cell[digits] == ':' || bare_clock)) {
             layout->time = date;
             layout->clock = next;
         }
@@ -122,6 +125,30 @@ static bool check_whole_time(const struct layout *layout, const struct sheet *sh
                         EXCERPT(sheet_cell(sheet, layout->time)),
                         EXCERPT(sheet_cell(sheet, column)));
     }
+    return true;
+}
+
+/* A long table may stack temperature on humidity, with a column that tells them apart. */
+static bool check_one_quantity(const struct layout *layout, struct sheet *sheet, GError **error)
+{
+    static const char *const names[] = {"variable",    "parameter", "quantity", "metric", "field",
+                                        "measurement", "pollutant", "unit",     "units",  NULL};
+    int column = layout->node < 0 ? -1 : sheet_find_heading(sheet, names);
+    if (column < 0 || column == layout->value || column == layout->node)
+        return true;
+    g_autofree char *heading = g_strdup(sheet_cell(sheet, column)), *first = NULL;
+    while (sheet_next(sheet)) {
+        const char *cell = sheet_cell(sheet, column);
+        if (!*cell || g_str_equal(cell, heading))
+            continue;
+        if (first && g_ascii_strcasecmp(cell, first) != 0)
+            return fail(error, SONDE_ERROR_INVALID,
+                        "the column '%s' has both '%s' and '%s', and a session maps one quantity: "
+                        "keep the rows of one",
+                        EXCERPT(heading), EXCERPT(first), EXCERPT(cell));
+        first = first ? first : g_strdup(cell);
+    }
+    sheet_return(sheet, layout->header);
     return true;
 }
 
@@ -193,7 +220,7 @@ bool layout_find(struct layout *layout, struct sheet *sheet, const struct table_
                               .clock = -1,
                               .dates = options->dates,
                               .decimal = options->decimal};
-    if (!find_columns(layout, sheet, options, error))
+    if (!find_columns(layout, sheet, options, error) || !check_one_quantity(layout, sheet, error))
         return sheet_blame(sheet, error);
     return survey_cells(layout, sheet, error);
 }
