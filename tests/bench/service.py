@@ -16,7 +16,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 
@@ -197,34 +196,6 @@ def large():
             print(f"{count} nodes: " + ", ".join(f"{k} {1e3 * t:.0f} ms" for k, t in times.items()))
 
 
-def watch(daemon, stop):
-    """Asks once a second for what a dashboard shows."""
-    client = daemon.client(checked=False)
-    shared = ("", "/next", "/estimate", "/nodes", "/gateways")
-    while not stop.wait(0.5 + random.random()):
-        for view in (*(f"{name}?max_age=2" for name in shared), "/trace", "/readings?order=desc"):
-            client.request("GET", f"/v1/sessions/s0{view}")
-
-
-def dashboards():
-    with running() as daemon:
-        for number in range(10):
-            daemon.put(f"/v1/sessions/s{number}", {"nodes": grid(300)})
-        post_load(daemon, 10, 300, 3)
-        rates = {0: [], 10: []}
-        for watchers in (0, 10) * 3:
-            stop = threading.Event()
-            threads = [threading.Thread(target=watch, args=(daemon, stop)) for _ in range(watchers)]
-            for thread in threads:
-                thread.start()
-            rates[watchers].append(post_load(daemon, 10, 300, 4)[0])
-            stop.set()
-            for thread in threads:
-                thread.join()
-        alone, watched = map(statistics.mean, rates.values())
-        print(f"ingest {alone:.0f}/s alone, {watched / alone:.2f} of that with ten dashboards")
-
-
 def run_parts(doc, *functions):
     """Runs those named on the command line, or all."""
     parts = {function.__name__: function for function in functions}
@@ -237,4 +208,4 @@ def run_parts(doc, *functions):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, ingest, cached, history, sessions, large, dashboards)
+    run_parts(__doc__, ingest, cached, history, sessions, large)
