@@ -49,6 +49,7 @@ struct lookahead *lookahead_new(const struct model *model, const struct view *vi
                                 CLAMP(POOLED_NUMBERS / (int)n, 2 * (int)usual_list, MOST_COLUMNS),
                             .pooled = g_new0(bool, n),
                             .update_capacity = fitting};
+    l->pool = g_malloc_n(l->pool_capacity, n * sizeof(double));
     return l;
 }
 
@@ -96,7 +97,6 @@ static void make_room(struct lookahead *l, int count)
             worst = l->pool_score[slot] < l->pool_score[worst] ? slot : worst;
         drop(l, worst);
     }
-    l->pool = g_realloc_n(l->pool, l->pool_size + count, l->n * sizeof(double));
 }
 
 static void add_to_pool(struct lookahead *l, int count, const int *nodes)

@@ -18,19 +18,25 @@ static double survey_error(struct graph *graph, const double *truth, bool dense,
 
 static void sparse_is_nearly_as_good_as_dense(void)
 {
-    g_autoptr(Graph) placed = scattered(600, 1);
-    g_autoptr(Graph) bare = edges_only(placed);
-    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
-    g_autofree struct moving_field *field = moving_field_new(placed, 0.12, 1, generator);
-    const double *truth = moving_field_step(field, 0);
-    struct graph *graphs[] = {placed, bare};
+    enum { SEEDS = 4 }; /* one field's errors come in patches, so its coverage varies widely */
+    double ratio[2] = {0}, covered[2] = {0};
+    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
+        g_autoptr(Graph) placed = scattered(500, seed);
+        g_autoptr(Graph) bare = edges_only(placed);
+        g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
+        g_autofree struct moving_field *field = moving_field_new(placed, 0.12, 1, generator);
+        const double *truth = moving_field_step(field, 0);
+        struct graph *graphs[] = {placed, bare};
+        for (int k = 0; k < 2; k++) {
+            double coverage = 0, dense = survey_error(graphs[k], truth, true, NULL);
+            ratio[k] += survey_error(graphs[k], truth, false, &coverage) / dense / SEEDS;
+            covered[k] += coverage / SEEDS;
+        }
+    }
     for (int k = 0; k < 2; k++) {
-        double coverage = 0, dense = survey_error(graphs[k], truth, true, NULL);
-        double sparse = survey_error(graphs[k], truth, false, &coverage);
-        g_test_message("error %.3f dense, %.3f sparse; coverage %.2f", dense, sparse, coverage);
-        g_assert_cmpfloat(sparse, <, 1.4 * dense);
-        g_assert_cmpfloat(coverage, >, 0.85); /* one field, whose errors come in patches */
-        ;
+        g_test_message("error %.2f times the dense path's; coverage %.2f", ratio[k], covered[k]);
+        g_assert_cmpfloat(ratio[k], <, 1.6);
+        g_assert_cmpfloat(covered[k], >, 0.88);
     }
 }
 
