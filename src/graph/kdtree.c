@@ -35,7 +35,7 @@ static int along_axis(const void *a, const void *b, void *axis)
     return (x > y) - (x < y);
 }
 
-static void build(struct site *sites, int count) // NOLINT(misc-no-recursion): depth log count
+static void build(struct site *sites, int count)
 {
     if (count <= LEAF)
         return;
@@ -60,7 +60,6 @@ static void offer(const struct site *site, const double *query, int k, struct ne
     best[place] = (struct neighbour){site->index, squared};
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): depth log count
 static void search(const struct site *sites, int count, const double *query, int k,
                    struct neighbour *best)
 {
@@ -89,7 +88,7 @@ struct neighbour *nearest_in_space(int point_count, const double *points, int qu
         sites[i] = (struct site){{points[3 * i], points[3 * i + 1], points[3 * i + 2]}, (int)i, 0};
     build(sites, point_count);
 
-    struct neighbour *found = g_new(struct neighbour, (size_t)query_count * k);
+    struct neighbour *found = g_new0(struct neighbour, (size_t)query_count * k);
     for (size_t q = 0; q < (size_t)query_count; q++) {
         struct neighbour *best = found + q * k;
         for (int j = 0; j < k; j++)

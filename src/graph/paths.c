@@ -77,7 +77,7 @@ struct neighbour *nearest_along_edges(const struct graph *graph, const double *l
     g_autofree int *settled = g_new0(int, n);
     g_autofree int *place = g_new(int, n);
     g_autofree struct entry *heap = g_new0(struct entry, n);
-    struct search s = {k, 0, g_new(struct neighbour, n * k), settled, heap, place};
+    struct search s = {k, 0, g_new0(struct neighbour, n * k), settled, heap, place};
     for (size_t i = 0; i < n * k; i++)
         s.offers[i] = (struct neighbour){-1, INFINITY};
     memset(place, -1, n * sizeof *place);

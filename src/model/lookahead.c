@@ -147,7 +147,7 @@ int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
 {
     double column_cost = field_column_cost(l->model->posterior) + (double)l->n * l->update_count;
     double least = CLAMP(ample_work / column_cost, shortest_list, usual_list);
-    int length = (int)MIN(MAX(least, spare_work / column_cost), l->pool_capacity / 2);
+    int length = (int)MIN(MAX(least, spare_work / column_cost), l->pool_capacity / 2.0);
     g_autofree int *nodes = g_new(int, (unsigned)length);
     int count = shortlist(l, open, cost, length, nodes);
     if (count > 0)

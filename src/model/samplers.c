@@ -65,7 +65,7 @@ static void start_order(struct samplers *s, const struct graph *graph)
     for (int i = 0; i < n; i++)
         gain[i] = 1 / (pow(gain[i] / highest, 2 * PROXY_ORDER) + ridge);
     s->inverse = linalg_zeros(n, n);
-    s->order = g_new(int, (unsigned)n);
+    s->order = g_new0(int, (unsigned)n);
     linalg_compose(n, basis, gain, s->inverse);
 }
 
@@ -87,11 +87,13 @@ static void extend_order(struct samplers *s)
         if (fabs(growth - before) < 1e-5 * growth)
             break;
     }
-    for (int k = 0; k < s->ordered; k++)
-        signal[s->order[k]] = INFINITY;
-    int node = -1;
     for (int i = 0; i < n; i++)
-        if (!isinf(signal[i]) && (node < 0 || fabs(signal[i]) > fabs(signal[node])))
+        signal[i] = fmax(fabs(signal[i]), 0); /* which also clears a NaN */
+    for (int k = 0; k < s->ordered; k++)
+        signal[s->order[k]] = -1;
+    int node = 0;
+    for (int i = 1; i < n; i++)
+        if (signal[i] > signal[node])
             node = i;
     s->order[s->ordered++] = node;
 
