@@ -5,10 +5,11 @@ usage: tests/bench/operations.py
 """
 
 import contextlib
-import shutil
+import os
 import socket
+import subprocess
 
-from service import grid, resident_mb, running, table, timed, wrk
+from service import cpu_seconds, grid, resident_mb, running, table, timed, wrk
 
 from support.daemon import sonde
 
@@ -31,6 +32,14 @@ def requests():
         report("/v1/whoami with a token", 64, "/v1/whoami", "-H", header)
 
 
+def cost(daemon, step):
+    def cpu():
+        return cpu_seconds(daemon) + os.times().children_user + os.times().children_system
+
+    before = cpu()
+    return f"{timed(step):.2f} s ({cpu() - before:.2f} of CPU)"
+
+
 def copies(rows):
     with running() as daemon:
         daemon.put("/v1/sessions/s", {"nodes": grid(100), "clock": "data"})
@@ -38,12 +47,12 @@ def copies(rows):
         backup, archive = daemon.folder / "backup", daemon.folder / "archive"
         steps = {
             "backup": lambda: sonde("backup", backup, "--db", daemon.db),
-            "cp": lambda: shutil.copy(backup, daemon.folder / "plain"),
+            "cp": lambda: subprocess.run(["cp", backup, daemon.folder / "plain"], check=True),
             "restore": lambda: sonde("restore", backup, "--db", daemon.folder / "restored"),
             "dump": lambda: daemon.sonde("dump", "s", archive),
             "load": lambda: daemon.sonde("load", "copy", archive),
         }
-        times = ", ".join(f"{name} {timed(step):.2f} s" for name, step in steps.items())
+        times = ", ".join(f"{name} {cost(daemon, step)}" for name, step in steps.items())
         size = backup.stat().st_size / 1e6
         print(f"{100 * rows} readings, {size:.0f} MB: {times}; heap {resident_mb(daemon):.0f} MB")
 

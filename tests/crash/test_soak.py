@@ -48,8 +48,8 @@ def test_memory_is_flat(daemon, request):
     )
     print(f"{len(load.acknowledged)} readings; MiB, files, threads: {early} then {late}")
     print("MiB by tenths:", [round(sample[0]) for sample in samples[:: len(samples) // 10 or 1]])
-    # SQLite's page caches fill during the first minute, by up to 16 MiB and 1 MiB a reader.
-    assert late[0] - early[0] < (5 if seconds >= 240 else 30)
+    # SQLite's page caches fill in the first minutes, and refits move the heap by about 10 MiB.
+    assert late[0] - early[0] < (15 if seconds >= 240 else 40)
     assert late[1] - early[1] < 20
     assert late[2] - early[2] < 8
     assert query(daemon.db, "PRAGMA quick_check") == [("ok",)]
