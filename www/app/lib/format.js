@@ -54,7 +54,7 @@ const TIME_UNITS = [
 
 /** The unit, and its seconds, that suits this span. @param {number} seconds */
 export const timeUnit = (seconds) =>
-  TIME_UNITS.find(([, size]) => seconds >= 1.5 * size) ?? TIME_UNITS[4];
+  TIME_UNITS.find(([, size]) => seconds >= 1.5 * size || seconds === size) ?? TIME_UNITS[4];
 
 /** @param {number} seconds */
 export function duration(seconds) {

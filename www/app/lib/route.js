@@ -2,8 +2,8 @@
 import { Cell } from "./cell.js";
 
 function parse() {
-  const url = URL.parse(location.hash.slice(1), "view:/") ?? new URL("view:/");
-  return { path: url.pathname.split("/").filter(Boolean), query: url.searchParams };
+  const [path, ...query] = location.hash.slice(1).split("?");
+  return { path: path.split("/").filter(Boolean), query: new URLSearchParams(query.join("?")) };
 }
 
 export const route = new Cell(parse());

@@ -19,12 +19,12 @@ import { boundsOf, place, spacingOf } from "./geometry.js";
 
 const WORKER = new URL("layout-worker.js", import.meta.url).href;
 const workerPolicy = window.trustedTypes?.createPolicy("layout-worker", {
-  createScriptURL: () => WORKER,
+  createScriptURL: (address) => address,
 });
 
 /** @param {number} count @param {Uint32Array} edges @returns {Promise<Float64Array>} */
 function layOutInWorker(count, edges) {
-  const address = /** @type {string} */ (workerPolicy?.createScriptURL() ?? WORKER);
+  const address = /** @type {string} */ (workerPolicy?.createScriptURL(WORKER) ?? WORKER);
   const worker = new Worker(address, { type: "module" });
   worker.postMessage({ count, edges });
   return new Promise((resolve, reject) => {

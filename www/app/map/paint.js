@@ -26,20 +26,24 @@ import { MARKS } from "./marks.js";
 
 /** The least pixels between neighbours at which each thing is drawn. */
 const ROOM = { nodes: 5, edges: 13, values: 40, names: 96 };
-const MOST_EDGES = 12_000;
+const MOST_EDGES = 8000; // of more, an even sample is drawn
+const FEW_NODES = 400;
 
-/** @param {number} room */
-const radiusFor = (room) =>
-  Math.min(7.5, Math.max(room < ROOM.nodes ? 1 : 2.2, 1.5 + 0.125 * room));
+/** A few nodes are drawn large even where they crowd. @param {number} room @param {number} count */
+const radiusFor = (room, count) =>
+  Math.min(
+    7.5,
+    Math.max(count <= FEW_NODES ? 3 + room / 11 : room < ROOM.nodes ? 1 : 2.2, 1.5 + room / 8),
+  );
 
-/** @param {Frame} frame @param {Scene} scene @param {number} room */
-function paintWash({ context, scale, x, y, look }, { wash, network }, room) {
+/** @param {Frame} frame @param {Scene} scene @param {boolean} alone */
+function paintWash({ context, scale, x, y, look }, { wash, network }, alone) {
   if (!wash) return;
   const [left, top] = [
     x(0) + scale * (wash.left - network.positions[0]),
     y(0) + scale * (wash.top - network.positions[1]),
   ];
-  context.globalAlpha = room < ROOM.nodes ? 1 : look.name === "dark" ? 0.55 : 0.5;
+  context.globalAlpha = alone ? 1 : look.name === "dark" ? 0.55 : 0.5;
   context.drawImage(
     wash.image,
     left,
@@ -59,10 +63,10 @@ function paintEdges({ context, look, x, y }, scene, inView) {
     const shown = [];
     for (let k = 0; k < pairs.length; k += 2)
       if (inView[pairs[k]] || inView[pairs[k + 1]]) shown.push(k);
-    const faintness = scene.wash ? 0.11 : 0.17;
+    const faintness = (scene.wash ? 0.11 : 0.2) * Math.min(1, (8 * inView.length) / pairs.length);
     context.strokeStyle = colour
       ? faded(look.colours[colour], 0.75)
-      : faded(look.colours.text, faintness);
+      : faded(look.colours.text, Math.max(0.04, faintness));
     context.lineWidth = colour ? 1.2 : 1;
     context.setLineDash(dashed ? [3, 3] : []);
     // Short strokes of their own are drawn much faster than one path that crosses itself.
@@ -78,29 +82,34 @@ function paintEdges({ context, look, x, y }, scene, inView) {
   return drawn;
 }
 
-/** A measured node is a disc with an outline, and an inferred one a ring. @param {Frame} frame @param {Scene} scene @param {number[]} nodes @param {number} radius */
+/** A measured node is a large disc with a strong outline, and an inferred one a small ring. @param {Frame} frame @param {Scene} scene @param {number[]} nodes @param {number} radius */
 function paintNodes({ context, look, x, y }, { colouring, measured = () => true }, nodes, radius) {
-  for (const solid of [false, true])
-    for (const [shade, members] of group(
-      nodes.filter((i) => measured(i) === solid),
-      (i) => colouring?.shades[i] ?? NO_SHADE,
-    )) {
-      const tint = `${colouring?.palette[shade] ?? look.colours.muted}`;
-      const hollow = !solid && radius > 3;
-      context.fillStyle = hollow ? look.colours.panel : tint;
-      context.strokeStyle = hollow ? tint : faded(look.colours.text, 0.85);
-      context.lineWidth = hollow ? 0.42 * radius : radius > 3 ? 1.2 : 0.8;
-      for (const i of members) {
-        if (radius <= 1) {
-          context.fillRect(x(i) - 1, y(i) - 1, 2, 2);
-          continue;
-        }
-        context.beginPath();
-        context.arc(x(i), y(i), solid ? radius : 0.72 * radius, 0, 2 * Math.PI);
-        context.fill();
-        if (hollow || solid) context.stroke();
+  /** @param {number[]} some @param {number} size @param {string} fill @param {number} [outline] its opacity */
+  function discs(some, size, fill, outline) {
+    context.fillStyle = fill;
+    context.strokeStyle = faded(look.colours.text, outline ?? 0);
+    for (const i of some) {
+      if (size <= 1) {
+        context.fillRect(x(i) - 1, y(i) - 1, 2, 2);
+        continue;
       }
+      context.beginPath();
+      context.arc(x(i), y(i), size, 0, 2 * Math.PI);
+      context.fill();
+      if (outline) context.stroke();
     }
+  }
+  const roomy = radius > 3;
+  context.lineWidth = roomy ? 1.1 : 0.8;
+  for (const solid of [false, true]) {
+    const alike = nodes.filter((i) => measured(i) === solid);
+    for (const [shade, some] of group(alike, (i) => colouring?.shades[i] ?? NO_SHADE)) {
+      const tint = `${colouring?.palette[shade] ?? look.colours.muted}`;
+      if (solid) discs(some, radius, tint, colouring ? 0.9 : 0);
+      else discs(some, 0.8 * radius, tint, roomy ? 0.25 : 0);
+    }
+    if (!solid && roomy) discs(alike, 0.38 * radius, look.colours.panel);
+  }
 }
 
 /** @param {Frame} frame @param {import("./marks.js").Mark[]} marks @param {number} size */
@@ -136,15 +145,16 @@ function paintCallout({ context, look, x, y, width }, { node, kind, text = "" },
   return [left, top, left + wide, top + high];
 }
 
-/** Labels as many nodes as fit without covering one another. @param {Frame} frame @param {number[]} nodes @param {(node: number) => string} label @param {number} radius @param {number[][]} taken */
+/** Labels as many nodes as fit without covering one another. @param {Frame} frame @param {number[]} nodes @param {(node: number) => string} label @param {(node: number) => number} radius @param {number[][]} taken */
 function paintLabels({ context, look, x, y }, nodes, label, radius, taken) {
-  for (const i of nodes) taken.push([x(i) - radius, y(i) - radius, x(i) + radius, y(i) + radius]);
+  for (const i of nodes)
+    taken.push([x(i) - radius(i), y(i) - radius(i), x(i) + radius(i), y(i) + radius(i)]);
   context.fillStyle = faded(look.colours.text, 0.9);
   context.strokeStyle = faded(look.colours.panel, 0.55);
   context.lineWidth = 2.5;
   for (const i of nodes) {
     const text = shorten(label(i));
-    const [left, top] = [x(i) + radius + 4, y(i) - 6];
+    const [left, top] = [x(i) + radius(i) + 3, y(i) - 6];
     const [right, bottom] = [left + context.measureText(text).width, top + 12];
     if (taken.some((box) => left < box[2] && right > box[0] && top < box[3] && bottom > box[1]))
       continue;
@@ -172,7 +182,7 @@ export function paint(frame, scene) {
   const { context, width, height, x, y } = frame;
   const { network, colouring } = scene;
   const room = network.spacing * frame.scale;
-  const radius = radiusFor(room);
+  const radius = radiusFor(room, network.ids.length);
   const inView = new Uint8Array(network.ids.length);
   const nodes = [];
   for (let i = 0; i < inView.length; i++)
@@ -187,9 +197,10 @@ export function paint(frame, scene) {
     textBaseline: "middle",
     lineJoin: "round",
   });
-  paintWash(frame, scene, room);
+  const washOnly = !!scene.wash && room < ROOM.nodes && nodes.length > FEW_NODES;
+  paintWash(frame, scene, washOnly);
   const edges = room >= ROOM.edges || !scene.wash ? paintEdges(frame, scene, inView) : 0;
-  const dots = scene.wash && room < ROOM.nodes ? [] : nodes;
+  const dots = washOnly ? [] : nodes;
   paintNodes(frame, scene, dots, radius);
 
   const size = Math.max(0.7, (radius + 3.5) / 9);
@@ -198,14 +209,15 @@ export function paint(frame, scene) {
   const taken = marks.filter(({ text }) => text).map((mark) => paintCallout(frame, mark, size));
   const value = (/** @type {number} */ i) => colouring?.text(i) ?? "";
   const name = (/** @type {number} */ i) => network.ids[i];
-  if (nodes.length <= 400 && room >= (network.located ? ROOM.values : ROOM.edges)) {
+  if (nodes.length <= FEW_NODES && room >= (network.located ? ROOM.values : ROOM.edges)) {
     const label =
       room >= ROOM.names
         ? (/** @type {number} */ i) => `${name(i)}  ${value(i)}`
         : network.located
           ? value
           : name;
-    paintLabels(frame, nodes, label, radius, taken);
+    const marked = new Set(marks.map(({ node }) => node));
+    paintLabels(frame, nodes, label, (i) => (marked.has(i) ? 14 * size : radius), taken);
   }
   if (network.inMetres) paintScaleBar(frame);
   return dots.length + edges + marks.length + inView.length / 20;

@@ -1,7 +1,7 @@
 // A chart over time, with a legend that follows the cursor.
 import { html, uPlot, useLayoutEffect, useRef, useState } from "../../vendor/ui.js";
 import { useCell } from "../lib/cell.js";
-import { moment, NOTHING } from "../lib/format.js";
+import { moment, NOTHING, withUnit } from "../lib/format.js";
 import { faded, theme } from "../lib/theme.js";
 
 /**
@@ -16,6 +16,7 @@ import { faded, theme } from "../lib/theme.js";
  * @property {number[]} times Unix seconds, ascending
  * @property {Series[]} series
  * @property {(value: number) => string} show
+ * @property {string | null} [unit] for the legend
  * @property {"zero" | "log" | "share"} [scale] by default it fits the values
  */
 
@@ -106,7 +107,7 @@ function plotOptions(props, { colours, font }, onCursor) {
 
 /** @param {ChartProps} props */
 export function Chart(props) {
-  const { label, times, series, show } = props;
+  const { label, times, series, show, unit = null } = props;
   const look = useCell(theme);
   const box = useRef(/** @type {HTMLElement | null} */ (null));
   const plot = useRef(/** @type {uPlot | null} */ (null));
@@ -144,7 +145,7 @@ export function Chart(props) {
         .map(
           ({ label: name, colour, style, values }) => html`<span>
         <i class="swatch ${style}" style=${{ color: `var(--${colour})` }}></i>${name}
-        <b>${values[at] == null ? NOTHING : show(values[at])}</b>
+        <b>${values[at] == null ? NOTHING : withUnit(show(values[at]), unit)}</b>
       </span>`,
         )}
     </figcaption>

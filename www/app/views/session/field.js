@@ -90,7 +90,7 @@ export function FieldTab({ session, query }) {
       <section class="card map-card" aria-label="Map">
         <${Toolbar} ...${shown} />
         ${moment && !error ? html`<${FieldMap} ...${shown} />` : html`<div class="map"><${Loading} error=${error} /></div>`}
-        <${Timeline} session=${session} query=${query} time=${moment?.field.time} />
+        <${Timeline} session=${session} query=${query} time=${session.readings || moment?.past ? moment?.field.time : undefined} />
       </section>
       <aside>
         ${

@@ -4,7 +4,21 @@ import { sessionPath } from "../../lib/api.js";
 import { nodePace, usePoll } from "../../lib/poll.js";
 import { useNetwork } from "../../map/network.js";
 
-const ROUND_SPANS = [1, 10, 30, 120, 300, 900, 3600, 10_800, 43_200, 172_800, 604_800, 2_592_000];
+const ROUND_SPANS = [
+  10,
+  30,
+  60,
+  120,
+  300,
+  900,
+  3600,
+  10_800,
+  43_200,
+  172_800,
+  604_800,
+  2_592_000,
+  Infinity,
+];
 
 /**
  * @typedef {object} Moment
@@ -39,7 +53,7 @@ function agesFromReadings({ ids, indexOf }, field, readings) {
  * @param {Session} session
  */
 const freshFor = ({ fit }) =>
-  ROUND_SPANS.find((span) => span >= (fit.fast_timescale ?? Infinity) / 10) ?? Infinity;
+  ROUND_SPANS.findLast((span) => span <= (fit.fast_timescale ?? Infinity) / 10) ?? 1;
 
 /**
  * @param {Session} session

@@ -66,7 +66,7 @@ export function NextPanel({ session, moment, next }) {
   const { id, unit } = session;
   const troubled = useMemo(() => moment?.states?.filter(inTrouble) ?? [], [moment?.states]);
   const /** @type {Reading[] | undefined} */ latest = usePoll(
-      sessionPath(id, "readings", { order: "desc", limit: 15 }),
+      sessionPath(id, "readings", { order: "desc", limit: 20 }),
       { every: 2 },
     ).data?.readings;
   const now = session.settings.clock === "data" ? Date.parse(session.time) : undefined;

@@ -89,17 +89,20 @@ export function Trends({ session }) {
     <//>`;
   }
 
-  const inUnit = unit ? ` (${unit})` : "";
+  const fitted =
+    session.expected_error != null &&
+    html`<span class="note">α ${number(alpha)} · β ${number(beta)}</span>`;
+
   return html`<div class="trends">
     ${trend(
-      `Expected error${inUnit}`,
+      "Expected error",
       series.error,
-      { scale: "zero" },
+      { scale: "zero", unit },
       {
         tools: html`<${Choice} label="Readings charted" options=${SPANS} value=${span} onChange=${setSpan} />`,
       },
     )}
-    ${trend(`Signal and noise${inUnit}`, series.levels, { scale: "log" }, { tools: html`<span class="note">α ${number(alpha)} · β ${number(beta)}</span>` })}
+    ${trend("Signal and noise", series.levels, { scale: "log" }, { tools: fitted })}
     ${trend("Calibration", series.coverage, { scale: "share", show: percent })}
   </div>`;
 }

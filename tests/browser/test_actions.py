@@ -1,0 +1,171 @@
+"""The tables, and each thing that an operator can do."""
+
+import numpy as np
+import pytest
+from selenium.webdriver import Keys
+
+from support.diffusion import connected_graph, diffuse, edge_list, heat_kernel, table_text
+from support.network import T0, create, reading
+
+
+def test_pause_and_target(page, daemon):
+    path = create(daemon, readings=30, unit="K")
+    page.open("sessions/field").click("Pause")
+    page.see("Sampling is paused")
+    assert daemon.get(path)["state"] == "paused"
+    page.click("Resume")
+    page.see("Sampling", ".titled")
+
+    page.refusals = [422]
+    page.click("Target")
+    page.type("Expected error (K)", f"0{Keys.ENTER}")
+    page.see("target_sd", "dialog [role=alert]")
+    page.type("Expected error (K)", "2.5")
+    page.confirm("Save")
+    page.see("target 2.5 K")
+    page.see("Resting")
+    page.click("Target")
+    page.type("Expected error (K)", "")
+    page.confirm("Save")
+    assert daemon.get(path)["target_sd"] is None
+
+
+def test_force_and_disable_a_node(page, daemon):
+    path = create(daemon, readings=20)
+
+    def node():
+        return daemon.get(f"{path}/nodes?node=n7")["nodes"][0]
+
+    page.open("sessions/field?node=n7").click("Force")
+    page.click("Unforce")
+    page.see("no longer forced")
+    assert "forced" not in node()
+    page.click("Disable")
+    page.confirm("Cancel")
+    assert node()["state"] == "ready"
+    page.click("Disable")
+    page.confirm("Disable")
+    assert node()["state"] == "disabled"
+
+    page.click("Nodes")
+    page.rows(20)
+    page.click("Needs attention")
+    assert page.rows(1)[0].startswith("n7 Disabled")
+    page.click("Enable")
+    page.see("No such nodes")
+
+
+def test_accept_retract_and_restore_a_reading(page, daemon):
+    path = create(daemon, readings=60, valid_range={"max": 50})
+    daemon.post(f"{path}/readings?gateway=north", reading(60, value=85))
+
+    def status():
+        return daemon.get(f"{path}/readings?order=desc")["readings"][0]["status"]
+
+    page.open("sessions/field/readings").rows(50)
+    page.click("Next page")
+    page.rows(11)
+    page.click("Held (1)")
+    assert "Out of range north" in page.rows(1)[0]
+    page.click("Accept")
+    page.see("No such readings")
+    assert status() == "in_map"
+
+    page.open("sessions/field/readings?node=n0").rows(4)
+    page.click("Retract")
+    page.see("85 from n0", "dialog")
+    page.type("Reason", "in the sun")
+    page.confirm("Retract")
+    assert status() == "retracted"
+    page.click("Restore")
+    page.until(lambda: status() == "in_map")
+    page.click("Activity")
+    page.see("in the sun")
+
+
+def test_gateways_and_rejected_input(page, daemon):
+    path = create(daemon)
+    daemon.post(f"{path}/readings?gateway=north", [reading(0), reading(1, node="typo")])
+    daemon.post(f"{path}/next", {"gateway": "north", "candidates": ["n9"]})
+    page.open("sessions/field/gateways")
+    assert page.rows(1)[0].endswith("n9 Every node 1 0 0 0")
+    assert "never" not in page.rows(1)[0]
+    page.click("Input was rejected in the last hour")
+    page.see(daemon.get(f"{path}/rejects")["rejects"][0]["reason"][1:], "tbody")
+
+
+def test_import_export_delete_and_load(page, daemon, tmp_path, downloads):
+    path = create(daemon)
+    (tmp_path / "march.csv").write_text(f"time,node,value\n{T0},n1,4\n{T0},n2,5\n{T0},typo,6\n")
+    page.open("sessions/field/data").choose_files(tmp_path / "march.csv")
+    page.click("Import")
+    page.see("2 accepted, 1 rejected. Line 4")
+
+    for part in page.texts(".exports code"):
+        page.click(f"Download {part}")
+        saved = downloads / ("field.sonde" if part == "archive" else f"field-{part}")
+        page.until(saved.exists, saved.name)
+        assert part == "archive" or saved.read_bytes() == daemon.request("GET", f"{path}/{part}").body
+
+    page.refusals = [404]  # a poll may cross the deletion
+    page.click("Delete session")
+    page.type("Type its name to confirm", f"wrong{Keys.ENTER}")
+    page.see("The name is", "dialog")
+    page.type("Type its name to confirm", "field")
+    page.confirm("Delete")
+    daemon.get(path, status=404)
+
+    page.see("Make your first session")
+    page.choose_files(saved)
+    page.type("Name", f"again{Keys.ENTER}")
+    page.see("Created again")
+    assert daemon.get("/v1/sessions/again")["readings"] == 2
+
+
+def spreading(daemon, size, signals, edges):
+    nodes = [{"id": f"n{i}"} for i in range(size)]
+    daemon.put("/v1/sessions/heat", {"nodes": nodes, "edges": edges, "clock": "data"})
+    daemon.post("/v1/sessions/heat/readings", table_text(signals, T0), "text/csv")
+    return "/v1/sessions/heat"
+
+
+@pytest.fixture
+def truth():
+    return connected_graph("rbf", 12, np.random.default_rng(1))
+
+
+def test_learn_compare_adopt_and_go_back(page, daemon, truth):
+    chain = [{"source": f"n{i}", "target": f"n{i + 1}"} for i in range(11)]
+    path = spreading(daemon, 12, diffuse(truth, 60, np.random.default_rng(2))[0], chain)
+    page.open("sessions/heat/graph").click("Learn")
+    page.see("Learned graph 1 against version 1")
+    job = daemon.get(f"{path}/learning/1")
+    both, learned = job["comparison"]["shared_edge_count"], job["edge_count"]
+    page.see(f"Only current {11 - both} In both {both} Only learned {learned - both}")
+    page.see(f"Learned {job['comparison']['learned_error']:.3g}", ".bars")
+
+    page.click("Adopt")
+    page.confirm("Adopt")
+    assert daemon.get(path)["edge_count"] == learned
+    page.click("Undo adoption")
+    page.confirm("Undo adoption")
+    assert daemon.get(path)["edge_count"] == 11
+    page.see("3 In use")
+    page.click("Go back")
+    page.confirm("Go back")
+    assert daemon.get(path)["edge_count"] == learned
+
+
+def test_learning_shows_progress_and_can_be_cancelled(page, daemon):
+    path = spreading(daemon, 40, np.random.default_rng(3).standard_normal((30, 40)), [])
+    daemon.post(f"{path}/learning", {"method": "palm", "iterations": 100_000})
+    page.open("sessions/heat/graph").see("%", "[role=progressbar]")
+    page.click("Cancel")
+    page.see("Cancelled", "tbody")
+
+
+def test_locate_sources(page, daemon, truth):
+    spreading(daemon, 12, 10 * heat_kernel(truth, 0.7)[[5]], edge_list(truth))
+    page.open("sessions/heat/sources").click("Locate")
+    page.until(lambda: page.text("tbody").startswith("n5 "))
+    page.see("Chance of being a source")

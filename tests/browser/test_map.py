@@ -1,0 +1,165 @@
+"""The map, read back from the canvas's pixels."""
+
+import math
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from support.network import NODES, T0, create, reading
+
+PICTURE = "return document.querySelector('.map canvas').toDataURL()"
+
+# Where the pixels of a colour are, as an offset from the middle of the map.
+FIND_COLOUR = """
+const canvas = document.querySelector(".map canvas"), { width, height } = canvas;
+const copy = new OffscreenCanvas(width, height).getContext("2d");
+copy.drawImage(canvas, 0, 0);
+const { data } = copy.getImageData(0, 0, width, height);
+let [count, x, y] = [0, 0, 0];
+for (let k = 0; k < width * height; k++)
+  if (data[4 * k + 3] > 250 && arguments[0].every((c, i) => Math.abs(data[4 * k + i] - c) < 6))
+    [count, x, y] = [count + 1, x + (k % width), y + Math.floor(k / width)];
+return count > 3 && [Math.round(x / count - width / 2), Math.round(y / count - height / 2)];
+"""
+HOTTEST, DEAD, LEASED = (253, 231, 37), (204, 36, 52), (33, 96, 212)
+
+
+def find(page, colour):
+    return page.until(lambda: page.run(FIND_COLOUR, colour), f"the colour {colour}")
+
+
+def point(page, offset):
+    return ActionChains(page.driver, 0).move_to_element_with_offset(
+        page.element(".surface"), *offset
+    )
+
+
+@pytest.fixture
+def peak(page, daemon):
+    """A grid whose north-east corner, n19, is the hottest."""
+    path = create(daemon, unit="°C")
+    values = [{"node": n["id"], "value": 3 + n["x"] + n["y"], "time": T0} for n in NODES]
+    daemon.post(f"{path}/readings", values)
+    page.open("sessions/field").wait_for_map()
+    return path
+
+
+@pytest.mark.usefixtures("peak")
+def test_nodes_are_placed_coloured_and_clickable(page):
+    x, y = find(page, HOTTEST)
+    assert x > 100
+    assert y < -100
+    assert page.text(".colour-legend") == "Estimate (°C) 4 6 8 10"
+    point(page, (x, y)).perform()
+    page.see("n19", ".tooltip")
+    point(page, (x, y)).click().perform()
+    page.see("Last value 10 °C", ".node-panel")
+    page.until(lambda: page.driver.current_url.endswith("?node=n19"))
+
+
+@pytest.mark.usefixtures("peak")
+def test_pan_and_zoom_by_mouse_and_keyboard(page):
+    x, y = find(page, HOTTEST)
+
+    def moved_to(*offset):
+        page.until(lambda: math.dist(find(page, HOTTEST), offset) < 4, offset)
+
+    point(page, (0, 0)).click_and_hold().move_by_offset(-80, 50).release().perform()
+    moved_to(x - 80, y + 50)
+    page.element(".surface").send_keys(Keys.ARROW_RIGHT)
+    moved_to(x - 140, y + 50)
+    page.click("Show all")
+    moved_to(x, y)
+    page.element(".surface").send_keys("-")
+    moved_to(x / 1.6, y / 1.6)
+
+
+def test_each_layer_has_its_legend_and_address(page, peak, daemon):
+    pictures = {page.run(PICTURE)}
+    for layer, legend in {
+        "Uncertainty": "Standard deviation (°C)",
+        "Age": "Since last read (s)",
+        "Threshold": "Chance above 6.5 °C (%)",
+    }.items():
+        page.click(layer)
+        page.see(legend, ".colour-legend")
+        page.until(lambda: page.run(PICTURE) not in pictures, layer)
+        pictures.add(page.run(PICTURE))
+
+    corner = daemon.get(f"{peak}/estimate")["nodes"][19]
+    page.open("sessions/field")
+    where = find(page, HOTTEST)
+    number = daemon.post(f"{peak}/snapshots")["number"]
+    for past in ("", f"&snapshot={number}"):
+        page.open(f"sessions/field?colour=threshold&threshold={corner['mean'] - corner['sd']}{past}")
+        point(page, where).perform()
+        page.see("84% chance above", ".tooltip")
+
+
+def test_marks_and_the_next_pick_follow_the_daemon(page, peak, daemon):
+    page.see(daemon.get(f"{peak}/next")["assignments"][0]["node"], ".pick")
+    page.see("Most informative", ".next")
+    daemon.post(f"{peak}/next", {"gateway": "north", "candidates": ["n0"]})
+    for day in range(1, 9):
+        daemon.post(f"{peak}/readings", {**reading(1), "id": f"d{day}", "time": T0 + day})
+        daemon.post(f"{peak}/readings", {"node": "n4", "error": "no answer"})
+    daemon.patch(f"{peak}/nodes", {"id": "n7", "forced": True})
+    page.see("n7 Forced by an operator", ".next")
+    page.see("n4 Dead", "aside")
+    page.see("Leased Forced", ".keys")
+    x, y = find(page, DEAD)
+    assert min(x, y) > 100  # the south-east corner
+    assert find(page, LEASED)[0] < 0
+
+
+def test_search_shows_readings_in_their_band_and_the_charts(page, daemon):
+    path = create(daemon, readings=100, stop={"target_sd": 0.01})
+    page.open("sessions/field").wait_for_map()
+    page.type("Find a node", "zz")
+    page.see("No node has that")
+    page.type("Find a node", f"N13{Keys.ENTER}")
+    last = daemon.get(f"{path}/readings?node=n13&order=desc")["readings"][0]
+    page.see(f"Predicted {last['predicted']:.4g} Read {last['value']:.4g}", ".node-panel")
+    end = daemon.get(f"{path}/trace")["trace"][-1]
+    page.see(f"Expected {end['expected_error']:.3g} Target 0.01", ".trends")
+    page.see(f"1/√α {end['alpha'] ** -0.5:.3g} Noise 1/√β {end['beta'] ** -0.5:.3g}", ".trends")
+    page.see(f"Inside their interval {end['coverage']:.0%}", ".trends")
+
+
+def test_the_slider_goes_back_even_across_graph_versions(page, daemon):
+    path = create(daemon, readings=20, snapshot_seconds=1e6)
+    number = daemon.post(f"{path}/snapshots")["number"]
+    then = daemon.get(f"{path}/snapshots/{number}")["nodes"][3]["mean"]
+    daemon.patch(f"{path}/graph", {"retire": ["n0"]})
+    daemon.post(f"{path}/readings", [reading(k, value=21.9) for k in (23, 43, 63)])
+    page.open("sessions/field?node=n3").see("Last value 21.9")
+    page.control("Snapshots").send_keys(Keys.ARROW_LEFT)
+    page.see("Estimate at", ".node-panel")
+    assert float(page.text(".node-panel .value").split()[0]) == pytest.approx(then, abs=0.01)
+    assert "20 nodes" in page.element(".surface").get_attribute("aria-label")
+    page.click("Now")
+    page.see("Last value 21.9")
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        {"nodes": [{"id": "a"}]},
+        {"nodes": [{"id": name, "x": 1, "y": 1} for name in "abc"]},
+        {"nodes": [{"id": n, "lat": -17, "lon": x} for n, x in (("a", -179.9), ("b", 179.9))]},
+        {
+            "nodes": [{"id": name} for name in "abcdefg"],
+            "edges": [{"source": s, "target": t} for s, t in ("ab", "bc", "ca", "cd", "ef")],
+        },
+    ],
+    ids=["one node", "one spot", "date line", "no coordinates"],
+)
+def test_awkward_networks_are_drawn(page, daemon, graph):
+    daemon.put("/v1/sessions/odd", graph)
+    daemon.patch("/v1/sessions/odd/nodes", {"id": "a", "forced": True})
+    page.open("sessions/odd").see("No readings yet")
+    x, y = find(page, LEASED)
+    point(page, (x, y)).click().perform()
+    page.see("a Forced", ".node-panel")
+    if "lon" in graph["nodes"][0]:
+        assert x > 0  # just across the line is east

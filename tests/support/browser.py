@@ -1,0 +1,113 @@
+"""Drives real Chromium as an operator would: by what is written on the page."""
+
+import shutil
+import time
+
+from selenium import webdriver
+from selenium.common import exceptions
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+from support.daemon import PATIENCE
+
+DESKTOP, PHONE = (1440, 940), (390, 844)
+NOT_YET = (
+    exceptions.StaleElementReferenceException,
+    exceptions.ElementNotInteractableException,
+    exceptions.ElementClickInterceptedException,
+)
+
+# While a dialog is open, nothing else can be used.
+CONTROL = """
+const [name, within] = arguments;
+const scope = document.querySelector("dialog[open]") ?? document.querySelector(within);
+const names = (e) => [e.ariaLabel, e.textContent, e.labels?.[0]?.firstElementChild.textContent];
+return [...(scope?.querySelectorAll("a, button, input, select, summary") ?? [])].find(
+  (e) => !e.disabled && names(e).some((text) => text?.trim() === name));
+"""
+
+
+def start_chromium():
+    options = webdriver.ChromeOptions()
+    # Chromium's sandbox refuses to run as root, which is how CI runs.
+    for flag in ("headless=new", "no-sandbox", "disable-gpu", "hide-scrollbars", "lang=en-US"):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+
+
+class Page:
+    def __init__(self, driver, url):
+        self.driver, self.url, self.run = driver, url, driver.execute_script
+        self.emulate()
+
+    def devtools(self, command, **parameters):
+        return self.driver.execute_cdp_cmd(command, parameters)
+
+    def emulate(self, size=DESKTOP, scheme="light"):
+        screen = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
+        self.devtools("Emulation.setDeviceMetricsOverride", **screen)
+        preference = {"name": "prefers-color-scheme", "value": scheme}
+        self.devtools("Emulation.setEmulatedMedia", features=[preference])
+
+    def open(self, view=""):
+        self.driver.get(f"{self.url}/#/{view}")
+        return self
+
+    def until(self, condition, what="the condition"):
+        """Returns the first true value of condition()."""
+        deadline = time.monotonic() + 25
+        while time.monotonic() < deadline:
+            try:
+                if value := condition():
+                    return value
+            except NOT_YET:
+                pass
+            time.sleep(0.03)
+        raise AssertionError(f"waited too long for {what}; the page says:\n{self.text()}")
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)"
+        return [" ".join(text.split()) for text in self.run(script, selector)]
+
+    def text(self, selector="body"):
+        return " ".join(self.texts(selector))
+
+    def see(self, text, within="body"):
+        self.until(lambda: text in self.text(within), f"'{text}' in {within}")
+
+    def rows(self, count):
+        """The table's rows, once there are that many."""
+        self.until(lambda: len(self.texts("tbody tr")) == count, f"{count} rows")
+        return self.texts("tbody tr")
+
+    def element(self, selector):
+        return self.until(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector), selector)[0]
+
+    def control(self, name, within="body"):
+        return self.until(lambda: self.run(CONTROL, name, within), f"the control '{name}'")
+
+    def click(self, name, within="body"):
+        self.until(lambda: self.control(name, within).click() or True, f"a click on '{name}'")
+
+    def confirm(self, name):
+        self.element("dialog[open]")
+        self.click(name)
+        self.until(lambda: not self.texts("dialog"), "the dialog to close")
+
+    def type(self, name, text):
+        field = self.control(name)
+        field.clear()
+        field.send_keys(text)
+
+    def choose_files(self, *paths):
+        self.element("input[type=file]").send_keys("\n".join(map(str, paths)))
+
+    def wait_for_map(self):
+        """Returns the milliseconds from the page's start to its first coloured map."""
+        script = "return performance.getEntriesByName('map')[0]?.startTime"
+        return self.until(lambda: self.run(script), "the map")
+
+    def complaints(self):
+        """What the console has had to say since the last call."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
