@@ -11,7 +11,9 @@ PICTURE = "return document.querySelector('.map canvas').toDataURL()"
 
 # Where the pixels of a colour are, as an offset from the middle of the map.
 FIND_COLOUR = """
-const canvas = document.querySelector(".map canvas"), { width, height } = canvas;
+const canvas = document.querySelector(".map canvas");
+if (!canvas) return false;
+const { width, height } = canvas;
 const copy = new OffscreenCanvas(width, height).getContext("2d");
 copy.drawImage(canvas, 0, 0);
 const { data } = copy.getImageData(0, 0, width, height);
@@ -21,7 +23,8 @@ for (let k = 0; k < width * height; k++)
     [count, x, y] = [count + 1, x + (k % width), y + Math.floor(k / width)];
 return count > 3 && [Math.round(x / count - width / 2), Math.round(y / count - height / 2)];
 """
-HOTTEST, DEAD, LEASED = (253, 231, 37), (204, 36, 52), (33, 96, 212)
+CERTAIN, DEAD, LEASED = (160, 23, 42), (204, 36, 52), (33, 96, 212)
+ONLY_THE_PEAK = "sessions/field?colour=threshold&threshold=9.5"
 
 
 def find(page, colour):
@@ -36,33 +39,33 @@ def point(page, offset):
 
 @pytest.fixture
 def peak(page, daemon):
-    """A grid whose north-east corner, n19, is the hottest."""
+    """A grid whose north-east corner, n19, is alone above the threshold."""
     path = create(daemon, unit="°C")
     values = [{"node": n["id"], "value": 3 + n["x"] + n["y"], "time": T0} for n in NODES]
     daemon.post(f"{path}/readings", values)
-    page.open("sessions/field").wait_for_map()
+    page.open(ONLY_THE_PEAK).wait_for_map()
     return path
 
 
 @pytest.mark.usefixtures("peak")
 def test_nodes_are_placed_coloured_and_clickable(page):
-    x, y = find(page, HOTTEST)
+    x, y = find(page, CERTAIN)
     assert x > 100
     assert y < -100
-    assert page.text(".colour-legend") == "Estimate (°C) 4 6 8 10"
+    assert page.text(".colour-legend") == "Chance above 9.5 °C (%) 0 20 40 60 80 100"
     point(page, (x, y)).perform()
     page.see("n19", ".tooltip")
     point(page, (x, y)).click().perform()
     page.see("Last value 10 °C", ".node-panel")
-    page.until(lambda: page.driver.current_url.endswith("?node=n19"))
+    page.until(lambda: page.driver.current_url.endswith("&node=n19"))
 
 
 @pytest.mark.usefixtures("peak")
 def test_pan_and_zoom_by_mouse_and_keyboard(page):
-    x, y = find(page, HOTTEST)
+    x, y = find(page, CERTAIN)
 
     def moved_to(*offset):
-        page.until(lambda: math.dist(find(page, HOTTEST), offset) < 4, offset)
+        page.until(lambda: math.dist(find(page, CERTAIN), offset) < 4, offset)
 
     point(page, (0, 0)).click_and_hold().move_by_offset(-80, 50).release().perform()
     moved_to(x - 80, y + 50)
@@ -75,8 +78,10 @@ def test_pan_and_zoom_by_mouse_and_keyboard(page):
 
 
 def test_each_layer_has_its_legend_and_address(page, peak, daemon):
-    pictures = {page.run(PICTURE)}
+    where, pictures = find(page, CERTAIN), {page.run(PICTURE)}
+    page.open("sessions/field")
     for layer, legend in {
+        "Estimate": "Estimate (°C)",
         "Uncertainty": "Standard deviation (°C)",
         "Age": "Since last read (s)",
         "Threshold": "Chance above 6.5 °C (%)",
@@ -87,8 +92,6 @@ def test_each_layer_has_its_legend_and_address(page, peak, daemon):
         pictures.add(page.run(PICTURE))
 
     corner = daemon.get(f"{peak}/estimate")["nodes"][19]
-    page.open("sessions/field")
-    where = find(page, HOTTEST)
     number = daemon.post(f"{peak}/snapshots")["number"]
     for past in ("", f"&snapshot={number}"):
         page.open(f"sessions/field?colour=threshold&threshold={corner['mean'] - corner['sd']}{past}")
@@ -99,10 +102,10 @@ def test_each_layer_has_its_legend_and_address(page, peak, daemon):
 def test_marks_and_the_next_pick_follow_the_daemon(page, peak, daemon):
     page.see(daemon.get(f"{peak}/next")["assignments"][0]["node"], ".pick")
     page.see("Most informative", ".next")
-    daemon.post(f"{peak}/next", {"gateway": "north", "candidates": ["n0"]})
-    for day in range(1, 9):
-        daemon.post(f"{peak}/readings", {**reading(1), "id": f"d{day}", "time": T0 + day})
+    for day in range(1, 6):
+        daemon.post(f"{peak}/next", {"candidates": ["n4"], "time": T0 + 86400 * day})
         daemon.post(f"{peak}/readings", {"node": "n4", "error": "no answer"})
+    daemon.post(f"{peak}/next", {"gateway": "north", "candidates": ["n0"]})
     daemon.patch(f"{peak}/nodes", {"id": "n7", "forced": True})
     page.see("n7 Forced by an operator", ".next")
     page.see("n4 Dead", "aside")
@@ -156,10 +159,10 @@ def test_the_slider_goes_back_even_across_graph_versions(page, daemon):
 )
 def test_awkward_networks_are_drawn(page, daemon, graph):
     daemon.put("/v1/sessions/odd", graph)
-    daemon.patch("/v1/sessions/odd/nodes", {"id": "a", "forced": True})
+    daemon.post("/v1/sessions/odd/next", {"candidates": ["a"]})
     page.open("sessions/odd").see("No readings yet")
     x, y = find(page, LEASED)
     point(page, (x, y)).click().perform()
-    page.see("a Forced", ".node-panel")
+    page.see("a Leased", ".node-panel")
     if "lon" in graph["nodes"][0]:
         assert x > 0  # just across the line is east

@@ -85,6 +85,7 @@ interface Field {
   warming_up?: boolean;
   mean: number[];
   sd: number[];
+  predictive_sd?: number[];
   above?: number[];
 }
 interface Snapshot {

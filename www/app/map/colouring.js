@@ -19,7 +19,7 @@ const palette = (interpolate, from, to) =>
   range(SHADES).map((k) => rgb(interpolate(from + ((to - from) * k) / (SHADES - 1))));
 
 export const PALETTES = {
-  level: palette(interpolateViridis, 0.04, 1),
+  level: palette(interpolateViridis, 0.08, 1),
   amount: palette(interpolateMagma, 0.95, 0.25),
   age: palette(interpolateCividis, 1, 0.08),
   chance: palette(interpolateRdBu, 0.92, 0.08),

@@ -8,9 +8,10 @@ import {
   forceY,
   max,
   mean,
-  packSiblings,
   range,
+  sum,
 } from "../../vendor/d3.js";
+import { boundsOf } from "./geometry.js";
 
 const EDGE_LENGTH = 30;
 const PIVOTS = 30;
@@ -33,9 +34,9 @@ function explore(neighbours, start, hops) {
 
 /** @param {ArrayLike<number>} a @param {ArrayLike<number>} b */
 function dot(a, b) {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += a[i] * b[i];
+  return total;
 }
 
 /** Squared distances to pivots spread far apart, double-centred: a column for each. @param {number[][]} neighbours */
@@ -79,7 +80,7 @@ function layOutComponent(neighbours, withForces) {
   if (neighbours.length < 3) return neighbours.map((_, i) => ({ x: EDGE_LENGTH * i, y: 0 }));
   const columns = pivotColumns(neighbours);
   const [xs, ys] = leadingAxes(columns.map((a) => columns.map((b) => dot(a, b)))).map((axis) =>
-    columns[0].map((_, i) => columns.reduce((sum, column, k) => sum + axis[k] * column[i], 0)),
+    columns[0].map((_, i) => columns.reduce((total, column, k) => total + axis[k] * column[i], 0)),
   );
   const links = neighbours.flatMap((others, source) =>
     others.filter((target) => target > source).map((target) => ({ source, target })),
@@ -97,12 +98,32 @@ function layOutComponent(neighbours, withForces) {
     forceSimulation(points)
       .force("edges", forceLink(links).distance(EDGE_LENGTH))
       .force("apart", forceManyBody().strength(-90))
-      .force("x", forceX().strength(0.02))
-      .force("y", forceY().strength(0.06)) // screens are wider than they are tall
+      .force("x", forceX().strength(0.04))
+      .force("y", forceY().strength(0.05)) // screens are wider than they are tall
       .alphaDecay(0.04)
       .stop()
       .tick(150);
   return points;
+}
+
+/** Sets the components out in rows, the tallest first. @param {{members: number[], own: Float64Array}[]} components @param {number} count */
+function pack(components, count) {
+  const gap = 1.5 * EDGE_LENGTH;
+  const boxes = components.map((component) => ({ ...component, ...boundsOf(component.own) }));
+  const area = sum(boxes, ({ width, height }) => (width + gap) * (height + gap));
+  const rowWidth = Math.max(1.2 * Math.sqrt(area), max(boxes, ({ width }) => width) ?? 0);
+  const positions = new Float64Array(2 * count);
+  let [x, y, nextRow] = [0, 0, 0];
+  for (const { members, own, left, top, width, height } of boxes.sort(
+    (a, b) => b.height - a.height,
+  )) {
+    if (x + width > rowWidth) [x, y] = [0, nextRow];
+    members.forEach((node, k) =>
+      positions.set([x + own[2 * k] - left, y + own[2 * k + 1] - top], 2 * node),
+    );
+    [x, nextRow] = [x + width + gap, Math.max(nextRow, y + height + gap)];
+  }
+  return positions;
 }
 
 /** @param {number} count @param {Uint32Array} edges pairs of nodes */
@@ -118,17 +139,7 @@ export function layOut(count, edges) {
       members.map((i) => neighbours[i].map((j) => local[j])),
       count <= MOST_FORCED,
     );
-    const [cx = 0, cy = 0] = [mean(points, ({ x }) => x), mean(points, ({ y }) => y)];
-    const reach = max(points, ({ x, y }) => Math.hypot(x - cx, y - cy)) ?? 0;
-    return [{ members, points, cx, cy, r: reach + EDGE_LENGTH / 2 }];
+    return [{ members, own: new Float64Array(points.flatMap(({ x, y }) => [x, y])) }];
   });
-
-  const positions = new Float64Array(2 * count);
-  for (const { members, points, cx, cy, x, y } of packSiblings(
-    components.sort((a, b) => b.r - a.r),
-  ))
-    members.forEach((node, k) =>
-      positions.set([points[k].x - cx + x, points[k].y - cy + y], 2 * node),
-    );
-  return positions;
+  return pack(components, count);
 }

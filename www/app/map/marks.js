@@ -14,7 +14,7 @@ export const MARKS = {
   selected: {
     label: "Selected",
     colour: "accent",
-    path: "M-12 0a12 12 0 1 0 24 0a12 12 0 1 0-24 0",
+    path: "M-14 0a14 14 0 1 0 28 0a14 14 0 1 0-28 0",
   },
 };
 

@@ -106,7 +106,7 @@ function paintNodes({ context, look, x, y }, { colouring, measured = () => true 
     for (const [shade, some] of group(alike, (i) => colouring?.shades[i] ?? NO_SHADE)) {
       const tint = `${colouring?.palette[shade] ?? look.colours.muted}`;
       if (solid) discs(some, radius, tint, colouring ? 0.9 : 0);
-      else discs(some, 0.8 * radius, tint, roomy ? 0.25 : 0);
+      else discs(some, 0.8 * radius, tint, roomy ? 0.32 : 0);
     }
     if (!solid && roomy) discs(alike, 0.38 * radius, look.colours.panel);
   }

@@ -53,10 +53,12 @@ export function Notice({ tone, children }) {
 
 /** A labelled input, or a select if it has `options`. @param {{label: string, hint?: string, options?: Record<string, string>, chosen?: string}} props */
 export function Input({ label, hint, options, chosen, ...rest }) {
-  const choices = Object.entries(options ?? {}).map(
-    ([value, text]) =>
-      html`<option value=${value} defaultSelected=${value === chosen}>${text}</option>`,
-  );
+  const choices = Object.entries(options ?? {})
+    .sort(([a], [b]) => +!b - +!a) // the empty choice first
+    .map(
+      ([value, text]) =>
+        html`<option value=${value} defaultSelected=${value === chosen}>${text}</option>`,
+    );
   return html`<label class="field">
     <span>${label}</span>
     ${options ? html`<select ...${rest}>${choices}</select>` : html`<input autocomplete="off" ...${rest} />`}

@@ -45,13 +45,13 @@ const SCALES = {
 function seriesOptions({ colour, style }, colours) {
   const stroke = colours[colour];
   /** @type {uPlot.Series.Points.Show} */
-  const alone = (plot) => plot.data[0].length === 1;
+  const alone = (plot, k) => [...plot.data[k]].filter((value) => value != null).length === 1;
   return {
     line: { stroke, width: 1.6, points: { show: alone } },
     area: { stroke, width: 1.6, fill: faded(stroke, 0.1), points: { show: alone } },
     dashed: { stroke, width: 1, dash: [4, 4], points: { show: false } },
     points: { stroke, paths: () => null, points: { show: true, size: 5, fill: stroke } },
-    edge: { stroke: faded(stroke, 0.4), width: 1, points: { show: alone } },
+    edge: { stroke: faded(stroke, 0.4), width: 1, spanGaps: true, points: { show: alone } },
   }[style];
 }
 
@@ -136,19 +136,23 @@ export function Chart(props) {
     [look, series],
   );
 
-  const at = Math.min(cursor ?? Infinity, times.length - 1);
+  /** At the cursor, or else the latest. @param {Series} one */
+  function valueOf({ values }) {
+    const value = cursor == null ? values.findLast((some) => some != null) : values[cursor];
+    return value == null ? NOTHING : withUnit(show(value), unit);
+  }
   return html`<figure class="chart" aria-label=${label}>
     <div class="plot" ref=${box}></div>
     <figcaption>
       ${series
         .filter((one) => one.label)
         .map(
-          ({ label: name, colour, style, values }) => html`<span>
-        <i class="swatch ${style}" style=${{ color: `var(--${colour})` }}></i>${name}
-        <b>${values[at] == null ? NOTHING : withUnit(show(values[at]), unit)}</b>
+          (one) => html`<span>
+        <i class="swatch ${one.style}" style=${{ color: `var(--${one.colour})` }}></i>${one.label}
+        <b>${valueOf(one)}</b>
       </span>`,
         )}
     </figcaption>
-    ${cursor != null && html`<time>${moment(1000 * times[at])}</time>`}
+    ${cursor != null && cursor < times.length && html`<time>${moment(1000 * times[cursor])}</time>`}
   </figure>`;
 }

@@ -9,7 +9,7 @@ import { Form } from "../ui/form.js";
 import { importReadings, TableOptions } from "./import.js";
 
 const ROLES = { graph: "Network", readings: "Readings", archive: "Archive" };
-const CLOCKS = { wall: "A live network", data: "A recording" };
+const CLOCKS = { "": "A live network", data: "A recording" };
 const FILE_SEPARATOR = "\x1e"; // between graph files in one body
 
 /** @typedef {{file: File, role: string}} Dropped */
@@ -49,15 +49,13 @@ async function putSession(dropped, { id, title, unit, target, clock, zone, dates
   const parts = graphs.length
     ? graphs.flatMap((file) => [FILE_SEPARATOR, file]).slice(1)
     : [tables[0]];
-  const query = {
-    settings: JSON.stringify(settings),
-    ...(graphs.length ? { distance } : { format: "readings", zone, dates }),
-  };
-  const session = await call(
-    "PUT",
-    sessionPath(id, "", query),
-    new Blob(parts, { type: "text/plain" }),
-  );
+  const body = new Blob(parts, { type: "text/plain" });
+  const reading = graphs.length ? { distance } : { format: "readings", zone, dates };
+  // JSON may be the API's own body, which brings its settings and takes none in the query.
+  const json = parts.length === 1 && (await body.slice(0, 256).text()).trim().startsWith("{");
+  const query = { ...reading, settings: json ? null : JSON.stringify(settings) };
+  const session = await call("PUT", sessionPath(id, "", query), body);
+  if (json) await call("PATCH", sessionPath(id), settings);
   return { tables, notes: /** @type {string[]} */ (session.notes ?? []) };
 }
 

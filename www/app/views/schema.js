@@ -72,7 +72,7 @@ export function Member({ api, name, schema: given, required, description, place 
     .filter(([key]) => key in schema)
     .map(([key, word]) => `${word} ${schema[key]}`);
   return html`<li>
-    <code class="name">${name}</code>
+    <code class="name">${name}</code>${" "}
     <span class="note">${[place && `in ${place}`, typeOf(api, schema), ...limits].filter(Boolean).join(" · ")}</span>
     ${required && html`<span class="required">required</span>`}
     <${Prose} text=${description ?? schema.description} />

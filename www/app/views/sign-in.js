@@ -8,6 +8,7 @@ export function SignIn() {
   return html`<div class="sign-in">
     <${Card} title="Sign in" note="This daemon needs a token. It is kept only in this tab." kind="padded">
       <${Form} submit="Sign in" run=${(/** @type {{token: string}} */ { token }) => signIn(token.trim())}>
+        <input hidden autocomplete="username" value="sonde" />
         <${Input} label="Token" name="token" type="password" autocomplete="current-password" required autofocus />
       <//>
     <//>

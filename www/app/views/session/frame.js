@@ -79,7 +79,7 @@ function Vitals({ session }) {
   return html`<div class="card vitals">
     <${Stat} label="Expected error" value=${rough(error)} unit=${error != null && session.unit}><${TargetMeter} session=${session} /><//>
     <${Stat} label="Calibration" value=${percent(calibration.coverage)}>
-      ${calibration.count ? `of ${count(calibration.count)} inside their 95% interval` : "needs live readings"}
+      ${calibration.count ? "inside their 95% interval" : "needs live readings"}
     <//>
     <${Stat} label="Reading rate" value=${speed} unit=${per}>${session.last_received ? `last one ${ago(session.last_received)}` : "none yet"}<//>
     <${Stat} label="Readings" value=${count(session.readings)}>
@@ -95,7 +95,10 @@ export function SessionFrame({ id, tab = "" }) {
   const current = TABS.find(({ path }) => path === tab);
   useTitle(`${session?.title || id}${current?.path ? ` · ${current.title}` : ""}`);
   useEffect(
-    () => document.querySelector(".tabs [aria-current=page]")?.scrollIntoView({ block: "nearest" }),
+    () =>
+      void document
+        .querySelector(".tabs [aria-current=page]")
+        ?.scrollIntoView({ block: "nearest" }),
     [tab, !session],
   );
   if (!session) return html`<${Loading} error=${error} />`;

@@ -1,5 +1,5 @@
 // One node: its estimate, its readings inside the band predicted for them, and its actions.
-import { html, useMemo, X } from "../../../vendor/ui.js";
+import { html, useEffect, useMemo, X } from "../../../vendor/ui.js";
 import { sessionPath } from "../../lib/api.js";
 import {
   count,
@@ -18,33 +18,34 @@ import { NodeActions, NodeBadges } from "./node-state.js";
 
 const CHARTED = 100;
 
-/** @param {Reading[]} readings oldest first */
-function seriesOf(readings) {
+/** @typedef {Pick<Reading, "time" | "predicted" | "predictive_sd"> & Partial<Reading>} Point */
+
+/** @param {Point[]} points oldest first */
+function seriesOf(points) {
   const bound = (/** @type {number} */ side) =>
-    readings.map(({ predicted, predictive_sd: sd }) =>
+    points.map(({ predicted, predictive_sd: sd }) =>
       predicted == null || sd == null ? null : predicted + side * Z95 * sd,
     );
   const values = (/** @type {boolean} */ inMap) =>
-    readings.map(({ status, value }) => ((status === "in_map") === inMap ? value : null));
-  const has = (/** @type {(number | null)[]} */ some) => some.some((value) => value != null);
-  const [predicted, held] = [bound(0), values(false)];
-  const band = [
+    points.map(({ status, value = null }) => ((status === "in_map") === inMap ? value : null));
+  const held = values(false);
+  return [
     { colour: "accent", style: "edge", values: bound(1) },
     { colour: "accent", style: "edge", values: bound(-1) },
-    { label: "Predicted", colour: "accent", style: "line", values: predicted },
-  ];
-  return [
-    ...(has(predicted) ? band : []),
+    { label: "Predicted", colour: "accent", style: "line", values: bound(0) },
     { label: "Read", colour: "text", style: "points", values: values(true) },
-    ...(has(held) ? [{ label: "Held", colour: "warn", style: "points", values: held }] : []),
+    ...(held.some((value) => value != null)
+      ? [{ label: "Held", colour: "warn", style: "points", values: held }]
+      : []),
   ];
 }
 
-/** @param {{session: Session, node: string, until?: string}} props */
-function History({ session, node, until }) {
+/** @param {{session: Session, moment: import("./moment.js").Moment, node: number}} props */
+function History({ session, moment: { network, field, past }, node }) {
+  const id = network.ids[node];
   const query = {
-    node,
-    to: until,
+    node: id,
+    to: past ? field.time : null,
     sort: "time",
     order: "desc",
     limit: CHARTED,
@@ -55,22 +56,31 @@ function History({ session, node, until }) {
     keep: true,
   });
   const chart = useMemo(() => {
-    const /** @type {Reading[]} */ readings = data?.readings.toReversed() ?? [];
+    const /** @type {Point[]} */ points = data?.readings.toReversed() ?? [];
+    const { time, mean, predictive_sd: sd } = field;
+    if (sd && Date.parse(time) > Date.parse(points.at(-1)?.time ?? ""))
+      points.push({ time, predicted: mean[node], predictive_sd: sd[node] });
     return {
-      times: readings.map(({ time }) => Date.parse(time) / 1000),
-      series: seriesOf(readings),
+      times: points.map((point) => Date.parse(point.time) / 1000),
+      series: seriesOf(points),
     };
-  }, [data]);
+  }, [data, field]);
   if (!data) return html`<${Loading} error=${error} />`;
   if (!chart.times.length)
     return html`<${Empty} title="No readings">Its value is inferred from the other nodes.<//>`;
-  const banded = chart.series[0].style === "edge";
-  return html`<${Chart} label="Readings of ${node}" ...${chart} show=${(/** @type {number} */ value) => number(value, 4 + Number(Math.abs(value) >= 1000))} />
-    <p class="note">${banded ? "The band is the 95% interval predicted just before each reading came." : "These came before the model could predict them, so they have no band."}</p>`;
+  const show = (/** @type {number} */ value) => number(value, Math.abs(value) < 1000 ? 4 : 6);
+  return html`<${Chart} label="Readings of ${id}" ...${chart} show=${show} />
+    <p class="note">The band is the 95% interval predicted just before each reading came. Imported ones have none.</p>`;
 }
 
 /** @param {{session: Session, moment: import("./moment.js").Moment, node: number}} props */
-export function NodePanel({ session, moment: { network, field, states, ages, past }, node }) {
+export function NodePanel({ session, moment, node }) {
+  const { network, field, states, ages, past } = moment;
+  // On a narrow screen it opens below the map.
+  useEffect(
+    () => void document.querySelector(".node-panel h2")?.scrollIntoView({ block: "nearest" }),
+    [],
+  );
   const [id, state] = [network.ids[node], states?.[node]];
   return html`<${Card} title=${id} kind="node-panel padded grows" note=${state && html`<${NodeBadges} node=${state} />`}
     tools=${html`<${Button} kind="quiet" icon=${X} label="Close" onClick=${() => setQuery({ node: null })} />`}>
@@ -87,7 +97,7 @@ export function NodePanel({ session, moment: { network, field, states, ages, pas
       <div><dt>Readings</dt><dd><a href=${sessionLink(session.id, "readings", { node: id })}>${count(state.readings)}</a></dd></div>
     </dl>`
     }
-    <${History} session=${session} node=${id} until=${past ? field.time : undefined} />
+    <${History} session=${session} moment=${moment} node=${node} />
     ${state && html`<div class="buttons"><${NodeActions} session=${session} node=${state} /></div>`}
   <//>`;
 }

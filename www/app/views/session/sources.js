@@ -15,7 +15,7 @@ import { NodeLink } from "./node-state.js";
 
 const COUNTS = { "": "Infer", 1: "1", 2: "2", 3: "3", 4: "4" };
 const SIGNALS = { "": "The values", true: "Departures from normal" };
-const LIKELY = 0.1; // the least probability that earns a mark
+
 const WELL_EXPLAINED = 0.5;
 
 /** @param {{session: Session, found?: Sources}} props */
@@ -28,9 +28,7 @@ function SourceMap({ session, found }) {
       const node = network.indexOf.get(id);
       if (node === undefined) return [];
       values[node] = Math.round(100 * probability);
-      return probability >= LIKELY && rank < 5
-        ? [{ node, kind: "next", text: `${id} · ${percent(probability)}` }]
-        : [];
+      return rank === 0 ? [{ node, kind: "next", text: `Likeliest: ${id}` }] : [];
     });
     const colouring = colour({
       title: "Chance of being a source (%)",
