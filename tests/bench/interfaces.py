@@ -2,8 +2,8 @@
 """Times every route and every command, on a network and on one ten times its size.
 
 The networks have 100 and 1,000 nodes, with 200 readings of each. Graph learning and the analyses,
-whose cost grows with the cube, get a fifth of those nodes. A route that changes nothing is timed just
-after a new reading, so that no remembered reply serves it. Needs HAProxy, for `rebalance`.
+whose cost grows with the cube, get a fifth of those nodes. A route that changes nothing is timed
+just after a new reading, so that no remembered reply serves it. Needs HAProxy, for `rebalance`.
 
 usage: tests/bench/interfaces.py [routes] [commands]
 """
