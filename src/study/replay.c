@@ -56,6 +56,21 @@ static void collect_history(struct replay *replay)
     }
 }
 
+/* As the daemon does with an import. */
+static void drop_glitches(GArray *history)
+{
+    struct reading *readings = (struct reading *)history->data;
+    g_autofree bool *held = g_new0(bool, history->len);
+    model_screen(readings, history->len, held);
+    unsigned kept = 0;
+    for (unsigned k = 0; k < history->len; k++) {
+        readings[kept] = readings[k];
+        readings[kept].key = kept + 1;
+        kept += !held[k];
+    }
+    g_array_set_size(history, kept);
+}
+
 struct replay *replay_new(const struct recording *recording, int first, bool history,
                           GError **error)
 {
@@ -74,6 +89,8 @@ struct replay *replay_new(const struct recording *recording, int first, bool his
         collect_history(replay);
     if (replay->history->len == 0)
         return g_steal_pointer(&replay);
+    if (replay->history->len > MODEL_IMPORT_FROM)
+        drop_glitches(replay->history);
 
     g_autoptr(Model) model = model_new(recording->graph, &DEFAULTS, error);
     if (!model)
