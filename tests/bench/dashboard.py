@@ -9,11 +9,10 @@ import concurrent.futures
 import itertools
 import random
 import statistics
-import sys
 import threading
 import time
 
-from service import cpu_seconds, grid, post_load, running, side_of, value
+from service import cpu_seconds, grid, post_load, run_parts, running, side_of, value
 
 from support.browser import Page, start_chromium
 
@@ -142,11 +141,5 @@ def ingest():
             )
 
 
-PARTS = {part.__name__: part for part in (picture, ingest)}
-
 if __name__ == "__main__":
-    if set(sys.argv[1:]) - set(PARTS):
-        sys.exit(f"{__doc__}\nparts: {' '.join(PARTS)}")
-    for name in sys.argv[1:] or PARTS:
-        random.seed(1)
-        PARTS[name]()
+    run_parts(__doc__, picture, ingest)

@@ -122,7 +122,8 @@ def test_search_shows_readings_in_their_band_and_the_charts(page, daemon):
     page.see("No node has that")
     page.type("Find a node", f"N13{Keys.ENTER}")
     last = daemon.get(f"{path}/readings?node=n13&order=desc")["readings"][0]
-    page.see(f"Predicted {last['predicted']:.4g} Read {last['value']:.4g}", ".node-panel")
+    now = daemon.get(f"{path}/estimate")["nodes"][13]
+    page.see(f"Predicted {now['mean']:.4g} Read {last['value']:.4g}", ".node-panel")
     end = daemon.get(f"{path}/trace")["trace"][-1]
     page.see(f"Expected {end['expected_error']:.3g} Target 0.01", ".trends")
     page.see(f"1/√α {end['alpha'] ** -0.5:.3g} Noise 1/√β {end['beta'] ** -0.5:.3g}", ".trends")

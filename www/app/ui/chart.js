@@ -91,7 +91,12 @@ function plotOptions(props, { colours, font }, onCursor) {
     padding: [8, 12, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { size: 6 } },
-    scales: { y: SCALES[scale] },
+    scales: {
+      x: {
+        range: (_, first, last) => (first < last ? [first, last] : [first - MINUTE, last + MINUTE]),
+      },
+      y: SCALES[scale],
+    },
     axes: [
       { ...axis, size: 24, space: 80, grid: { show: false }, values: TIME_TICKS },
       { ...axis, ...valueAxis },

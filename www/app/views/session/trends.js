@@ -77,7 +77,7 @@ export function Trends({ session }) {
 
   /** @param {string} title @param {{values: (number | null)[]}[]} lines @param {object} options @param {object} [card] */
   function trend(title, lines, options, card) {
-    const drawn = lines[0].values.filter((value) => value != null).length > 1;
+    const drawn = new Set(times.filter((_, k) => lines[0].values[k] != null)).size > 1;
     return html`<${Card} title=${title} kind="padded" ...${card}>
       ${
         !data
