@@ -105,7 +105,9 @@ def test_import_export_delete_and_load(page, daemon, tmp_path, downloads):
         page.click(f"Download {part}")
         saved = downloads / ("field.sonde" if part == "archive" else f"field-{part}")
         page.until(saved.exists, saved.name)
-        assert part == "archive" or saved.read_bytes() == daemon.request("GET", f"{path}/{part}").body
+        assert (
+            part == "archive" or saved.read_bytes() == daemon.request("GET", f"{path}/{part}").body
+        )
 
     page.refusals = [404]  # a poll may cross the deletion
     page.click("Delete session")

@@ -56,7 +56,7 @@ class Page:
 
     def until(self, condition, what="the condition"):
         """Returns the first true value of condition()."""
-        deadline = time.monotonic() + 15
+        deadline = time.monotonic() + PATIENCE / 2
         while time.monotonic() < deadline:
             try:
                 if value := condition():

@@ -6,6 +6,7 @@ import { announce } from "../ui/actions.js";
 import { Button, Card, Choice, Empty, Icon, Input, useTitle } from "../ui/basics.js";
 import { DropZone } from "../ui/drop-zone.js";
 import { Form } from "../ui/form.js";
+import { guessRole } from "./file-role.js";
 import { importReadings, TableOptions } from "./import.js";
 
 const ROLES = { graph: "Network", readings: "Readings", archive: "Archive" };
@@ -13,22 +14,6 @@ const CLOCKS = { "": "A live network", data: "A recording" };
 const FILE_SEPARATOR = "\x1e"; // between graph files in one body
 
 /** @typedef {{file: File, role: string}} Dropped */
-
-/** A first guess, which the operator sees and may change. @param {File} file @returns {Promise<Dropped>} */
-async function guessRole(file) {
-  const start = (await file.slice(0, 16_384).text()).replaceAll("\0", "");
-  const headings = start.split(/[\r\n]+/, 5).join("\n");
-  const timed =
-    /(^|[,;\t|])\W*(time|date|timestamp|datetime)\b/im.test(headings) ||
-    /^\W*\d{1,4}([-/.])\d\d?\1\d{2}/m.test(headings);
-  const network =
-    /^\s*[{[<%]/.test(start) ||
-    /(^|[,;\t|])\W*(lat|latitude|source)\W*([,;\t|]|$)/im.test(headings);
-  return {
-    file,
-    role: start.startsWith("SQLite format") ? "archive" : timed && !network ? "readings" : "graph",
-  };
-}
 
 /** Returns the tables to import next, and the daemon's notes. @param {Dropped[]} dropped @param {import("../ui/form.js").Entries} entries */
 async function putSession(dropped, { id, title, unit, target, clock, zone, dates, distance }) {
@@ -115,7 +100,10 @@ export function Create({ first, onStart }) {
     location.hash = sessionLink(entries.id);
   }
   const add = async (/** @type {File[]} */ files) =>
-    setDropped([...dropped, ...(await Promise.all(files.map(guessRole)))]);
+    setDropped([
+      ...dropped,
+      ...(await Promise.all(files.map(async (file) => ({ file, role: await guessRole(file) })))),
+    ]);
 
   return html`<div class="narrow">
     <div class="heading"><div>

@@ -14,6 +14,7 @@ import { Member, Members, Prose, resolve } from "./schema.js";
 
 /** @type {Record<string, string>} */
 const METHOD_TONES = { get: "info", post: "good", put: "warn", patch: "warn", delete: "bad" };
+const LEADING_TAGS = ["Sessions", "Sampling", "Readings", "Network"];
 const LICENCES = new URL("../../vendor/LICENSES.txt", import.meta.url).href;
 
 /** @param {Part} api @returns {Part[]} */
@@ -67,10 +68,10 @@ function Details({ api, operation: { description, parameters, requestBody, respo
 /** @param {{api: Part, operation: Part, open: boolean}} props */
 function Operation({ api, operation, open }) {
   const { operationId, method, path, summary } = operation;
-  const heading = useRef(/** @type {HTMLElement | null} */ (null));
-  useEffect(() => void (open && heading.current?.scrollIntoView({ block: "nearest" })), [open]);
-  return html`<div class="operation">
-    <button type="button" ref=${heading} aria-expanded=${open} onClick=${() => setQuery({ operation: open ? null : operationId })}>
+  const box = useRef(/** @type {HTMLElement | null} */ (null));
+  useEffect(() => void (open && box.current?.scrollIntoView({ block: "nearest" })), [open]);
+  return html`<div class="operation" ref=${box}>
+    <button type="button" aria-expanded=${open} onClick=${() => setQuery({ operation: open ? null : operationId })}>
       <${Badge} tone=${METHOD_TONES[method]}>${method.toUpperCase()}<//><code>${path}</code><span class="note">${summary}</span>
     </button>
     ${open && html`<${Details} api=${api} operation=${operation} />`}
@@ -86,7 +87,10 @@ export function Reference() {
   const found = operationsOf(api).filter(({ method, path, summary }) =>
     wanted(`${method} ${path} ${summary}`),
   );
-  const byTag = group(found, ({ tags }) => tags?.[0] ?? "Other");
+  const rank = (/** @type {string} */ tag) => [...LEADING_TAGS, tag].indexOf(tag);
+  const byTag = [...group(found, ({ tags }) => tags?.[0] ?? "Other")].sort(
+    ([a], [b]) => rank(a) - rank(b),
+  );
   const save = () => download("openapi.json", "openapi.json").then(() => "Saved openapi.json.");
 
   return html`<div class="narrow wider">
@@ -98,7 +102,7 @@ export function Reference() {
       </div>
     </div>
     <div><${Prose} text=${api.info.description} /></div>
-    ${[...byTag].map(
+    ${byTag.map(
       ([tag, operations]) => html`<${Card} key=${tag} title=${tag}
       note=${api.tags.find((/** @type {Part} */ { name }) => name === tag)?.description?.replaceAll("`", "")}>
       ${operations.map(
