@@ -1,3 +1,4 @@
+#include "../../../src/model/state.h"
 #include "support.h"
 
 enum { N = 20 };
@@ -66,6 +67,40 @@ static void the_paper_preset_is_restored_exactly(void)
     restart_now_and_then(&(struct model_options){PRESET_PAPER, FILTER_DEFAULT}, 700);
 }
 
+/* A restored model has factored its readings afresh. */
+static void no_error_builds_up_in_100000_updates(void)
+{
+    enum { UPDATES = 100000 };
+    g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
+    driver.model->limits = (struct working_limits){8, 60, 90};
+    for (int m = 0; m < UPDATES; m++)
+        driver_add(&driver, m * 7 % N, T0 + 60 * m, sin(m / 50.0) + 0.1 * sin(m * 91.7));
+    GBytes *normals = NULL;
+    g_autoptr(GBytes) state = model_checkpoint(driver.model, &normals);
+    g_auto(Driver) fresh = driver_new(scattered(N, 1), NULL);
+    g_assert_true(model_restore(fresh.model, state, NULL, NULL));
+    assert_same(driver.model, fresh.model, T0 + 60 * UPDATES);
+}
+
+static void a_failed_refit_keeps_the_last_good_fit(void)
+{
+    g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
+    for (int m = 0; m < 1500; m++) {
+        int round = m / N;
+        driver_add(&driver, m % N, T0 + 60 * round,
+                   smooth(driver.graph, m % N) + sin(m * 91.7) / 9);
+        if (m == 100)
+            driver_refit(&driver);
+    }
+    double time = T0 + 60 * 75, before = driver_mean(&driver, 3, time);
+    for (unsigned k = 0; k < driver.stored->len; k++) /* lags overflow */
+        g_array_index(driver.stored, struct reading, k).time = k % 2 ? DBL_MAX : -DBL_MAX;
+    driver_refit(&driver);
+    g_assert_cmpint(driver_summary(&driver, time).failed_refits, ==, 1);
+    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, time), before, 0.02);
+    g_assert_false(model_refit_due(driver.model));
+}
+
 static void damage_is_refused(void)
 {
     g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
@@ -97,5 +132,9 @@ int main(int argc, char **argv)
     g_test_add_func("/checkpoints/the_paper_preset_is_restored_exactly",
                     the_paper_preset_is_restored_exactly);
     g_test_add_func("/checkpoints/damage_is_refused", damage_is_refused);
+    g_test_add_func("/checkpoints/no_error_builds_up_in_100000_updates",
+                    no_error_builds_up_in_100000_updates);
+    g_test_add_func("/checkpoints/a_failed_refit_keeps_the_last_good_fit",
+                    a_failed_refit_keeps_the_last_good_fit);
     return g_test_run();
 }
