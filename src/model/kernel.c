@@ -141,6 +141,14 @@ static void apply_dense(const struct kernel *kernel, int count, const int *nodes
                         const double *in, double *out)
 {
     size_t n = kernel->node_count;
+    if (width == 1 && 2 * (size_t)count > n) { /* memory is the limit, and this reads half of it */
+        g_autofree double *whole = linalg_zeros(n, 1);
+        for (int u = 0; u < count; u++)
+            whole[nodes[u]] += in[u];
+        cblas_dsymv(CblasColMajor, CblasLower, (int)n, 1, kernel->dense, (int)n, whole, 1, 1, out,
+                    1);
+        return;
+    }
     if (width == 1) {
         for (int u = 0; u < count; u++)
             cblas_daxpy((int)n, in[u], kernel->dense + nodes[u] * n, 1, out, 1);
