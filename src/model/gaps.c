@@ -10,7 +10,7 @@
 #include <math.h>
 
 static const double iterations = 5;
-static const double guess_rows = 10;   /* the guess counts as this many */
+static const double guess_rows = 20;   /* the guess counts as this many */
 static const double work_budget = 3e9; /* multiply-adds in one iteration */
 
 static bool same_gaps(int n, const double *a, const double *b)

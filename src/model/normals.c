@@ -6,8 +6,9 @@
 #include <math.h>
 
 enum { COVARIANCE, STEP_COVARIANCE, NEARBY, NEARBY_STEPS, DOUBT };
-enum { MAX_ROWS = 4000, LEVEL_PASSES = 4 };
-static const double typical_readings = 5;     /* a node's spread starts as this many typical ones */
+enum { MAX_ROWS = 4000, LEVEL_PASSES = 8 };
+static const double row_doubt = 0.2;
+static const double typical_readings = 20;    /* a node's spread starts as this many typical ones */
 static const double readings_per_glimpse = 4; /* successive readings are not independent */
 
 struct normals *normals_new(int node_count, const struct normals_header *header)
@@ -43,6 +44,15 @@ static double row_of(const struct residuals *r, size_t k)
     return round((r->samples[r->count - 1].time - r->samples[k].time) / r->width);
 }
 
+/* What the readings of the row that begins at `first` have in common. */
+static double row_effect(const struct residuals *r, size_t first, size_t *end)
+{
+    double sum = 0, row = row_of(r, first);
+    for (*end = first; *end < r->count && row_of(r, *end) == row; ++*end)
+        sum += r->samples[*end].value;
+    return sum / ((double)(*end - first) + row_doubt);
+}
+
 /* value = level of the node + effect of the row, so that a node read mostly in cold hours does not
  * seem a cold place. Subtracts the levels and adds them to level[]. */
 static void remove_levels(const struct residuals *r, double *level)
@@ -50,10 +60,7 @@ static void remove_levels(const struct residuals *r, double *level)
     for (int pass = 0; pass < LEVEL_PASSES; pass++) {
         g_autofree double *shift = linalg_zeros(r->node_count, 1);
         for (size_t first = 0, end = 0; first < r->count; first = end) {
-            double sum = 0, row = row_of(r, first);
-            for (; end < r->count && row_of(r, end) == row; end++)
-                sum += r->samples[end].value;
-            double effect = pass == 0 ? 0 : sum / (double)(end - first + 1);
+            double effect = row_effect(r, first, &end) * (pass > 0);
             for (size_t k = first; k < end; k++)
                 shift[r->samples[k].node] +=
                     (r->samples[k].value - effect) / r->readings[r->samples[k].node];
@@ -70,10 +77,13 @@ static double measure_spread(const struct residuals *r, double *spread)
 {
     double all = 0, squares = 0;
     memset(spread, 0, r->node_count * sizeof(double));
-    for (size_t k = 0; k < r->count; k++) {
-        double square = r->samples[k].value * r->samples[k].value;
-        spread[r->samples[k].node] += square;
-        all += square / (double)r->count;
+    for (size_t first = 0, end = 0; first < r->count; first = end) {
+        double effect = row_effect(r, first, &end);
+        for (size_t k = first; k < end; k++) {
+            double square = pow(r->samples[k].value - effect, 2);
+            spread[r->samples[k].node] += square;
+            all += square / (double)r->count;
+        }
     }
     for (int i = 0; i < r->node_count; i++) {
         double variance =
@@ -84,30 +94,41 @@ static double measure_spread(const struct residuals *r, double *spread)
     return sqrt(squares);
 }
 
-/* A node without history takes the level of those most like it, with the doubt that levels have
- * between nodes. */
-static void doubt_levels(const struct residuals *r, const struct kernel *guess,
-                         struct normals *normals)
+/* The mean level of the other nodes that are most like this one. */
+static double level_nearby(const struct residuals *r, const struct kernel *guess,
+                           const double *level, double mean, size_t node)
 {
     size_t n = r->node_count;
-    double *level = normals->level, mean = 0, between = 0;
+    double sum = DBL_EPSILON * mean, total = DBL_EPSILON;
+    for (size_t j = 0; guess->dense && j < n; j++) {
+        double known = r->readings[j] / (r->readings[j] + typical_readings);
+        double likeness =
+            j == node ? 0 : known * pow(guess->dense[node * n + j] / guess->dense[0], 8);
+        sum += likeness * level[j];
+        total += likeness;
+    }
+    return sum / total;
+}
+
+/* Shrinks each level toward those nearby, the more the fewer its readings, and notes the variance
+ * of its error. */
+static void shrink_levels(const struct residuals *r, const struct kernel *guess,
+                          struct normals *normals)
+{
+    size_t n = r->node_count;
+    g_autofree double *nearby = linalg_zeros(n, 1);
+    double *level = normals->level, mean = 0, between = DBL_MIN;
     for (size_t i = 0; i < n; i++)
         mean += level[i] * r->readings[i] / (double)r->count;
-    for (size_t i = 0; i < n; i++)
-        between += pow(level[i] - mean, 2) * r->readings[i] / (double)r->count;
     for (size_t i = 0; i < n; i++) {
-        double glimpses = r->readings[i] / readings_per_glimpse;
-        double sampling = normals->spread[i] * normals->spread[i];
-        normals->kernels[DOUBT].own[i] = sampling / (glimpses + sampling / (between + DBL_MIN));
-        if (r->readings[i] > 0)
-            continue;
-        double sum = DBL_EPSILON * mean, total = DBL_EPSILON;
-        for (size_t j = 0; guess->dense && j < n; j++) {
-            double likeness = r->readings[j] > 0 ? pow(guess->dense[i * n + j], 8) : 0;
-            sum += likeness * level[j];
-            total += likeness;
-        }
-        level[i] = sum / total;
+        nearby[i] = level_nearby(r, guess, level, mean, i);
+        between += pow(level[i] - nearby[i], 2) * r->readings[i] / (double)r->count;
+    }
+    for (size_t i = 0; i < n; i++) {
+        double sampling = readings_per_glimpse * normals->spread[i] * normals->spread[i];
+        double shrinkage = sampling / (sampling + between * r->readings[i]);
+        level[i] += shrinkage * (nearby[i] - level[i]);
+        normals->kernels[DOUBT].own[i] = shrinkage * between;
     }
 }
 
@@ -138,12 +159,19 @@ static void learn_covariances(const struct residuals *r, const struct kernel *gu
             rows[(row_count - 1 - (size_t)back) * n + node] =
                 r->samples[k].value / normals->spread[node];
     }
+    scale_to_unit_variance(n * row_count, rows);
+    g_autofree double *loading = linalg_zeros(n, 1);
+    for (size_t i = 0; i < n; i++)
+        loading[i] = 1 / normals->spread[i];
+    scale_to_unit_variance(n, loading);
+    struct kernel loaded = *guess; /* the level is the same at every node, whatever its spread */
+    loaded.loading = loading;
     g_autofree double *start = linalg_zeros(n, n);
     g_autofree int *nodes = g_new(int, n);
     for (size_t i = 0; i < n; i++)
         nodes[i] = (int)i;
     for (size_t i = 0; i < n; i++)
-        kernel_column(guess, (int)i, (int)n, nodes, start + i * n);
+        kernel_column(&loaded, (int)i, (int)n, nodes, start + i * n);
 
     gaps_covariance((int)n, (int)row_count, rows, start, normals->kernels[COVARIANCE].dense);
     for (size_t k = 0; k + n < n * row_count; k++)
@@ -188,7 +216,7 @@ struct normals *normals_learn(struct series history, const struct warp *warp,
     normals->waves = g_realloc_n(normals->waves, 2 * sizeof(double) * n, header->wave_count);
     remove_levels(&r, normals->level);
     double typical = measure_spread(&r, normals->spread);
-    doubt_levels(&r, guess, normals);
+    shrink_levels(&r, guess, normals);
     if (header->has_covariance)
         learn_covariances(&r, guess, normals);
     for (int i = 0; i < n; i++)

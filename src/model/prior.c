@@ -28,7 +28,7 @@ struct prior *prior_new(struct shapes *shapes, struct normals *normals,
     prior->loading = linalg_zeros(n, 1);
     for (int i = 0; i < n; i++) {
         prior->spread[i] = spread ? spread[i] : 1;
-        prior->loading[i] = normals ? 1 : 1 / prior->spread[i];
+        prior->loading[i] = 1 / prior->spread[i];
     }
     for (int t = 0; t < TEMPO_COUNT; t++) {
         prior->kernel[t].node_count = n;
