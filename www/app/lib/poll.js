@@ -79,7 +79,7 @@ async function poll(path, currentPace, stopped, deliver) {
   while (!stopped.aborted) {
     const url = shared && since ? `${path}${path.includes("?") ? "&" : "?"}max_age=${every}` : path;
     const slow =
-      since &&
+      every &&
       setTimeout(complain, 1000 * SLOW_SECONDS, { detail: "the daemon is slow to answer" });
     const signal = AbortSignal.any([stopped, AbortSignal.timeout(1000 * GIVE_UP_SECONDS)]);
     let trouble;

@@ -27,6 +27,7 @@ import { MARKS } from "./marks.js";
 /** The least pixels between neighbours at which each thing is drawn. */
 const ROOM = { nodes: 5, edges: 13, values: 40, names: 96 };
 const MOST_EDGES = 8000; // of more, an even sample is drawn
+const MOST_MARKS = 2000; // likewise
 const FEW_NODES = 400;
 
 /** A few nodes are drawn large even where they crowd. @param {number} room @param {number} count */
@@ -43,7 +44,7 @@ function paintWash({ context, scale, x, y, look }, { wash, network }, alone) {
     x(0) + scale * (wash.left - network.positions[0]),
     y(0) + scale * (wash.top - network.positions[1]),
   ];
-  context.globalAlpha = alone ? 1 : look.name === "dark" ? 0.55 : 0.5;
+  context.globalAlpha = alone ? 1 : look.name === "dark" ? 0.66 : 0.62;
   context.drawImage(
     wash.image,
     left,
@@ -204,7 +205,12 @@ export function paint(frame, scene) {
   paintNodes(frame, scene, dots, radius);
 
   const size = Math.max(0.7, (radius + 3.5) / 9);
-  const marks = scene.marks.filter(({ node }) => inView[node]);
+  const marks = scene.marks
+    .filter(({ node }) => inView[node])
+    .filter(
+      ({ kind }, k, all) =>
+        k % Math.ceil(all.length / MOST_MARKS) === 0 || kind === "next" || kind === "selected",
+    );
   paintMarks(frame, marks, size);
   const taken = marks.filter(({ text }) => text).map((mark) => paintCallout(frame, mark, size));
   const value = (/** @type {number} */ i) => colouring?.text(i) ?? "";

@@ -49,11 +49,11 @@ function agesFromReadings({ ids, indexOf }, field, readings) {
 }
 
 /**
- * A reading counts as a measurement until the field has had about a tenth of its timescale to move.
+ * A reading counts as a measurement until the field has had about a third of its timescale to move.
  * @param {Session} session
  */
 const freshFor = ({ fit }) =>
-  ROUND_SPANS.findLast((span) => span <= (fit.fast_timescale ?? Infinity) / 10) ?? 1;
+  ROUND_SPANS.findLast((span) => span <= (fit.fast_timescale ?? Infinity) / 3) ?? 1;
 
 /**
  * @param {Session} session
