@@ -169,3 +169,28 @@ def test_awkward_networks_are_drawn(page, daemon, graph):
     page.see("a Leased", ".node-panel")
     if "lon" in graph["nodes"][0]:
         assert x > 0  # just across the line is east
+
+
+def test_a_large_map_is_painted_again_after_a_gesture_and_search_zooms_in(page, daemon):
+    nodes = [{"id": f"n{i}", "x": i % 70, "y": i // 70} for i in range(4900)]
+    daemon.post(f"{create(daemon, nodes=nodes)}/next", {"candidates": ["n700"]})
+    x, y = find(page.open("sessions/field"), LEASED)
+    point(page, (0, 0)).click_and_hold().move_by_offset(90, -40).release().perform()
+    page.until(lambda: math.dist(find(page, LEASED), (x + 90, y - 40)) < 4, "the new picture")
+    page.type("Find a node", f"n700{Keys.ENTER}")
+    page.until(lambda: math.dist(find(page, LEASED), (0, 0)) < 4, "the node in the middle")
+
+
+def test_a_typed_time_shows_the_estimate_for_then(page, daemon):
+    path = create(daemon, readings=40)
+    page.open("sessions/field?node=n3").see("Last value")
+    enter = """
+    arguments[0].value = "2023-11-14T22:20:30";
+    arguments[0].dispatchEvent(new Event("change"));
+    return new Date(arguments[0].value) / 1000;
+    """
+    time = page.run(enter, page.control("The map's time"))
+    page.see("Estimate at Nov 14, 2023, 22:20:30", ".node-panel")
+    then = daemon.get(f"{path}/estimate?time={time}")["nodes"][3]
+    shown = float(page.text(".node-panel .value").split()[0])
+    assert shown == pytest.approx(then["mean"], abs=then["sd"] / 5)
