@@ -1,6 +1,6 @@
 /* The belief about one field: readings in; estimates and the next nodes out. A model knows nothing
  * of clocks, threads or storage, and is used by one thread at a time. Times are Unix seconds, and
- * nodes are indices into the graph. Every number that it returns is finite unless said otherwise. */
+ * nodes are indices into the graph. Its numbers are finite unless said otherwise. */
 #pragma once
 
 #include "sonde/graph.h"
@@ -81,7 +81,7 @@ enum { MODEL_IMPORT_FROM = 512 };
 void model_import(struct model *model, const struct reading *readings, size_t count);
 
 /* Marks, in a batch bound for model_import, the readings to hold instead: values far outside the
- * rest that stand alone at their node, or repeat exactly there as a logger's code for a gap does. */
+ * rest that stand alone at their node, or repeat exactly there like a logger's -9999. */
 void model_screen(const struct reading *readings, size_t count, bool *held);
 
 /* ---- Estimates ---- */
@@ -161,7 +161,7 @@ struct pick {
 /* Writes up to request->count distinct picks, best first, and returns how many. Changes nothing. */
 int model_pick(struct model *model, const struct pick_request *request, struct pick *picks);
 
-/* A schedule for nodes that cannot be polled. Give target_sd or readings_per_day; the other is 0. */
+/* A schedule for nodes that cannot be polled. One of target_sd and readings_per_day is 0. */
 struct plan_request {
     double time, target_sd, readings_per_day;
     const bool *eligible;

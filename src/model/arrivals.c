@@ -4,12 +4,12 @@
 #include <math.h>
 
 enum { RECENT_KEPT = 3072, RECENT_FULL = 4096, FEWEST_TO_SCORE = 8 };
-static const double calibration_readings = 200; /* memory of the two means */
-static const double miss_push = 0.2;
-static const double miss_share = 0.04;
+static const double calibration_readings = 200; /* how far back the calibration looks */
+static const double miss_push = 0.2;            /* what one miss adds to the variances */
+static const double miss_share = 0.04; /* under 5%: misses come in runs, which a tracker lags */
 static const double most_weight = 3;
 static const double least_calibration = 0.3;
-static const double drift_readings = 12;
+static const double drift_readings = 12; /* and the alarm that asks for a refit */
 static const double largest_square = 16; /* one surprise counts as four deviations at most */
 
 static void tally(struct model *model, const struct sample *sample)
@@ -97,7 +97,7 @@ static double representativeness(struct model *model, const struct reading *read
 }
 
 /* The surprise was measured under the calibration so far, which moves until its square is 1 on
- * average and one reading in twenty falls outside its interval. */
+ * average and miss_share of the readings fall outside their intervals. */
 static void score(struct ledger *ledger, double surprise, bool inside, double weight)
 {
     double square = fmin(surprise * surprise, largest_square);

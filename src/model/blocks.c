@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const double block_size = 420;
+enum { BLOCK_SIZE = 420 };
 static const double all_patches = 3;   /* of neighbouring nodes, with all their readings */
 static const double all_scattered = 2; /* over all nodes, as sparse as sampling is */
 
@@ -33,7 +33,7 @@ static void add_block(GPtrArray *blocks, struct series readings, const int *chos
 static void add_window(GPtrArray *blocks, struct series readings, const int *locality, int patches,
                        int scattered, double offset)
 {
-    int count = (int)readings.count, size = (int)block_size, parts = (count + size - 1) / size;
+    int count = (int)readings.count, size = BLOCK_SIZE, parts = (count + size - 1) / size;
     g_autofree int *order = g_new(int, readings.count);
     g_autoptr(GRand) generator = g_rand_new_with_seed(1);
     random_permutation(generator, count, order);

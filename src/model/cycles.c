@@ -121,7 +121,7 @@ int cycles_remove(struct sample *samples, size_t count, int node_count, const do
         int harmonics;
     } cycles[] = {{YEAR, 3}, {DAY, 8}, {7 * DAY, 23}};
     struct series series = {samples, count};
-    double cadence = series_cadence(series), span = series_span(series);
+    double cadence = series_cadence(series), span = series_span(series, cadence);
     int found = 0;
     for (size_t c = 0; c < G_N_ELEMENTS(cycles); c++) {
         double length = cycles[c].length;

@@ -29,7 +29,7 @@ static const double anchored_sd = 1;
 static const double least_noise = 1e-6;
 static const double longest_step = 1.5; /* in a logarithm */
 static const double enough_gain = 0.2;  /* nats */
-static const double most_steps = 10;
+enum { MOST_STEPS = 10 };
 static const double bend_price = 0.5;     /* nats for each doubling of the bend */
 static const double bend_share = 0.005;   /* and for each reading */
 static const double bend_tolerance = 1.1; /* on the absolute error */
@@ -62,10 +62,10 @@ static double cycle_period(double cadence, double span)
 static struct parameters typical(const struct fit_request *request, const struct warp *warp)
 {
     struct series newest = request->windows[request->window_count - 1];
-    double cadence = series_cadence(newest), span = series_span(newest);
-    /* A round takes as long as reading a twentieth of the nodes does. */
-    double round = fmax(cadence, span / fmax((double)newest.count, 1) *
-                                     fmin(request->shapes->node_count / 20.0, 50));
+    double cadence = series_cadence(newest), span = series_span(newest, cadence);
+    /* A round takes as long as reading a twentieth of the nodes does, or fifty of them. */
+    double between_readings = span / fmax((double)newest.count, 1);
+    double round = fmax(cadence, between_readings * fmin(request->shapes->node_count / 20.0, 50));
     struct parameters p = {.noise = typical_noise,
                            .timescale = {INFINITY, slow_rounds * round, fast_rounds * round},
                            .period = cycle_period(cadence, span),
@@ -286,10 +286,10 @@ struct prior *fit_prior(const struct fit_request *request)
         descend(&search, STEPS_BEFORE_WARP);
         search.cost = cost_of(&search, search.best); /* a refused step left its own factors */
     }
-    if (!request->normals &&
-        isfinite(search.cost)) /* normals bring their own, from far more readings */
+    /* Normals bring their own warp and spreads, from far more readings. */
+    if (!request->normals && isfinite(search.cost))
         reshape(&search);
-    descend(&search, (int)most_steps);
+    descend(&search, MOST_STEPS);
     if (!isfinite(search.cost))
         g_clear_pointer(&search.best, prior_unref);
     return search.best;

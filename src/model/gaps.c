@@ -9,7 +9,7 @@
 #include <glib.h>
 #include <math.h>
 
-static const double iterations = 5;
+enum { ITERATIONS = 5 };
 static const double guess_rows = 20;   /* the guess counts as this many */
 static const double work_budget = 3e9; /* multiply-adds in one iteration */
 
@@ -80,6 +80,6 @@ static void em_step(int n, int row_count, const double *rows, const double *gues
 void gaps_covariance(int n, int row_count, const double *rows, const double *guess, double *out)
 {
     memcpy(out, guess, sizeof(double) * n * n);
-    for (int k = 0; k < (int)iterations; k++)
+    for (int k = 0; k < ITERATIONS; k++)
         em_step(n, row_count, rows, guess, out);
 }

@@ -11,7 +11,7 @@
 static const double ample_work = 1e7;
 static const double spare_work = 2e6;
 static const double shortest_list = 3;
-static const double usual_list = 6;
+enum { USUAL_LIST = 6 };
 /* Pending nodes beyond this much work are not counted as read. */
 static const double pending_work = 2e8;
 static const double fewest_pending = 12;
@@ -46,7 +46,7 @@ struct lookahead *lookahead_new(const struct model *model, const struct view *vi
                             n,
                             g_memdup2(view->variance, n * sizeof(double)),
                             .pool_capacity =
-                                CLAMP(POOLED_NUMBERS / (int)n, 2 * (int)usual_list, MOST_COLUMNS),
+                                CLAMP(POOLED_NUMBERS / (int)n, 2 * USUAL_LIST, MOST_COLUMNS),
                             .pooled = g_new0(bool, n),
                             .update_capacity = fitting};
     l->pool = g_malloc_n(l->pool_capacity, n * sizeof(double));
@@ -146,7 +146,7 @@ static int shortlist(const struct lookahead *l, const bool *open, const double *
 int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
 {
     double column_cost = field_column_cost(l->model->posterior) + (double)l->n * l->update_count;
-    double least = CLAMP(ample_work / column_cost, shortest_list, usual_list);
+    double least = CLAMP(ample_work / column_cost, shortest_list, USUAL_LIST);
     int length = (int)MIN(MAX(least, spare_work / column_cost), l->pool_capacity / 2.0);
     g_autofree int *nodes = g_new(int, (unsigned)length);
     int count = shortlist(l, open, cost, length, nodes);
@@ -195,7 +195,7 @@ void lookahead_expect(struct lookahead *l, int count, const int *nodes)
     double affordable = pending_work / field_column_cost(l->model->posterior);
     count = (int)fmin(count, fmax(affordable, fewest_pending));
     for (int first = 0, batch = 0; first < count; first += batch) {
-        batch = MIN(count - first, (int)usual_list);
+        batch = MIN(count - first, USUAL_LIST);
         add_to_pool(l, batch, nodes + first);
         for (int k = first; k < first + batch; k++)
             lookahead_read(l, nodes[k]);

@@ -6,13 +6,12 @@
 
 #include <math.h>
 
-static const double dense_kept = 640;
-static const double sparse_kept = 1024;
+enum { DENSE_KEPT = 640, SPARSE_KEPT = 1024 }; /* observations in the working set */
 
 static struct model *model_of(struct graph *graph, const struct model_options *options,
                               struct shapes *shapes)
 {
-    int n = graph->node_count, kept = (int)(n <= DENSE_MAX_NODES ? dense_kept : sparse_kept);
+    int n = graph->node_count, kept = n <= DENSE_MAX_NODES ? DENSE_KEPT : SPARSE_KEPT;
     struct model *model = g_new(struct model, 1);
     *model = (struct model){
         .graph = graph_ref(graph),

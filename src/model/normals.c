@@ -7,7 +7,7 @@
 
 enum { COVARIANCE, STEP_COVARIANCE, NEARBY, NEARBY_STEPS, DOUBT };
 enum { MAX_ROWS = 4000, LEVEL_PASSES = 8 };
-static const double row_doubt = 0.2;
+static const double row_doubt = 0.2;          /* readings; shrinks what a thin row has in common */
 static const double typical_readings = 20;    /* a node's spread starts as this many typical ones */
 static const double readings_per_glimpse = 4; /* successive readings are not independent */
 
@@ -29,26 +29,37 @@ struct normals *normals_new(int node_count, const struct normals_header *header)
     return normals;
 }
 
-/* Departures from normal, as they are peeled. Readings within `width` seconds make a row. */
+/* Departures from normal, as they are peeled. */
 struct residuals {
     struct sample *samples;
     size_t count;
     int node_count;
     double *readings; /* at each node */
-    double width;
+    int *row;         /* of each sample */
 };
 
-/* Rows count back from the latest. */
-static double row_of(const struct residuals *r, size_t k)
+/* Rows count back from the latest, and are wide enough to hold a sixteenth of the nodes. An outage
+ * is one empty row. */
+static int *number_rows(struct series history, int node_count)
 {
-    return round((r->samples[r->count - 1].time - r->samples[k].time) / r->width);
+    double cadence = series_cadence(history);
+    double between_readings = series_span(history, cadence) / (double)history.count;
+    double width = fmax(cadence, between_readings * fmax(node_count / 16.0, 2));
+    double latest = history.samples[history.count - 1].time, before = 0;
+    int *row = g_new0(int, history.count);
+    for (size_t k = history.count - 1; k-- > 0;) {
+        double back = round((latest - history.samples[k].time) / width);
+        row[k] = row[k + 1] + (int)fmin(back - before, 2);
+        before = back;
+    }
+    return row;
 }
 
 /* What the readings of the row that begins at `first` have in common. */
 static double row_effect(const struct residuals *r, size_t first, size_t *end)
 {
-    double sum = 0, row = row_of(r, first);
-    for (*end = first; *end < r->count && row_of(r, *end) == row; ++*end)
+    double sum = 0;
+    for (*end = first; *end < r->count && r->row[*end] == r->row[first]; ++*end)
         sum += r->samples[*end].value;
     return sum / ((double)(*end - first) + row_doubt);
 }
@@ -148,16 +159,15 @@ static void scale_to_unit_variance(size_t count, double *values)
 static void learn_covariances(const struct residuals *r, const struct kernel *guess,
                               struct normals *normals)
 {
-    size_t n = r->node_count, row_count = (size_t)fmin(row_of(r, 0) + 1, MAX_ROWS);
+    size_t n = r->node_count, row_count = MIN(r->row[0] + 1, MAX_ROWS);
     g_autofree double *rows = linalg_zeros(n, row_count);
     for (size_t k = 0; k < n * row_count; k++)
         rows[k] = NAN;
     for (size_t k = 0; k < r->count; k++) {
-        double back = row_of(r, k);
+        size_t back = r->row[k];
         int node = r->samples[k].node;
-        if (back < (double)row_count)
-            rows[(row_count - 1 - (size_t)back) * n + node] =
-                r->samples[k].value / normals->spread[node];
+        if (back < row_count)
+            rows[(row_count - 1 - back) * n + node] = r->samples[k].value / normals->spread[node];
     }
     scale_to_unit_variance(n * row_count, rows);
     g_autofree double *loading = linalg_zeros(n, 1);
@@ -200,10 +210,8 @@ struct normals *normals_learn(struct series history, const struct warp *warp,
         samples[k].value = warp_forward(warp, samples[k].value);
         readings[samples[k].node]++;
     }
-    /* A row is wide enough to hold a sixteenth of the nodes. */
-    double width = fmax(series_cadence(history),
-                        series_span(history) / (double)history.count * fmax(n / 16.0, 2));
-    struct residuals r = {samples, history.count, n, readings, width};
+    g_autofree int *row = number_rows(history, n);
+    struct residuals r = {samples, history.count, n, readings, row};
 
     struct normals *normals =
         normals_new(n, &(struct normals_header){*warp, samples[r.count - 1].time, r.count,

@@ -36,7 +36,7 @@ struct prior {
     struct normals *normals; /* may be NULL */
     int node_count;
     double *spread;
-    double *loading; /* undoes the spread, which the level does not carry */
+    double *loading;                /* undoes the spread, which the level does not carry */
     int tempo_count, channel_count; /* in use, from the first */
     struct kernel kernel[TEMPO_COUNT];
     double *variances; /* for each node, each tempo's */

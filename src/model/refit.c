@@ -9,18 +9,15 @@
 enum { FEWEST_TO_FIT = 3, FEWEST_BETWEEN_ALARMS = 16, ADDED_ONE_BY_ONE = 256 };
 static const double growth = 0.15; /* of the readings, between fits */
 static const double most_between_fits = 320;
-static const double afresh_below = 150; /* readings; such fits do not depend on the path */
-static const double fit_rounds = 48;
-static const double fit_readings = 2048;
+static const double afresh_below = 150;        /* readings; such fits do not depend on the path */
+enum { FIT_ROUNDS = 48, FIT_READINGS = 2048 }; /* the least that a fit looks back */
 static const double alarming = 3; /* factor on the surprises' variance, or on the noise */
 
 static const double history_growth = 0.25;
 static const double most_between_histories = 100000;
 static const double least_history = 1500; /* readings */
-static const double held_out_rounds = 32;
-static const double held_out_readings = 400;
 static const double held_out_share = 0.25;
-static const double history_windows = 4;
+enum { HISTORY_WINDOWS = 4, HELD_OUT_ROUNDS = 32, HELD_OUT_READINGS = 400 }; /* in each */
 static const double normal_readings = 12; /* for each node, before normals are learned */
 static const double normal_rounds = 48;
 
@@ -58,11 +55,11 @@ static bool fit_due(const struct model *model)
         return false;
     if (ledger->shaken || fresh >= fmin(growth * (double)ledger->used_at_fit, most_between_fits))
         return true;
-    return fresh >=
-               fmin(FEWEST_BETWEEN_ALARMS + (double)ledger->used / 20, most_between_fits / 2) &&
-           model->posterior &&
-           (ledger->drift > alarming ||
-            strays(posterior_noise_step(model->posterior) / ledger->noise_step));
+    double calm = fmin(FEWEST_BETWEEN_ALARMS + (double)ledger->used / 20, most_between_fits / 2);
+    if (fresh < calm || !model->posterior)
+        return false;
+    return ledger->drift > alarming ||
+           strays(posterior_noise_step(model->posterior) / ledger->noise_step);
 }
 
 bool model_refit_due(const struct model *model)
@@ -98,7 +95,7 @@ bool refit_wants_history(const struct refit *refit)
 
 static struct series window(struct series readings)
 {
-    return series_tail(readings, series_cadence(readings), (int)fit_rounds, (size_t)fit_readings);
+    return series_tail(readings, series_cadence(readings), FIT_ROUNDS, FIT_READINGS);
 }
 
 /* The correlation between nodes of what moves, noise included. */
@@ -113,40 +110,35 @@ static struct kernel moving_correlation(const struct prior *prior)
     return correlation;
 }
 
-/* Windows of `length` seconds spread over the history, the last at its end. What is left goes to
- * rest. Returns how many are not empty. */
-static int hold_out(struct series all, double length, struct series *windows, GArray *rest)
+/* Windows spread evenly through the readings, the last at their end. What is left goes to rest. */
+static void hold_out(struct series all, double cadence, struct series *windows, GArray *rest)
 {
-    double stride = series_span(all) / history_windows, latest = all.samples[all.count - 1].time;
-    int count = 0;
-    size_t next = 0;
-    for (int w = (int)history_windows - 1; w >= 0; w--) {
-        size_t first = all.count - series_after(all, latest - w * stride - length).count;
-        size_t end = all.count - series_after(all, latest - w * stride).count;
-        g_array_append_vals(rest, all.samples + next, first - next);
-        if (end > first)
-            windows[count++] = (struct series){all.samples + first, end - first};
-        next = end;
+    size_t first = 0, most = (size_t)ceil(held_out_share * (double)all.count / HISTORY_WINDOWS);
+    for (size_t w = 0; w < HISTORY_WINDOWS; w++) {
+        struct series part = {all.samples + first, all.count * (w + 1) / HISTORY_WINDOWS - first};
+        size_t count = series_tail(part, cadence, HELD_OUT_ROUNDS, HELD_OUT_READINGS).count;
+        count = MIN(count, most);
+        windows[w] = (struct series){part.samples + part.count - count, count};
+        g_array_append_vals(rest, part.samples, part.count - count);
+        first += part.count;
     }
-    return count;
 }
 
 /* The weights are fitted on readings that the normals have not seen, which therefore judge the
  * normals as readings yet to come will. */
 static struct prior *fit_history(const struct refit *refit, struct series all)
 {
-    struct series windows[8] = {window(all)};
+    struct series windows[HISTORY_WINDOWS] = {window(all)};
     struct fit_request request = {refit->graph,      refit->shapes, NULL, windows, 1,
                                   refit->resolution, .whole = all};
-    double cadence = series_cadence(all), span = series_span(all);
+    double cadence = series_cadence(all), span = series_span(all, cadence);
     if ((double)all.count < normal_readings * refit->graph->node_count ||
         span < normal_rounds * cadence)
         return fit_prior(&request);
 
     g_autoptr(GArray) rest = g_array_new(false, false, sizeof(struct sample));
-    double length = fmax(held_out_rounds * cadence, held_out_readings * span / (double)all.count);
-    request.window_count =
-        hold_out(all, fmin(length, held_out_share * span / history_windows), windows, rest);
+    hold_out(all, cadence, windows, rest);
+    request.window_count = HISTORY_WINDOWS;
     struct prior *plain = fit_prior(&request);
     if (!plain)
         return NULL;
@@ -157,7 +149,7 @@ static struct prior *fit_history(const struct refit *refit, struct series all)
     if (informed) { /* only the last window need stay unseen, for the fits that follow */
         normals_unref(request.normals);
         request.normals = normals_learn(
-            (struct series){all.samples, windows[request.window_count - 1].samples - all.samples},
+            (struct series){all.samples, windows[HISTORY_WINDOWS - 1].samples - all.samples},
             &plain->parameters.warp, &guess);
         struct prior *fuller = prior_new(refit->shapes, request.normals, &informed->parameters,
                                          request.normals->spread);

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-static const double burst_gap = 0.5;       /* seconds; closer readings share a round */
+static const double burst_gap = 0.5; /* seconds; closer readings share a round */
+static const double outage_cadences = 50;
 static const double unknown_cadence = 600; /* seconds, until a second round is seen */
 
 int sample_order(const void *a, const void *b)
@@ -30,9 +31,12 @@ struct series series_of(GArray *samples)
     return (struct series){(void *)samples->data, samples->len};
 }
 
-double series_span(struct series series)
+double series_span(struct series series, double cadence)
 {
-    return series.count ? series.samples[series.count - 1].time - series.samples[0].time : 0;
+    double span = 0, longest = fmax(DAY, outage_cadences * cadence);
+    for (size_t k = 1; k < series.count; k++)
+        span += fmin(series.samples[k].time - series.samples[k - 1].time, longest);
+    return span;
 }
 
 double series_cadence(struct series series)
@@ -45,7 +49,7 @@ double series_cadence(struct series series)
     }
     if (count > 0)
         return linalg_quantile(count, gaps, 0.5);
-    return series_span(series) > 60 ? 1 : unknown_cadence; /* a steady stream is no burst */
+    return series_span(series, 0) > 60 ? 1 : unknown_cadence; /* a steady stream is no burst */
 }
 
 struct series series_after(struct series series, double time)

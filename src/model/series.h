@@ -33,7 +33,8 @@ struct series series_of(GArray *samples);
 /* The usual seconds between rounds of readings. Readings in one burst belong to one round. */
 double series_cadence(struct series series);
 
-double series_span(struct series series);
+/* Seconds from first to last, in which no outage counts for more than a day or 50 cadences. */
+double series_span(struct series series, double cadence);
 
 /* The latest samples: at least `rounds` cadences and `count` samples of them, if there are. */
 struct series series_tail(struct series series, double cadence, int rounds, size_t count);

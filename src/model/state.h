@@ -10,14 +10,15 @@ enum { COVERAGE_WINDOW = 200 };
 /* All that depends on the order of arrival and is plain data. */
 struct ledger {
     struct guard guard;
-    int64_t used;              /* readings in the map */
-    int64_t used_at_fit;       /* 0 before the first fit */
-    int64_t used_at_history;   /* when the stored readings were last studied */
-    double complete_from;      /* the working set lacks readings up to this time */
-    double forgotten_until;    /* and so does the recent log, up to this one */
-    double calibration, drift; /* slow and fast means of the squared surprise */
-    double noise_step;         /* posterior_noise_step just after the last fit */
-    bool shaken;               /* a step got through, or a glitch was taken back */
+    int64_t used;            /* readings in the map */
+    int64_t used_at_fit;     /* 0 before the first fit */
+    int64_t used_at_history; /* when the stored readings were last studied */
+    double complete_from;    /* the working set lacks readings up to this time */
+    double forgotten_until;  /* and so does the recent log, up to this one */
+    double calibration;      /* a factor on all variances */
+    double drift;            /* the recent mean of the squared surprise */
+    double noise_step;       /* posterior_noise_step just after the last fit */
+    bool shaken;             /* a step got through, or a glitch was taken back */
     bool anchored;
     struct parameters anchor; /* the last fit on history */
     int failed_refits;

@@ -10,7 +10,7 @@ static const struct usage usage = {
     "A gateway asks for nodes and posts readings, under the token's name. A viewer reads.\n"
     "An admin does everything. Once a token has been created, every client needs one.",
     "Examples:\n"
-    "  sonde token create alice --role admin\n"
+    "  sonde token create operator --role admin\n"
     "  sonde token create north-mast --role gateway --session orchard\n"
     "  sudo sonde token list --config /etc/sonde/sonde.conf\n"
     "  sonde token revoke north-mast\n",

@@ -93,8 +93,8 @@ static void a_failed_refit_keeps_the_last_good_fit(void)
             driver_refit(&driver);
     }
     double time = T0 + 60 * 75, before = driver_mean(&driver, 3, time);
-    for (unsigned k = 0; k < driver.stored->len; k++) /* lags overflow */
-        g_array_index(driver.stored, struct reading, k).time = k % 2 ? DBL_MAX : -DBL_MAX;
+    for (unsigned k = 0; k < driver.stored->len; k++) /* no covariance can be factored */
+        g_array_index(driver.stored, struct reading, k).time = NAN;
     driver_refit(&driver);
     g_assert_cmpint(driver_summary(&driver, time).failed_refits, ==, 1);
     g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, time), before, 0.02);

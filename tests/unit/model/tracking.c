@@ -45,12 +45,13 @@ static void timescales_from_seconds_to_months(void)
         g_assert_cmpfloat_with_epsilon(outcome.coverage, 0.94, 0.055);
         g_assert_cmpfloat_with_epsilon(outcome.summary.coverage, 0.95, 0.04);
 
-        /* Unread, an Ornstein-Uhlenbeck field regains 1 - exp(-2 lag / timescale) of its variance.
-         * Half of it takes 3.5 rounds here; the fit must agree within a factor of two. */
-        double last = T0 + 69 * cadences[k], now = outcome.summary.expected_error;
-        double half = sqrt((now * now + 1) / 2);
-        double lag = model_time_to_exceed(driver.model, last, NULL, half) - last;
-        g_assert_cmpfloat(fabs(log(lag / cadences[k] / 3.5)), <, log(2));
+        /* Unread, an Ornstein-Uhlenbeck field regains 1 - exp(-2 lag / timescale) of the variance
+         * that was explained: a third in 2 rounds here. The fit must agree within a factor of 2. */
+        double last = T0 + 69 * cadences[k], left = pow(outcome.summary.expected_error, 2);
+        double target = sqrt(left + (1 - left) * (1 - exp(-0.4)));
+        double lag = model_time_to_exceed(driver.model, last, NULL, target) - last;
+        g_test_message("%.1f rounds", lag / cadences[k]);
+        g_assert_cmpfloat(fabs(log(lag / cadences[k] / 2)), <, log(2));
     }
 }
 
@@ -132,7 +133,7 @@ static void habits_are_learned_unasked(void)
     learn_habits(false);
 }
 
-static void history_reveals_links_that_the_map_hides(void)
+static void reveal_links(double years_later)
 {
     enum { NODES = 30, ROUNDS = 300 };
     g_auto(Driver) driver = driver_new(scattered(NODES, 4), NULL);
@@ -146,9 +147,11 @@ static void history_reveals_links_that_the_map_hides(void)
                 g_array_append_val(driver.stored, reading);
         }
     }
+    double start = T0 + 60 * ROUNDS + years_later * 365 * 24 * HOUR;
+    g_array_append_val(driver.stored, ((struct reading){0, start, 0.5, 0}));
     model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
     driver_refit(&driver);
-    double time = T0 + 60 * ROUNDS, truth[NODES];
+    double time = start + 60, truth[NODES];
     for (int i = 0; i < NODES; i++)
         truth[i] = i % 2 ? 1.5 : -1;
     for (int k = 0; k < 2; k++) {
@@ -156,6 +159,16 @@ static void history_reveals_links_that_the_map_hides(void)
         driver_add(&driver, node, time, truth[node]);
     }
     g_assert_cmpfloat(driver_error(&driver, time, truth, NULL), <, 0.2);
+}
+
+static void history_reveals_links_that_the_map_hides(void)
+{
+    reveal_links(0);
+}
+
+static void history_still_counts_after_years_of_silence(void)
+{
+    reveal_links(12);
 }
 
 static void a_past_time_is_estimated_from_the_readings_around_it(void)
@@ -245,5 +258,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tracking/degenerate_readings_claim_nothing",
                     degenerate_readings_claim_nothing);
     g_test_add_func("/tracking/a_plan_holds_its_target", a_plan_holds_its_target);
+    g_test_add_func("/tracking/history_still_counts_after_years_of_silence",
+                    history_still_counts_after_years_of_silence);
     return g_test_run();
 }
