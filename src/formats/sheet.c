@@ -127,6 +127,16 @@ static bool is_whole_cell(const char *cell)
     return true;
 }
 
+/* Whether a quoted cell opens after another separator, so that the row was cut inside quotes. */
+static bool is_cut_in_quotes(const struct sheet *sheet)
+{
+    for (int column = 0; column < sheet->extent; column++)
+        for (const char *at = sheet_cell(sheet, column); (at = strpbrk(at, separators)); at++)
+            if (at[1] == '"')
+                return true;
+    return false;
+}
+
 /* The whole cells in the sample's rows of the best single width. Comments count only if nothing
  * else is there to read. */
 static size_t score_separator(struct sheet *sheet, char separator)
@@ -141,6 +151,8 @@ static size_t score_separator(struct sheet *sheet, char separator)
         if (sheet->count < 2)
             continue;
         split++;
+        if (is_cut_in_quotes(sheet))
+            continue;
         int first = 0;
         while (widths[first] != sheet->count)
             first++;

@@ -78,6 +78,7 @@ static const struct example saved_forms[] = {
      {.time_column = "at", .node_column = "who", .value_column = "T"}},
     {"time,node,value,id\n2024-03-14 12:30,'=x,0,'-k\n", T "=x=0 #-k;"},
     {"date,time,node,unit,value\n2024-03-14,1230,a,K,1234.5\n2024-03-14,1230,b,K,-2\n", CLEAN},
+    {"time,node,value,id\n2024-03-14 12:30,a,1,\"p;q;r;s;t;u;v;w;x;y;z;;\"\n", T "a=1 #p;q;*"},
     {"node,value\n007,3\n", "now 007=3;"},
     {"time,node,value\n", ""},
     {NULL},
