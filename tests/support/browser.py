@@ -7,6 +7,7 @@ from selenium import webdriver
 from selenium.common import exceptions
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 
 from support.daemon import PATIENCE
 
@@ -96,9 +97,8 @@ class Page:
         self.until(lambda: not self.texts("dialog"), "the dialog to close")
 
     def type(self, name, text):
-        field = self.control(name)
-        field.clear()
-        field.send_keys(text)
+        """Replaces a field's text by keys alone: clear() would not tell the page."""
+        self.control(name).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.BACKSPACE, text)
 
     def choose_files(self, *paths):
         self.element("input[type=file]").send_keys("\n".join(map(str, paths)))
