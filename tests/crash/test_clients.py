@@ -91,8 +91,11 @@ def test_huge_bodies_are_refused_within_bounded_memory(daemon, kind):
             for each in {size, size + 99} - set(packed):
                 packed[each] = gzip.compress(HOSTILE[kind](each), 1)
             statuses = list(pool.map(send, [route] * 4, [size] * 4))
-            assert all(status // 100 == 4 for status in statuses), route
+            # A webhook acknowledges any JSON, and lists what it cannot use among the rejects.
+            classes = (2, 4) if route["path"].endswith("/webhook") else (4,)
+            assert all(status // 100 in classes for status in statuses), (route, statuses)
             if size == route["body_limit"]:
                 assert send(route, size + 99) == 413, route
             assert peak_memory(daemon) < 1024 * MIB, route
     daemon.post("/v1/sessions/field/readings", reading(0))
+    assert daemon.get("/v1/sessions/field")["readings"] == 1
