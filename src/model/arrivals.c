@@ -86,16 +86,6 @@ static struct expectation predict(struct model *model, const struct reading *rea
     return expected;
 }
 
-/* Picks favour some nodes, but intervals must hold at all: a reading speaks for as long as its node
- * went unread. */
-static double representativeness(struct model *model, const struct reading *reading)
-{
-    const struct tally *tally = &model->tallies[reading->node];
-    double usual = model->graph->node_count;
-    double waited = tally->count > 0 ? (double)(model->ledger.used - tally->turn) : usual;
-    return CLAMP(waited / usual, 1 / most_weight, most_weight);
-}
-
 /* The surprise was measured under the calibration so far, which moves until its square is 1 on
  * average and miss_share of the readings fall outside their intervals. */
 static void score(struct ledger *ledger, double surprise, bool inside, double weight)
@@ -145,7 +135,9 @@ void model_add(struct model *model, const struct reading *reading, struct arriva
         expected = predict(model, reading, &arrival->predictive_sd);
         arrival->predicted = expected.value;
     }
-    double weight = representativeness(model, reading);
+    /* Picks favour some nodes, but intervals must hold at all: a reading speaks for as long as its
+     * node went unread. */
+    double weight = CLAMP(model_waited(model, reading->node), 1 / most_weight, most_weight);
     if (paper)
         use(model, reading);
     else

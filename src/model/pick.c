@@ -12,7 +12,7 @@ const char *const strategy_names[STRATEGY_COUNT] = {
 
 /* Under a warp, 1 would weigh variances exactly as in the sensor's unit. Less leaves some readings
  * for the nodes believed quiet, whose jumps nothing else would reveal. */
-static const double slope_power = 0.4;
+static const double slope_power = 0.8;
 
 struct picker {
     struct model *model;
@@ -138,10 +138,18 @@ static int worth_repeating(const struct picker *p)
     return -1;
 }
 
+/* A node believed dull is never read, and so never found otherwise. Its gain therefore counts for
+ * more the longer it has waited, up to threefold. */
 static int most_telling(const struct picker *p)
 {
     int repeat = p->model->options.preset == PRESET_AUTO ? worth_repeating(p) : -1;
-    return repeat >= 0 ? repeat : lookahead_best(p->lookahead, p->open, p->request->cost);
+    if (repeat >= 0)
+        return repeat;
+    g_autofree double *price = linalg_zeros(p->n, 1);
+    for (int i = 0; i < p->n; i++)
+        price[i] =
+            (p->request->cost ? p->request->cost[i] : 1) / (1 + fmin(model_waited(p->model, i), 2));
+    return lookahead_best(p->lookahead, p->open, price);
 }
 
 static int choose(struct picker *p)

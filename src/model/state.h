@@ -67,6 +67,14 @@ void model_install(struct model *model, struct prior *prior, struct posterior *p
 /* Adds a reading that the recent log has already. */
 void model_observe(struct model *model, const struct sample *sample);
 
+/* The readings since the node's last, as a share of the nodes: 1 is its turn in a round robin. */
+static inline double model_waited(const struct model *model, int node)
+{
+    const struct tally *tally = &model->tallies[node];
+    double waited = (double)(model->ledger.used - tally->turn) / model->graph->node_count;
+    return tally->count > 0 ? waited : MAX(waited, 1);
+}
+
 /* Too few readings, or too alike, to tell the scale. */
 bool model_is_warming_up(const struct model *model);
 
