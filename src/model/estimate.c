@@ -98,34 +98,40 @@ void model_probability_above(struct model *model, double time, double limit, dou
         probability[i] = erfc(-model_limit_score(model, view, i, limit) / G_SQRT2) / 2;
 }
 
-static double expected_error(struct model *model, double time, const double *importance,
-                             double *variance_ratio)
+struct totals {
+    double error, variance_ratio, mean;
+};
+
+static struct totals total_up(struct model *model, double time, const double *importance)
 {
     const struct view *view = model_present(model, time);
-    double weighted = 0, weights = 0, trace = 0, energy = 0;
+    double weighted = 0, weights = 0, trace = 0, energy = 0, sum = 0;
     for (int i = 0; i < model->graph->node_count; i++) {
         double mean = 0, sd = 0, weight = importance ? importance[i] : 1;
         model_to_unit(model, view->normal[i], view->mean[i], view->variance[i], &mean, &sd);
         weighted += weight * sd * sd;
         weights += weight;
+        sum += mean;
         trace += sd * sd;
         energy += mean * mean;
     }
-    if (variance_ratio)
-        *variance_ratio = energy > 0 ? trace / energy : INFINITY;
-    return weights > 0 ? fmin(sqrt(weighted / weights), DBL_MAX) : 0;
+    return (struct totals){weights > 0 ? fmin(sqrt(weighted / weights), DBL_MAX) : 0,
+                           energy > 0 ? trace / energy : INFINITY, sum / model->graph->node_count};
 }
 
 void model_summarise(struct model *model, double time, const double *importance,
                      struct model_summary *summary)
 {
     *summary = (struct model_summary){0};
-    summary->expected_error = expected_error(model, time, importance, &summary->variance_ratio);
+    struct totals totals = total_up(model, time, importance);
+    summary->expected_error = totals.error;
+    summary->variance_ratio = totals.variance_ratio;
 
     const struct ledger *ledger = &model->ledger;
     const struct prior *prior = model->prior;
     const struct parameters *parameters = &prior->parameters;
-    double signal = model_scale(model) * parameters->unit * parameters->unit;
+    double unit = parameters->unit / warp_slope(&parameters->warp, totals.mean);
+    double signal = model_scale(model) * unit * unit;
     summary->warming_up = model_is_warming_up(model) || ledger->used < FEWEST_TO_STOP;
     summary->alpha = CLAMP(1 / signal, DBL_MIN, DBL_MAX);
     summary->beta = CLAMP(1 / (signal * parameters->noise), DBL_MIN, DBL_MAX);
@@ -149,12 +155,12 @@ double model_time_to_exceed(struct model *model, double time, const double *impo
 {
     enum { MOST_HALVINGS = 40 };
     const double close_enough = 0.02;
-    if (expected_error(model, time, importance, NULL) > target_sd)
+    if (total_up(model, time, importance).error > target_sd)
         return time;
     double horizon =
         8 * fmax(prior_timescale(model->prior, false), model->prior->parameters.period);
     double low = 0, high = prior_timescale(model->prior, true) / 16;
-    while (high < horizon && expected_error(model, time + high, importance, NULL) <= target_sd) {
+    while (high < horizon && total_up(model, time + high, importance).error <= target_sd) {
         low = high;
         high *= 2;
     }
@@ -162,8 +168,7 @@ double model_time_to_exceed(struct model *model, double time, const double *impo
         return INFINITY;
     for (int k = 0; k < MOST_HALVINGS && high - low > close_enough * high; k++) {
         double middle = (low + high) / 2;
-        *(expected_error(model, time + middle, importance, NULL) > target_sd ? &high : &low) =
-            middle;
+        *(total_up(model, time + middle, importance).error > target_sd ? &high : &low) = middle;
     }
     return time + high;
 }

@@ -9,6 +9,21 @@
 
 static const double own_doubt = 6;        /* readings that the neighbours' value counts as */
 static const double neighbour_doubt = 12; /* and the network's, against theirs */
+static const double chance = 3;           /* 2 if surprises were normal and independent */
+static const double most_doubt = 20;
+
+/* By chance alone, a mean of k squared surprises has the relative variance chance / k. The less the
+ * nodes differ beyond that, the more both doubts are raised. */
+static double doubt_factor(int n, const double *squares, const double *counts, double usual)
+{
+    double excess = 0, readings = 0;
+    for (int i = 0; i < n; i++)
+        if (counts[i] > 0) {
+            excess += counts[i] * pow(squares[i] / counts[i] / usual - 1, 2) - chance;
+            readings += counts[i];
+        }
+    return excess > 0 ? CLAMP(chance * readings / excess / own_doubt, 1, most_doubt) : most_doubt;
+}
 
 double *spreads_estimate(const struct graph *graph, GPtrArray *blocks, const struct prior *prior)
 {
@@ -25,14 +40,16 @@ double *spreads_estimate(const struct graph *graph, GPtrArray *blocks, const str
         all_counts += counts[i];
     }
     double *spread = linalg_zeros(n, 1), usual = all_squares / all_counts, log_mean = 0;
+    double factor = doubt_factor(n, squares, counts, usual);
+    double own = factor * own_doubt, neighbours = factor * neighbour_doubt;
     for (int i = 0; i < n; i++) {
         double near_squares = 0, near_counts = 0;
         for (int e = graph->first[i]; e < graph->first[i + 1]; e++) {
             near_squares += squares[graph->neighbour[e]];
             near_counts += counts[graph->neighbour[e]];
         }
-        double near = (near_squares + neighbour_doubt * usual) / (near_counts + neighbour_doubt);
-        double variance = (squares[i] + own_doubt * near) / (counts[i] + own_doubt);
+        double near = (near_squares + neighbours * usual) / (near_counts + neighbours);
+        double variance = (squares[i] + own * near) / (counts[i] + own);
         spread[i] = usual > 0 ? sqrt(variance / usual) : 1;
         log_mean += counts[i] * log(spread[i]) / all_counts;
     }

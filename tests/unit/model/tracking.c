@@ -208,10 +208,10 @@ static void degenerate_readings_claim_nothing(void)
     }
 }
 
-static void a_plan_holds_its_target(void)
+static double error_under_a_plan(uint32_t seed)
 {
     g_auto(Driver) driver = driver_new(scattered(N, 7), NULL);
-    track(&driver, 600, 60, 8, 0.1, 7);
+    track(&driver, 600, 60, 8, 0.1, seed);
     double interval[N], next[N], cost[N], now = T0 + 60 * 600;
     for (int i = 0; i < N; i++)
         cost[i] = i == 0 ? 100 : 1;
@@ -232,13 +232,21 @@ static void a_plan_holds_its_target(void)
         if (minute >= 300)
             squares += pow(driver_error(&driver, time, truth, NULL), 2) / 300;
     }
-    g_assert_cmpfloat_with_epsilon(sqrt(squares), 0.4, 0.1);
 
     double per_day = 0;
     model_plan(driver.model, &(struct plan_request){now, .readings_per_day = 500}, interval, next);
     for (int i = 0; i < N; i++)
         per_day += 24 * HOUR / interval[i];
     g_assert_cmpfloat_with_epsilon(per_day, 500, 1e-6);
+    return sqrt(squares);
+}
+
+static void a_plan_holds_its_target(void)
+{
+    double error = 0;
+    for (uint32_t seed = 7; seed < 11; seed++)
+        error += error_under_a_plan(seed) / 4;
+    g_assert_cmpfloat_with_epsilon(error, 0.4, 0.08);
 }
 
 int main(int argc, char **argv)
