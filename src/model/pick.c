@@ -114,10 +114,10 @@ static int next_in_proxy_order(const struct picker *p)
 
 /* Only a repeat tells noise from what is peculiar to a node, and the drop in variance never asks
  * for one while it takes the noise for small. So a field that has had no time to move gets a few:
- * more of them if they show that the noise matters. */
+ * more of them unless they rule the noise out, which two that agree by chance must not. */
 static int worth_repeating(const struct picker *p)
 {
-    enum { READINGS_FOR_EACH = 14, FEW = 2, MANY = 8 };
+    enum { READINGS_FOR_EACH = 14, FEW = 4, MANY = 8 };
     const struct model *model = p->model;
     const struct prior *prior = model->prior;
     const struct posterior *posterior = model->posterior;
@@ -125,7 +125,7 @@ static int worth_repeating(const struct picker *p)
     double local = 0;
     for (int t = 0; t < prior->tempo_count; t++)
         local += prior->parameters.weight[t][SHAPE_LOCAL];
-    if (p->picked > 0 || repeats >= (prior->parameters.noise > local / 4 ? MANY : FEW) ||
+    if (p->picked > 0 || repeats >= (prior->parameters.noise > local / 25 ? MANY : FEW) ||
         model->ledger.used < READINGS_FOR_EACH * (repeats + 1) || model_is_warming_up(model))
         return -1;
     for (int w = posterior->count; w-- > 0;) {

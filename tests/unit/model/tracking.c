@@ -46,12 +46,12 @@ static void timescales_from_seconds_to_months(void)
         g_assert_cmpfloat_with_epsilon(outcome.summary.coverage, 0.95, 0.04);
 
         /* Unread, an Ornstein-Uhlenbeck field regains 1 - exp(-2 lag / timescale) of the variance
-         * that was explained: a third in 2 rounds here. The fit must agree within a factor of 2. */
+         * that was explained: 18% in one round here. The fit must agree within a factor of 2. */
         double last = T0 + 69 * cadences[k], left = pow(outcome.summary.expected_error, 2);
-        double target = sqrt(left + (1 - left) * (1 - exp(-0.4)));
+        double target = sqrt(left + (1 - left) * (1 - exp(-0.2)));
         double lag = model_time_to_exceed(driver.model, last, NULL, target) - last;
         g_test_message("%.1f rounds", lag / cadences[k]);
-        g_assert_cmpfloat(fabs(log(lag / cadences[k] / 2)), <, log(2));
+        g_assert_cmpfloat(fabs(log(lag / cadences[k])), <, log(2));
     }
 }
 
@@ -63,6 +63,22 @@ static void planted_noise_is_recovered(void)
         struct outcome outcome = track(&driver, 600, 50, 14, noises[k], 5 + k);
         g_assert_cmpfloat(fabs(log(sqrt(1 / outcome.summary.beta) / noises[k])), <, log(1.5));
     }
+}
+
+static void repeats_that_agree_by_chance_do_not_hide_the_noise(void)
+{
+    g_auto(Driver) driver = driver_new(scattered(200, 1), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    double last[200] = {0};
+    for (int m = 0, repeats = 0; m < 125; m++) {
+        int node = driver_ask(&driver, STRATEGY_AUTO, T0);
+        bool lucky = last[node] != 0 && ++repeats <= 2;
+        last[node] =
+            lucky ? last[node] + 0.01 : smooth(driver.graph, node) + 0.3 * random_normal(generator);
+        driver_add(&driver, node, T0, last[node]);
+        driver_refit(&driver);
+    }
+    g_assert_cmpfloat(1 / sqrt(driver_summary(&driver, T0).beta), >, 0.1);
 }
 
 static void a_noisy_survey_covers_the_field(void)
@@ -268,5 +284,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tracking/a_plan_holds_its_target", a_plan_holds_its_target);
     g_test_add_func("/tracking/history_still_counts_after_years_of_silence",
                     history_still_counts_after_years_of_silence);
+    g_test_add_func("/tracking/repeats_that_agree_by_chance_do_not_hide_the_noise",
+                    repeats_that_agree_by_chance_do_not_hide_the_noise);
     return g_test_run();
 }
