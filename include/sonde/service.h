@@ -18,7 +18,7 @@ struct session; /* see session.h */
 /* Zero means the default. */
 struct service_options {
     const char *database;
-    size_t memory_budget; /* bytes; idle sessions unload to stay inside it; 1 GiB */
+    size_t memory_budget; /* bytes; idle sessions unload to stay inside it; RAM / 4 */
     int max_sessions;     /* 10,000 */
     int workers;          /* most wait for the disk, so there are more than cores; 32 or more */
 };

@@ -9,7 +9,7 @@
 /* The shortlist has the usual length if that takes under ample_work multiply-adds, and is longer
  * while columns are so cheap that it takes under spare_work. */
 static const double ample_work = 1e7;
-static const double spare_work = 2e6;
+static const double spare_work = 1.2e6;
 static const double shortest_list = 3;
 enum { USUAL_LIST = 6 };
 /* Pending nodes beyond this much work are not counted as read. */

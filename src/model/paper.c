@@ -15,58 +15,71 @@ struct reduced {
     double readings, scatter;
 };
 
-static double quadratic_form(const struct reduced *r, double ratio, double *log_determinant)
+enum { LANES = 48, PIVOTS_FOR_A_LOG = 12 };
+
+struct scan {
+    int count;
+    double log_ratio[LANES], form[LANES], cost[LANES];
+};
+
+/* L D L' of the tridiagonal matrix, for many ratios side by side. */
+VECTORISED static void evaluate(const struct reduced *r, struct scan *restrict scan)
 {
-    double pivot = 1, y = 0, sum = r->scatter / ratio;
-    *log_determinant = (r->readings - r->size) * log(ratio);
+    double ratio[LANES], pivot[LANES], y[LANES], product[LANES];
+    int count = scan->count;
+    for (int l = 0; l < count; l++) {
+        ratio[l] = exp(scan->log_ratio[l]);
+        pivot[l] = product[l] = 1;
+        y[l] = 0;
+        scan->form[l] = r->scatter / ratio[l];
+        scan->cost[l] = (r->readings - r->size) * scan->log_ratio[l];
+    }
     for (int k = 0; k < r->size; k++) {
-        double beside = k > 0 ? r->beside[k - 1] : 0, multiplier = beside / pivot;
-        pivot = r->diagonal[k] + ratio - multiplier * beside;
-        y = r->y[k] - multiplier * y;
-        sum += y * y / pivot;
-        *log_determinant += log(pivot);
-    }
-    return sum;
-}
-
-static double cost(const struct reduced *r, double log_ratio)
-{
-    double log_determinant = 0, form = quadratic_form(r, exp(log_ratio), &log_determinant);
-    return r->readings * log(form) + log_determinant;
-}
-
-/* A scan finds the best basin, and golden sections its floor. The bounds matter because the
- * evidence is unbounded when repeats agree exactly. */
-static double best_log_ratio(const struct reduced *r, double start)
-{
-    enum { STEPS = 20, SECTIONS = 30 };
-    const double reach = log(1e6), step = reach / STEPS, tie = 1e-9, golden = 0.6180339887498949;
-    double best = start - 4 * step, least = cost(r, best); /* stays if the cost is flat */
-    bool flat = true;
-    for (int k = -STEPS; k <= STEPS; k++) {
-        double here = cost(r, start + k * step);
-        flat = flat && !(fabs(here - least) > tie);
-        if (here < least - tie) {
-            least = here;
-            best = start + k * step;
+        double beside = k > 0 ? r->beside[k - 1] : 0, diagonal = r->diagonal[k], value = r->y[k];
+        for (int l = 0; l < count; l++) {
+            double multiplier = beside / pivot[l];
+            pivot[l] = diagonal + ratio[l] - multiplier * beside;
+            y[l] = value - multiplier * y[l];
+            scan->form[l] += y[l] * y[l] / pivot[l];
+            product[l] *= pivot[l];
+        }
+        for (int l = 0; l < count && (r->size - 1 - k) % PIVOTS_FOR_A_LOG == 0; l++) {
+            scan->cost[l] += log(product[l]);
+            product[l] = 1;
         }
     }
-    if (flat)
-        return best;
-    double low = fmax(best - step, start - reach), high = fmin(best + step, start + reach);
-    double inner = low + golden * (high - low), inner_cost = cost(r, inner);
-    for (int k = 0; k < SECTIONS; k++) { /* inner lies nearer to high; the ends may swap */
-        double other = low + (1 - golden) * (high - low), other_cost = cost(r, other);
-        if (other_cost < inner_cost) {
-            high = inner;
-            inner = other;
-            inner_cost = other_cost;
-        } else {
-            low = high;
-            high = other;
+    for (int l = 0; l < count; l++)
+        scan->cost[l] += r->readings * log(scan->form[l]);
+}
+
+/* A wide scan finds the best basin, and ever narrower ones its floor. The bounds matter because
+ * the evidence is unbounded when repeats agree exactly. */
+static struct paper_fit best_fit(const struct reduced *r)
+{
+    enum { NARROW_LANES = 12, SCANS = 9, IF_FLAT = LANES * 3 / 8 };
+    const double tie = 1e-9;
+    double high = log(1e6), low = -high;
+    struct scan scan = {0};
+    int best = 0;
+    for (int round = 0; round < SCANS; round++) {
+        scan.count = round == 0 ? LANES : NARROW_LANES;
+        for (int l = 0; l < scan.count; l++)
+            scan.log_ratio[l] = low + (high - low) * l / (scan.count - 1);
+        evaluate(r, &scan);
+        double most = -INFINITY;
+        best = 0;
+        for (int l = 0; l < scan.count; l++) {
+            best = scan.cost[l] < scan.cost[best] ? l : best;
+            most = fmax(most, scan.cost[l]);
         }
+        if (round == 0 && !(most - scan.cost[best] > tie)) { /* as with one reading */
+            best = IF_FLAT;
+            break;
+        }
+        low = scan.log_ratio[MAX(best - 1, 0)];
+        high = scan.log_ratio[MIN(best + 1, scan.count - 1)];
     }
-    return inner;
+    return (struct paper_fit){exp(scan.log_ratio[best]), scan.form[best] / r->readings};
 }
 
 struct paper_fit paper_em(const struct kernel *kernel, const struct tally *tallies)
@@ -91,10 +104,10 @@ struct paper_fit paper_em(const struct kernel *kernel, const struct tally *talli
     for (size_t b = 0; b < m; b++) {
         kernel_column(kernel, nodes[b], (int)(m - b), nodes + b, matrix + b * m + b);
         for (size_t a = b; a < m; a++)
-            matrix[b * m + a] *= root[a] * root[b];
+            matrix[b * m + a] *= root[a] * root[b] / mean_diagonal;
     }
     if (m == 0 || !linalg_tridiagonalise(r.size, matrix, r.y, r.diagonal, r.beside))
         return (struct paper_fit){mean_diagonal, 0};
-    double ratio = exp(best_log_ratio(&r, log(mean_diagonal))), unused = 0;
-    return (struct paper_fit){ratio, quadratic_form(&r, ratio, &unused) / r.readings};
+    struct paper_fit fit = best_fit(&r);
+    return (struct paper_fit){fit.ratio * mean_diagonal, fit.scale / mean_diagonal};
 }

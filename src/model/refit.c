@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum { FEWEST_TO_FIT = 3, FEWEST_BETWEEN_ALARMS = 16, ADDED_ONE_BY_ONE = 256 };
-static const double growth = 0.15; /* of the readings, between fits */
+static const double early_growth = 0.15; /* of the readings, between fits */
+static const double later_growth = 0.3;
 static const double most_between_fits = 320;
 static const double afresh_below = 150;        /* readings; such fits do not depend on the path */
 enum { FIT_ROUNDS = 48, FIT_READINGS = 2048 }; /* the least that a fit looks back */
@@ -53,6 +54,7 @@ static bool fit_due(const struct model *model)
     double fresh = (double)(ledger->used - ledger->used_at_fit);
     if (ledger->used < FEWEST_TO_FIT || fresh == 0)
         return false;
+    double growth = (double)ledger->used_at_fit < afresh_below ? early_growth : later_growth;
     if (ledger->shaken || fresh >= fmin(growth * (double)ledger->used_at_fit, most_between_fits))
         return true;
     double calm = fmin(FEWEST_BETWEEN_ALARMS + (double)ledger->used / 20, most_between_fits / 2);

@@ -169,12 +169,15 @@ static void run_in_background(void *data)
     job->ran = !refit_wants_history(job->refit) ||
                (history = read_history(job->service->store, job->row, job->graph, job->last_key,
                                        MODEL_MAX_HISTORY, NULL));
+    int64_t start = g_get_monotonic_time();
     if (job->ran)
         refit_run(job->refit, history ? (struct reading *)history->data : NULL,
                   history ? history->len : 0);
+    int64_t worked = g_get_monotonic_time() - start;
     service_call(job->service, job->name, TASK_EXISTING, adopt, job, NULL);
     g_clear_pointer(&job->refit, refit_free);
     graph_unref(job->graph);
+    service_yield_to_requests(job->service, worked);
 }
 
 void belief_refit_later(struct session *session)

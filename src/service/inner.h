@@ -111,6 +111,9 @@ void session_free(struct session *session);
 void session_publish(struct session *session);
 /* Runs work on the low-priority threads of the refits. False once the service is stopping. */
 bool service_in_background(struct service *service, void (*work)(void *data), void *data);
+
+/* After such work, rests in proportion to it for as long as requests queue up. */
+void service_yield_to_requests(struct service *service, int64_t worked_microseconds);
 void service_purge_later(struct service *service);
 
 /* ---- queue.c ---- */

@@ -29,6 +29,22 @@ static bool push_background(struct service *service, GThreadPool *const *pool,
     return taken;
 }
 
+/* Being nice is not enough: a refit that has a core keeps it for a whole time slice, while each
+ * request needs one several times for a moment. */
+void service_yield_to_requests(struct service *service, int64_t worked_microseconds)
+{
+    enum { RESTS_FOR_EACH_WORKED = 12, GLANCE_MICROSECONDS = 10000 };
+    for (int64_t left = RESTS_FOR_EACH_WORKED * worked_microseconds; left > 0;
+         left -= GLANCE_MICROSECONDS) {
+        g_mutex_lock(&service->lock);
+        bool crowded = service->busy > 2 * (int)g_get_num_processors() && !service->stopping;
+        g_mutex_unlock(&service->lock);
+        if (!crowded)
+            return;
+        g_usleep(MIN(left, GLANCE_MICROSECONDS));
+    }
+}
+
 bool service_in_background(struct service *service, void (*work)(void *data), void *data)
 {
     return push_background(service, &service->refits, (struct background){work, data});
@@ -106,7 +122,8 @@ struct service *service_open(const struct service_options *options, GError **err
     service->store = store;
     service->options = *options;
     if (!options->memory_budget)
-        service->options.memory_budget = (size_t)1 << 30;
+        service->options.memory_budget =
+            (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
     if (!options->max_sessions)
         service->options.max_sessions = 10000;
     service->serial = g_get_real_time(); /* so that a revision is not repeated after a restart */

@@ -113,7 +113,7 @@ def ingest():
         print(f"one page written and synced: {1e3 * sync:.2f} ms")
         for number in range(100):
             daemon.put(f"/v1/sessions/s{number}", {"nodes": grid(300)})
-        for _ in range(3):
+        for _ in range(6):
             rate, cpu = post_load(daemon, 100, 300, 5)
             stored = daemon.get("/v1/sessions/s0")["readings"]
             print(

@@ -116,6 +116,10 @@ static void keep_heap_small(void)
 {
     enum { TRIM_SECONDS = 10 };
     mallopt(M_ARENA_MAX, (int)g_get_num_processors());
+    /* A pick's scratch arrays would otherwise be returned to the system and faulted in each time.
+     */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
     g_timeout_add_seconds(TRIM_SECONDS, trim_heap, NULL);
 }
 
