@@ -182,34 +182,21 @@ size_t posterior_bytes(const struct posterior *p)
            (capacity * (capacity + 9 + MAX_CHANNELS) + p->prior->node_count * for_each_node);
 }
 
-/* Returns k' G^-1 k, and fills solved with G^-1 k = R' R k. Each row of R is used twice while it is
- * in cache, as with many sessions it comes from main memory. */
-static double solve(const struct posterior *p, const double *column, double *solved)
-{
-    double explained = 0;
-    for (int w = 0; w < p->count; w++) {
-        const double *row = p->rows + (size_t)w * p->capacity;
-        double whitened = cblas_ddot(w + 1, row, 1, column, 1);
-        explained += whitened * whitened;
-        solved[w] = 0;
-        cblas_daxpy(w + 1, whitened, row, 1, solved, 1);
-    }
-    return explained;
-}
-
 void posterior_predict(struct posterior *p, int node, double time, double *mean, double *variance)
 {
     if (p->last.node != node || p->last.time != time || p->last.count != p->count) {
+        double *solved = p->last.solved;
         g_autofree double *lags = linalg_zeros(p->count, TEMPO_COUNT);
-        g_autofree double *column = linalg_zeros(p->count, 1);
         posterior_lags(p, time, p->count, lags);
-        posterior_prior_column(p, node, p->count, lags, column);
+        posterior_prior_column(p, node, p->count, lags, solved);
+        cblas_dtrmv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, p->count, p->rows,
+                    p->capacity, solved, 1);
         p->last.node = node;
         p->last.time = time;
         p->last.count = p->count;
-        p->last.mean = cblas_ddot(p->count, column, 1, p->dual, 1);
-        p->last.variance =
-            fmax(0, prior_variance(p->prior, node, NULL) - solve(p, column, p->last.solved));
+        p->last.mean = cblas_ddot(p->count, solved, 1, p->whitened, 1);
+        p->last.variance = fmax(0, prior_variance(p->prior, node, NULL) -
+                                       cblas_ddot(p->count, solved, 1, solved, 1));
     }
     *mean = p->last.mean;
     *variance = p->last.variance;
@@ -226,6 +213,8 @@ void posterior_add(struct posterior *p, const struct observation *observation)
     row[w] = 1 / sqrt(variance + noise_of(p, observation));
     for (int v = 0; v < w; v++)
         row[v] = -row[w] * p->last.solved[v];
+    cblas_dtrmv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, w, p->rows, p->capacity, row,
+                1);
     list(p, w, observation);
     accept_row(p);
 }

@@ -32,7 +32,7 @@ struct posterior {
     struct { /* the last prediction, which posterior_add reuses */
         int node, count;
         double time, mean, variance;
-        double *solved; /* G^-1 k */
+        double *solved; /* R k */
     } last;
 
     struct moments *moments; /* kept by field.c; free with g_free */
