@@ -6,10 +6,11 @@
 #include <cblas.h>
 #include <math.h>
 
-/* The shortlist has the usual length if that takes under ample_work multiply-adds, and is longer
- * while columns are so cheap that it takes under spare_work. */
+/* The shortlist has the usual length if that takes under ample_work multiply-adds, and is longer,
+ * up to spare_work, for the first readings: each of those moves the map a lot. */
 static const double ample_work = 1e7;
-static const double spare_work = 1.2e6;
+static const double spare_work = 2e6;
+enum { FIRST_READINGS = 48 };
 static const double shortest_list = 3;
 enum { USUAL_LIST = 6 };
 /* Pending nodes beyond this much work are not counted as read. */
@@ -147,7 +148,8 @@ int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
 {
     double column_cost = field_column_cost(l->model->posterior) + (double)l->n * l->update_count;
     double least = CLAMP(ample_work / column_cost, shortest_list, USUAL_LIST);
-    int length = (int)MIN(MAX(least, spare_work / column_cost), l->pool_capacity / 2.0);
+    double spare = l->model->posterior->count < FIRST_READINGS ? spare_work / column_cost : 0;
+    int length = (int)MIN(MAX(least, spare), l->pool_capacity / 2.0);
     g_autofree int *nodes = g_new(int, (unsigned)length);
     int count = shortlist(l, open, cost, length, nodes);
     if (count > 0)
