@@ -137,18 +137,26 @@ VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, 
     }
 }
 
-static void apply_dense(const struct kernel *kernel, int count, const int *nodes, int width,
+/* Memory is the limit: this reads K where it lies, and for one vector only half of it. */
+static void apply_whole(const struct kernel *kernel, int count, const int *nodes, int width,
                         const double *in, double *out)
 {
+    int n = kernel->node_count;
+    g_autofree double *whole = linalg_zeros(width, n);
+    for (size_t u = 0; u < (size_t)count; u++)
+        for (size_t b = 0; b < (size_t)width; b++)
+            whole[nodes[u] * (size_t)width + b] += in[u * width + b];
+    if (width == 1)
+        cblas_dsymv(CblasColMajor, CblasLower, n, 1, kernel->dense, n, whole, 1, 1, out, 1);
+    else
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, width, n, n, 1, whole, width,
+                    kernel->dense, n, 1, out, width);
+}
+
+static void apply_columns(const struct kernel *kernel, int count, const int *nodes, int width,
+                          const double *in, double *out)
+{
     size_t n = kernel->node_count;
-    if (width == 1 && 2 * (size_t)count > n) { /* memory is the limit, and this reads half of it */
-        g_autofree double *whole = linalg_zeros(n, 1);
-        for (int u = 0; u < count; u++)
-            whole[nodes[u]] += in[u];
-        cblas_dsymv(CblasColMajor, CblasLower, (int)n, 1, kernel->dense, (int)n, whole, 1, 1, out,
-                    1);
-        return;
-    }
     if (width == 1) {
         for (int u = 0; u < count; u++)
             cblas_daxpy((int)n, in[u], kernel->dense + nodes[u] * n, 1, out, 1);
@@ -176,7 +184,8 @@ VECTORISED void kernel_apply(const struct kernel *kernel, int count, const int *
             out[i * w + b] += loading(kernel, (int)i) * total[b];
 
     if (kernel->dense && count > 0)
-        apply_dense(kernel, count, nodes, width, in, out);
+        (3 * (size_t)count > 2 * n ? apply_whole : apply_columns)(kernel, count, nodes, width, in,
+                                                                  out);
     for (int l = 0; l < FEATURE_LEVELS; l++) {
         const struct features *features = kernel->levels[l].features;
         if (!features)
