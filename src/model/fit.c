@@ -27,6 +27,8 @@ static const double timescale_sd = 1.5;
 static const double anchored_sd = 1;
 
 static const double least_noise = 1e-6;
+static const double least_range =
+    1e-140;                             /* below it squares underflow, and values count as equal */
 static const double longest_step = 1.5; /* in a logarithm */
 static const double enough_gain = 0.2;  /* nats */
 enum { MOST_STEPS = 10 };
@@ -225,7 +227,7 @@ static struct warp choose_warp(const struct search *search)
     }
     struct warp best = {0};
     double plain_error = misfit_under(search, best).error;
-    for (int rung = -RUNGS; rung <= RUNGS && high > low; rung++) {
+    for (int rung = -RUNGS; rung <= RUNGS && high - low > least_range; rung++) {
         struct warp warp = {rung < 0 ? high : low, rung < 0 ? low - high : high - low,
                             ldexp(1, abs(rung) - 1)};
         warp = rung == 0 ? (struct warp){0} : warp;

@@ -224,6 +224,19 @@ static void degenerate_readings_claim_nothing(void)
     }
 }
 
+static void values_of_any_size_give_finite_estimates(void)
+{
+    const double truth[9] = {0};
+    for (int exponent = -320; exponent <= 100; exponent += 20) {
+        g_auto(Driver) driver = driver_new(scattered(9, 1), NULL);
+        for (int m = 0; m < 40; m++) {
+            driver_add(&driver, m % 9, T0 + m, pow(10, exponent) * pow(sin(m * 91.7), 4));
+            driver_refit(&driver);
+        }
+        g_assert_cmpfloat(driver_error(&driver, T0 + 40, truth, NULL), <=, pow(10, exponent));
+    }
+}
+
 static double error_under_a_plan(uint32_t seed)
 {
     g_auto(Driver) driver = driver_new(scattered(N, 7), NULL);
@@ -286,5 +299,7 @@ int main(int argc, char **argv)
                     history_still_counts_after_years_of_silence);
     g_test_add_func("/tracking/repeats_that_agree_by_chance_do_not_hide_the_noise",
                     repeats_that_agree_by_chance_do_not_hide_the_noise);
+    g_test_add_func("/tracking/values_of_any_size_give_finite_estimates",
+                    values_of_any_size_give_finite_estimates);
     return g_test_run();
 }
