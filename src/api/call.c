@@ -1,6 +1,7 @@
 /* From a request to a task and back to a reply, and the parameters that many routes share. */
 #include "handlers.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 
 static const char json_media_type[] = "application/json";
@@ -69,6 +70,8 @@ static bool run_call(struct session *session, void *data, GError **error)
                   ? run_handler(pending, error)
                   : session_park(session, 0.1) ||
                         fail(error, SONDE_ERROR_UNAVAILABLE, "the daemon is stopping");
+    if (needed > parse_budget / 16) /* or the next body, in another arena, would add to it */
+        malloc_trim(0);
     parse_bytes -= needed;
     return ok;
 }

@@ -120,6 +120,8 @@ static void judge_surprise(struct guard *guard, const struct reading *reading,
         add_hold(guard, reading, direction, first);
     else if (direction == 0)
         guard->peak = fmax(guard->peak, fabs(expected->surprise));
+    else if (everywhere) /* in an upheaval, more surprises are to be expected */
+        guard->peak = fmax(guard->peak, least_surprise);
 }
 
 void guard_judge(struct guard *guard, const struct reading *reading,
