@@ -106,6 +106,6 @@ bool get_trial(struct call *call, GError **error)
         {"calibration", calibration_to_json(&tally)},
         {"would_pick", picks_to_json(session, next.assignments)},
         {"fed_per_day", json_number_or_null(fed)}, {"target_sd", json_number_or_null(target_sd)},
-        {"needed_per_day", json_number_or_null(planned_per_day(session, target_sd))});
+        {"needed_per_day", json_number_or_null(ceil(planned_per_day(session, target_sd)))});
     return true;
 }
