@@ -71,7 +71,6 @@ static struct parameters typical(const struct fit_request *request, const struct
     struct parameters p = {.noise = typical_noise,
                            .timescale = {INFINITY, slow_rounds * round, fast_rounds * round},
                            .period = cycle_period(cadence, span),
-                           .cadence = cadence,
                            .warp = *warp};
     measure_scale(request, &p);
 

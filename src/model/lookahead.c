@@ -120,7 +120,7 @@ static void add_to_pool(struct lookahead *l, int count, const int *nodes)
 
 /* The open nodes outside the pool that would remove the most of their own variance, one from each
  * of `length` regions. Without regions the list would hold only outposts, or one cluster. */
-static int shortlist(const struct lookahead *l, const bool *open, const double *cost, int length,
+static int shortlist(const struct lookahead *l, const bool *open, const double *price, int length,
                      int *nodes)
 {
     const int *locality = l->model->shapes->locality;
@@ -129,8 +129,8 @@ static int shortlist(const struct lookahead *l, const bool *open, const double *
     for (int i = 0; i < (int)l->n; i++) {
         if (!open[i] || l->pooled[i])
             continue;
-        double guess = l->worth[i] * l->variance[i] * l->variance[i] / noisy_variance(l, i) /
-                       (cost ? cost[i] : 1);
+        double guess =
+            l->worth[i] * l->variance[i] * l->variance[i] / noisy_variance(l, i) / price[i];
         size_t region = (size_t)(locality ? locality[i] : i) * length / l->n;
         if (nodes[region] < 0 || clearly_above(guess, guesses[region])) {
             nodes[region] = i;
@@ -144,14 +144,14 @@ static int shortlist(const struct lookahead *l, const bool *open, const double *
     return count;
 }
 
-int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
+int lookahead_best(struct lookahead *l, const bool *open, const double *price)
 {
     double column_cost = field_column_cost(l->model->posterior) + (double)l->n * l->update_count;
     double least = CLAMP(ample_work / column_cost, shortest_list, USUAL_LIST);
     double spare = l->model->posterior->count < FIRST_READINGS ? spare_work / column_cost : 0;
     int length = (int)MIN(MAX(least, spare), l->pool_capacity / 2.0);
     g_autofree int *nodes = g_new(int, (unsigned)length);
-    int count = shortlist(l, open, cost, length, nodes);
+    int count = shortlist(l, open, price, length, nodes);
     if (count > 0)
         add_to_pool(l, count, nodes);
 
@@ -159,7 +159,7 @@ int lookahead_best(struct lookahead *l, const bool *open, const double *cost)
     double most = 0;
     for (int slot = 0; slot < l->pool_size; slot++) {
         int node = l->pool_node[slot];
-        double score = open[node] ? removed_by(l, slot) / (cost ? cost[node] : 1) : 0;
+        double score = open[node] ? removed_by(l, slot) / price[node] : 0;
         l->pool_score[slot] = score;
         if (open[node] && (best < 0 || clearly_above(score, most))) {
             best = node;

@@ -13,9 +13,9 @@ void lookahead_free(struct lookahead *lookahead);
 
 const double *lookahead_variance(const struct lookahead *lookahead);
 
-/* The open node whose reading removes the most weighted variance for its cost, or -1 if none is
- * open. Exact scores are computed for a shortlist. cost may be NULL. */
-int lookahead_best(struct lookahead *lookahead, const bool *open, const double *cost);
+/* The open node whose reading removes the most weighted variance for its price, or -1 if none is
+ * open. Exact scores are computed for a shortlist. */
+int lookahead_best(struct lookahead *lookahead, const bool *open, const double *price);
 
 /* Counts the node as read, and returns the share of the weighted variance that this removes. */
 double lookahead_read(struct lookahead *lookahead, int node);

@@ -24,7 +24,6 @@ struct parameters {
     double noise;                  /* variance, times spread^2 */
     double timescale[TEMPO_CYCLE]; /* seconds; INFINITY for still */
     double period;                 /* seconds; 0 for no cycle */
-    double cadence;
     /* standardised = (warp(value) - normal - centre) / unit */
     struct warp warp;
     double centre, unit;
