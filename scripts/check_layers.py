@@ -29,29 +29,19 @@ def reach(module: str) -> set[str]:
 
 
 def module_of(path: Path) -> str:
-    return path.resolve().relative_to(ROOT / "src").parts[0]
-
-
-def owner(header: Path, sources: dict[Path, str]) -> str | None:
-    """The module that defines the first thing a public header declares; None if it is all types."""
-    text = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.DOTALL)
-    for name in re.findall(r"^(?!typedef|static)\w[^(;{\n]*?(\w+)[(\[]", text, re.MULTILINE):
-        definition = re.compile(rf"^(?!static)\w[^(;\n]*\b{name}(\([^;{{]*\)\s*{{|\[\w*\] =)", re.M)
-        for path, source in sources.items():
-            if name in source and definition.search(source):
-                return module_of(path)
-    return None
+    """The folder of src/ or of include/sonde/ that the file is in."""
+    parts = path.resolve().relative_to(ROOT).parts
+    return parts[1] if parts[0] == "src" else parts[2]
 
 
 def main() -> None:
-    sources = {path: path.read_text() for path in sorted(ROOT.glob("src/**/*.[ch]"))}
-    owners = {header: owner(header, sources) for header in ROOT.glob("include/sonde/*.h")}
     faults = []
-    for path, module in [*((path, module_of(path)) for path in sources), *owners.items()]:
+    for path in sorted([*ROOT.glob("src/**/*.[ch]"), *ROOT.glob("include/**/*.h")]):
+        module = module_of(path)
         for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
             public = name.startswith("sonde/")
-            used = owners[ROOT / "include" / name] if public else module_of(path.parent / name)
-            if module and used and used not in (reach(module) if public else {module}):
+            used = module_of((ROOT / "include" if public else path.parent) / name)
+            if used not in (reach(module) if public else {module}):
                 faults.append(f"{path.relative_to(ROOT)}: {module} may not use {name} of {used}")
     sys.exit("\n".join(faults) or None)
 

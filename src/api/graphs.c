@@ -1,6 +1,6 @@
 /* The graph and its versions. Every change, a rollback too, makes a new version. */
 #include "handlers.h"
-#include "sonde/graph_json.h"
+#include "sonde/formats/graph_json.h"
 
 enum { MAX_NOTE_BYTES = 400, BYTES_A_ROW = 72 };
 

@@ -1,9 +1,9 @@
 /* The handlers of the route table, and what their files share. */
 #pragma once
 
-#include "sonde/api.h"
-#include "sonde/number.h"
-#include "sonde/timestamp.h"
+#include "sonde/api/api.h"
+#include "sonde/formats/number.h"
+#include "sonde/formats/timestamp.h"
 
 #include <math.h>
 

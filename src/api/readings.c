@@ -1,7 +1,7 @@
 /* Readings in, as JSON or CSV; and second thoughts about them. */
 #include "handlers.h"
-#include "sonde/exchange.h"
-#include "sonde/table.h"
+#include "sonde/api/exchange.h"
+#include "sonde/formats/table.h"
 
 enum { MAX_REASON_BYTES = 400 };
 

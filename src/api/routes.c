@@ -1,6 +1,6 @@
 /* The route table. openapi/ describes each of these, and a test holds the two together. */
 #include "handlers.h"
-#include "sonde/exchange.h"
+#include "sonde/api/exchange.h"
 
 #define NONE ((const char *const[]){NULL})
 #define PAGING "limit", "cursor", "order"

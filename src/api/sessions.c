@@ -1,7 +1,7 @@
 /* Creating, showing, changing and deleting sessions. */
 #include "handlers.h"
-#include "sonde/exchange.h"
-#include "sonde/graph_json.h"
+#include "sonde/api/exchange.h"
+#include "sonde/formats/graph_json.h"
 
 enum { HOUR = 3600, DAY = 24 * HOUR, LEAST_CALIBRATION_READINGS = 100 };
 static const double least_coverage = 0.85;

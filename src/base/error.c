@@ -1,4 +1,4 @@
-#include "sonde/error.h"
+#include "sonde/base/error.h"
 
 GQuark sonde_error_quark(void)
 {

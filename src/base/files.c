@@ -1,4 +1,4 @@
-#include "sonde/files.h"
+#include "sonde/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "sonde/log.h"
+#include "sonde/base/log.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "sonde/random.h"
+#include "sonde/base/random.h"
 
 #include <math.h>
 

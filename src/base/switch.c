@@ -1,4 +1,4 @@
-#include "sonde/switch.h"
+#include "sonde/base/switch.h"
 
 #include <glib.h>
 

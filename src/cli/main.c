@@ -1,4 +1,4 @@
-#include "sonde/cli.h"
+#include "sonde/cli/cli.h"
 
 #include <cblas.h>
 #include <jansson.h>

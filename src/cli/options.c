@@ -1,4 +1,4 @@
-#include "sonde/cli.h"
+#include "sonde/cli/cli.h"
 
 bool cli_parse(const struct usage *usage, const GOptionEntry *options, int *argc, char ***argv)
 {

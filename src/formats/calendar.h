@@ -1,7 +1,7 @@
 /* The steps of reading a date and a time of day, shared by RFC 3339 and the spellings in tables. */
 #pragma once
 
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
 
 struct civil_time {
     int year, month, day, hour, minute, second;

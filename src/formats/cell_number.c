@@ -1,7 +1,7 @@
 #include "cells.h"
 #include "text.h"
 
-#include "sonde/number.h"
+#include "sonde/formats/number.h"
 
 enum { LONGEST = 128 };
 

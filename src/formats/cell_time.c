@@ -2,7 +2,7 @@
 #include "cells.h"
 #include "text.h"
 
-#include "sonde/number.h"
+#include "sonde/formats/number.h"
 
 #include <math.h>
 

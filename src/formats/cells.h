@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "sonde/table.h"
+#include "sonde/formats/table.h"
 
 /* Empty, NA, NaN, null and the like. */
 bool cell_is_missing(const char *cell);

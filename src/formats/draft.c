@@ -3,7 +3,7 @@
 #include "cells.h"
 #include "text.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 
 #include "sheet.h"
 
-#include "sonde/graph_file.h"
-#include "sonde/table.h"
+#include "sonde/formats/graph_file.h"
+#include "sonde/formats/table.h"
 
 struct draft {
     const struct graph_file_options *options;

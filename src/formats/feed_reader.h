@@ -3,7 +3,7 @@
 
 #include "node_names.h"
 
-#include "sonde/feed.h"
+#include "sonde/formats/feed.h"
 
 struct feed_reader {
     enum feed_protocol protocol;

@@ -2,7 +2,7 @@
 #include "feed_reader.h"
 #include "text.h"
 
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "table_reader.h"
 #include "text.h"
 
-#include "sonde/graph_json.h"
+#include "sonde/formats/graph_json.h"
 
 bool graph_file_is_foreign_json(const json_t *json)
 {

@@ -1,4 +1,4 @@
-#include "sonde/graph_json.h"
+#include "sonde/formats/graph_json.h"
 
 #include "text.h"
 

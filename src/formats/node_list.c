@@ -3,7 +3,7 @@
 #include "cells.h"
 #include "text.h"
 
-#include "sonde/number.h"
+#include "sonde/formats/number.h"
 
 /* Best first. A table's first column ranks above those from "name" on. */
 static const char *const id_names[] = {

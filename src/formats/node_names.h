@@ -2,7 +2,7 @@
  * the name in letter case or Unicode form alone. */
 #pragma once
 
-#include "sonde/graph.h"
+#include "sonde/graph/graph.h"
 
 struct node_names {
     const struct graph *graph;

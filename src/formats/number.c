@@ -1,4 +1,4 @@
-#include "sonde/number.h"
+#include "sonde/formats/number.h"
 
 #include <math.h>
 #include <stdint.h>

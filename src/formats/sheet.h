@@ -2,7 +2,7 @@
  * rows. */
 #pragma once
 
-#include "sonde/error.h"
+#include "sonde/base/error.h"
 
 #include <csv.h>
 

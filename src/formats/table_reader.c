@@ -4,7 +4,7 @@
 #include "table_layout.h"
 #include "text.h"
 
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* table_read, for a caller that also wants the names of the nodes. */
 #pragma once
 
-#include "sonde/table.h"
+#include "sonde/formats/table.h"
 
 /* Without options->graph, appends to `nodes`, which frees them, the ids in order of their index. */
 bool table_read_nodes(const char *text, size_t length, const struct table_options *options,

@@ -1,8 +1,8 @@
 /* What every reader of users' text needs. */
 #pragma once
 
-#include "sonde/error.h"
-#include "sonde/number.h"
+#include "sonde/base/error.h"
+#include "sonde/formats/number.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 #include "calendar.h"
 #include "text.h"
 
-#include "sonde/number.h"
+#include "sonde/formats/number.h"
 
 #include <math.h>
 #include <time.h>

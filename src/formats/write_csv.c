@@ -1,9 +1,9 @@
-#include "sonde/writers.h"
+#include "sonde/formats/writers.h"
 
 #include "sheet.h"
 
-#include "sonde/number.h"
-#include "sonde/timestamp.h"
+#include "sonde/formats/number.h"
+#include "sonde/formats/timestamp.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "sonde/writers.h"
+#include "sonde/formats/writers.h"
 
 #include "text.h"
 

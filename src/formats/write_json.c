@@ -1,9 +1,9 @@
 /* jansson prints 0.1 as 0.10000000000000001, and slowly, so numbers are printed here. */
-#include "sonde/writers.h"
+#include "sonde/formats/writers.h"
 
 #include "text.h"
 
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
 
 #include <math.h>
 

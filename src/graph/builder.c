@@ -1,6 +1,6 @@
 /* Checks nodes and edges as they come, and turns them into a graph. */
-#include "sonde/linalg.h"
-#include "sonde/nearest.h"
+#include "sonde/graph/nearest.h"
+#include "sonde/linalg/linalg.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-#include "sonde/graph.h"
-#include "sonde/linalg.h"
+#include "sonde/graph/graph.h"
+#include "sonde/linalg/linalg.h"
 
 #include <math.h>
 

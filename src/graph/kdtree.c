@@ -1,5 +1,5 @@
 /* An implicit k-d tree: the middle of each range splits it on its widest axis. */
-#include "sonde/nearest.h"
+#include "sonde/graph/nearest.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Dijkstra's search from many sources at once. Each node keeps the k best offers so far, of which
  * the first `settled` are final; the heap orders nodes by their best unsettled offer. */
-#include "sonde/nearest.h"
+#include "sonde/graph/nearest.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * are in, for each piece of the body, at the body's end, and again after a suspension. */
 #include "internal.h"
 
-#include "sonde/log.h"
+#include "sonde/base/log.h"
 
 /* A refused body is read to its end, which keeps the connection, if it is declared no larger. */
 #define SKIPPED_BODY (64 * KIB)

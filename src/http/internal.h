@@ -1,7 +1,7 @@
 /* What the files of the HTTP module share. Fields belong to the HTTP thread unless marked. */
 #pragma once
 
-#include "sonde/http.h"
+#include "sonde/http/http.h"
 
 #include <microhttpd.h>
 #include <poll.h>

@@ -2,8 +2,8 @@
  * thread the work of writing JSON. */
 #include "internal.h"
 
-#include "sonde/log.h"
-#include "sonde/writers.h"
+#include "sonde/base/log.h"
+#include "sonde/formats/writers.h"
 
 _Thread_local struct http_request *current_request;
 

@@ -1,7 +1,7 @@
 /* What a handler can read from a request. */
 #include "internal.h"
 
-#include "sonde/switch.h"
+#include "sonde/base/switch.h"
 
 enum { MAX_QUERY_PARAMETERS = 64 };
 

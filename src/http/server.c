@@ -6,7 +6,7 @@
  * request as ready and wake the loop. */
 #include "internal.h"
 
-#include "sonde/log.h"
+#include "sonde/base/log.h"
 
 #include <signal.h>
 #include <sys/eventfd.h>

@@ -2,7 +2,7 @@
  * the producer and the HTTP thread never hold the stream at the same time. */
 #include "internal.h"
 
-#include "sonde/log.h"
+#include "sonde/base/log.h"
 
 struct stream {
     struct http_server *server;

@@ -1,7 +1,7 @@
 #include "descent.h"
 #include "pairs.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 #include <math.h>

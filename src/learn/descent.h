@@ -4,7 +4,7 @@
 
 #include "spectrum.h"
 
-#include "sonde/learn.h"
+#include "sonde/learn/learn.h"
 
 /* How far one weight moved in a step, and how much its gradient changed. */
 struct secant {

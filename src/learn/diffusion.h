@@ -2,7 +2,7 @@
  * non-zeros costs only the part of the graph that it reaches. */
 #pragma once
 
-#include "sonde/graph.h"
+#include "sonde/graph/graph.h"
 
 /* About half a minute. Past it, diffusion_apply() does nothing, and the caller must give up. */
 #define DIFFUSION_MOST_WORK 3e10

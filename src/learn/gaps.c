@@ -3,8 +3,8 @@
 #include "pairs.h"
 #include "spectrum.h"
 
-#include "sonde/linalg.h"
-#include "sonde/random.h"
+#include "sonde/base/random.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 

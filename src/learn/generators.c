@@ -1,5 +1,5 @@
-#include "sonde/generators.h"
-#include "sonde/random.h"
+#include "sonde/learn/generators.h"
+#include "sonde/base/random.h"
 
 #include <math.h>
 

@@ -1,11 +1,11 @@
 /* A search finds the likeliest sources and scale; a Gibbs sampler then wanders from there over the
  * sources, the noise and nearby scales. The amplitudes and the noise's size are integrated out. */
-#include "sonde/locate.h"
+#include "sonde/learn/locate.h"
 #include "sources.h"
 #include "survey.h"
 
-#include "sonde/linalg.h"
-#include "sonde/random.h"
+#include "sonde/base/random.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 

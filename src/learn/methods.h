@@ -1,7 +1,7 @@
 /* What the learners share. Each fills fit->w from a prepared problem. */
 #pragma once
 
-#include "sonde/learn.h"
+#include "sonde/learn/learn.h"
 
 #include <math.h>
 

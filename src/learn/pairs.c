@@ -1,6 +1,6 @@
 #include "pairs.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 #include <glib.h>

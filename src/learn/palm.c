@@ -5,7 +5,7 @@
 #include "pairs.h"
 #include "spectrum.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 

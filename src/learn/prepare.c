@@ -1,7 +1,7 @@
 /* From a table as recorded to a problem that the learners can take. */
 #include "methods.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 

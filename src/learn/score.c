@@ -1,6 +1,6 @@
 #include "pairs.h"
 
-#include "sonde/learn.h"
+#include "sonde/learn/learn.h"
 
 #include <math.h>
 

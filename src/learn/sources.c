@@ -1,6 +1,6 @@
 #include "sources.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "spectrum.h"
 #include "pairs.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* L(w) = U diag(lambda) U', which gives the heat kernel at every scale and its derivative in w. */
 #pragma once
 
-#include "sonde/error.h"
+#include "sonde/base/error.h"
 
 struct spectrum {
     int n;

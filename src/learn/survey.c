@@ -1,6 +1,6 @@
 #include "survey.h"
 
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 #include <glib.h>

@@ -12,7 +12,7 @@ static const double least_calibration = 0.3;
 static const double drift_readings = 12; /* and the alarm that asks for a refit */
 static const double largest_square = 16; /* one surprise counts as four deviations at most */
 
-static void tally(struct model *model, const struct sample *sample)
+static void tally(struct tracker *model, const struct sample *sample)
 {
     struct tally *tally = &model->tallies[sample->node];
     if (tally->count == 0 || sample->time >= tally->time) {
@@ -26,7 +26,7 @@ static void tally(struct model *model, const struct sample *sample)
     tally->turn = model->ledger.used++;
 }
 
-static void remember(struct model *model, const struct sample *sample)
+static void remember(struct tracker *model, const struct sample *sample)
 {
     tally(model, sample);
     if (model->options.preset == PRESET_PAPER || sample->time < model->ledger.forgotten_until)
@@ -40,7 +40,7 @@ static void remember(struct model *model, const struct sample *sample)
     }
 }
 
-static void use(struct model *model, const struct reading *reading)
+static void use(struct tracker *model, const struct reading *reading)
 {
     struct sample sample = sample_of(reading);
     remember(model, &sample);
@@ -52,7 +52,7 @@ static void use(struct model *model, const struct reading *reading)
 }
 
 /* Only the first readings are ever taken back, so the guard still has them all. */
-static void start_over(struct model *model)
+static void start_over(struct tracker *model)
 {
     struct ledger *ledger = &model->ledger;
     memset(model->tallies, 0, model->graph->node_count * sizeof(struct tally));
@@ -68,7 +68,7 @@ static void start_over(struct model *model)
     model_install(model, NULL, NULL);
 }
 
-static struct expectation predict(struct model *model, const struct reading *reading, double *sd)
+static struct expectation predict(struct tracker *model, const struct reading *reading, double *sd)
 {
     const struct prior *prior = model->prior;
     const struct tally *tally = &model->tallies[reading->node];
@@ -78,10 +78,10 @@ static struct expectation predict(struct model *model, const struct reading *rea
     posterior_predict(model->posterior, reading->node, reading->time, &mean, &variance);
     model_recall_node(model, reading->node, reading->time, &mean, &variance);
     variance += prior_noise(prior, reading->node);
-    if (prior->normals)
-        normals_add(prior->normals, reading->time, reading->node, 1, &normal);
+    if (prior->climatology)
+        climatology_add(prior->climatology, reading->time, reading->node, 1, &normal);
     model_to_unit(model, normal, mean, variance, &expected.value, sd);
-    expected.surprise = (standardise(&prior->parameters, prior->normals, &sample) - mean) /
+    expected.surprise = (standardise(&prior->parameters, prior->climatology, &sample) - mean) /
                         sqrt(variance * model_scale(model));
     return expected;
 }
@@ -97,7 +97,7 @@ static void score(struct ledger *ledger, double surprise, bool inside, double we
     ledger->calibration = CLAMP(ledger->calibration * (1 + weight * push), least_calibration, 100);
 }
 
-static void judge(struct model *model, const struct reading *reading,
+static void judge(struct tracker *model, const struct reading *reading,
                   const struct expectation *expected, struct arrival *arrival)
 {
     struct ruling ruling;
@@ -120,7 +120,7 @@ static void judge(struct model *model, const struct reading *reading,
         start_over(model);
 }
 
-void model_add(struct model *model, const struct reading *reading, struct arrival *arrival)
+void tracker_add(struct tracker *model, const struct reading *reading, struct arrival *arrival)
 {
     struct arrival unused;
     arrival = arrival ? arrival : &unused;
@@ -128,7 +128,7 @@ void model_add(struct model *model, const struct reading *reading, struct arriva
     model->since_checkpoint++;
     bool paper = model->options.preset == PRESET_PAPER;
     if (!paper) /* the paper's EM waits until a batch has ended */
-        model_settle(model);
+        model_condition(model);
 
     struct expectation expected = {.value = reading->value, .last_value = NAN};
     if (model->posterior && !model_is_warming_up(model)) {
@@ -147,7 +147,7 @@ void model_add(struct model *model, const struct reading *reading, struct arriva
               fabs(reading->value - expected.value) <= 1.96 * arrival->predictive_sd, weight);
 }
 
-void model_import(struct model *model, const struct reading *readings, size_t count)
+void tracker_import(struct tracker *model, const struct reading *readings, size_t count)
 {
     if (count == 0)
         return;

@@ -1,6 +1,6 @@
 /* Checkpoints are a cache of what the readings imply, in this machine's own layout. Any other
  * layout is refused, and the caller rebuilds. */
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 #include "state.h"
 
 #include <zlib.h>
@@ -36,8 +36,8 @@ static void transfer(struct stream *stream, void *data, size_t count, size_t siz
 
 struct head {
     uint32_t layout, size, node_count, preset;
-    uint32_t recent_count, observation_count, has_prior, has_normals;
-    double normals_until;
+    uint32_t recent_count, observation_count, has_prior, has_climatology;
+    double climatology_until;
     struct ledger ledger;
     struct parameters parameters;
 };
@@ -45,7 +45,7 @@ struct head {
 struct body {
     struct tally *tallies;
     struct sample *recent;
-    double *spread;
+    double *node_scale;
     struct observation *observations;
 };
 
@@ -53,18 +53,20 @@ static void transfer_body(struct stream *stream, const struct head *head, const 
 {
     transfer(stream, body->tallies, head->node_count, sizeof *body->tallies);
     transfer(stream, body->recent, head->recent_count, sizeof *body->recent);
-    transfer(stream, body->spread, head->has_prior ? head->node_count : 0, sizeof *body->spread);
+    transfer(stream, body->node_scale, head->has_prior ? head->node_count : 0,
+             sizeof *body->node_scale);
     transfer(stream, body->observations, head->observation_count, sizeof *body->observations);
 }
 
-static void transfer_normals(struct stream *stream, const struct normals *normals)
+static void transfer_climatology(struct stream *stream, const struct climatology *climatology)
 {
-    size_t n = normals->node_count;
-    transfer(stream, normals->level, n, sizeof(double));
-    transfer(stream, normals->spread, n, sizeof(double));
-    transfer(stream, normals->waves, 2 * n * normals->header.wave_count, sizeof(double));
-    for (size_t k = 0; k < G_N_ELEMENTS(normals->kernels); k++) {
-        const struct kernel *kernel = &normals->kernels[k];
+    size_t n = climatology->node_count;
+    transfer(stream, climatology->level, n, sizeof(double));
+    transfer(stream, climatology->node_scale, n, sizeof(double));
+    transfer(stream, climatology->harmonics, 2 * n * climatology->header.harmonic_count,
+             sizeof(double));
+    for (size_t k = 0; k < G_N_ELEMENTS(climatology->kernels); k++) {
+        const struct kernel *kernel = &climatology->kernels[k];
         transfer(stream, kernel->own, kernel->own ? n : 0, sizeof(double));
         transfer(stream, kernel->dense, kernel->dense ? n * n : 0, sizeof(double));
     }
@@ -89,17 +91,17 @@ static struct stream unseal(GBytes *bytes)
     return (struct stream){NULL, data, crc32_z(0, data, size) == sum ? size : 0};
 }
 
-bool model_checkpoint_due(const struct model *model)
+bool tracker_checkpoint_due(const struct tracker *model)
 {
     return model->checkpoint_due || model->since_checkpoint >= READINGS_BETWEEN;
 }
 
-GBytes *model_checkpoint(struct model *model, GBytes **normals_bytes)
+GBytes *tracker_checkpoint(struct tracker *model, GBytes **climatology_bytes)
 {
     /* The paper's posterior follows from the tallies alone. */
     const struct prior *prior = model->options.preset == PRESET_AUTO ? model->prior : NULL;
     const struct posterior *posterior = prior ? model->posterior : NULL;
-    struct normals *normals = prior ? prior->normals : NULL;
+    struct climatology *climatology = prior ? prior->climatology : NULL;
     struct head head;
     memset(&head, 0, sizeof head);
     head = (struct head){LAYOUT,
@@ -109,48 +111,48 @@ GBytes *model_checkpoint(struct model *model, GBytes **normals_bytes)
                          model->recent->len,
                          posterior ? posterior->count : 0,
                          prior != NULL,
-                         normals != NULL,
-                         normals ? normals->header.until : 0,
+                         climatology != NULL,
+                         climatology ? climatology->header.until : 0,
                          model->ledger};
     if (prior)
         head.parameters = prior->parameters;
 
-    *normals_bytes = NULL;
-    if (normals && model->normals_unsaved) {
+    *climatology_bytes = NULL;
+    if (climatology && model->climatology_unsaved) {
         struct stream stream = {g_byte_array_new()};
-        transfer(&stream, &normals->header, 1, sizeof normals->header);
-        transfer_normals(&stream, normals);
-        *normals_bytes = seal(&stream);
+        transfer(&stream, &climatology->header, 1, sizeof climatology->header);
+        transfer_climatology(&stream, climatology);
+        *climatology_bytes = seal(&stream);
     }
-    model->checkpoint_due = model->normals_unsaved = false;
+    model->checkpoint_due = model->climatology_unsaved = false;
     model->since_checkpoint = 0;
 
     struct stream stream = {g_byte_array_new()};
     transfer(&stream, &head, 1, sizeof head);
     transfer_body(&stream, &head,
                   &(struct body){model->tallies, (void *)model->recent->data,
-                                 prior ? prior->spread : NULL,
+                                 prior ? prior->node_scale : NULL,
                                  posterior ? posterior->observations : NULL});
     return seal(&stream);
 }
 
-static struct normals *read_normals(GBytes *bytes, const struct head *head)
+static struct climatology *read_climatology(GBytes *bytes, const struct head *head)
 {
     struct stream stream = unseal(bytes);
-    struct normals_header header = {0};
+    struct climatology_header header = {0};
     transfer(&stream, &header, 1, sizeof header);
-    if (stream.short_of_data || header.until != head->normals_until || header.wave_count < 0 ||
-        header.wave_count > MAX_WAVES ||
+    if (stream.short_of_data || header.until != head->climatology_until ||
+        header.harmonic_count < 0 || header.harmonic_count > MAX_HARMONICS ||
         header.has_covariance != (head->node_count <= DENSE_MAX_NODES))
         return NULL;
-    struct normals *normals = normals_new((int)head->node_count, &header);
-    transfer_normals(&stream, normals);
+    struct climatology *climatology = climatology_new((int)head->node_count, &header);
+    transfer_climatology(&stream, climatology);
     if (stream.short_of_data || stream.left > 0)
-        g_clear_pointer(&normals, normals_unref);
-    return normals;
+        g_clear_pointer(&climatology, climatology_unref);
+    return climatology;
 }
 
-static bool head_fits(const struct model *model, const struct head *head, size_t left)
+static bool head_fits(const struct tracker *model, const struct head *head, size_t left)
 {
     const struct guard *guard = &head->ledger.guard;
     return head->layout == LAYOUT && head->size == sizeof *head &&
@@ -177,7 +179,8 @@ static bool nodes_exist(const struct head *head, const struct body *body)
     return highest < head->node_count;
 }
 
-bool model_restore(struct model *model, GBytes *state, GBytes *normals_bytes, GError **error)
+bool tracker_restore(struct tracker *model, GBytes *state, GBytes *climatology_bytes,
+                     GError **error)
 {
     struct stream stream = unseal(state);
     struct head head = {0};
@@ -187,27 +190,30 @@ bool model_restore(struct model *model, GBytes *state, GBytes *normals_bytes, GE
 
     g_autofree struct tally *tallies = g_new0(struct tally, head.node_count);
     g_autofree struct sample *recent = g_new0(struct sample, head.recent_count);
-    g_autofree double *spread = linalg_zeros(head.node_count, 1);
+    g_autofree double *node_scale = linalg_zeros(head.node_count, 1);
     g_autofree struct observation *observations =
         g_new0(struct observation, head.observation_count);
-    struct body body = {tallies, recent, spread, observations};
+    struct body body = {tallies, recent, node_scale, observations};
     transfer_body(&stream, &head, &body);
     if (stream.short_of_data || stream.left > 0 || !nodes_exist(&head, &body))
         return fail(error, SONDE_ERROR_INVALID, "the checkpoint is damaged");
-    struct normals *normals = head.has_normals ? read_normals(normals_bytes, &head) : NULL;
-    if (head.has_normals && !normals)
-        return fail(error, SONDE_ERROR_INVALID, "the checkpoint's normals are missing or damaged");
+    struct climatology *climatology =
+        head.has_climatology ? read_climatology(climatology_bytes, &head) : NULL;
+    if (head.has_climatology && !climatology)
+        return fail(error, SONDE_ERROR_INVALID,
+                    "the checkpoint's climatology are missing or damaged");
 
     model->ledger = head.ledger;
     memcpy(model->tallies, tallies, head.node_count * sizeof *tallies);
     g_array_append_vals(model->recent, recent, head.recent_count);
-    struct prior *prior =
-        head.has_prior ? prior_new(model->shapes, normals, &head.parameters, spread) : NULL;
+    struct prior *prior = head.has_prior
+                              ? prior_new(model->kernels, climatology, &head.parameters, node_scale)
+                              : NULL;
     model_install(model, prior,
                   prior && head.observation_count > 0
                       ? posterior_new(prior, observations, (int)head.observation_count)
                       : NULL);
     prior_unref(prior);
-    normals_unref(normals);
+    climatology_unref(climatology);
     return true;
 }

@@ -1,9 +1,9 @@
 /* The inside of a model, shared by the files that implement sonde/model.h. */
 #pragma once
 
-#include "guard.h"
-#include "paper.h"
-#include "working_set.h"
+#include "fit/paper.h"
+#include "infer/working_set.h"
+#include "quality/guard.h"
 
 enum { COVERAGE_WINDOW = 200 };
 
@@ -34,17 +34,17 @@ struct view {
     double *recalled; /* share of the variance left by a reading outside the working set */
 };
 
-struct model {
+struct tracker {
     struct graph *graph;
     struct model_options options;
-    struct shapes *shapes;
+    struct spatial_kernels *kernels;
     struct working_limits limits;
 
     struct ledger ledger;
     struct tally *tallies; /* for each node */
     GArray *recent;        /* of struct sample: the latest few thousand in the map */
 
-    struct prior *prior; /* NULL, like the next, until model_settle makes it */
+    struct prior *prior; /* NULL, like the next, until model_condition makes it */
     struct posterior *posterior;
     double *latest_value; /* each tally's value, standardised; NAN until needed */
     double fixed_scale;   /* above zero: used instead of EM's */
@@ -54,21 +54,21 @@ struct model {
     bool refit_spoiled;  /* it saw a reading that has since been held */
     bool refit_outrun;   /* an import came after it began */
     int since_checkpoint;
-    bool checkpoint_due, normals_unsaved;
-    struct samplers *samplers;
+    bool checkpoint_due, climatology_unsaved;
+    struct baselines *baselines;
 };
 
 /* Makes the prior and the posterior if they are missing. */
-void model_settle(struct model *model);
+void model_condition(struct tracker *model);
 
 /* Takes a reference to the prior, and takes over the posterior. Either may be NULL. */
-void model_install(struct model *model, struct prior *prior, struct posterior *posterior);
+void model_install(struct tracker *model, struct prior *prior, struct posterior *posterior);
 
 /* Adds a reading that the recent log has already. */
-void model_observe(struct model *model, const struct sample *sample);
+void model_observe(struct tracker *model, const struct sample *sample);
 
 /* The readings since the node's last, as a share of the nodes: 1 is its turn in a round robin. */
-static inline double model_waited(const struct model *model, int node)
+static inline double model_waited(const struct tracker *model, int node)
 {
     const struct tally *tally = &model->tallies[node];
     double waited = (double)(model->ledger.used - tally->turn) / model->graph->node_count;
@@ -76,27 +76,28 @@ static inline double model_waited(const struct model *model, int node)
 }
 
 /* Too few readings, or too alike, to tell the scale. */
-bool model_is_warming_up(const struct model *model);
+bool model_is_warming_up(const struct tracker *model);
 
 /* Multiplies the posterior's variances: EM's 1 / alpha, corrected by the recent surprises. */
-double model_scale(const struct model *model);
+double model_scale(const struct tracker *model);
 
 /* Settles the model. Valid until it changes or another time is asked for. */
-const struct view *model_view(struct model *model, double time);
+const struct view *model_view(struct tracker *model, double time);
 
 /* The view for decisions, which never look back past the latest reading. */
-const struct view *model_present(struct model *model, double time);
+const struct view *model_present(struct tracker *model, double time);
 
 /* Corrects the posterior at a node that has left the working set, by its latest reading. */
-void model_recall_node(struct model *model, int node, double time, double *mean, double *variance);
+void model_recall_node(struct tracker *model, int node, double time, double *mean,
+                       double *variance);
 
 /* The same for a whole view, where on a large graph the reading also corrects the mean nearby. */
-void model_recall_all(struct model *model, struct view *view);
+void model_recall_all(struct tracker *model, struct view *view);
 
 /* By how many standard deviations the node is above the limit. */
-double model_limit_score(const struct model *model, const struct view *view, int node,
+double model_limit_score(const struct tracker *model, const struct view *view, int node,
                          double limit);
 
 /* Turns a standardised mean and variance into the sensor's unit; mean and sd are results. */
-void model_to_unit(const struct model *model, double normal, double z, double variance,
+void model_to_unit(const struct tracker *model, double normal, double z, double variance,
                    double *mean, double *sd);

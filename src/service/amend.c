@@ -3,9 +3,9 @@
  * Those that need a new model first commit the change and drop the checkpoint, so that a crash
  * before the new checkpoint only means rebuilding again. */
 #include "inner.h"
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
 
-static bool rebuild_into(struct session *session, struct model *model, GError **error)
+static bool rebuild_into(struct session *session, struct tracker *model, GError **error)
 {
     belief_replace(session, model);
     session_changes(session)->drop_checkpoint = true;
@@ -26,9 +26,9 @@ bool session_change_settings(struct session *session, json_t *patch, GError **er
     if (!settings_read(given, &settings, error) ||
         !settings_suit_graph(&settings, session->graph, error))
         return false;
-    struct model *model = NULL;
+    struct tracker *model = NULL;
     if (!same_model(&settings, &session->settings) &&
-        !(model = model_new(session->graph, &settings.model, error)))
+        !(model = tracker_new(session->graph, &settings.model, error)))
         return false;
 
     g_autofree char *text = json_dumps(patch, JSON_COMPACT | JSON_ENSURE_ASCII);
@@ -45,7 +45,7 @@ bool session_replace_graph(struct session *session, struct graph *graph, const c
 {
     if (!settings_suit_graph(&session->settings, graph, error) || !session_commit(session, error))
         return false;
-    struct model *model = model_new(graph, &session->settings.model, error);
+    struct tracker *model = tracker_new(graph, &session->settings.model, error);
     if (!model)
         return false;
     nodes_arrange(session, graph);
@@ -158,7 +158,7 @@ static bool revise(struct session *session, const struct reading_query *which,
     session_note(
         session, change.status == READING_RETRACTED ? "readings_retracted" : "readings_accepted",
         "%u in all%s%s%s", changes->len, selection, reason ? ": " : "", reason ? reason : "");
-    struct model *model = model_new(session->graph, &session->settings.model, error);
+    struct tracker *model = tracker_new(session->graph, &session->settings.model, error);
     return model ? rebuild_into(session, model, error) : session_fail(session, error);
 }
 

@@ -3,10 +3,10 @@
 
 static const unsigned seen_by_model = 1U << READING_IN_MAP | 1U << READING_HELD;
 
-void belief_replace(struct session *session, struct model *model)
+void belief_replace(struct session *session, struct tracker *model)
 {
     struct session_inner *inner = session->inner;
-    model_free(session->model);
+    tracker_free(session->model);
     session->model = model;
     inner->generation = model ? ++session->service->serial : 0;
     inner->refit = REFIT_NONE;
@@ -35,7 +35,7 @@ void belief_add(struct session *session, int node, struct reading_record *readin
     struct reading_record *newest = &readings[count - 1];
     struct reading reading = belief_reading(newest, node);
     struct arrival arrival;
-    model_add(session->model, &reading, &arrival);
+    tracker_add(session->model, &reading, &arrival);
     newest->predicted = arrival.predicted;
     newest->predictive_sd = arrival.predictive_sd;
     newest->status = arrival.held ? READING_HELD : READING_IN_MAP;
@@ -77,7 +77,7 @@ static void append_in_map(GArray *history, const struct graph *graph,
 static void refit_with(struct session *session, struct refit *refit, const GArray *history)
 {
     refit_run(refit, history ? (struct reading *)history->data : NULL, history ? history->len : 0);
-    model_adopt(session->model, refit);
+    tracker_adopt(session->model, refit);
     session->service->refits_done++;
     session_stir(session);
 }
@@ -100,7 +100,7 @@ static GArray *present_history(struct session *session, GError **error)
 
 bool belief_refit_now(struct session *session, GError **error)
 {
-    if (session->settings.clock != SESSION_CLOCK_DATA || !model_refit_due(session->model))
+    if (session->settings.clock != SESSION_CLOCK_DATA || !tracker_refit_due(session->model))
         return true;
     struct refit *refit = refit_begin(session->model);
     g_autoptr(GArray) history = NULL;
@@ -132,7 +132,7 @@ static bool begin(struct session *session, void *data, GError **error)
     if (!session_commit(session, error)) /* its history must have all that the model has */
         return false;
     session->inner->refit = REFIT_NONE;
-    if (!model_refit_due(session->model))
+    if (!tracker_refit_due(session->model))
         return true;
     session->inner->refit = REFIT_RUNNING;
     job->row = session->record.session;
@@ -152,7 +152,7 @@ static bool adopt(struct session *session, void *data, GError **error)
             session_unload(session);
         return !session->inner->failure;
     }
-    model_adopt(session->model, g_steal_pointer(&job->refit));
+    tracker_adopt(session->model, g_steal_pointer(&job->refit));
     session->inner->refit = REFIT_NONE;
     session->service->refits_done++;
     session_stir(session);
@@ -183,7 +183,7 @@ static void run_in_background(void *data)
 void belief_refit_later(struct session *session)
 {
     if (!session->model || session->settings.clock == SESSION_CLOCK_DATA ||
-        session->inner->refit != REFIT_NONE || !model_refit_due(session->model))
+        session->inner->refit != REFIT_NONE || !tracker_refit_due(session->model))
         return;
     struct background_refit *job = g_new0(struct background_refit, 1);
     job->service = session->service;
@@ -253,7 +253,7 @@ static void replay(struct session *session, const GArray *stored)
         belief_add(session, node, records, i + 1);
         node_edit(session, node)->last_held = records[i].status == READING_HELD;
         bool ends_post = records[i].flags & READING_ENDS_POST || i + 1 == stored->len;
-        if (ends_post && model_refit_due(session->model))
+        if (ends_post && tracker_refit_due(session->model))
             refit_on_records(session, records, i + 1);
     }
     for (size_t i = 0; i < stored->len; i++) {
@@ -274,8 +274,8 @@ static bool import_history(struct session *session, GError **error)
                      paper ? SIZE_MAX : MODEL_MAX_HISTORY, error);
     if (!history)
         return false;
-    model_import(session->model, (struct reading *)history->data, history->len);
-    if (model_refit_due(session->model))
+    tracker_import(session->model, (struct reading *)history->data, history->len);
+    if (tracker_refit_due(session->model))
         refit_with(session, refit_begin(session->model), history);
     return true;
 }
@@ -307,7 +307,7 @@ bool belief_restore(struct session *session, GError **error)
     g_autoptr(GError) damage = NULL;
     bool read = store_end_read(db, error);
     bool restored = read && since &&
-                    model_restore(session->model, checkpoint.state, checkpoint.normals, &damage);
+                    tracker_restore(session->model, checkpoint.state, checkpoint.normals, &damage);
     checkpoint_clear(&checkpoint);
     if (damage)
         session_note(session, "model_rebuilt", "%s", damage->message);
@@ -317,7 +317,7 @@ bool belief_restore(struct session *session, GError **error)
     for (unsigned i = 0; i < since->len; i++) {
         const struct reading_record *record = &g_array_index(since, struct reading_record, i);
         struct reading reading = belief_reading(record, graph_find(session->graph, record->node));
-        model_add(session->model, &reading, NULL);
+        tracker_add(session->model, &reading, NULL);
     }
     return true;
 }

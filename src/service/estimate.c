@@ -1,6 +1,6 @@
 /* What the model says: the summary and the stopping rules, the map, and its snapshots. */
 #include "inner.h"
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 const char *const session_state_names[] = {"warming_up", "sampling", "done", "paused"};
 
@@ -27,7 +27,7 @@ enum session_state session_state_at(struct session *session, double time,
 {
     struct session_inner *inner = session->inner;
     if (inner->summary_time != time)
-        model_summarise(session->model, time, session->importance, &inner->summary);
+        tracker_summarise(session->model, time, session->importance, &inner->summary);
     inner->summary_time = time;
     *summary = inner->summary;
 
@@ -72,7 +72,7 @@ static bool gather(const struct reading_record *record, void *data)
 }
 
 /* A model of the stored readings on both sides of `time`, most of them at or before it. */
-static struct model *recall(struct session *session, double time, GError **error)
+static struct tracker *recall(struct session *session, double time, GError **error)
 {
     if (!session_commit(session, error))
         return NULL;
@@ -89,29 +89,29 @@ static struct model *recall(struct session *session, double time, GError **error
                     &(struct gathering){session->graph, readings, MODEL_RECALL_READINGS});
     if (!store_end_read(db, error))
         return NULL;
-    return model_recall(session->model, (struct reading *)readings->data, readings->len);
+    return tracker_smoother(session->model, (struct reading *)readings->data, readings->len);
 }
 
 bool session_estimate(struct session *session, double time, double threshold,
                       struct estimate *estimate, GError **error)
 {
-    g_autoptr(Model) past = NULL;
+    g_autoptr(Tracker) past = NULL;
     if (time < session->progress.last_time) {
         struct model_summary summary;
         session_summarise(session, &summary);
         if (time < summary.complete_from && !(past = recall(session, time, error)))
             return false;
     }
-    struct model *model = past ? past : session->model;
+    struct tracker *model = past ? past : session->model;
     size_t count = session->graph->node_count;
     threshold = isnan(threshold) ? session->settings.threshold : threshold;
     double *numbers = linalg_zeros(count, isnan(threshold) ? 3 : 4);
     *estimate = (struct estimate){isnan(time) ? session_model_time(session) : time, numbers,
                                   numbers + count, numbers + 2 * count,
                                   isnan(threshold) ? NULL : numbers + 3 * count};
-    model_estimate(model, estimate->time, estimate->mean, estimate->sd, estimate->predictive_sd);
+    tracker_estimate(model, estimate->time, estimate->mean, estimate->sd, estimate->predictive_sd);
     if (estimate->above)
-        model_probability_above(model, estimate->time, threshold, estimate->above);
+        tracker_probability_above(model, estimate->time, threshold, estimate->above);
     return true;
 }
 
@@ -163,7 +163,7 @@ void session_snapshot(struct session *session, const char *cause, int64_t *numbe
     g_autoptr(json_t) parameters = model_summary_to_json(&summary);
     size_t count = session->graph->node_count;
     double *field = linalg_zeros(count, 2);
-    model_estimate(session->model, time, field, field + count, NULL);
+    tracker_estimate(session->model, time, field, field + count, NULL);
 
     struct snapshot *snapshot = g_new(struct snapshot, 1);
     *snapshot = (struct snapshot){
@@ -241,9 +241,10 @@ void session_settle(struct session *session)
     struct changes *changes = session_changes(session);
     trace_readings(changes, progress);
     snapshot_if_due(session, stops);
-    if (inner->checkpoint_wanted || model_checkpoint_due(session->model)) {
+    if (inner->checkpoint_wanted || tracker_checkpoint_due(session->model)) {
         changes->checkpoint.last_key = progress->last_key;
-        changes->checkpoint.state = model_checkpoint(session->model, &changes->checkpoint.normals);
+        changes->checkpoint.state =
+            tracker_checkpoint(session->model, &changes->checkpoint.normals);
         inner->checkpoint_wanted = false;
     }
 }

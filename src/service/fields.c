@@ -1,4 +1,4 @@
-#include "sonde/fields.h"
+#include "sonde/session/fields.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* What the files of the service share. */
 #pragma once
 
-#include "sonde/fields.h"
-#include "sonde/log.h"
-#include "sonde/session.h"
+#include "sonde/base/log.h"
+#include "sonde/session/fields.h"
+#include "sonde/session/session.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -195,7 +195,7 @@ struct gateway_record *gateway_edit(struct session *session, struct gateway *gat
 
 struct reading belief_reading(const struct reading_record *record, int node);
 /* Takes the model, and retires the one before it with any refit under way. */
-void belief_replace(struct session *session, struct model *model);
+void belief_replace(struct session *session, struct tracker *model);
 /* Each fills a new model: from the checkpoint if it can, or from the readings alone. */
 bool belief_restore(struct session *session, GError **error);
 bool belief_rebuild(struct session *session, GError **error);

@@ -100,7 +100,7 @@ static void screen(struct ingest *ingest)
     if (readings->len < SCREEN_LEAST)
         return;
     g_autofree bool *held = g_new(bool, readings->len);
-    model_screen((struct reading *)readings->data, readings->len, held);
+    tracker_screen((struct reading *)readings->data, readings->len, held);
     for (struct gathered *item = ingest->chunk; item < ingest->chunk + ingest->count; item++)
         if (is_for_model(ingest, item) && held[next++])
             item->record.status = READING_HELD;
@@ -142,7 +142,7 @@ void intake_apply(struct ingest *ingest)
         else
             apply_reading(ingest, next, imports, gateway);
     if (imports)
-        model_import(session->model, (struct reading *)imports->data, imports->len);
+        tracker_import(session->model, (struct reading *)imports->data, imports->len);
 
     int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
     for (size_t i = first; i < rows->len; i++)

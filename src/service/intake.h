@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inner.h"
-#include "sonde/ingest.h"
+#include "sonde/session/ingest.h"
 
 struct gathered {
     struct reading_record record;

@@ -1,8 +1,8 @@
 #include "job_rows.h"
 #include "lesson.h"
 
-#include "sonde/job_records.h"
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/store/job_records.h"
 
 void row_clear(struct job_row *row)
 {

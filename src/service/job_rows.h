@@ -1,8 +1,8 @@
 /* A learning job as it is stored and shown. */
 #pragma once
 
-#include "sonde/fields.h"
-#include "sonde/learning.h"
+#include "sonde/runtime/learning.h"
+#include "sonde/session/fields.h"
 
 /* A job_record with its JSON parsed. */
 struct job_row {

@@ -4,7 +4,7 @@
 #include "job_rows.h"
 #include "lesson.h"
 
-#include "sonde/log.h"
+#include "sonde/base/log.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 #include "lesson.h"
 
-#include "sonde/records.h"
-#include "sonde/study.h"
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/store/records.h"
+#include "sonde/study/study.h"
 
 enum { MOST_READINGS = 2000000, LEAST_ROWS = 15, MOST_HELD_OUT = 100 };
 

@@ -2,9 +2,9 @@
  * against the current graph on the rest. It touches no session. */
 #pragma once
 
-#include "sonde/fields.h"
-#include "sonde/learn.h"
-#include "sonde/store.h"
+#include "sonde/learn/learn.h"
+#include "sonde/session/fields.h"
+#include "sonde/store/store.h"
 
 enum adoption { ADOPT_NEVER, ADOPT_IF_BETTER, ADOPT_ALWAYS };
 

@@ -72,7 +72,7 @@ static bool load_parts(struct session *session, GError **error)
         return false;
     if (!graph)
         return fail(error, SONDE_ERROR_INTERNAL, "its graph is missing");
-    belief_replace(session, model_new(graph, &session->settings.model, error));
+    belief_replace(session, tracker_new(graph, &session->settings.model, error));
     return session->model && belief_restore(session, error) && belief_refit_now(session, error);
 }
 
@@ -93,7 +93,7 @@ size_t session_bytes(const struct session *session)
     enum { BYTES_A_NODE = 100, BYTES_AN_EDGE = 40, BYTES_A_GATEWAY = 200 };
     if (!session->model)
         return 0;
-    return model_bytes(session->model) +
+    return tracker_bytes(session->model) +
            (size_t)session->known_nodes * (sizeof *session->nodes + BYTES_A_NODE) +
            (size_t)session->graph->edge_count * BYTES_AN_EDGE +
            (size_t)g_hash_table_size(session->gateways) * BYTES_A_GATEWAY;
@@ -175,7 +175,7 @@ bool session_create(struct session *session, const struct session_spec *spec, bo
 
     if (!service_has_room(session->service, error))
         return false;
-    belief_replace(session, model_new(spec->graph, &settings.model, error));
+    belief_replace(session, tracker_new(spec->graph, &settings.model, error));
     if (!session->model)
         return false;
     g_autoptr(json_t) given = spec->settings ? json_incref(spec->settings) : json_object();

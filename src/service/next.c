@@ -1,6 +1,6 @@
 /* Which nodes to measure, and when. The model ranks the nodes; this decides which it may rank. */
 #include "inner.h"
-#include "sonde/linalg.h"
+#include "sonde/linalg/linalg.h"
 
 /* The classes of eligible nodes, in the order in which they are served. */
 enum urgency { NOT_ELIGIBLE, FORCED, OVERDUE, ORDINARY };
@@ -136,7 +136,7 @@ static void choose_among(struct choosing *choosing, enum urgency urgency, const 
             (uint32_t)session->settings.seed * 2654435761U + (uint32_t)session->progress.readings,
     };
     g_autofree struct pick *picks = g_new(struct pick, count);
-    count = model_pick(session->model, &request, picks);
+    count = tracker_pick(session->model, &request, picks);
     for (int i = 0; i < count; i++) {
         if (urgency == ORDINARY && reply->state == SESSION_DONE && !picks[i].confirming)
             continue;
@@ -176,8 +176,8 @@ static double time_of_work(const struct choosing *choosing)
     if (choosing->reply->state == SESSION_DONE)
         wanted = isnan(settings->stop.target_sd)
                      ? INFINITY
-                     : model_time_to_exceed(session->model, choosing->reply->time,
-                                            session->importance, settings->stop.target_sd);
+                     : tracker_time_to_exceed(session->model, choosing->reply->time,
+                                              session->importance, settings->stop.target_sd);
     for (int i = 0; i < session->graph->node_count; i++) {
         const struct node_record *node = &session->nodes[i].record;
         struct node_policy policy = session_policy(session, i);
@@ -285,7 +285,7 @@ bool session_plan(struct session *session, struct plan *plan, GError **error)
     struct plan_request request = {
         plan->time,    fmax(plan->target_sd, 0), fmax(plan->readings_per_day, 0), eligible,
         session->cost, session->importance};
-    plan->expected_error = model_plan(session->model, &request, plan->interval, plan->next_time);
+    plan->expected_error = tracker_plan(session->model, &request, plan->interval, plan->next_time);
     plan->limited_nodes = 0;
     for (int i = 0; i < count; i++)
         if (!session->nodes[i].record.disabled)

@@ -1,6 +1,6 @@
 /* Each session's queue of tasks: running them, parking them, and unloading idle sessions. */
 #include "inner.h"
-#include "sonde/ingest.h"
+#include "sonde/session/ingest.h"
 
 /* The first reply of a batch waits for the last task, so a batch is cut short after this long. */
 enum { BATCH_MICROSECONDS = 5000 };

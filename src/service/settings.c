@@ -1,7 +1,7 @@
-#include "sonde/settings.h"
-#include "sonde/feed.h"
-#include "sonde/fields.h"
-#include "sonde/timestamp.h"
+#include "sonde/session/settings.h"
+#include "sonde/formats/feed.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/session/fields.h"
 
 #include <math.h>
 

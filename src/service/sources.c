@@ -1,6 +1,6 @@
 /* Source location from a session's stored readings. */
-#include "sonde/learning.h"
-#include "sonde/study.h"
+#include "sonde/runtime/learning.h"
+#include "sonde/study/study.h"
 
 enum { SWEEPS_READ = 50, MOST_READINGS = 500000 };
 

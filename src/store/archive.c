@@ -2,8 +2,8 @@
  * from the store's own schema, so a table added later is carried without a word here. */
 #include "copies.h"
 
-#include "sonde/archive.h"
-#include "sonde/files.h"
+#include "sonde/base/files.h"
+#include "sonde/store/archive.h"
 
 #include <glib/gstdio.h>
 

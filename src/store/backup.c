@@ -1,7 +1,7 @@
 #include "copies.h"
 
-#include "sonde/archive.h"
-#include "sonde/files.h"
+#include "sonde/base/files.h"
+#include "sonde/store/archive.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * so SQL must be a constant. The first failure sticks in `error`, and later calls do nothing. */
 #pragma once
 
-#include "sonde/store.h"
+#include "sonde/store/store.h"
 
 #include <sqlite3.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* Graph versions. A graph is stored as a GVariant: ids, (coordinates, x, y) for each node,
  * (source, target, weight) for each edge, and whether the edges were derived. */
 #include "db.h"
-#include "sonde/records.h"
+#include "sonde/store/records.h"
 
 #define PACKED_TYPE G_VARIANT_TYPE("(asa(idd)a(iid)b)")
 

@@ -1,6 +1,6 @@
 /* Learning jobs. */
 #include "db.h"
-#include "sonde/job_records.h"
+#include "sonde/store/job_records.h"
 
 #define COLUMN(member) DB_COLUMN(job_record, member)
 static const struct db_column job_columns[] = {

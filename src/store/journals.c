@@ -1,6 +1,6 @@
 /* What a session writes down as it goes: snapshots, rejected input, events and receipts. */
 #include "db.h"
-#include "sonde/records.h"
+#include "sonde/store/records.h"
 
 #include <zlib.h>
 

@@ -1,6 +1,6 @@
 /* Nodes and gateways. */
 #include "db.h"
-#include "sonde/records.h"
+#include "sonde/store/records.h"
 
 const char *const pick_reason_names[REASON_COUNT] = {"gain", "confirm", "probe", "silence",
                                                      "forced"};

@@ -1,6 +1,6 @@
 #include "db.h"
-#include "sonde/model.h"
-#include "sonde/records.h"
+#include "sonde/model/tracker.h"
+#include "sonde/store/records.h"
 
 #include <math.h>
 

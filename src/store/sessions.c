@@ -1,6 +1,6 @@
 /* Sessions, their progress and their checkpoints. */
 #include "db.h"
-#include "sonde/records.h"
+#include "sonde/store/records.h"
 
 #define COLUMN(member) DB_COLUMN(session_record, member)
 static const struct db_column session_columns[] = {

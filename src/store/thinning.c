@@ -2,7 +2,7 @@
  * from the next by the session's, so a replayed recording keeps its span. */
 #include "db.h"
 
-#include "sonde/archive.h"
+#include "sonde/store/archive.h"
 
 #include <math.h>
 

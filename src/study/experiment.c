@@ -1,9 +1,9 @@
 /* The experiment of Lin, Xie, Feng and Hu. Signals are drawn from the prior N(0, (alpha H^2)^-1),
  * and every sampler's readings go to the same estimator, so only the choice of nodes differs. */
-#include "sonde/generators.h"
-#include "sonde/linalg.h"
-#include "sonde/random.h"
-#include "sonde/study.h"
+#include "sonde/base/random.h"
+#include "sonde/learn/generators.h"
+#include "sonde/linalg/linalg.h"
+#include "sonde/study/study.h"
 
 #include <cblas.h>
 
@@ -45,7 +45,7 @@ static double *colouring(const struct graph *graph, const struct filter *filter,
 
 struct trial {
     const struct experiment *experiment;
-    struct model *blank; /* never given a reading */
+    struct tracker *blank; /* never given a reading */
     const double *signal;
     double noise_sd;
     uint32_t seed;
@@ -57,24 +57,24 @@ static void sample_signal(const struct trial *trial, enum strategy strategy, dou
     const struct experiment *experiment = trial->experiment;
     int n = experiment->nodes, total = experiment->step * experiment->steps;
     g_autoptr(GRand) generator = g_rand_new_with_seed(trial->seed);
-    g_autoptr(Model) model = model_recall(trial->blank, NULL, 0);
+    g_autoptr(Tracker) model = tracker_smoother(trial->blank, NULL, 0);
     g_autofree struct pick *picks = g_new0(struct pick, total);
     g_autofree double *estimate = linalg_zeros(n, 1);
 
     /* Only the active sampler looks at the readings; the others choose all their nodes at once. */
     struct pick_request request = {strategy, .count = total, .seed = g_rand_int(generator)};
     if (strategy != STRATEGY_AUTO)
-        model_pick(trial->blank, &request, picks);
+        tracker_pick(trial->blank, &request, picks);
     request.count = 1;
     for (int k = 0; k < total; k++) {
         if (strategy == STRATEGY_AUTO)
-            model_pick(model, &request, &picks[k]);
+            tracker_pick(model, &request, &picks[k]);
         int node = picks[k].node;
         double value = trial->signal[node] + trial->noise_sd * random_normal(generator);
-        model_add(model, &(struct reading){k + 1, 0, value, node}, NULL);
+        tracker_add(model, &(struct reading){k + 1, 0, value, node}, NULL);
         if ((k + 1) % experiment->step != 0)
             continue;
-        model_estimate(model, 0, estimate, NULL, NULL);
+        tracker_estimate(model, 0, estimate, NULL, NULL);
         cblas_daxpy(n, -1, trial->signal, 1, estimate, 1);
         errors[k / experiment->step] +=
             cblas_dnrm2(n, estimate, 1) / cblas_dnrm2(n, trial->signal, 1) / experiment->signals;
@@ -89,7 +89,7 @@ bool experiment_run(const struct experiment *experiment, const struct monitor *m
     g_autoptr(Graph) graph = draw_graph(experiment, generator);
     struct model_options options = {PRESET_PAPER, FILTER_DEFAULT};
     options.filter.cutoff = designs[experiment->graph].cutoff;
-    g_autoptr(Model) blank = model_new(graph, &options, error);
+    g_autoptr(Tracker) blank = tracker_new(graph, &options, error);
     if (!blank)
         return false;
 

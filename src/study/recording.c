@@ -1,5 +1,5 @@
-#include "sonde/linalg.h"
-#include "sonde/study.h"
+#include "sonde/linalg/linalg.h"
+#include "sonde/study/study.h"
 
 double sweep_seconds(int node_count, const struct reading *readings, size_t count)
 {

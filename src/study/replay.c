@@ -1,5 +1,5 @@
-#include "sonde/random.h"
-#include "sonde/study.h"
+#include "sonde/base/random.h"
+#include "sonde/study/study.h"
 
 struct replay {
     struct recording recording;
@@ -28,14 +28,14 @@ static const double *row_of(const struct replay *replay, size_t row)
     return replay->recording.values + row * replay->recording.graph->node_count;
 }
 
-static void refit_if_due(struct model *model, const GArray *readings)
+static void refit_if_due(struct tracker *model, const GArray *readings)
 {
-    if (!model_refit_due(model))
+    if (!tracker_refit_due(model))
         return;
     struct refit *refit = refit_begin(model);
     size_t count = refit_wants_history(refit) ? MIN(readings->len, MODEL_MAX_HISTORY) : 0;
     refit_run(refit, &g_array_index(readings, struct reading, readings->len - count), count);
-    model_adopt(model, refit);
+    tracker_adopt(model, refit);
 }
 
 static void collect_history(struct replay *replay)
@@ -61,7 +61,7 @@ static void drop_glitches(GArray *history)
 {
     struct reading *readings = (struct reading *)history->data;
     g_autofree bool *held = g_new0(bool, history->len);
-    model_screen(readings, history->len, held);
+    tracker_screen(readings, history->len, held);
     unsigned kept = 0;
     for (unsigned k = 0; k < history->len; k++) {
         readings[kept] = readings[k];
@@ -92,12 +92,12 @@ struct replay *replay_new(const struct recording *recording, int first, bool his
     if (replay->history->len > MODEL_IMPORT_FROM)
         drop_glitches(replay->history);
 
-    g_autoptr(Model) model = model_new(recording->graph, &DEFAULTS, error);
+    g_autoptr(Tracker) model = tracker_new(recording->graph, &DEFAULTS, error);
     if (!model)
         return NULL;
-    model_import(model, (struct reading *)replay->history->data, replay->history->len);
+    tracker_import(model, (struct reading *)replay->history->data, replay->history->len);
     refit_if_due(model, replay->history);
-    replay->state = model_checkpoint(model, &replay->normals);
+    replay->state = tracker_checkpoint(model, &replay->normals);
     return g_steal_pointer(&replay);
 }
 
@@ -156,13 +156,13 @@ static struct replay_score books_score(const struct books *books, const struct r
 }
 
 /* Keeps `in_map` as the store would: the readings that are not held. `all` is in order of key. */
-static void take(struct model *model, struct reading reading, GArray *all, GArray *in_map,
+static void take(struct tracker *model, struct reading reading, GArray *all, GArray *in_map,
                  int64_t first_key)
 {
     struct arrival arrival;
     reading.key = first_key + all->len;
     g_array_append_val(all, reading);
-    model_add(model, &reading, &arrival);
+    tracker_add(model, &reading, &arrival);
     for (int v = 0; v < arrival.verdict_count; v++) {
         const struct verdict *verdict = &arrival.verdicts[v];
         if (!verdict->held && verdict->key >= first_key)
@@ -183,8 +183,8 @@ bool replay_run(const struct replay *replay, enum strategy strategy, int budget,
                 const struct monitor *monitor, struct replay_score *score, GError **error)
 {
     const struct recording *recording = &replay->recording;
-    g_autoptr(Model) model = model_new(recording->graph, &DEFAULTS, error);
-    if (!model || (replay->state && !model_restore(model, replay->state, replay->normals, error)))
+    g_autoptr(Tracker) model = tracker_new(recording->graph, &DEFAULTS, error);
+    if (!model || (replay->state && !tracker_restore(model, replay->state, replay->normals, error)))
         return false;
     g_autoptr(GArray) in_map = g_array_copy(replay->history);
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct reading));
@@ -200,7 +200,7 @@ bool replay_run(const struct replay *replay, enum strategy strategy, int budget,
         begin_round(&books, row);
         struct pick_request request = {strategy, time, budget, books.unread,
                                        .seed = (seed << 20) + replay->history->len + all->len};
-        for (int k = 0, count = model_pick(model, &request, picks); k < count; k++) {
+        for (int k = 0, count = tracker_pick(model, &request, picks); k < count; k++) {
             int node = picks[k].node;
             books.unread[node] = false;
             take(model, (struct reading){0, time, row[node], node}, all, in_map,
@@ -208,7 +208,7 @@ bool replay_run(const struct replay *replay, enum strategy strategy, int budget,
         }
         refit_if_due(model, in_map);
         if (t >= replay->scored_from) {
-            model_estimate(model, time, books.mean, NULL, books.spread);
+            tracker_estimate(model, time, books.mean, NULL, books.spread);
             score_round(&books, row);
         }
     }

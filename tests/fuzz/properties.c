@@ -1,13 +1,13 @@
 #include "properties.h"
 
-#include "sonde/feed.h"
-#include "sonde/fields.h"
-#include "sonde/graph_file.h"
-#include "sonde/graph_json.h"
-#include "sonde/number.h"
-#include "sonde/table.h"
-#include "sonde/timestamp.h"
-#include "sonde/writers.h"
+#include "sonde/formats/feed.h"
+#include "sonde/formats/graph_file.h"
+#include "sonde/formats/graph_json.h"
+#include "sonde/formats/number.h"
+#include "sonde/formats/table.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/formats/writers.h"
+#include "sonde/session/fields.h"
 
 #include <math.h>
 

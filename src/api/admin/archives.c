@@ -1,9 +1,9 @@
 /* Whole sessions, out and in. */
 #include "handlers.h"
 
-#include "sonde/api.h"
-#include "sonde/archive.h"
-#include "sonde/timestamp.h"
+#include "sonde/api/api.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/store/archive.h"
 
 void get_archive(struct http_request *request, void *context)
 {

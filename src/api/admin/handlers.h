@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sonde/admin.h"
+#include "sonde/api/admin.h"
 
 http_handler get_metrics, get_archive, put_archive, get_tally, put_frozen, delete_frozen;
 

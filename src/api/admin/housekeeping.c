@@ -1,7 +1,7 @@
 /* What the daemon does for its store unasked. */
-#include "sonde/admin.h"
-#include "sonde/archive.h"
-#include "sonde/log.h"
+#include "sonde/api/admin.h"
+#include "sonde/base/log.h"
+#include "sonde/store/archive.h"
 
 static void thin_snapshots(void *data)
 {

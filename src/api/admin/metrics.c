@@ -2,7 +2,7 @@
  * and none for a node. Nothing here waits for a session or loads its model. */
 #include "handlers.h"
 
-#include "sonde/session.h"
+#include "sonde/session/session.h"
 
 #include <math.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "handlers.h"
 
-#include "sonde/tokens.h"
+#include "sonde/api/tokens.h"
 
 static void get_openapi(struct http_request *request, G_GNUC_UNUSED void *context)
 {

@@ -1,9 +1,9 @@
-#include "sonde/tokens.h"
+#include "sonde/api/tokens.h"
 
-#include "sonde/fields.h"
-#include "sonde/files.h"
-#include "sonde/log.h"
-#include "sonde/session.h"
+#include "sonde/base/files.h"
+#include "sonde/base/log.h"
+#include "sonde/session/fields.h"
+#include "sonde/session/session.h"
 
 #include <errno.h>
 #include <sys/random.h>

@@ -2,7 +2,7 @@
  * of any size, to a client of any speed, holds up no writer. */
 #include "handlers.h"
 
-#include "sonde/writers.h"
+#include "sonde/formats/writers.h"
 
 enum { PART_BYTES = 256 << 10 };
 

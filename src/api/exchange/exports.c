@@ -1,8 +1,8 @@
 /* The estimate and the graph as files. */
 #include "handlers.h"
 
-#include "sonde/linalg.h"
-#include "sonde/writers.h"
+#include "sonde/formats/writers.h"
+#include "sonde/linalg/linalg.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * read is acknowledged whatever became of its parts, and the rejects are kept on view. */
 #include "handlers.h"
 
-#include "sonde/feed.h"
+#include "sonde/formats/feed.h"
 
 #include <math.h>
 

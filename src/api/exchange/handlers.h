@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sonde/exchange.h"
+#include "sonde/api/exchange.h"
 
 call_handler post_influx, post_webhook, get_trial;
 call_handler get_estimate_csv, get_estimate_geojson, get_nodes_csv, get_edges_csv, get_graphml;

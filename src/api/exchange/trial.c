@@ -2,7 +2,7 @@
  * for if it were in charge. It leases nothing. */
 #include "handlers.h"
 
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
 
 #include <math.h>
 

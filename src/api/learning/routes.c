@@ -1,7 +1,7 @@
 /* Learning jobs and source location. */
-#include "sonde/api.h"
-#include "sonde/learning.h"
-#include "sonde/timestamp.h"
+#include "sonde/api/api.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/runtime/learning.h"
 
 #define NO_QUERY ((const char *const[]){NULL})
 

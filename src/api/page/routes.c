@@ -1,7 +1,7 @@
 /* Serves the dashboard from its fixed table, so that no request's path ever reaches the disk. */
 #include "files.h"
 
-#include "sonde/page.h"
+#include "sonde/api/page.h"
 
 /* Only the daemon's own files run, only the daemon is called, and no text can become markup. */
 static const char content_policy[] =

@@ -2,8 +2,8 @@
 #include "archive.h"
 #include "commands.h"
 
-#include "sonde/archive.h"
-#include "sonde/files.h"
+#include "sonde/base/files.h"
+#include "sonde/store/archive.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Whole sessions between a daemon and a file. */
 #pragma once
 
-#include "sonde/client.h"
+#include "sonde/cli/client.h"
 
 /* Writes the session's archive over the file at `path`. */
 bool download_session(struct client *client, const char *session, const char *path, GError **error);

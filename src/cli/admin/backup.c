@@ -1,9 +1,9 @@
 /* `sonde backup` and `sonde restore`. The tokens travel beside the database, as COPY.tokens. */
 #include "commands.h"
 
-#include "sonde/archive.h"
-#include "sonde/config.h"
-#include "sonde/files.h"
+#include "sonde/base/files.h"
+#include "sonde/cli/config.h"
+#include "sonde/store/archive.h"
 
 #include <glib/gstdio.h>
 

@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "sonde/cli.h"
+#include "sonde/cli/cli.h"
 
 const struct command admin_commands[] = {
     {"token", "Create, list and revoke access tokens", token_command},

@@ -1,7 +1,7 @@
-#include "sonde/config.h"
+#include "sonde/cli/config.h"
 
-#include "sonde/log.h"
-#include "sonde/switch.h"
+#include "sonde/base/log.h"
+#include "sonde/base/switch.h"
 
 #include <stddef.h>
 

@@ -4,7 +4,7 @@
 #include "move.h"
 #include "archive.h"
 
-#include "sonde/fields.h"
+#include "sonde/session/fields.h"
 
 #include <glib/gstdio.h>
 

@@ -1,6 +1,6 @@
 #include "proxy.h"
 
-#include "sonde/files.h"
+#include "sonde/base/files.h"
 
 #include <gio/gio.h>
 #include <unistd.h>

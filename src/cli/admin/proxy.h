@@ -2,7 +2,7 @@
  * socket. A session's name hashes to a slot, and a map gives each slot its shard. */
 #pragma once
 
-#include "sonde/client.h"
+#include "sonde/cli/client.h"
 
 enum { SLOTS = 256, NO_SHARD = -1 };
 

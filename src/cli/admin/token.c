@@ -1,8 +1,8 @@
 #include "commands.h"
 
-#include "sonde/config.h"
-#include "sonde/fields.h"
-#include "sonde/tokens.h"
+#include "sonde/api/tokens.h"
+#include "sonde/cli/config.h"
+#include "sonde/session/fields.h"
 
 static const struct usage usage = {
     "create NAME | list | revoke NAME-OR-ID",

@@ -1,7 +1,7 @@
 #include "commands.h"
 
-#include "sonde/inputs.h"
-#include "sonde/number.h"
+#include "sonde/cli/inputs.h"
+#include "sonde/formats/number.h"
 
 const struct command analysis_commands[] = {
     {"replay", "Show what sonde would save on a recording", replay_command},

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sonde/cli.h"
-#include "sonde/table.h"
+#include "sonde/cli/cli.h"
+#include "sonde/formats/table.h"
 
 int learn_command(int argc, char **argv);
 int locate_command(int argc, char **argv);

@@ -1,10 +1,10 @@
 #include "commands.h"
 #include "work.h"
 
-#include "sonde/fields.h"
-#include "sonde/graph_json.h"
-#include "sonde/inputs.h"
-#include "sonde/writers.h"
+#include "sonde/cli/inputs.h"
+#include "sonde/formats/graph_json.h"
+#include "sonde/formats/writers.h"
+#include "sonde/session/fields.h"
 
 static const struct usage usage = {
     "FILE",

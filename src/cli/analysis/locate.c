@@ -1,10 +1,10 @@
 #include "commands.h"
 #include "work.h"
 
-#include "sonde/inputs.h"
-#include "sonde/locate.h"
-#include "sonde/timestamp.h"
-#include "sonde/writers.h"
+#include "sonde/cli/inputs.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/formats/writers.h"
+#include "sonde/learn/locate.h"
 
 static const struct usage usage = {
     "GRAPH... READINGS",

@@ -2,7 +2,7 @@
 #include "savings.h"
 #include "work.h"
 
-#include "sonde/inputs.h"
+#include "sonde/cli/inputs.h"
 
 static const struct usage usage = {
     "NODES [EDGES] READINGS",

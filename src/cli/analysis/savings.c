@@ -1,9 +1,9 @@
 #include "savings.h"
 #include "chart.h"
 
-#include "sonde/fields.h"
-#include "sonde/timestamp.h"
-#include "sonde/writers.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/formats/writers.h"
+#include "sonde/session/fields.h"
 
 static double factor(const struct savings *savings, const struct contender *contender)
 {

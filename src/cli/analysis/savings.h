@@ -1,7 +1,7 @@
 /* What `sonde replay` found, and its three forms. */
 #pragma once
 
-#include "sonde/study.h"
+#include "sonde/study/study.h"
 
 enum { MAX_BUDGETS = 12, MAX_CONTENDERS = STRATEGY_COUNT + 1 };
 

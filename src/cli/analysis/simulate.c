@@ -2,10 +2,10 @@
 #include "commands.h"
 #include "work.h"
 
-#include "sonde/fields.h"
-#include "sonde/inputs.h"
-#include "sonde/study.h"
-#include "sonde/writers.h"
+#include "sonde/cli/inputs.h"
+#include "sonde/formats/writers.h"
+#include "sonde/session/fields.h"
+#include "sonde/study/study.h"
 
 static const struct usage usage = {
     NULL,

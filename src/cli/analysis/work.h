@@ -1,7 +1,7 @@
 /* Long work at a terminal: on every core, with its progress on standard error. */
 #pragma once
 
-#include "sonde/learn.h"
+#include "sonde/learn/learn.h"
 
 typedef bool work_function(void *data, int index, const struct monitor *monitor, GError **error);
 

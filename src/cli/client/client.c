@@ -1,6 +1,6 @@
-#include "sonde/client.h"
+#include "sonde/cli/client.h"
 
-#include "sonde/config.h"
+#include "sonde/cli/config.h"
 
 #include <curl/curl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sonde/client.h"
-#include "sonde/inputs.h"
+#include "sonde/cli/client.h"
+#include "sonde/cli/inputs.h"
 
 int graph_command(int argc, char **argv);
 int create_command(int argc, char **argv);

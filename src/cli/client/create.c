@@ -1,9 +1,9 @@
 #include "commands.h"
 
-#include "sonde/fields.h"
-#include "sonde/number.h"
-#include "sonde/settings.h"
-#include "sonde/writers.h"
+#include "sonde/formats/number.h"
+#include "sonde/formats/writers.h"
+#include "sonde/session/fields.h"
+#include "sonde/session/settings.h"
 
 static const struct usage usage = {
     "SESSION [FILE... | FOLDER]",

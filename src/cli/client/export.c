@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "sonde/files.h"
+#include "sonde/base/files.h"
 
 #include <glib/gstdio.h>
 

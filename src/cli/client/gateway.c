@@ -4,8 +4,8 @@
 #include "measure.h"
 #include "spool.h"
 
-#include "sonde/fields.h"
-#include "sonde/timestamp.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/session/fields.h"
 
 #include <math.h>
 #include <signal.h>

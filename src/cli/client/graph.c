@@ -1,9 +1,9 @@
 #include "commands.h"
 
-#include "sonde/fields.h"
-#include "sonde/inputs.h"
-#include "sonde/settings.h"
-#include "sonde/writers.h"
+#include "sonde/cli/inputs.h"
+#include "sonde/formats/writers.h"
+#include "sonde/session/fields.h"
+#include "sonde/session/settings.h"
 
 #include <math.h>
 

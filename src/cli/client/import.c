@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "sonde/fields.h"
+#include "sonde/session/fields.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "sonde/inputs.h"
+#include "sonde/cli/inputs.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "measure.h"
 
-#include "sonde/number.h"
+#include "sonde/formats/number.h"
 
 #include <math.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 /* Runs the user's command for one node. */
 #pragma once
 
-#include "sonde/error.h"
+#include "sonde/base/error.h"
 
 struct measurement {
     double value;

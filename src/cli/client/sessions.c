@@ -1,8 +1,8 @@
 /* sonde list, status and delete. */
 #include "commands.h"
 
-#include "sonde/fields.h"
-#include "sonde/writers.h"
+#include "sonde/formats/writers.h"
+#include "sonde/session/fields.h"
 
 #include <unistd.h>
 

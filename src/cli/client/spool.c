@@ -1,6 +1,6 @@
 #include "spool.h"
 
-#include "sonde/files.h"
+#include "sonde/base/files.h"
 
 #include <fcntl.h>
 #include <stdio.h>

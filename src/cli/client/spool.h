@@ -2,7 +2,7 @@
  * tear none of them. One gateway at a time holds a spool. */
 #pragma once
 
-#include "sonde/error.h"
+#include "sonde/base/error.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "demo.h"
 #include "serve.h"
-#include "sonde/cli.h"
+#include "sonde/cli/cli.h"
 
 const struct command server_commands[] = {
     {"serve", "Run the daemon", serve_command},

@@ -1,9 +1,9 @@
 /* `sonde demo`: the daemon, and beside it simulated gateways that measure a drifting field. */
 #include "demo.h"
 #include "serve.h"
-#include "sonde/fields.h"
-#include "sonde/ingest.h"
-#include "sonde/random.h"
+#include "sonde/base/random.h"
+#include "sonde/session/fields.h"
+#include "sonde/session/ingest.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

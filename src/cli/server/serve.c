@@ -1,13 +1,13 @@
 /* Puts the daemon together, runs it, and takes it apart in the opposite order. */
 #include "serve.h"
 
-#include "sonde/admin.h"
-#include "sonde/api.h"
-#include "sonde/exchange.h"
-#include "sonde/learning.h"
-#include "sonde/log.h"
-#include "sonde/page.h"
-#include "sonde/tokens.h"
+#include "sonde/api/admin.h"
+#include "sonde/api/api.h"
+#include "sonde/api/exchange.h"
+#include "sonde/api/page.h"
+#include "sonde/api/tokens.h"
+#include "sonde/base/log.h"
+#include "sonde/runtime/learning.h"
 
 #include <glib-unix.h>
 #include <malloc.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sonde/config.h"
-#include "sonde/service.h"
+#include "sonde/cli/config.h"
+#include "sonde/runtime/service.h"
 
 /* For a command that runs something beside the daemon. */
 struct companion {

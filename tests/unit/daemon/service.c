@@ -1,9 +1,9 @@
 /* The service's threads and commits, below HTTP. */
 #include "../../../src/store/db.h"
 #include "scratch.h"
-#include "sonde/fields.h"
-#include "sonde/ingest.h"
-#include "sonde/log.h"
+#include "sonde/base/log.h"
+#include "sonde/session/fields.h"
+#include "sonde/session/ingest.h"
 
 #include <math.h>
 #include <stdatomic.h>

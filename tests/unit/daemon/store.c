@@ -1,7 +1,7 @@
 /* The store on a real file: locking, formats, group commit and purging. */
 #include "../../../src/store/db.h"
 #include "scratch.h"
-#include "sonde/records.h"
+#include "sonde/store/records.h"
 
 #include <glib/gstdio.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "outcome.h"
 
-#include "sonde/feed.h"
-#include "sonde/fields.h"
-#include "sonde/graph_json.h"
+#include "sonde/formats/feed.h"
+#include "sonde/formats/graph_json.h"
+#include "sonde/session/fields.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "outcome.h"
 
-#include "sonde/fields.h"
-#include "sonde/graph_file.h"
+#include "sonde/formats/graph_file.h"
+#include "sonde/session/fields.h"
 
 struct example {
     const char *text, *expected;

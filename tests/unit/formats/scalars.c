@@ -1,5 +1,5 @@
-#include "sonde/number.h"
-#include "sonde/timestamp.h"
+#include "sonde/formats/number.h"
+#include "sonde/formats/timestamp.h"
 
 #include <math.h>
 

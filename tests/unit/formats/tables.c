@@ -1,9 +1,9 @@
 #include "outcome.h"
 
-#include "sonde/fields.h"
-#include "sonde/graph_json.h"
-#include "sonde/table.h"
-#include "sonde/timestamp.h"
+#include "sonde/formats/graph_json.h"
+#include "sonde/formats/table.h"
+#include "sonde/formats/timestamp.h"
+#include "sonde/session/fields.h"
 
 #include <math.h>
 

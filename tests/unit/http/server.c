@@ -1,5 +1,5 @@
 /* The HTTP server through real sockets, with handlers made for the purpose. */
-#include "sonde/http.h"
+#include "sonde/http/http.h"
 
 #include <gio/gio.h>
 #include <netinet/in.h>

@@ -4,10 +4,10 @@
 #include "../../../src/learn/pairs.h"
 #include "../../../src/learn/sources.h"
 
-#include "sonde/generators.h"
-#include "sonde/learn.h"
-#include "sonde/linalg.h"
-#include "sonde/random.h"
+#include "sonde/base/random.h"
+#include "sonde/learn/generators.h"
+#include "sonde/learn/learn.h"
+#include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
 

@@ -1,10 +1,10 @@
 /* Planted graphs and sources are found again. */
 #include "../../../src/learn/diffusion.h"
 
-#include "sonde/generators.h"
-#include "sonde/learn.h"
-#include "sonde/locate.h"
-#include "sonde/random.h"
+#include "sonde/base/random.h"
+#include "sonde/learn/generators.h"
+#include "sonde/learn/learn.h"
+#include "sonde/learn/locate.h"
 
 enum { N = 20, SIGNALS = 100 };
 

@@ -3,11 +3,11 @@
 
 enum { N = 20 };
 
-static void assert_same(struct model *a, struct model *b, double time)
+static void assert_same(struct tracker *a, struct tracker *b, double time)
 {
     double first[2][N], second[2][N];
-    model_estimate(a, time, first[0], first[1], NULL);
-    model_estimate(b, time, second[0], second[1], NULL);
+    tracker_estimate(a, time, first[0], first[1], NULL);
+    tracker_estimate(b, time, second[0], second[1], NULL);
     for (int i = 0; i < N; i++) {
         g_assert_cmpfloat_with_epsilon(first[0][i], second[0][i], 1e-6 * first[1][i]);
         g_assert_cmpfloat_with_epsilon(first[1][i] / second[1][i], 1, 1e-6);
@@ -21,7 +21,7 @@ static void restart_now_and_then(const struct model_options *options, int readin
     g_autoptr(GRand) generator = g_rand_new_with_seed(1);
     g_autofree struct moving_field *field = moving_field_new(driver.graph, 0.4, 600, generator);
     g_autoptr(GArray) since = g_array_new(false, false, sizeof(struct reading));
-    g_autoptr(GBytes) state = NULL, normals = NULL;
+    g_autoptr(GBytes) state = NULL, climatology = NULL;
     struct refit *refit = NULL;
     for (int m = 0; m < readings; m++) {
         int node = g_rand_int_range(generator, 0, N);
@@ -31,29 +31,29 @@ static void restart_now_and_then(const struct model_options *options, int readin
         g_array_append_val(since, reading);
         if (refit && g_rand_double(generator) < 0.1) {
             refit_run(refit, (void *)driver.stored->data, driver.stored->len);
-            model_adopt(driver.model, g_steal_pointer(&refit));
+            tracker_adopt(driver.model, g_steal_pointer(&refit));
         }
-        if (model_refit_due(driver.model))
+        if (tracker_refit_due(driver.model))
             refit = refit_begin(driver.model);
-        if (model_checkpoint_due(driver.model)) {
+        if (tracker_checkpoint_due(driver.model)) {
             GBytes *changed = NULL;
             g_bytes_unref(state);
-            state = model_checkpoint(driver.model, &changed);
+            state = tracker_checkpoint(driver.model, &changed);
             if (changed) {
-                g_bytes_unref(normals);
-                normals = changed;
+                g_bytes_unref(climatology);
+                climatology = changed;
             }
             g_array_set_size(since, 0);
         }
         if (m > 40 && m % 131 != 0)
             continue;
-        g_autoptr(Model) restored = model_new(driver.graph, options, NULL);
-        g_assert_true(!state || model_restore(restored, state, normals, NULL));
+        g_autoptr(Tracker) restored = tracker_new(driver.graph, options, NULL);
+        g_assert_true(!state || tracker_restore(restored, state, climatology, NULL));
         for (unsigned k = 0; k < since->len; k++)
-            model_add(restored, &g_array_index(since, struct reading, k), NULL);
+            tracker_add(restored, &g_array_index(since, struct reading, k), NULL);
         assert_same(driver.model, restored, reading.time);
     }
-    g_assert_true(options->preset == PRESET_PAPER || normals);
+    g_assert_true(options->preset == PRESET_PAPER || climatology);
     g_clear_pointer(&refit, refit_free);
 }
 
@@ -75,10 +75,10 @@ static void no_error_builds_up_in_100000_updates(void)
     driver.model->limits = (struct working_limits){8, 60, 90};
     for (int m = 0; m < UPDATES; m++)
         driver_add(&driver, m * 7 % N, T0 + 60 * m, sin(m / 50.0) + 0.1 * sin(m * 91.7));
-    GBytes *normals = NULL;
-    g_autoptr(GBytes) state = model_checkpoint(driver.model, &normals);
+    GBytes *climatology = NULL;
+    g_autoptr(GBytes) state = tracker_checkpoint(driver.model, &climatology);
     g_auto(Driver) fresh = driver_new(scattered(N, 1), NULL);
-    g_assert_true(model_restore(fresh.model, state, NULL, NULL));
+    g_assert_true(tracker_restore(fresh.model, state, NULL, NULL));
     assert_same(driver.model, fresh.model, T0 + 60 * UPDATES);
 }
 
@@ -98,7 +98,7 @@ static void a_failed_refit_keeps_the_last_good_fit(void)
     driver_refit(&driver);
     g_assert_cmpint(driver_summary(&driver, time).failed_refits, ==, 1);
     g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, time), before, 0.02);
-    g_assert_false(model_refit_due(driver.model));
+    g_assert_false(tracker_refit_due(driver.model));
 }
 
 static void damage_is_refused(void)
@@ -106,8 +106,8 @@ static void damage_is_refused(void)
     g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
     for (int m = 0; m < 30; m++)
         driver_add(&driver, m % N, T0, sin(m));
-    GBytes *normals = NULL;
-    g_autoptr(GBytes) state = model_checkpoint(driver.model, &normals);
+    GBytes *climatology = NULL;
+    g_autoptr(GBytes) state = tracker_checkpoint(driver.model, &climatology);
     g_auto(Driver) fresh = driver_new(scattered(N, 1), NULL);
     size_t size = g_bytes_get_size(state);
     for (size_t place = 0; place < size; place += 97) {
@@ -115,12 +115,12 @@ static void damage_is_refused(void)
         data[place] ^= 4;
         g_autoptr(GBytes) flipped = g_bytes_new_take(data, size);
         g_autoptr(GBytes) cut = g_bytes_new_from_bytes(state, 0, place);
-        g_assert_false(model_restore(fresh.model, flipped, NULL, NULL));
-        g_assert_false(model_restore(fresh.model, cut, NULL, NULL));
+        g_assert_false(tracker_restore(fresh.model, flipped, NULL, NULL));
+        g_assert_false(tracker_restore(fresh.model, cut, NULL, NULL));
     }
     g_auto(Driver) larger = driver_new(scattered(N + 1, 1), NULL);
-    g_assert_false(model_restore(larger.model, state, NULL, NULL));
-    g_assert_true(model_restore(fresh.model, state, NULL, NULL));
+    g_assert_false(tracker_restore(larger.model, state, NULL, NULL));
+    g_assert_true(tracker_restore(fresh.model, state, NULL, NULL));
     assert_same(driver.model, fresh.model, T0);
 }
 

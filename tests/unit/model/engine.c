@@ -1,6 +1,6 @@
 /* The engine's shortcuts against the Gaussian process written out in full. */
-#include "../../../src/model/evidence.h"
-#include "../../../src/model/field.h"
+#include "../../../src/model/fit/likelihood.h"
+#include "../../../src/model/infer/field.h"
 #include "support.h"
 
 #include <cblas.h>
@@ -9,31 +9,31 @@ enum { N = 70, W = 90, CELLS = W * W };
 
 static struct prior *some_prior(const struct graph *graph, bool dense, GRand *generator)
 {
-    struct shapes *shapes = shapes_new(graph, dense);
+    struct spatial_kernels *kernels = spatial_new(graph, dense);
     struct parameters parameters = {
         .noise = 0.05, .timescale = {INFINITY, 30 * HOUR, 2 * HOUR}, .period = DAY, .unit = 1};
-    for (int t = 0; t < TEMPO_COUNT; t++)
-        for (int s = 0; s < SHAPE_HISTORY; s++)
+    for (int t = 0; t < TEMPORAL_COUNT; t++)
+        for (int s = 0; s < SPATIAL_HISTORY; s++)
             parameters.weight[t][s] = g_rand_double(generator) / 5;
-    double spread[N];
+    double node_scale[N];
     for (int i = 0; i < N; i++)
-        spread[i] = g_rand_double_range(generator, 0.5, 2);
-    struct prior *prior = prior_new(shapes, NULL, &parameters, spread);
-    shapes_unref(shapes);
+        node_scale[i] = g_rand_double_range(generator, 0.5, 2);
+    struct prior *prior = prior_new(kernels, NULL, &parameters, node_scale);
+    spatial_unref(kernels);
     return prior;
 }
 
 static double covariance(const struct prior *prior, int i, double t, int j, double s)
 {
     double sum = 0;
-    for (int tempo = 0; tempo < TEMPO_COUNT; tempo++)
-        for (int shape = 0; shape < SHAPE_HISTORY; shape++) {
+    for (int temporal = 0; temporal < TEMPORAL_COUNT; temporal++)
+        for (int which = 0; which < SPATIAL_HISTORY; which++) {
             double entry = 0;
-            kernel_column(&prior->shapes->kernels[shape], i, 1, &j, &entry);
-            if (tempo != TEMPO_STILL && shape != SHAPE_LEVEL)
-                entry *= prior->spread[i] * prior->spread[j];
-            sum += prior->parameters.weight[tempo][shape] * entry *
-                   tempo_correlation(&prior->parameters, tempo, t - s);
+            kernel_column(&prior->kernels->kernel[which], i, 1, &j, &entry);
+            if (temporal != TEMPORAL_STILL && which != SPATIAL_LEVEL)
+                entry *= prior->node_scale[i] * prior->node_scale[j];
+            sum += prior->parameters.weight[temporal][which] * entry *
+                   temporal_correlation(&prior->parameters, temporal, t - s);
         }
     return sum;
 }
@@ -129,7 +129,7 @@ static void gradient_matches_differences(void)
         for (int side = 0; side < 2; side++) {
             struct parameters parameters = prior->parameters;
             *evidence_unknown(&parameters, x) *= exp(side ? step : -step);
-            struct prior *moved = prior_new(prior->shapes, NULL, &parameters, prior->spread);
+            struct prior *moved = prior_new(prior->kernels, NULL, &parameters, prior->node_scale);
             cost[side] = block_cost(block, moved);
             prior_unref(moved);
         }

@@ -1,4 +1,4 @@
-#include "sonde/nearest.h"
+#include "sonde/graph/nearest.h"
 #include "support.h"
 
 static struct graph_builder *with_nodes(int count)

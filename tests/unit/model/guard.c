@@ -91,7 +91,7 @@ static void a_broken_sensor_does_not_take_every_turn(void)
     g_assert_true(driver_add(&driver, 7, T0 + 200, 900).held);
     g_assert_true(driver_add(&driver, 7, T0 + 200, -900).held);
     struct pick pick;
-    model_pick(driver.model, &(struct pick_request){STRATEGY_AUTO, T0 + 200, 1}, &pick);
+    tracker_pick(driver.model, &(struct pick_request){STRATEGY_AUTO, T0 + 200, 1}, &pick);
     g_assert_false(pick.confirming);
 }
 
@@ -99,7 +99,7 @@ static void trusted_readings_are_never_held(void)
 {
     g_auto(Driver) driver = settled(100);
     struct arrival arrival;
-    model_add(driver.model, &(struct reading){0, T0 + 100, 85, 7, .trusted = true}, &arrival);
+    tracker_add(driver.model, &(struct reading){0, T0 + 100, 85, 7, .trusted = true}, &arrival);
     g_assert_false(arrival.held);
 }
 
@@ -116,19 +116,19 @@ static void a_glitch_in_an_import_does_not_spoil_the_map(void)
         truth[node] = reading_at(&driver, node, m);
         readings[m] = (struct reading){code, T0 + 60 * round, code ? -9999 : truth[node], node};
     }
-    model_screen(readings, COUNT, held);
+    tracker_screen(readings, COUNT, held);
     for (int m = 0; m < COUNT; m++) {
         g_assert_cmpint(held[m], ==, readings[m].key);
         if (!held[m])
             g_array_append_val(driver.stored, readings[m]);
     }
-    model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    tracker_import(driver.model, (void *)driver.stored->data, driver.stored->len);
     driver_refit(&driver);
     g_assert_cmpfloat(driver_error(&driver, T0 + 3600, truth, NULL), <, 0.1);
 
     for (int round = 51; round < 60; round++) /* a real step varies */
         readings[round * N + 5].value = 500 + round;
-    model_screen(readings, COUNT, held);
+    tracker_screen(readings, COUNT, held);
     g_assert_false(held[51 * N + 5] || held[59 * N + 5]);
 }
 

@@ -64,7 +64,7 @@ static void compare(struct filter filter, double (*gain)(double frequency, doubl
         if (m < 5)
             continue;
         summary = driver_summary(&driver, T0);
-        model_estimate(driver.model, T0, mean, sd, NULL);
+        tracker_estimate(driver.model, T0, mean, sd, NULL);
         solve(e, summary.alpha, summary.beta);
         for (int i = 0; i < N; i++) {
             g_assert_cmpfloat_with_epsilon(mean[i], e->mean[i], 1e-6);
@@ -123,7 +123,7 @@ static void an_improper_filter_is_refused(void)
     g_autoptr(Graph) graph = scattered(N, 1);
     g_autoptr(GError) error = NULL;
     struct filter laplacian = {FILTER_RATIONAL, .numerator_terms = 2, .numerator = {0, 1}};
-    g_assert_null(model_new(graph, &(struct model_options){PRESET_PAPER, laplacian}, &error));
+    g_assert_null(tracker_new(graph, &(struct model_options){PRESET_PAPER, laplacian}, &error));
     g_assert_nonnull(strstr(error->message, "improper"));
 }
 

@@ -57,7 +57,7 @@ static void every_strategy_respects_the_request(void)
         bool seen[N] = {[21] = true, [23] = true};
         struct pick_request request = {strategy, T0, N, eligible, .pending = (int[]){21, 23, 40},
                                        3};
-        g_assert_cmpint(model_pick(driver.model, &request, picks), ==, N / 2 - 2);
+        g_assert_cmpint(tracker_pick(driver.model, &request, picks), ==, N / 2 - 2);
         for (int k = 0; k < N / 2 - 2; k++) {
             g_assert_true(eligible[picks[k].node] && !seen[picks[k].node]);
             g_assert_true(picks[k].gain > 0 && picks[k].gain < 1);
@@ -70,10 +70,10 @@ static void a_pending_node_counts_as_read(void)
 {
     g_auto(Driver) driver = surveyed();
     struct pick both[2], second;
-    model_pick(driver.model, &(struct pick_request){STRATEGY_VARIANCE, T0, 2}, both);
-    model_pick(driver.model,
-               &(struct pick_request){STRATEGY_VARIANCE, T0, 1, .pending = &both[0].node, 1},
-               &second);
+    tracker_pick(driver.model, &(struct pick_request){STRATEGY_VARIANCE, T0, 2}, both);
+    tracker_pick(driver.model,
+                 &(struct pick_request){STRATEGY_VARIANCE, T0, 1, .pending = &both[0].node, 1},
+                 &second);
     g_assert_cmpint(second.node, ==, both[1].node);
     driver_add(&driver, both[0].node, T0, smooth(driver.graph, both[0].node));
     g_assert_cmpint(driver_ask(&driver, STRATEGY_VARIANCE, T0), ==, both[1].node);
@@ -87,10 +87,10 @@ static void cost_and_importance_steer(void)
     for (int i = 0; i < N; i++)
         cost[i] = i == usual ? 10 : 1;
     struct pick pick;
-    model_pick(driver.model, &(struct pick_request){STRATEGY_AUTO, T0, 1, .cost = cost}, &pick);
+    tracker_pick(driver.model, &(struct pick_request){STRATEGY_AUTO, T0, 1, .cost = cost}, &pick);
     g_assert_cmpint(pick.node, !=, usual);
-    model_pick(driver.model, &(struct pick_request){STRATEGY_AUTO, T0, 1, .importance = importance},
-               &pick);
+    tracker_pick(driver.model,
+                 &(struct pick_request){STRATEGY_AUTO, T0, 1, .importance = importance}, &pick);
     g_assert_cmpint(pick.node, ==, 55);
 }
 
@@ -104,11 +104,11 @@ static int wrong_calls(enum strategy strategy, uint32_t seed)
         truth[i] = smooth(driver.graph, i) + 0.2 * sin(i * 91.7);
     for (int m = 0; m < 45; m++) {
         struct pick pick;
-        model_pick(driver.model, &(struct pick_request){strategy, T0, 1, .limit = limit}, &pick);
+        tracker_pick(driver.model, &(struct pick_request){strategy, T0, 1, .limit = limit}, &pick);
         driver_add(&driver, pick.node, T0, truth[pick.node]);
         driver_refit(&driver);
     }
-    model_probability_above(driver.model, T0, limit, above);
+    tracker_probability_above(driver.model, T0, limit, above);
     int wrong = 0;
     for (int i = 0; i < NODES; i++)
         wrong += (above[i] > 0.5) != (truth[i] > limit);
@@ -137,7 +137,7 @@ static void the_spectral_proxy_starts_with_each_island(void)
     const enum strategy strategies[] = {STRATEGY_SPECTRAL_PROXY, STRATEGY_AUTO};
     for (size_t k = 0; k < G_N_ELEMENTS(strategies); k++) {
         struct pick picks[3];
-        model_pick(driver.model, &(struct pick_request){strategies[k], T0, 3}, picks);
+        tracker_pick(driver.model, &(struct pick_request){strategies[k], T0, 3}, picks);
         g_assert_cmpint(1 << picks[0].node / 4 | 1 << picks[1].node / 4 | 1 << picks[2].node / 4,
                         ==, 7);
     }

@@ -5,8 +5,8 @@
 static double survey_error(struct graph *graph, const double *truth, bool dense, double *coverage)
 {
     g_auto(Driver) driver = driver_new(graph_ref(graph), NULL);
-    shapes_unref(driver.model->shapes);
-    driver.model->shapes = shapes_new(graph, dense);
+    spatial_unref(driver.model->kernels);
+    driver.model->kernels = spatial_new(graph, dense);
     g_autoptr(GRand) generator = g_rand_new_with_seed(1);
     for (int m = 0; m < 130; m++) {
         int node = driver_ask(&driver, STRATEGY_AUTO, T0);
@@ -51,12 +51,12 @@ static void a_node_just_read_is_never_unknown(void)
         if (i > 0)
             g_array_append_val(driver.stored, reading);
     }
-    model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    tracker_import(driver.model, (void *)driver.stored->data, driver.stored->len);
     driver_refit(&driver);
     g_assert_cmpint(driver_summary(&driver, T0).working_set, <, NODES / 2);
     g_assert_cmpfloat(driver_error(&driver, T0, truth, NULL), <,
                       0.25); /* 0.7 if they were forgotten */
-    model_estimate(driver.model, T0, NULL, sd, NULL);
+    tracker_estimate(driver.model, T0, NULL, sd, NULL);
     for (int i = 1; i < NODES; i++)
         g_assert_cmpfloat(sd[i], <, 0.7 * sd[0]);
 }
@@ -73,10 +73,10 @@ static void readings_beyond_the_working_set_sharpen_the_map(void)
         for (; read < (pass ? 6000 : 1000); read++)
             g_array_append_val(driver.stored, ((struct reading){read, T0, truth[read], read}));
         int first = pass ? 1000 : 0;
-        model_import(driver.model, &g_array_index(driver.stored, struct reading, first),
-                     read - first);
+        tracker_import(driver.model, &g_array_index(driver.stored, struct reading, first),
+                       read - first);
         driver_refit(&driver);
-        model_estimate(driver.model, T0, mean, NULL, NULL);
+        tracker_estimate(driver.model, T0, mean, NULL, NULL);
         for (int i = 6000; i < NODES; i++)
             squares[pass] += pow(mean[i] - truth[i], 2);
     }
@@ -103,7 +103,7 @@ static void memory_is_linear_on_a_small_world(void)
         driver_refit(&driver);
     }
     g_assert_true(isfinite(driver_summary(&driver, T0).expected_error));
-    g_assert_cmpuint(model_bytes(driver.model), <, 1000 * (size_t)NODES);
+    g_assert_cmpuint(tracker_bytes(driver.model), <, 1000 * (size_t)NODES);
 }
 
 int main(int argc, char **argv)

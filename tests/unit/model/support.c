@@ -82,14 +82,15 @@ const double *moving_field_step(struct moving_field *field, double seconds)
 
 struct driver driver_new(struct graph *graph, const struct model_options *options)
 {
-    struct model *model = model_new(graph, options ? options : &(struct model_options){0}, NULL);
+    struct tracker *model =
+        tracker_new(graph, options ? options : &(struct model_options){0}, NULL);
     g_assert_nonnull(model);
     return (struct driver){graph, model, g_array_new(false, false, sizeof(struct reading))};
 }
 
 void driver_clear(struct driver *driver)
 {
-    model_free(driver->model);
+    tracker_free(driver->model);
     graph_unref(driver->graph);
     g_array_unref(driver->stored);
 }
@@ -98,7 +99,7 @@ struct arrival driver_add(struct driver *driver, int node, double time, double v
 {
     struct reading reading = {++driver->keys, time, value, node};
     struct arrival arrival;
-    model_add(driver->model, &reading, &arrival);
+    tracker_add(driver->model, &reading, &arrival);
     if (!arrival.held)
         g_array_append_val(driver->stored, reading);
     return arrival;
@@ -106,32 +107,32 @@ struct arrival driver_add(struct driver *driver, int node, double time, double v
 
 void driver_refit(struct driver *driver)
 {
-    if (!model_refit_due(driver->model))
+    if (!tracker_refit_due(driver->model))
         return;
     struct refit *refit = refit_begin(driver->model);
     refit_run(refit, (void *)driver->stored->data, driver->stored->len);
-    model_adopt(driver->model, refit);
+    tracker_adopt(driver->model, refit);
 }
 
 int driver_ask(struct driver *driver, enum strategy strategy, double time)
 {
     struct pick pick;
-    g_assert_cmpint(model_pick(driver->model, &(struct pick_request){strategy, time, 1}, &pick), ==,
-                    1);
+    g_assert_cmpint(tracker_pick(driver->model, &(struct pick_request){strategy, time, 1}, &pick),
+                    ==, 1);
     return pick.node;
 }
 
 struct model_summary driver_summary(struct driver *driver, double time)
 {
     struct model_summary summary;
-    model_summarise(driver->model, time, NULL, &summary);
+    tracker_summarise(driver->model, time, NULL, &summary);
     return summary;
 }
 
 double driver_mean(struct driver *driver, int node, double time)
 {
     g_autofree double *mean = linalg_zeros(driver->graph->node_count, 1);
-    model_estimate(driver->model, time, mean, NULL, NULL);
+    tracker_estimate(driver->model, time, mean, NULL, NULL);
     return mean[node];
 }
 
@@ -140,7 +141,7 @@ double driver_error(struct driver *driver, double time, const double *truth, dou
     int n = driver->graph->node_count;
     g_autofree double *mean = linalg_zeros(n, 1);
     g_autofree double *sd = linalg_zeros(n, 1);
-    model_estimate(driver->model, time, mean, sd, NULL);
+    tracker_estimate(driver->model, time, mean, sd, NULL);
     double squares = 0, inside = 0;
     for (int i = 0; i < n; i++) {
         g_assert_true(isfinite(mean[i]) && isfinite(sd[i]) && sd[i] > 0);

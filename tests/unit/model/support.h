@@ -1,9 +1,9 @@
 /* Networks with known truth, and a driver that feeds a model as the daemon does. */
 #pragma once
 
-#include "sonde/linalg.h"
-#include "sonde/model.h"
-#include "sonde/random.h"
+#include "sonde/base/random.h"
+#include "sonde/linalg/linalg.h"
+#include "sonde/model/tracker.h"
 
 #include <math.h>
 
@@ -25,7 +25,7 @@ const double *moving_field_step(struct moving_field *field, double seconds);
 
 struct driver {
     struct graph *graph;
-    struct model *model;
+    struct tracker *model;
     GArray *stored; /* of struct reading, as a store would give them to a refit */
     int64_t keys;
 };

@@ -21,7 +21,7 @@ static struct outcome track(struct driver *driver, double cadence, int rounds, i
         double time = T0 + round * cadence, coverage = 0;
         const double *truth = moving_field_step(field, cadence);
         struct pick picks[N];
-        model_pick(driver->model, &(struct pick_request){STRATEGY_AUTO, time, budget}, picks);
+        tracker_pick(driver->model, &(struct pick_request){STRATEGY_AUTO, time, budget}, picks);
         for (int k = 0; k < budget; k++)
             driver_add(driver, picks[k].node, time,
                        truth[picks[k].node] + noise * random_normal(generator));
@@ -49,7 +49,7 @@ static void timescales_from_seconds_to_months(void)
          * that was explained: 18% in one round here. The fit must agree within a factor of 2. */
         double last = T0 + 69 * cadences[k], left = pow(outcome.summary.expected_error, 2);
         double target = sqrt(left + (1 - left) * (1 - exp(-0.2)));
-        double lag = model_time_to_exceed(driver.model, last, NULL, target) - last;
+        double lag = tracker_time_to_exceed(driver.model, last, NULL, target) - last;
         g_test_message("%.1f rounds", lag / cadences[k]);
         g_assert_cmpfloat(fabs(log(lag / cadences[k])), <, log(2));
     }
@@ -129,7 +129,7 @@ static void learn_habits(bool imported)
             }
         }
     if (imported)
-        model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+        tracker_import(driver.model, (void *)driver.stored->data, driver.stored->len);
     driver_refit(&driver);
 
     double time = T0 + (HOURS + 40) * HOUR, truth[NODES];
@@ -165,7 +165,7 @@ static void reveal_links(double years_later)
     }
     double start = T0 + 60 * ROUNDS + years_later * 365 * 24 * HOUR;
     g_array_append_val(driver.stored, ((struct reading){0, start, 0.5, 0}));
-    model_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    tracker_import(driver.model, (void *)driver.stored->data, driver.stored->len);
     driver_refit(&driver);
     double time = start + 60, truth[NODES];
     for (int i = 0; i < NODES; i++)
@@ -198,8 +198,8 @@ static void a_past_time_is_estimated_from_the_readings_around_it(void)
     double base = smooth(driver.graph, 3), mean[12];
     g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, T0 + 6000), sin(20) + base, 0.02);
     g_assert_cmpfloat(driver_summary(&driver, T0).complete_from, >, T0 + 600);
-    g_autoptr(Model) past = model_recall(driver.model, (void *)driver.stored->data, 240);
-    model_estimate(past, T0 + 600, mean, NULL, NULL);
+    g_autoptr(Tracker) past = tracker_smoother(driver.model, (void *)driver.stored->data, 240);
+    tracker_estimate(past, T0 + 600, mean, NULL, NULL);
     g_assert_cmpfloat_with_epsilon(mean[3], sin(2) + base, 0.02);
 }
 
@@ -245,7 +245,7 @@ static double error_under_a_plan(uint32_t seed)
     for (int i = 0; i < N; i++)
         cost[i] = i == 0 ? 100 : 1;
     struct plan_request request = {now, .target_sd = 0.4, .cost = cost};
-    g_assert_cmpfloat_with_epsilon(model_plan(driver.model, &request, interval, next), 0.39,
+    g_assert_cmpfloat_with_epsilon(tracker_plan(driver.model, &request, interval, next), 0.39,
                                    0.0101);
     g_assert_cmpfloat(interval[0], >, 4 * interval[1]);
 
@@ -263,7 +263,8 @@ static double error_under_a_plan(uint32_t seed)
     }
 
     double per_day = 0;
-    model_plan(driver.model, &(struct plan_request){now, .readings_per_day = 500}, interval, next);
+    tracker_plan(driver.model, &(struct plan_request){now, .readings_per_day = 500}, interval,
+                 next);
     for (int i = 0; i < N; i++)
         per_day += 24 * HOUR / interval[i];
     g_assert_cmpfloat_with_epsilon(per_day, 500, 1e-6);

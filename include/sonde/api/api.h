@@ -1,0 +1,83 @@
+/* The session endpoints, and what every group of routes shares. Each group is added with
+ * http_server_add_routes(server, routes, service), so a handler's context is the service. */
+#pragma once
+
+#include "sonde/http/http.h"
+#include "sonde/session/fields.h"
+#include "sonde/session/ingest.h"
+
+extern const struct http_route api_routes[];
+extern const struct http_route learning_routes[]; /* its context is a struct learning */
+
+/* One request, on its session's queue. */
+struct call {
+    struct http_request *request;
+    struct session *session;
+    void *data;
+    int runs;      /* above 1 after session_park() */
+    int64_t began; /* monotonic */
+
+    /* The reply, which is sent once the task's changes are durable. */
+    unsigned status; /* 200 unless set */
+    json_t *json;    /* either this, */
+    GString *text;   /* or this, of `type` (JSON unless set), or neither */
+    const char *type;
+    const char *problem; /* the reply is a problem with this detail, and the members of `json` */
+};
+
+typedef bool call_handler(struct call *call, GError **error);
+
+/* Runs the handler as a task of the session in the path's {id}, and replies. */
+void api_call(struct http_request *request, struct service *service, enum task_needs needs,
+              call_handler *handler);
+/* The same for any session, with call->data. free_data may be NULL. */
+void api_call_with(struct http_request *request, struct service *service, const char *name,
+                   enum task_needs needs, call_handler *handler, void *data,
+                   GDestroyNotify free_data);
+
+/* api_call(), after refusing query parameters other than `known`. API_TASK defines the route
+ * handler on_NAME, which does that for NAME. */
+void api_call_if_known(struct http_request *request, struct service *service, enum task_needs needs,
+                       const char *const *known, call_handler *handler);
+#define API_TASK(name, needs, known)                                                               \
+    static void on_##name(struct http_request *request, void *service)                             \
+    {                                                                                              \
+        api_call_if_known(request, service, needs, known, name);                                   \
+    }
+
+/* api_call() for a GET that answers JSON and changes nothing. Refuses query parameters other than
+ * `known` and max_age, and answers from the session's last such reply while that holds. */
+void api_view(struct http_request *request, struct service *service, const char *const *known,
+              call_handler *handler);
+
+/* For an HTTP_BLOCKING route that reads a session's rows without troubling its queue. Replies with
+ * the JSON text that the reader returns, or with its error. */
+typedef GString *api_reader(struct http_request *request, const struct session_status *session,
+                            struct db *db, GError **error);
+void api_read(struct http_request *request, struct service *service, const char *const *known,
+              api_reader *read);
+
+GString *api_json_text(json_t *json, size_t expected_bytes); /* takes the JSON */
+
+/* The body as JSON; an empty one is {}. A syntax error gives its line and column. */
+json_t *api_json_body(struct http_request *request, GError **error);
+
+/* Times as users give them, with the session's zone. These leave *time alone when there is none. */
+bool api_query_time(const struct http_request *request, const struct settings *settings,
+                    const char *name, double *time, GError **error);
+bool api_field_time(json_t *object, const struct settings *settings, const char *name, double *time,
+                    GError **error);
+bool api_query_number(const struct http_request *request, const char *name, double least,
+                      double most, double *value, GError **error);
+
+/* Narrows a query by the parameters node, from, to and status. */
+bool api_reading_filter(const struct http_request *request, const struct settings *settings,
+                        struct reading_query *query, GError **error);
+
+/* Offers every item of the request's body. False if the body as a whole cannot be read. */
+typedef bool api_body_reader(struct call *call, struct ingest *ingest, GError **error);
+
+/* Ingests for the request's gateway, honouring Idempotency-Key, and leaves the outcome of
+ * ingest_finish() in call->json. */
+bool api_ingest(struct call *call, const char *source, bool by_line, api_body_reader *read,
+                GError **error);

@@ -1,0 +1,21 @@
+/* The routes and bodies through which other programs' formats come and go. */
+#pragma once
+
+#include "sonde/api/api.h"
+#include "sonde/formats/graph_file.h"
+
+extern const struct http_route exchange_routes[];
+
+/* The query parameters that say how to read a table, and their values. */
+#define TABLE_PARAMETERS "zone", "dates", "decimal", "time_column", "node_column", "value_column"
+struct table_words exchange_table_words(const struct http_request *request);
+
+/* The query parameters of a PUT whose body is a graph file. */
+#define GRAPH_FILE_PARAMETERS "settings", "format", "id", "weight", "distance", TABLE_PARAMETERS
+
+/* The body of a PUT that creates a session. If it is a graph file, that is read into *file, and the
+ * body given back has the `settings` of the query and the file's nodes, but no edges. */
+json_t *exchange_session_body(struct http_request *request, struct graph_file *file,
+                              GError **error);
+
+api_body_reader exchange_read_senml;

@@ -1,0 +1,58 @@
+/* The files that commands read, and the options that say how. A path of "-" is standard input. */
+#pragma once
+
+#include "sonde/formats/graph_file.h"
+#include "sonde/formats/table.h"
+
+/* Entries for a command's list of options. `words` is a struct table_words, and `options` a struct
+ * graph_file_options; a command that has both kinds lists DECIMAL_OPTION once. */
+#define TEXT_OPTION(name, place, help, argument)                                                   \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME, place, help, argument                                   \
+    }
+#define DECIMAL_OPTION(place)                                                                      \
+    TEXT_OPTION("decimal", &(place), "The decimal mark, where 1,234 leaves it open", "point|comma")
+#define TABLE_OPTIONS(words)                                                                       \
+    TEXT_OPTION("zone", &(words).zone, "Of times without one, such as Europe/Paris", "ZONE"),      \
+        TEXT_OPTION("dates", &(words).dates, "How to read ambiguous dates",                        \
+                    "dmy|mdy|ymd|unix|serial"),                                                    \
+        TEXT_OPTION("time-column", &(words).time_column, "The heading of the times", "NAME"),      \
+        TEXT_OPTION("node-column", &(words).node_column, "The heading of the node ids", "NAME"),   \
+        TEXT_OPTION("value-column", &(words).value_column, "The heading of the values", "NAME"),   \
+        DECIMAL_OPTION((words).decimal)
+#define GRAPH_OPTIONS(options)                                                                     \
+    TEXT_OPTION("id", &(options).id, "The node attribute that holds the ids", "NAME"),             \
+        TEXT_OPTION("weight", &(options).weight,                                                   \
+                    "The edge attribute that is a similarity, or none", "NAME"),                   \
+        TEXT_OPTION("distance", &(options).distance, "The edge attribute that is a distance",      \
+                    "NAME"),                                                                       \
+        TEXT_OPTION("format", &(options).format, "What a table holds, if it is misjudged",         \
+                    "nodes|edges|matrix")
+
+/* These free what the options were given. */
+void table_words_clear(struct table_words *words);
+typedef struct table_words TableWords;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableWords, table_words_clear)
+void graph_file_options_clear(struct graph_file_options *options);
+typedef struct graph_file_options GraphFileOptions;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GraphFileOptions, graph_file_options_clear)
+
+/* A file's bytes, mapped where it can be. */
+GBytes *input_read(const char *path, GError **error);
+
+/* table_load on a file. Bad rows are listed on standard error. graph may be NULL. */
+struct table *input_table(const char *path, const struct table_words *words,
+                          const struct graph *graph, bool allow_untimed, GError **error);
+
+/* graph_file_read on files, with its notes and a summary on standard error. options may be NULL. */
+bool input_graph(char *const *paths, int count, const struct graph_file_options *options,
+                 struct graph_file *result, GError **error);
+
+/* Writes text to standard output, and makes sure that it got there. */
+bool output_write(const GString *text, GError **error);
+
+/* A JSON value as short text that cannot steer a terminal; "-" for null. The caller frees it. */
+char *output_printable(const json_t *value);
+
+/* Frees the text that each TEXT_OPTION among the options was given. */
+void options_clear(const GOptionEntry *options);

@@ -1,0 +1,75 @@
+/* Tables of readings, as spreadsheets and loggers save them: wide (a time column, then a column
+ * for each node) or long (time, node, value and an optional id). docs/formats.md has the rules. */
+#pragma once
+
+#include "sonde/graph/graph.h"
+
+/* What settles a date that can be read in several ways. */
+enum dates { DATES_AUTO, DATES_DMY, DATES_MDY, DATES_YMD, DATES_UNIX, DATES_SERIAL, DATES_COUNT };
+enum decimal_mark { DECIMAL_AUTO, DECIMAL_POINT, DECIMAL_COMMA };
+
+/* All zeros is the default. */
+struct table_options {
+    const struct graph *graph; /* if given, readings of other nodes are rejected */
+    GTimeZone *zone;           /* of times that have none; NULL is UTC */
+    enum dates dates;
+    enum decimal_mark decimal;
+    const char *time_column, *node_column, *value_column; /* where the usual names do not do */
+    bool allow_untimed;                                   /* a wide table may lack a time column */
+};
+
+/* The options as users spell them, in a query or on a command line. Any may be NULL. */
+struct table_words {
+    char *zone, *dates, *decimal, *time_column, *node_column, *value_column;
+};
+
+/* Sets the options that words name, and borrows their text. If words->zone is given, the caller
+ * owns options->zone. */
+bool table_options_parse(struct table_options *options, const struct table_words *words,
+                         GError **error);
+
+/* Its strings last until the callback returns. */
+struct table_reading {
+    size_t line;      /* from 1 */
+    const char *node; /* as the graph spells it */
+    int index;        /* in the graph; without one, in order of first mention */
+    double time;      /* NAN if the table has no time column */
+    double value;     /* within ±1e100 */
+    const char *id;   /* NULL if none */
+};
+
+struct table_sink {
+    bool (*reading)(void *context, const struct table_reading *reading, GError **error);
+    /* A bad row, a bad cell, or once for each column that names no node. */
+    void (*reject)(void *context, size_t line, const char *reason);
+    void *context;
+};
+
+/* Streams the readings in file order, in memory that does not grow with the rows. Blanks and NA
+ * are skipped. False if the callback was, or if the table is unreadable or ambiguous as a whole,
+ * which is known before the first callback. */
+bool table_read(const char *text, size_t length, const struct table_options *options,
+                const struct table_sink *sink, GError **error);
+
+/* ---- A whole table at once ---- */
+
+enum { TABLE_MAX_CELLS = 250000000, TABLE_LISTED_REJECTS = 20 };
+
+struct table {
+    int node_count;
+    char **nodes; /* the graph's if one was given, else the table's, empty columns included */
+    size_t row_count;
+    double *times;  /* ascending and distinct; NULL if the table has no time column */
+    double *values; /* values[row * node_count + node]; NAN for no reading */
+    size_t reading_count;
+    size_t reject_count;
+    GPtrArray *rejects; /* the first few, as "line 7: ..." */
+};
+
+/* Readings of one node at one time are averaged; rows without a reading are dropped. NULL if no
+ * reading is left. */
+struct table *table_load(const char *text, size_t length, const struct table_options *options,
+                         GError **error);
+void table_free(struct table *table); /* accepts NULL */
+typedef struct table Table;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

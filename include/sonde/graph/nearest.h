@@ -1,0 +1,19 @@
+/* Nearest neighbours, in space and along edges. */
+#pragma once
+
+#include "sonde/graph/graph.h"
+
+struct neighbour {
+    int index; /* -1 where fewer than k exist */
+    double distance;
+};
+
+/* For each of queries[3 query_count], its k nearest of points[3 point_count], nearest first.
+ * The caller frees the query_count x k result. O((points + k queries) log points). */
+struct neighbour *nearest_in_space(int point_count, const double *points, int query_count,
+                                   const double *queries, int k);
+
+/* For each node, its k nearest of the nodes sources[source_count] by shortest path, as indices
+ * into sources. length[] parallels graph->neighbour. O(k edges log). */
+struct neighbour *nearest_along_edges(const struct graph *graph, const double *length,
+                                      int source_count, const int *sources, int k);

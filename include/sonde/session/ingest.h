@@ -1,0 +1,52 @@
+/* The one way in for readings, whatever their format. Inside a TASK_LOADED task: begin, offer or
+ * reject each item in turn, then finish. A large batch is committed in chunks as it goes. */
+#pragma once
+
+#include "sonde/session/session.h"
+
+enum {
+    INGEST_LISTED_REJECTS = 100,
+    INGEST_RECEIPT_SECONDS = 24 * 3600, /* how long an Idempotency-Key is remembered, at least */
+};
+
+struct ingest_options {
+    const char *source;          /* "json", "csv", ...: shown beside rejected input */
+    const char *gateway;         /* or NULL */
+    bool by_line;                /* positions are line numbers, not indices from 0 */
+    const char *idempotency_key; /* or NULL */
+    GBytes *body;                /* with a key: what must be the same in a retry */
+};
+
+struct offer {
+    int64_t position;
+    const char *node;
+    const char *id; /* or NULL */
+    double time;    /* NAN for now */
+    double value;
+    bool failed;       /* the measurement failed, so there is no value */
+    const char *cause; /* of the failure, or NULL */
+};
+
+struct ingest;
+
+struct ingest *ingest_begin(struct session *session, const struct ingest_options *options,
+                            GError **error);
+void ingest_free(struct ingest *ingest); /* accepts NULL; without finishing, drops the last chunk */
+typedef struct ingest Ingest;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ingest, ingest_free)
+
+/* True if the key was seen before: go straight to ingest_finish(), which gives the first outcome.
+ */
+bool ingest_is_replay(const struct ingest *ingest);
+
+/* Stores the reading, counts it as a duplicate, or rejects it. Copies the strings. False only when
+ * the store fails, which ends the task. */
+bool ingest_offer(struct ingest *ingest, const struct offer *offer, GError **error);
+
+/* Input that could not be read. node may be NULL. */
+void ingest_reject(struct ingest *ingest, int64_t position, const char *node, const char *reason);
+
+/* Updates the model and returns the outcome, or NULL when the store fails:
+ *   {accepted, duplicates, held, failed, rejected_count, rejected: [{index or line, node, reason}]}
+ * Each item counts once. `held` is all that was stored but is outside the map. */
+json_t *ingest_finish(struct ingest *ingest, GError **error);

@@ -1,0 +1,206 @@
+/* One session, as a task sees it. Only the running task may touch it. Read the fields freely, and
+ * change them only through the functions here, which also see to their being stored. */
+#pragma once
+
+#include "sonde/runtime/service.h"
+
+enum {
+    SESSION_MAX_GATEWAYS = 10000,
+    GATEWAY_MAX_NAME = 128,
+    READING_MAX_ID = 256,
+    NODE_DEAD_STRIKES = 3,
+    GATEWAY_FAILING_RUN = 5,
+};
+
+struct node_state {
+    struct node_record record;
+    bool dirty;
+};
+
+struct gateway {
+    struct gateway_record record;
+    json_t *reach;       /* the ids of the nodes that it can read; NULL for all */
+    GArray *reach_nodes; /* the indices of those that are in the graph */
+    int failure_run; /* failures since its last reading, each at another node than the one before */
+    int last_failed; /* that node + 1; neither is stored */
+    bool dirty;
+};
+
+struct session {
+    struct service *service;
+    char name[SESSION_MAX_NAME + 1];
+    struct session_record record; /* record.session is 0 until it exists */
+    json_t *given_settings;
+    struct settings settings;
+    struct progress progress;
+
+    /* Only while loaded. */
+    struct graph *graph;
+    struct tracker *model;
+    struct node_state *nodes; /* the graph's, then those retired from it */
+    int known_nodes;
+    double *cost, *importance; /* of the graph's nodes; NULL where all are one */
+    GHashTable *gateways;      /* name to struct gateway */
+    GArray *leased;            /* of node indices, in the order given */
+
+    struct session_inner *inner;
+};
+
+/* ---- Committing ---- */
+
+/* Adds to the commit that ends the task. free_data may be NULL. */
+void session_write(struct session *session, store_writer *write, void *data,
+                   GDestroyNotify free_data);
+/* Commits now, as a task must before it reads this session from the store. After false, return
+ * false at once. */
+bool session_commit(struct session *session, GError **error);
+/* Adds a line to the audit trail and the log. */
+void session_note(struct session *session, const char *kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+/* Names who is behind the running task, for the audit trail; NULL for nobody. */
+void session_set_actor(struct session *session, const char *actor);
+
+/* Instead of finishing, the task runs again when readings or settings change, or after `seconds`.
+ * False if the service is stopping: finish now. */
+bool session_park(struct session *session, double seconds);
+
+/* Keeps a reply for service_recall(). It is out of date once the session changes, or, under the
+ * wall clock, after a second. */
+void session_remember(struct session *session, const char *key, GBytes *reply);
+
+/* ---- Life ---- */
+
+struct session_spec {
+    struct graph *graph;
+    json_t *settings;
+    const struct node_policy *policies; /* for each node, or NULL */
+};
+
+/* In a TASK_NAME task; leaves the session loaded if it is *created. The same spec again succeeds,
+ * and another is a conflict. */
+bool session_create(struct session *session, const struct session_spec *spec, bool *created,
+                    GError **error);
+bool session_delete(struct session *session, GError **error);
+
+/* In a TASK_NAME task: forgets all it knew of this name and reads the store again, after a
+ * session's rows were written or changed by other means. */
+bool session_reread(struct session *session, GError **error);
+/* While frozen, every TASK_LOADED task fails as unavailable, so nothing changes. Not stored. */
+void session_freeze(struct session *session, bool frozen);
+
+/* ---- The present ---- */
+
+/* Its status with what is not yet committed; borrows from the session. */
+struct session_status session_present_status(const struct session *session);
+
+double session_now(const struct session *session); /* by its own clock */
+
+/* The node's index in `nodes`, or -1. Those from graph->node_count on are retired. */
+int session_find_node(const struct session *session, const char *id);
+/* The index of a node of the graph, or -1 with an error that names it. */
+int session_require_node(const struct session *session, const char *id, GError **error);
+/* The node's own policy over the session's defaults. */
+struct node_policy session_policy(const struct session *session, int node);
+bool node_is_dead(const struct node_record *node);
+
+/* The model's summary now, and the state that follows from it. */
+enum session_state session_summarise(struct session *session, struct model_summary *summary);
+extern const char *const session_state_names[];
+void progress_take_summary(struct progress *progress, enum session_state state,
+                           const struct model_summary *summary);
+json_t *model_summary_to_json(const struct model_summary *summary); /* its lesser members */
+
+/* One number for each node of the graph. */
+struct estimate {
+    double time;
+    double *mean, *sd, *predictive_sd;
+    double *above; /* the probability of being above the threshold; NULL without one */
+};
+void estimate_clear(struct estimate *estimate);
+typedef struct estimate Estimate;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Estimate, estimate_clear)
+
+/* A NAN time is now, and a NAN threshold the session's own. */
+bool session_estimate(struct session *session, double time, double threshold,
+                      struct estimate *estimate, GError **error);
+
+/* Stores the map as it is now. *number, unless NULL, is set by the commit. */
+void session_snapshot(struct session *session, const char *cause, int64_t *number);
+
+/* ---- Gateways and what they should measure ---- */
+
+/* Refuses a bad name, or a new one when there are too many. */
+bool session_check_gateway(const struct session *session, const char *name, GError **error);
+/* Its failures are then put down to it, and not to the nodes. */
+bool gateway_is_failing(const struct gateway *gateway);
+/* For each node of the graph, whether it is among `ids`, the JSON member called `name`. */
+bool *session_node_mask(const struct session *session, json_t *ids, const char *name,
+                        GError **error);
+/* nodes: an array of ids, or NULL for all. */
+bool session_set_reach(struct session *session, const char *gateway, json_t *nodes, GError **error);
+bool session_forget_gateway(struct session *session, const char *name, GError **error);
+
+struct next_request {
+    const char *gateway; /* may be NULL unless leasing */
+    bool lease;
+    bool waiting; /* a long poll looking again, which is no new contact */
+    int count;
+    double time;            /* NAN for now */
+    const bool *candidates; /* for each node; NULL for all */
+};
+
+struct assignment {
+    int node;
+    enum pick_reason reason;
+    double gain, cost;
+    double expires; /* NAN unless leased */
+};
+
+struct next_reply {
+    GArray *assignments;
+    double time;
+    enum session_state state;
+    bool done;        /* a stopping rule holds, and there is nothing to do */
+    double ask_again; /* with no assignment, when there may be one; else INFINITY */
+};
+void next_reply_clear(struct next_reply *reply);
+typedef struct next_reply NextReply;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NextReply, next_reply_clear)
+
+bool session_next(struct session *session, const struct next_request *request,
+                  struct next_reply *reply, GError **error);
+
+/* A schedule for nodes that cannot be polled, within their policies. Give one goal, or neither for
+ * the session's target_sd; the other is NAN. */
+struct plan {
+    double target_sd, readings_per_day;
+    double time, expected_error;
+    int limited_nodes; /* those that their policy lets report less often than that error needs */
+    double *interval, *next_time; /* as in tracker_plan(); the caller frees them */
+};
+bool session_plan(struct session *session, struct plan *plan, GError **error);
+
+/* ---- Live changes ---- */
+
+bool session_change_settings(struct session *session, json_t *patch, GError **error);
+
+struct node_change {
+    int node;
+    struct node_policy policy;
+    bool disabled, forced;
+};
+void session_change_nodes(struct session *session, const struct node_change *changes, size_t count);
+
+/* Makes `graph` the next version and rebuilds the model on it. Nodes that it lacks are retired with
+ * their readings kept. Call session_write() afterwards to share its commit. */
+bool session_replace_graph(struct session *session, struct graph *graph, const char *note,
+                           GError **error);
+/* Replaces the graph by a copy of an earlier version. */
+bool session_restore_graph(struct session *session, int version, GError **error);
+
+/* Each acts on the readings that match, and sets how many *changed. Retracting leaves the model as
+ * if they had never come. Accepting puts them in the map for good. */
+bool session_retract(struct session *session, const struct reading_query *which, const char *reason,
+                     int64_t *changed, GError **error);
+bool session_accept(struct session *session, const struct reading_query *which, const char *reason,
+                    int64_t *changed, GError **error);

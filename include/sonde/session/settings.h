@@ -1,0 +1,50 @@
+/* A session's settings. They are given, stored and shown in one JSON form. */
+#pragma once
+
+#include "sonde/model/tracker.h"
+#include "sonde/store/records.h"
+
+#include <jansson.h>
+
+enum session_clock { SESSION_CLOCK_WALL, SESSION_CLOCK_DATA };
+
+/* A number that is not set is NAN. */
+struct settings {
+    enum session_clock clock;
+    bool paused;
+    struct model_options model;
+    enum strategy strategy;
+    double threshold;
+    struct {
+        double target_sd, max_readings, variance_ratio;
+    } stop;
+    struct {
+        double min, max;
+    } valid_range;
+    struct node_policy node_defaults; /* cost and importance are always set */
+    double lease_seconds, backoff_seconds, snapshot_seconds;
+    double seed;
+    GTimeZone *zone; /* of time_zone; lasts as long as the program */
+
+    /* These point into the JSON that they were read from. */
+    const char *title, *unit; /* or NULL */
+    const char *time_zone;    /* for times that name none */
+    const char *date_order;   /* "dmy", "mdy", "ymd" or NULL */
+    json_t *feed;             /* how live feeds map to this session, or NULL */
+};
+
+/* Refuses unknown members and impossible values by name. */
+bool settings_read(json_t *given, struct settings *settings, GError **error);
+
+/* The same form, with every default filled in. */
+json_t *settings_to_json(const struct settings *settings);
+
+/* A new object: `given` changed by a JSON merge patch (RFC 7396). */
+json_t *settings_patched(json_t *given, json_t *patch);
+
+/* The members that make up a node's policy; ends with NULL. */
+extern const char *const node_policy_names[];
+
+/* Changes the members that `object` has, where null means NAN. `where` begins any message. */
+bool node_policy_read(json_t *object, const char *where, struct node_policy *policy,
+                      GError **error);

@@ -1,0 +1,282 @@
+/* The rows of the store, and the statements that read and write them. Times are Unix seconds, and
+ * NAN stands for none. A visitor's record and its strings last only until it returns; it returns
+ * false to stop. `session` is a session's row number, which is never used twice. */
+#pragma once
+
+#include "sonde/graph/graph.h"
+#include "sonde/store/store.h"
+
+/* ---- Sessions ---- */
+
+struct session_record {
+    int64_t session;
+    const char *name;
+    double created;
+    const char *digest;   /* of what created it, to recognise the same PUT again */
+    const char *settings; /* JSON */
+    int graph_version, node_count, edge_count;
+};
+
+enum session_state { SESSION_WARMING_UP, SESSION_SAMPLING, SESSION_DONE, SESSION_PAUSED };
+
+/* What changes with every reading: enough to list a session without loading its model. */
+struct progress {
+    int64_t session;
+    int64_t last_key;             /* of its readings, which count from 1 in arrival order */
+    int64_t readings;             /* all but the retracted */
+    int64_t held;                 /* of those, the ones outside the map */
+    int64_t rejected;             /* input that was not stored */
+    int64_t repeats;              /* readings equal to their node's previous one */
+    double first_time, last_time; /* of the readings that the model has seen */
+    double asked_time;            /* the latest time given to a `next` */
+    double last_received, last_rejected, last_set_aside; /* by the wall clock */
+    double rate;          /* readings a second, as of last_received */
+    int64_t snapshot_key; /* last_key at the latest snapshot */
+    double snapshot_time;
+    int state; /* enum session_state */
+    double alpha, beta, expected_error, coverage;
+    int coverage_count, failed_refits;
+    int dead_nodes, stuck_nodes;
+};
+
+/* Inserts the session if record->session is 0, and otherwise updates it. Returns its row. */
+int64_t db_save_session(struct db *db, const struct session_record *record);
+void db_save_progress(struct db *db, const struct progress *progress);
+
+/* Every session, or the one called `name`. */
+typedef bool session_visitor(const struct session_record *record, const struct progress *progress,
+                             void *data);
+void db_each_session(struct db *db, const char *name, session_visitor *visit, void *data);
+
+/* Frees the name at once. store_purge() then removes the rows of all such sessions, in short
+ * transactions between which others write. */
+void db_delete_session(struct db *db, int64_t session);
+bool store_purge(struct store *store, GError **error);
+
+/* ---- Readings ---- */
+
+enum reading_status {
+    READING_IN_MAP,
+    READING_HELD,         /* a suspected glitch, which the model may yet let in */
+    READING_OUT_OF_RANGE, /* set aside: the model never sees it */
+    READING_WRONG_CLOCK,  /* likewise */
+    READING_RETRACTED,
+    READING_STATUS_COUNT,
+};
+extern const char *const reading_status_names[READING_STATUS_COUNT]; /* "in_map", "held", ... */
+
+enum reading_flags {
+    READING_LATE = 1,       /* came after its lease had expired */
+    READING_STUCK = 2,      /* part of an unlikely run of equal values */
+    READING_TRUSTED = 4,    /* accepted by an operator */
+    READING_IMPORTED = 8,   /* came in a batch too large to take one by one */
+    READING_UNTIMED = 16,   /* came without a time */
+    READING_ENDS_POST = 32, /* the last of its request */
+};
+
+struct reading_record {
+    int64_t session, key;
+    const char *node;
+    double time, value;
+    int status, flags;
+    double received;
+    const char *id, *gateway;                     /* or NULL */
+    double predicted, predictive_sd;              /* before it was seen */
+    double alpha, beta, expected_error, coverage; /* after its request */
+};
+typedef bool reading_visitor(const struct reading_record *record, void *data);
+
+struct reading_query {
+    int64_t session;
+    int64_t first_key, last_key; /* inclusive, like the times */
+    double from, to;
+    const char *node, *id; /* NULL for any */
+    unsigned statuses;     /* a mask of 1 << status */
+    bool by_time;          /* else in arrival order */
+    bool descending;
+};
+
+/* All of a session's readings, in arrival order: narrow it from there. */
+struct reading_query reading_query_all(int64_t session);
+void db_each_reading(struct db *db, const struct reading_query *query, reading_visitor *visit,
+                     void *data);
+
+/* Appends to `readings` (of struct reading) the latest `limit` by time that are in the map, at
+ * nodes of the graph, with key <= last_key and time <= until; oldest first. */
+void db_read_history(struct db *db, int64_t session, const struct graph *graph, int64_t last_key,
+                     double until, size_t limit, GArray *readings);
+
+void db_add_readings(struct db *db, const struct reading_record *records, size_t count);
+
+struct status_change {
+    int64_t key;
+    int status, added_flags;
+};
+void db_change_status(struct db *db, int64_t session, const struct status_change *change);
+
+/* The readings of one import, of which only the last has a trace. */
+struct import_record {
+    int64_t session, first_key, last_key;
+};
+void db_save_import(struct db *db, const struct import_record *record);
+GArray *db_read_imports(struct db *db, int64_t session); /* of them, by key */
+
+/* Whether a reading with this node, time and value is stored, in any status. */
+bool db_has_reading(struct db *db, const struct reading_record *like);
+
+/* ---- Nodes and gateways ---- */
+
+/* What an operator may set for each node; NAN takes the session's default. */
+struct node_policy {
+    double cost, importance;
+    double min_interval, max_silence; /* seconds */
+    double daily_budget;              /* readings in a UTC day */
+};
+
+#define NODE_POLICY_UNSET                                                                          \
+    {                                                                                              \
+        NAN, NAN, NAN, NAN, NAN                                                                    \
+    }
+
+enum pick_reason {
+    REASON_GAIN,    /* the strategy's choice */
+    REASON_CONFIRM, /* its last reading is held */
+    REASON_PROBE,   /* it has been failing, and its back-off is over */
+    REASON_SILENCE, /* max_silence has passed */
+    REASON_FORCED,
+    REASON_COUNT,
+};
+extern const char *const pick_reason_names[REASON_COUNT];
+
+struct node_record {
+    int64_t session;
+    const char *id;
+    struct node_policy policy;
+    int disabled, forced;
+
+    int64_t readings;             /* not retracted */
+    double last_time, last_value; /* of the latest by time that the model has seen */
+    double latest_stored;         /* the latest time in any status: no duplicate lies beyond */
+    int last_held;
+    int equal_run, stuck;
+    double day; /* of last_time, in days since 1970 */
+    int day_readings;
+
+    int failures, unanswered; /* in a row: reported failures, and expired leases */
+    double retry_time;        /* the end of its back-off */
+
+    const char *lease_gateway; /* NULL when it is not leased */
+    double lease_expires, lease_gain;
+    int lease_reason;
+    int64_t lease_order; /* a gateway gets its leases back in the order they were given */
+};
+typedef bool node_visitor(const struct node_record *record, void *data);
+void db_save_node(struct db *db, const struct node_record *record);
+void db_each_node(struct db *db, int64_t session, node_visitor *visit, void *data);
+
+struct gateway_record {
+    int64_t session;
+    const char *name;
+    double last_contact; /* by the wall clock */
+    int64_t readings, failures, expired_leases, late_readings;
+};
+typedef bool gateway_visitor(const struct gateway_record *record, void *data);
+void db_save_gateway(struct db *db, const struct gateway_record *record);
+void db_each_gateway(struct db *db, int64_t session, gateway_visitor *visit, void *data);
+void db_delete_gateway(struct db *db, int64_t session, const char *name);
+
+/* The nodes that a gateway reaches, as a JSON array of ids; NULL for all. The caller frees it. */
+void db_save_reach(struct db *db, int64_t session, const char *gateway, const char *nodes);
+char *db_read_reach(struct db *db, int64_t session, const char *gateway);
+
+/* ---- Graph versions ---- */
+
+struct graph_record {
+    int64_t session;
+    int version; /* from 1 */
+    double created;
+    const char *note;
+    int node_count, edge_count;
+};
+typedef bool graph_visitor(const struct graph_record *record, void *data);
+
+GBytes *graph_pack(const struct graph *graph); /* the stored form */
+void db_add_graph(struct db *db, const struct graph_record *record, GBytes *packed);
+struct graph *db_read_graph(struct db *db, int64_t session, int version); /* NULL if absent */
+void db_each_graph(struct db *db, int64_t session, graph_visitor *visit, void *data);
+
+/* ---- Checkpoints: the model as it was after the reading `last_key` ---- */
+
+struct checkpoint {
+    int64_t last_key;
+    GBytes *state, *normals;
+};
+/* NULL normals leave the stored ones in place. */
+void db_save_checkpoint(struct db *db, int64_t session, const struct checkpoint *checkpoint);
+bool db_read_checkpoint(struct db *db, int64_t session, struct checkpoint *checkpoint);
+void db_delete_checkpoint(struct db *db, int64_t session);
+void checkpoint_clear(struct checkpoint *checkpoint);
+
+/* ---- Snapshots of the map ---- */
+
+struct snapshot_record {
+    int64_t session, number;
+    double time, created; /* by the session's clock, and by the wall's */
+    const char *cause;    /* "periodic", "stop" or "request" */
+    int graph_version;
+    int64_t readings;
+    double alpha, beta, expected_error, coverage;
+    const char *parameters; /* JSON: the model's timescales and the like */
+};
+typedef bool snapshot_visitor(const struct snapshot_record *record, void *data);
+
+/* `field` has the mean at every node, then the sd, as doubles. Returns the snapshot's number. */
+int64_t db_add_snapshot(struct db *db, const struct snapshot_record *record, GBytes *field);
+/* Those numbered first to last. */
+void db_each_snapshot(struct db *db, int64_t session, int64_t first, int64_t last, bool descending,
+                      snapshot_visitor *visit, void *data);
+/* NULL if it is absent or damaged. */
+GBytes *db_read_snapshot_field(struct db *db, int64_t session, int64_t number);
+
+/* ---- Journals ---- */
+
+enum { STORE_KEPT_REJECTS = 1000 }; /* for each session */
+
+struct reject_record {
+    int64_t session, number;
+    double received;
+    const char *source;         /* "json", "csv", ... */
+    const char *gateway, *node; /* or NULL */
+    int64_t position;           /* its line, or its index in an array */
+    const char *reason;
+};
+typedef bool reject_visitor(const struct reject_record *record, void *data);
+void db_add_reject(struct db *db, const struct reject_record *record);
+/* Newest first, from the number `last` down; likewise the events. */
+void db_each_reject(struct db *db, int64_t session, int64_t last, reject_visitor *visit,
+                    void *data);
+
+/* The audit trail: what operators did, and what the daemon concluded. */
+struct event_record {
+    int64_t session, number;
+    double time;
+    const char *kind, *actor; /* actor is a token's name, or NULL */
+    const char *detail;
+};
+typedef bool event_visitor(const struct event_record *record, void *data);
+void db_add_event(struct db *db, const struct event_record *record);
+void db_each_event(struct db *db, int64_t session, int64_t last, event_visitor *visit, void *data);
+
+/* The outcome of a request that carried an Idempotency-Key. */
+struct receipt_record {
+    int64_t session;
+    const char *gateway, *key; /* gateway is "" when none was named */
+    const char *digest;        /* of the request */
+    double created;
+    const char *outcome; /* JSON */
+};
+typedef bool receipt_visitor(const struct receipt_record *record, void *data);
+void db_save_receipt(struct db *db, const struct receipt_record *record);
+void db_find_receipt(struct db *db, const struct receipt_record *like, receipt_visitor *visit,
+                     void *data);
+void db_expire_receipts(struct db *db, double before);

@@ -1,0 +1,205 @@
+#include "lookahead.h"
+
+#include "../infer/field.h"
+#include "sonde/linalg/linalg.h"
+
+#include <cblas.h>
+#include <math.h>
+
+/* The shortlist has the usual length if that takes under ample_work multiply-adds, and is longer,
+ * up to spare_work, for the first readings: each of those moves the map a lot. */
+static const double ample_work = 1e7;
+static const double spare_work = 2e6;
+enum { FIRST_READINGS = 48 };
+static const double shortest_list = 3;
+enum { USUAL_LIST = 6 };
+/* Pending nodes beyond this much work are not counted as read. */
+static const double pending_work = 2e8;
+static const double fewest_pending = 12;
+enum { POOLED_NUMBERS = 1 << 17, MOST_COLUMNS = 128, UPDATE_NUMBERS = 1 << 22 };
+
+struct lookahead {
+    const struct tracker *model;
+    const struct view *view;
+    const double *worth;
+    size_t n;
+    double *variance;
+
+    int pool_size, pool_capacity; /* columns of C for candidates */
+    int pool_node[MOST_COLUMNS];
+    double pool_score[MOST_COLUMNS];
+    double *pool;
+    bool *pooled; /* for each node */
+
+    int update_count, update_capacity; /* a ring of c / sqrt(c_j + noise) */
+    double *updates;
+};
+
+struct lookahead *lookahead_new(const struct tracker *model, const struct view *view,
+                                const double *worth)
+{
+    size_t n = model->graph->node_count;
+    int fitting = (int)(UPDATE_NUMBERS / n);
+    struct lookahead *l = g_new(struct lookahead, 1);
+    *l = (struct lookahead){model,
+                            view,
+                            worth,
+                            n,
+                            g_memdup2(view->variance, n * sizeof(double)),
+                            .pool_capacity =
+                                CLAMP(POOLED_NUMBERS / (int)n, 2 * USUAL_LIST, MOST_COLUMNS),
+                            .pooled = g_new0(bool, n),
+                            .update_capacity = fitting};
+    l->pool = g_malloc_n(l->pool_capacity, n * sizeof(double));
+    return l;
+}
+
+void lookahead_free(struct lookahead *l)
+{
+    void *owned[] = {l->variance, l->pool, l->pooled, l->updates, l};
+    for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
+        g_free(owned[k]);
+}
+
+const double *lookahead_variance(const struct lookahead *l)
+{
+    return l->variance;
+}
+
+static double noisy_variance(const struct lookahead *l, int node)
+{
+    return l->variance[node] + prior_noise(l->model->prior, node);
+}
+
+static double removed_by(const struct lookahead *l, int slot)
+{
+    const double *column = l->pool + slot * l->n;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < l->n; i++)
+        sum += l->worth[i] * column[i] * column[i];
+    return sum / noisy_variance(l, l->pool_node[slot]);
+}
+
+static void drop(struct lookahead *l, int slot)
+{
+    l->pooled[l->pool_node[slot]] = false;
+    l->pool_node[slot] = l->pool_node[--l->pool_size];
+    l->pool_score[slot] = l->pool_score[l->pool_size];
+    memmove(l->pool + slot * l->n, l->pool + l->pool_size * l->n, l->n * sizeof(double));
+}
+
+/* Drops the candidates that scored least when last looked at. */
+static void make_room(struct lookahead *l, int count)
+{
+    while (l->pool_size + count > l->pool_capacity) {
+        int worst = 0;
+        for (int slot = 1; slot < l->pool_size; slot++)
+            worst = l->pool_score[slot] < l->pool_score[worst] ? slot : worst;
+        drop(l, worst);
+    }
+}
+
+static void add_to_pool(struct lookahead *l, int count, const int *nodes)
+{
+    int n = (int)l->n, updates = MIN(l->update_count, l->update_capacity);
+    make_room(l, count);
+    double *column = l->pool + l->pool_size * l->n;
+    field_columns(l->model->posterior, l->view->time, count, nodes, column);
+    const double *recalled = l->view->recalled;
+    for (int b = 0; b < count; b++, column += n) {
+        for (int i = 0; i < n; i++)
+            column[i] *= sqrt(recalled[i] * recalled[nodes[b]]);
+        if (updates > 0)
+            cblas_dgemv(CblasColMajor, CblasNoTrans, n, updates, -1, l->updates, n,
+                        l->updates + nodes[b], n, 1, column, 1);
+        l->pooled[nodes[b]] = true;
+        l->pool_node[l->pool_size++] = nodes[b];
+    }
+}
+
+/* The open nodes outside the pool that would remove the most of their own variance, one from each
+ * of `length` regions. Without regions the list would hold only outposts, or one cluster. */
+static int shortlist(const struct lookahead *l, const bool *open, const double *price, int length,
+                     int *nodes)
+{
+    const int *locality = l->model->kernels->locality;
+    g_autofree double *guesses = linalg_zeros(length, 1);
+    memset(nodes, -1, length * sizeof *nodes);
+    for (int i = 0; i < (int)l->n; i++) {
+        if (!open[i] || l->pooled[i])
+            continue;
+        double guess =
+            l->worth[i] * l->variance[i] * l->variance[i] / noisy_variance(l, i) / price[i];
+        size_t region = (size_t)(locality ? locality[i] : i) * length / l->n;
+        if (nodes[region] < 0 || clearly_above(guess, guesses[region])) {
+            nodes[region] = i;
+            guesses[region] = guess;
+        }
+    }
+    int count = 0;
+    for (int region = 0; region < length; region++)
+        if (nodes[region] >= 0)
+            nodes[count++] = nodes[region];
+    return count;
+}
+
+int lookahead_best(struct lookahead *l, const bool *open, const double *price)
+{
+    double column_cost = field_column_cost(l->model->posterior) + (double)l->n * l->update_count;
+    double least = CLAMP(ample_work / column_cost, shortest_list, USUAL_LIST);
+    double spare = l->model->posterior->count < FIRST_READINGS ? spare_work / column_cost : 0;
+    int length = (int)MIN(MAX(least, spare), l->pool_capacity / 2.0);
+    g_autofree int *nodes = g_new(int, (unsigned)length);
+    int count = shortlist(l, open, price, length, nodes);
+    if (count > 0)
+        add_to_pool(l, count, nodes);
+
+    int best = -1;
+    double most = 0;
+    for (int slot = 0; slot < l->pool_size; slot++) {
+        int node = l->pool_node[slot];
+        double score = open[node] ? removed_by(l, slot) / price[node] : 0;
+        l->pool_score[slot] = score;
+        if (open[node] && (best < 0 || clearly_above(score, most))) {
+            best = node;
+            most = score;
+        }
+    }
+    return best;
+}
+
+double lookahead_read(struct lookahead *l, int node)
+{
+    int n = (int)l->n, slot = 0;
+    if (!l->pooled[node])
+        add_to_pool(l, 1, &node);
+    while (l->pool_node[slot] != node)
+        slot++;
+    double share = removed_by(l, slot) / (cblas_ddot(n, l->worth, 1, l->variance, 1) + DBL_MIN);
+
+    if (l->update_count < l->update_capacity)
+        l->updates = g_realloc_n(l->updates, l->update_count + 1, l->n * sizeof(double));
+    double *update = l->updates + (l->update_count++ % l->update_capacity) * l->n;
+    double scale = 1 / sqrt(noisy_variance(l, node));
+    for (int i = 0; i < n; i++) {
+        update[i] = scale * l->pool[slot * l->n + i];
+        l->variance[i] = fmax(l->variance[i] - update[i] * update[i], 1e-9 * l->variance[i]);
+    }
+    drop(l, slot);
+    for (int other = 0; other < l->pool_size; other++)
+        cblas_daxpy(n, -update[l->pool_node[other]], update, 1, l->pool + other * l->n, 1);
+    return CLAMP(share, 0, 1);
+}
+
+void lookahead_expect(struct lookahead *l, int count, const int *nodes)
+{
+    double affordable = pending_work / field_column_cost(l->model->posterior);
+    count = (int)fmin(count, fmax(affordable, fewest_pending));
+    for (int first = 0, batch = 0; first < count; first += batch) {
+        batch = MIN(count - first, USUAL_LIST);
+        add_to_pool(l, batch, nodes + first);
+        for (int k = first; k < first + batch; k++)
+            lookahead_read(l, nodes[k]);
+    }
+}

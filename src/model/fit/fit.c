@@ -1,0 +1,301 @@
+#include "fit.h"
+
+#include "blocks.h"
+#include "node_scale.h"
+#include "sonde/linalg/linalg.h"
+
+#include <math.h>
+
+/* Typical weights of standardised values, and how far their logarithms may stray. */
+static const double flat_level = 100; /* never fitted */
+static const double still_spatial = 0.1;
+static const double still_local = 0.03;
+static const double slow_level = 0.5;
+static const double slow_spatial = 0.15;
+static const double slow_local = 0.02;
+static const double fast_level = 0.1;
+static const double fast_spatial = 0.3;
+static const double fast_local = 0.03;
+static const double cycle_share = 0.3; /* of the fast weights */
+static const double history_weight = 0.2;
+static const double with_climatology = 0.3; /* what is left of the other weights */
+static const double typical_noise = 0.025;
+static const double fast_rounds = 4;
+static const double slow_rounds = 20;
+static const double weight_sd = 2;
+static const double timescale_sd = 1.5;
+static const double anchored_sd = 1;
+
+static const double least_noise = 1e-6;
+static const double least_range =
+    1e-140;                             /* below it squares underflow, and values count as equal */
+static const double longest_step = 1.5; /* in a logarithm */
+static const double enough_gain = 0.2;  /* nats */
+enum { MOST_STEPS = 10 };
+static const double bend_price = 0.5;     /* nats for each doubling of the bend */
+static const double bend_share = 0.005;   /* and for each reading */
+static const double bend_tolerance = 1.1; /* on the absolute error */
+
+static void measure_scale(const struct fit_request *request, struct parameters *parameters)
+{
+    double mean = 0, squares = 0, count = 0;
+    parameters->centre = 0;
+    parameters->unit = 1;
+    for (int w = 0; w < request->window_count; w++)
+        for (size_t k = 0; k < request->windows[w].count; k++) { /* Welford */
+            double value =
+                standardise(parameters, request->climatology, &request->windows[w].samples[k]);
+            double step = value - mean;
+            mean += step / ++count;
+            squares += step * (value - mean);
+        }
+    parameters->centre = mean;
+    if (squares > 0)
+        parameters->unit = sqrt(squares / (count - 1));
+}
+
+static double cycle_period(double cadence, double span)
+{
+    if (cadence < DAY / 3)
+        return span > DAY / 2 ? DAY : 0;
+    return cadence < YEAR / 3 && span > YEAR / 2 ? YEAR : 0;
+}
+
+static struct parameters typical(const struct fit_request *request, const struct warp *warp)
+{
+    struct series newest = request->windows[request->window_count - 1];
+    double cadence = series_cadence(newest), span = series_span(newest, cadence);
+    /* A round takes as long as reading a twentieth of the nodes does, or fifty of them. */
+    double between_readings = span / fmax((double)newest.count, 1);
+    double round = fmax(cadence, between_readings * fmin(request->kernels->node_count / 20.0, 50));
+    struct parameters p = {.noise = typical_noise,
+                           .timescale = {INFINITY, slow_rounds * round, fast_rounds * round},
+                           .period = cycle_period(cadence, span),
+                           .warp = *warp};
+    measure_scale(request, &p);
+
+    const double level[] = {0, slow_level, fast_level, cycle_share * fast_level};
+    const double local[] = {still_local, slow_local, fast_local, cycle_share * fast_local};
+    const double spatial[] = {still_spatial, slow_spatial, fast_spatial,
+                              cycle_share * fast_spatial};
+    for (int t = 0; t < (p.period > 0 ? TEMPORAL_COUNT : TEMPORAL_CYCLE); t++)
+        for (int s = 0; s < SPATIAL_DOUBT; s++) {
+            double weight = s == SPATIAL_LEVEL   ? level[t]
+                            : s == SPATIAL_LOCAL ? local[t]
+                                                 : spatial[t] / FEATURE_LEVELS;
+            if (request->climatology)
+                weight = s < SPATIAL_HISTORY ? with_climatology * weight
+                                             : history_weight * spatial[t] / fast_spatial;
+            p.weight[t][s] = spatial_kernel(request->kernels, request->climatology, s) ? weight : 0;
+        }
+    p.weight[TEMPORAL_STILL][SPATIAL_LEVEL] = flat_level;
+    p.weight[TEMPORAL_STILL][SPATIAL_DOUBT] =
+        request->climatology ? fmin(pow(p.unit, -2), 1e250) : 0;
+    return p;
+}
+
+static const double *normal_node_scale(const struct fit_request *request)
+{
+    return request->climatology ? request->climatology->node_scale : NULL;
+}
+
+static struct warp first_warp(const struct fit_request *request)
+{
+    return request->climatology ? request->climatology->header.warp : (struct warp){0};
+}
+
+struct prior *fit_guess(const struct fit_request *request)
+{
+    struct warp warp = first_warp(request);
+    struct parameters parameters = typical(request, &warp);
+    return prior_new(request->kernels, request->climatology, &parameters,
+                     normal_node_scale(request));
+}
+
+struct search {
+    const struct fit_request *request;
+    GPtrArray *blocks;
+    double centre[UNKNOWN_COUNT], precision[UNKNOWN_COUNT]; /* precision 0: not fitted */
+    struct prior *best;
+    double cost;
+};
+
+static void set_hyperpriors(struct search *search, struct parameters *usual)
+{
+    struct parameters anchor = search->request->anchor ? *search->request->anchor : *usual;
+    for (int x = 0; x < UNKNOWN_COUNT; x++) {
+        bool fitted =
+            *evidence_unknown(usual, x) > 0 && x != TEMPORAL_STILL * SPATIAL_COUNT + SPATIAL_LEVEL;
+        bool anchored = search->request->anchor && *evidence_unknown(&anchor, x) > 0;
+        double sd = anchored ? anchored_sd : x > UNKNOWN_NOISE ? timescale_sd : weight_sd;
+        search->centre[x] = fitted ? log(*evidence_unknown(anchored ? &anchor : usual, x)) : 0;
+        search->precision[x] = fitted ? 1 / (sd * sd) : 0;
+    }
+}
+
+static double cost_of(const struct search *search, struct prior *prior)
+{
+    double cost = 0;
+    for (unsigned b = 0; b < search->blocks->len; b++)
+        cost += block_cost(search->blocks->pdata[b], prior);
+    for (int x = 0; x < UNKNOWN_COUNT; x++)
+        if (search->precision[x] > 0)
+            cost += search->precision[x] / 2 *
+                    pow(log(*evidence_unknown(&prior->parameters, x)) - search->centre[x], 2);
+    return cost;
+}
+
+/* Rounding to the sensor's step adds step^2 / 12. */
+static double noise_floor(const struct fit_request *request, const struct parameters *parameters)
+{
+    return CLAMP(pow(request->resolution / parameters->unit, 2) / 12, least_noise, 1e6);
+}
+
+/* Newton's step. */
+static bool find_step(const struct search *search, double *step)
+{
+    struct prior *best = search->best;
+    struct slopes slopes = {0};
+    for (unsigned b = 0; b < search->blocks->len; b++)
+        block_add_slopes(search->blocks->pdata[b], best, &slopes);
+
+    const double frozen = 1e12;
+    bool at_floor = best->parameters.noise <= noise_floor(search->request, &best->parameters);
+    for (int x = 0; x < UNKNOWN_COUNT; x++) {
+        double precision = search->precision[x];
+        double stray =
+            precision > 0 ? log(*evidence_unknown(&best->parameters, x)) - search->centre[x] : 0;
+        step[x] = -(slopes.gradient[x] + precision * stray);
+        bool stuck = precision == 0 || (x == UNKNOWN_NOISE && at_floor && step[x] < 0);
+        /* A variance that the data push down is costlier in its logarithm than the information
+         * says, by its own slope. */
+        slopes.curvature[x][x] += stuck ? frozen : precision + fmax(slopes.gradient[x], 0) / 2;
+    }
+    return linalg_solve(UNKNOWN_COUNT, slopes.curvature[0], 1, step);
+}
+
+/* Returns the drop in cost; 0 if no step lowers it. */
+static double improve(struct search *search)
+{
+    enum { SHORTENINGS = 3 };
+    const struct fit_request *request = search->request;
+    double step[UNKNOWN_COUNT];
+    if (!find_step(search, step))
+        return 0;
+    for (int attempt = 0; attempt < SHORTENINGS; attempt++) {
+        double length = pow(0.35, attempt);
+        struct parameters parameters = search->best->parameters;
+        for (int x = 0; x < UNKNOWN_COUNT; x++)
+            if (search->precision[x] > 0)
+                *evidence_unknown(&parameters, x) *=
+                    exp(length * CLAMP(step[x], -longest_step, longest_step));
+        parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
+        struct prior *trial = prior_new(request->kernels, request->climatology, &parameters,
+                                        search->best->node_scale);
+        double cost = cost_of(search, trial), drop = search->cost - cost;
+        if (drop > 0) {
+            prior_unref(search->best);
+            search->best = trial;
+            search->cost = cost;
+            return drop;
+        }
+        prior_unref(trial);
+    }
+    return 0;
+}
+
+static struct misfit misfit_under(const struct search *search, struct warp warp)
+{
+    struct parameters parameters = {.warp = warp};
+    struct misfit misfit = {0};
+    measure_scale(search->request, &parameters);
+    for (unsigned b = 0; b < search->blocks->len; b++)
+        block_add_misfit(search->blocks->pdata[b], &parameters, &misfit);
+    return misfit;
+}
+
+/* The bend with the best evidence under the blocks' present factors, the scale being free. Evidence
+ * alone would stretch the larger of two clusters and blur the other, so a bend must also predict
+ * about as well as none. */
+static struct warp choose_warp(const struct search *search)
+{
+    enum { RUNGS = 6 }; /* bends of 1, 2, 4, ... either way */
+    struct series readings = search->request->whole;
+    double low = INFINITY, high = -INFINITY, least_cost = INFINITY;
+    for (size_t k = 0; k < readings.count; k++) {
+        low = fmin(low, readings.samples[k].value);
+        high = fmax(high, readings.samples[k].value);
+    }
+    struct warp best = {0};
+    double plain_error = misfit_under(search, best).error;
+    for (int rung = -RUNGS; rung <= RUNGS && high - low > least_range; rung++) {
+        struct warp warp = {rung < 0 ? high : low, rung < 0 ? low - high : high - low,
+                            ldexp(1, abs(rung) - 1)};
+        warp = rung == 0 ? (struct warp){0} : warp;
+        struct misfit misfit = misfit_under(search, warp);
+        double cost = misfit.count / 2 * log(misfit.quadratic) - misfit.log_slope +
+                      (bend_price + bend_share * misfit.count) * abs(rung);
+        if (cost < least_cost && misfit.error <= bend_tolerance * plain_error) {
+            least_cost = cost;
+            best = warp;
+        }
+    }
+    return best;
+}
+
+/* Puts the search at the given values where there are any, under the given warp. */
+static void begin(struct search *search, const struct warp *warp, const struct prior *start,
+                  const double *node_scale)
+{
+    const struct fit_request *request = search->request;
+    struct parameters parameters = typical(request, warp);
+    struct parameters before = start ? start->parameters : parameters;
+    set_hyperpriors(search, &parameters);
+    for (int x = 0; x < UNKNOWN_COUNT; x++)
+        if (search->precision[x] > 0 && *evidence_unknown(&before, x) > 0)
+            *evidence_unknown(&parameters, x) = *evidence_unknown(&before, x);
+    parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
+    struct prior *prior =
+        prior_new(request->kernels, request->climatology, &parameters, node_scale);
+    prior_unref(search->best); /* which start may be */
+    search->best = prior;
+    search->cost = cost_of(search, prior);
+}
+
+/* Chooses the warp and the node scales anew, from the factors that the blocks hold. */
+static void reshape(struct search *search)
+{
+    const struct fit_request *request = search->request;
+    struct warp warp = choose_warp(search);
+    g_autofree double *node_scale =
+        node_scale_estimate(request->graph, search->blocks, search->best);
+    begin(search, &warp, search->best, node_scale);
+}
+
+static void descend(struct search *search, int steps)
+{
+    while (steps-- > 0 && isfinite(search->cost) && improve(search) > enough_gain)
+        continue;
+}
+
+struct prior *fit_prior(const struct fit_request *request)
+{
+    enum { STEPS_BEFORE_WARP = 2 };
+    g_autoptr(GPtrArray) blocks =
+        blocks_choose(request->windows, request->window_count, request->kernels->locality);
+    struct search search = {request, blocks};
+    struct warp warp = request->start ? request->start->parameters.warp : first_warp(request);
+    begin(&search, &warp, request->start,
+          request->start ? request->start->node_scale : normal_node_scale(request));
+    if (!request->climatology && !request->start) {
+        descend(&search, STEPS_BEFORE_WARP);
+        search.cost = cost_of(&search, search.best); /* a refused step left its own factors */
+    }
+    /* A climatology brings its own warp and node scales, from far more readings. */
+    if (!request->climatology && isfinite(search.cost))
+        reshape(&search);
+    descend(&search, MOST_STEPS);
+    if (!isfinite(search.cost))
+        g_clear_pointer(&search.best, prior_unref);
+    return search.best;
+}

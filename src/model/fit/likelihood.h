@@ -1,0 +1,46 @@
+/* The evidence for a prior from one block of readings, and its derivatives. With a = G^-1 z,
+ *     cost = (z'a + log det G) / 2,     d cost / d x = (tr(G^-1 G_x) - a' G_x a) / 2,
+ * and the curvature is the average information (G_x a)' G^-1 (G_y a) / 2. */
+#pragma once
+
+#include "../prior/prior.h"
+
+/* Unknowns, each as its logarithm: every weight, then these. */
+enum {
+    UNKNOWN_NOISE = TEMPORAL_COUNT * SPATIAL_COUNT,
+    UNKNOWN_SLOW_TIMESCALE,
+    UNKNOWN_FAST_TIMESCALE,
+    UNKNOWN_COUNT,
+};
+
+double *evidence_unknown(struct parameters *parameters, int x);
+
+struct slopes {
+    double gradient[UNKNOWN_COUNT], curvature[UNKNOWN_COUNT][UNKNOWN_COUNT];
+};
+
+struct block;
+
+/* Copies the samples, which are in time order. */
+struct block *block_new(const struct sample *samples, int count);
+void block_free(struct block *block);
+
+/* INFINITY if G cannot be factored. The block keeps G's factor for the calls below. */
+double block_cost(struct block *block, const struct prior *prior);
+
+/* Adds to the slopes at the last block_cost. Uses the factor up. */
+void block_add_slopes(struct block *block, const struct prior *prior, struct slopes *slopes);
+
+/* Adds each reading's squared leave-one-out surprise, and 1, at its node. Uses the factor up. */
+void block_add_residuals(struct block *block, double *squares, double *counts);
+
+struct misfit {
+    double count;
+    double quadratic; /* z' G^-1 z */
+    double log_slope; /* sum of log dz/dy */
+    double error;     /* sum of absolute errors in predicting each reading from those before it */
+};
+
+/* Adds to the misfit, for the readings standardised by other parameters. */
+void block_add_misfit(const struct block *block, const struct parameters *parameters,
+                      struct misfit *misfit);

@@ -1,0 +1,111 @@
+/* Readings that have left the working set still count, through each node's latest. Such a reading
+ * measures the present value with, added to its noise, the variance of all the change since. */
+#include "../state.h"
+#include "sonde/linalg/linalg.h"
+
+#include <math.h>
+
+struct memory {
+    double value, error; /* standardised; the error is a variance */
+};
+
+/* Nodes read together share their change, which is kept between calls. */
+struct change {
+    double lag, factor[TEMPORAL_COUNT];
+};
+
+static bool remember(struct tracker *model, int node, double time, struct change *change,
+                     struct memory *memory)
+{
+    const struct prior *prior = model->prior;
+    const struct tally *tally = &model->tallies[node];
+    if (tally->count == 0 || model->posterior->slot[node] >= 0)
+        return false;
+    if (isnan(model->latest_value[node]))
+        model->latest_value[node] = standardise(&prior->parameters, prior->climatology,
+                                                &(struct sample){tally->time, tally->value, node});
+    if (change->lag != time - tally->time) {
+        change->lag = time - tally->time;
+        for (int t = 0; t < prior->temporal_count; t++) /* 2 (cov(0) - cov(lag)) */
+            change->factor[t] = 2 * (1 - temporal_correlation(&prior->parameters, t, change->lag));
+    }
+    *memory =
+        (struct memory){model->latest_value[node],
+                        prior_noise(prior, node) + prior_variance(prior, node, change->factor)};
+    return true;
+}
+
+static void update(struct memory memory, double *mean, double *variance)
+{
+    *mean += *variance / (*variance + memory.error) * (memory.value - *mean);
+    *variance *= memory.error / (*variance + memory.error);
+}
+
+void model_recall_node(struct tracker *model, int node, double time, double *mean, double *variance)
+{
+    struct memory memory;
+    if (remember(model, node, time, &(struct change){0}, &memory))
+        update(memory, mean, variance);
+}
+
+/* The sparse kernel with about one landmark for each of `count` readings, but finer than the
+ * working set; NULL on a small graph. */
+static const struct kernel *unresolved_kernel(const struct tracker *model, int count)
+{
+    const struct kernel *nearest = NULL;
+    double least = INFINITY, wanted = MAX(2 * model->limits.kept, count);
+    for (int l = 0; l < FEATURE_LEVELS && model->kernels->levels[l]; l++) {
+        double gap = fabs(log(model->kernels->levels[l]->landmark_count / wanted));
+        nearest = gap < least ? &model->kernels->kernel[SPATIAL_SMOOTH + l] : nearest;
+        least = fmin(least, gap);
+    }
+    return nearest;
+}
+
+/* What the working set missed is mostly at scales below its spacing, so residuals r_j nearby are
+ * averaged, mean_i += sum K_ij w_j r_j / (1 + sum K_ij w_j), where w_j is the variance that j
+ * shares with its neighbours over the rest. Variances stay as they are, which errs on the safe
+ * side. */
+static void spread_residuals(const struct tracker *model, struct view *view, int count,
+                             const int *nodes, const struct memory *memories)
+{
+    const struct prior *prior = model->prior;
+    const struct kernel *which = unresolved_kernel(model, count);
+    if (!which || count == 0)
+        return;
+    g_autofree double *weighted = linalg_zeros(2, count);
+    g_autofree double *sums = linalg_zeros(2, prior->node_count);
+    for (size_t k = 0; k < (size_t)count; k++) {
+        int node = nodes[k];
+        double alone = 0;
+        for (int t = 0; t < prior->temporal_count; t++)
+            alone += prior->kernel[t].identity * prior_node_scale(prior, t, node) *
+                     prior_node_scale(prior, t, node);
+        weighted[2 * k] = MAX(view->variance[node] - alone, 0) / (memories[k].error + alone);
+        weighted[2 * k + 1] = weighted[2 * k] * (memories[k].value - view->mean[node]);
+    }
+    kernel_apply(which, count, nodes, 2, weighted, sums);
+    for (size_t i = 0; i < (size_t)prior->node_count; i++)
+        if (model->posterior->slot[i] < 0)
+            view->mean[i] += sums[2 * i + 1] / (1 + sums[2 * i]);
+}
+
+void model_recall_all(struct tracker *model, struct view *view)
+{
+    unsigned n = model->graph->node_count;
+    g_autofree int *nodes = g_new(int, n);
+    g_autofree struct memory *memories = g_new(struct memory, n);
+    struct change change = {0};
+    int count = 0;
+    for (int i = 0; i < (int)n; i++) {
+        view->recalled[i] = 1;
+        if (remember(model, i, view->time, &change, &memories[count]))
+            nodes[count++] = i;
+    }
+    spread_residuals(model, view, count, nodes, memories);
+    for (int k = 0; k < count; k++) {
+        double before = view->variance[nodes[k]];
+        update(memories[k], &view->mean[nodes[k]], &view->variance[nodes[k]]);
+        view->recalled[nodes[k]] = view->variance[nodes[k]] / before;
+    }
+}

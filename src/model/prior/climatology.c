@@ -1,0 +1,280 @@
+#include "climatology.h"
+
+#include "covariance.h"
+#include "sonde/linalg/linalg.h"
+
+#include <math.h>
+
+enum { COVARIANCE, STEP_COVARIANCE, NEARBY, NEARBY_STEPS, DOUBT };
+enum { MAX_ROWS = 4000, LEVEL_PASSES = 8 };
+static const double row_doubt = 0.2;          /* readings; shrinks what a thin row has in common */
+static const double typical_readings = 20;    /* a node's scale starts as this many typical ones */
+static const double readings_per_glimpse = 4; /* successive readings are not independent */
+
+struct climatology *climatology_new(int node_count, const struct climatology_header *header)
+{
+    struct climatology *climatology = g_atomic_rc_box_new0(struct climatology);
+    climatology->header = *header;
+    climatology->node_count = node_count;
+    climatology->level = linalg_zeros(node_count, 1);
+    climatology->node_scale = linalg_zeros(node_count, 1);
+    climatology->harmonics = linalg_zeros(2 * (size_t)node_count, header->harmonic_count);
+    for (int k = COVARIANCE; k <= DOUBT; k++) {
+        climatology->kernels[k].node_count = node_count;
+        if (k == DOUBT)
+            climatology->kernels[k].own = linalg_zeros(node_count, 1);
+        else if (header->has_covariance)
+            climatology->kernels[k].dense = linalg_zeros(node_count, node_count);
+    }
+    return climatology;
+}
+
+/* Departures from normal, as they are peeled. */
+struct residuals {
+    struct sample *samples;
+    size_t count;
+    int node_count;
+    double *readings; /* at each node */
+    int *row;         /* of each sample */
+};
+
+/* Rows count back from the latest, and are wide enough to hold a sixteenth of the nodes. An outage
+ * is one empty row. */
+static int *number_rows(struct series history, int node_count)
+{
+    double cadence = series_cadence(history);
+    double between_readings = series_span(history, cadence) / (double)history.count;
+    double width = fmax(cadence, between_readings * fmax(node_count / 16.0, 2));
+    double latest = history.samples[history.count - 1].time, before = 0;
+    int *row = g_new0(int, history.count);
+    for (size_t k = history.count - 1; k-- > 0;) {
+        double back = round((latest - history.samples[k].time) / width);
+        row[k] = row[k + 1] + (int)fmin(back - before, 2);
+        before = back;
+    }
+    return row;
+}
+
+/* What the readings of the row that begins at `first` have in common. */
+static double row_effect(const struct residuals *r, size_t first, size_t *end)
+{
+    double sum = 0;
+    for (*end = first; *end < r->count && r->row[*end] == r->row[first]; ++*end)
+        sum += r->samples[*end].value;
+    return sum / ((double)(*end - first) + row_doubt);
+}
+
+/* value = level of the node + effect of the row, so that a node read mostly in cold hours does not
+ * seem a cold place. Subtracts the levels and adds them to level[]. */
+static void remove_levels(const struct residuals *r, double *level)
+{
+    for (int pass = 0; pass < LEVEL_PASSES; pass++) {
+        g_autofree double *shift = linalg_zeros(r->node_count, 1);
+        for (size_t first = 0, end = 0; first < r->count; first = end) {
+            double effect = row_effect(r, first, &end) * (pass > 0);
+            for (size_t k = first; k < end; k++)
+                shift[r->samples[k].node] +=
+                    (r->samples[k].value - effect) / r->readings[r->samples[k].node];
+        }
+        for (size_t k = 0; k < r->count; k++)
+            r->samples[k].value -= shift[r->samples[k].node];
+        for (int i = 0; i < r->node_count; i++)
+            level[i] += shift[i];
+    }
+}
+
+/* Fills each node's standard deviation, and returns their root mean square. */
+static double measure_node_scale(const struct residuals *r, double *node_scale)
+{
+    double all = 0, squares = 0;
+    memset(node_scale, 0, r->node_count * sizeof(double));
+    for (size_t first = 0, end = 0; first < r->count; first = end) {
+        double effect = row_effect(r, first, &end);
+        for (size_t k = first; k < end; k++) {
+            double square = pow(r->samples[k].value - effect, 2);
+            node_scale[r->samples[k].node] += square;
+            all += square / (double)r->count;
+        }
+    }
+    for (int i = 0; i < r->node_count; i++) {
+        double variance =
+            (node_scale[i] + typical_readings * all) / (r->readings[i] + typical_readings);
+        node_scale[i] = all > 0 ? sqrt(variance) : 1;
+        squares += node_scale[i] * node_scale[i] / r->node_count;
+    }
+    return sqrt(squares);
+}
+
+/* The mean level of the other nodes that are most like this one. */
+static double level_nearby(const struct residuals *r, const struct kernel *guess,
+                           const double *level, double mean, size_t node)
+{
+    size_t n = r->node_count;
+    double sum = DBL_EPSILON * mean, total = DBL_EPSILON;
+    for (size_t j = 0; guess->dense && j < n; j++) {
+        double known = r->readings[j] / (r->readings[j] + typical_readings);
+        double likeness =
+            j == node ? 0 : known * pow(guess->dense[node * n + j] / guess->dense[0], 8);
+        sum += likeness * level[j];
+        total += likeness;
+    }
+    return sum / total;
+}
+
+/* Shrinks each level toward those nearby, the more the fewer its readings, and notes the variance
+ * of its error. */
+static void shrink_levels(const struct residuals *r, const struct kernel *guess,
+                          struct climatology *climatology)
+{
+    size_t n = r->node_count;
+    g_autofree double *nearby = linalg_zeros(n, 1);
+    double *level = climatology->level, mean = 0, between = DBL_MIN;
+    for (size_t i = 0; i < n; i++)
+        mean += level[i] * r->readings[i] / (double)r->count;
+    for (size_t i = 0; i < n; i++) {
+        nearby[i] = level_nearby(r, guess, level, mean, i);
+        between += pow(level[i] - nearby[i], 2) * r->readings[i] / (double)r->count;
+    }
+    for (size_t i = 0; i < n; i++) {
+        double sampling =
+            readings_per_glimpse * climatology->node_scale[i] * climatology->node_scale[i];
+        double shrinkage = sampling / (sampling + between * r->readings[i]);
+        level[i] += shrinkage * (nearby[i] - level[i]);
+        climatology->kernels[DOUBT].own[i] = shrinkage * between;
+    }
+}
+
+static void scale_to_unit_variance(size_t count, double *values)
+{
+    double squares = 0, seen = 0;
+    for (size_t k = 0; k < count; k++)
+        if (!isnan(values[k])) {
+            squares += values[k] * values[k];
+            seen++;
+        }
+    double scale = squares > 0 ? sqrt(seen / squares) : 1;
+    for (size_t k = 0; k < count; k++)
+        values[k] *= scale;
+}
+
+static void learn_covariances(const struct residuals *r, const struct kernel *guess,
+                              struct climatology *climatology)
+{
+    size_t n = r->node_count, row_count = MIN(r->row[0] + 1, MAX_ROWS);
+    g_autofree double *rows = linalg_zeros(n, row_count);
+    for (size_t k = 0; k < n * row_count; k++)
+        rows[k] = NAN;
+    for (size_t k = 0; k < r->count; k++) {
+        size_t back = r->row[k];
+        int node = r->samples[k].node;
+        if (back < row_count)
+            rows[(row_count - 1 - back) * n + node] =
+                r->samples[k].value / climatology->node_scale[node];
+    }
+    scale_to_unit_variance(n * row_count, rows);
+    g_autofree double *loading = linalg_zeros(n, 1);
+    for (size_t i = 0; i < n; i++)
+        loading[i] = 1 / climatology->node_scale[i];
+    scale_to_unit_variance(n, loading);
+    struct kernel loaded = *guess; /* the level is the same at every node, whatever its scale */
+    loaded.loading = loading;
+    g_autofree double *start = linalg_zeros(n, n);
+    g_autofree int *nodes = g_new(int, n);
+    for (size_t i = 0; i < n; i++)
+        nodes[i] = (int)i;
+    for (size_t i = 0; i < n; i++)
+        kernel_column(&loaded, (int)i, (int)n, nodes, start + i * n);
+
+    covariance_with_gaps((int)n, (int)row_count, rows, start,
+                         climatology->kernels[COVARIANCE].dense);
+    for (size_t k = 0; k + n < n * row_count; k++)
+        rows[k] = rows[k + n] - rows[k];
+    scale_to_unit_variance(n * (row_count - 1), rows);
+    covariance_with_gaps((int)n, (int)row_count - 1, rows, start,
+                         climatology->kernels[STEP_COVARIANCE].dense);
+
+    /* Distant nodes correlate by chance in a short history. A product of kernels is a kernel. */
+    for (size_t e = 0; e < n * n && guess->dense; e++) {
+        double taper = pow(guess->dense[e] / guess->dense[0], 2);
+        climatology->kernels[NEARBY].dense[e] = taper * climatology->kernels[COVARIANCE].dense[e];
+        climatology->kernels[NEARBY_STEPS].dense[e] =
+            taper * climatology->kernels[STEP_COVARIANCE].dense[e];
+    }
+}
+
+struct climatology *climatology_learn(struct series history, const struct warp *warp,
+                                      const struct kernel *guess)
+{
+    int n = guess->node_count;
+    g_autofree struct sample *samples =
+        g_memdup2(history.samples, history.count * sizeof(struct sample));
+    g_autofree double *readings = linalg_zeros(n, 1);
+    for (size_t k = 0; k < history.count; k++) {
+        samples[k].value = warp_forward(warp, samples[k].value);
+        readings[samples[k].node]++;
+    }
+    g_autofree int *row = number_rows(history, n);
+    struct residuals r = {samples, history.count, n, readings, row};
+
+    struct climatology *climatology = climatology_new(
+        n, &(struct climatology_header){*warp, samples[r.count - 1].time, r.count, MAX_HARMONICS,
+                                        .has_covariance = n <= DENSE_MAX_NODES});
+    struct climatology_header *header = &climatology->header;
+    remove_levels(&r, climatology->level);
+    measure_node_scale(&r, climatology->node_scale);
+    header->harmonic_count = harmonics_remove(samples, r.count, n, climatology->node_scale,
+                                              header->period, climatology->harmonics);
+    climatology->harmonics =
+        g_realloc_n(climatology->harmonics, 2 * sizeof(double) * n, header->harmonic_count);
+    remove_levels(&r, climatology->level);
+    double typical = measure_node_scale(&r, climatology->node_scale);
+    shrink_levels(&r, guess, climatology);
+    if (header->has_covariance)
+        learn_covariances(&r, guess, climatology);
+    for (int i = 0; i < n; i++)
+        climatology->node_scale[i] /= typical;
+    return climatology;
+}
+
+void climatology_add(const struct climatology *climatology, double time, int first, int count,
+                     double *values)
+{
+    for (int i = 0; i < count; i++)
+        values[i] += climatology->level[first + i];
+    for (size_t w = 0; w < (size_t)climatology->header.harmonic_count; w++) {
+        const double *amplitude =
+            climatology->harmonics + 2 * (w * climatology->node_count + first);
+        double harmonic[2];
+        harmonic_at(climatology->header.period[w], time, harmonic);
+        for (size_t i = 0; i < (size_t)count; i++)
+            values[i] += amplitude[2 * i] * harmonic[0] + amplitude[2 * i + 1] * harmonic[1];
+    }
+}
+
+size_t climatology_bytes(const struct climatology *climatology)
+{
+    size_t n = climatology->node_count, harmonics = climatology->header.harmonic_count;
+    return sizeof(double) * n *
+           (3 + 2 * harmonics + (climatology->header.has_covariance ? DOUBT * n : 0));
+}
+
+struct climatology *climatology_ref(struct climatology *climatology)
+{
+    return climatology ? g_atomic_rc_box_acquire(climatology) : NULL;
+}
+
+static void clear(void *data)
+{
+    struct climatology *climatology = data;
+    g_free(climatology->level);
+    g_free(climatology->node_scale);
+    g_free(climatology->harmonics);
+    for (int k = COVARIANCE; k <= DOUBT; k++)
+        kernel_clear(&climatology->kernels[k]);
+}
+
+void climatology_unref(struct climatology *climatology)
+{
+    if (climatology)
+        g_atomic_rc_box_release_full(climatology, clear);
+}

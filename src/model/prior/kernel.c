@@ -1,0 +1,204 @@
+#include "kernel.h"
+
+#include "sonde/linalg/linalg.h"
+
+#include <cblas.h>
+
+static int level_count(const struct kernel *kernel)
+{
+    int count = 0;
+    for (int l = 0; l < FEATURE_LEVELS; l++)
+        count += kernel->levels[l].features != NULL;
+    return count;
+}
+
+bool kernel_is_zero(const struct kernel *kernel)
+{
+    return kernel->constant == 0 && kernel->identity == 0 && !kernel->own && !kernel->dense &&
+           level_count(kernel) == 0;
+}
+
+void kernel_clear(struct kernel *kernel)
+{
+    g_clear_pointer(&kernel->own, g_free);
+    g_clear_pointer(&kernel->dense, g_free);
+}
+
+static void add_array(int count, double weight, const double *term, double **sum)
+{
+    if (!term)
+        return;
+    if (!*sum)
+        *sum = linalg_zeros(count, 1);
+    cblas_daxpy(count, weight, term, 1, *sum, 1);
+}
+
+static double loading(const struct kernel *kernel, int node)
+{
+    return kernel->loading ? kernel->loading[node] : 1;
+}
+
+static double unshared(const struct kernel *kernel, int node)
+{
+    return kernel->identity + (kernel->own ? kernel->own[node] : 0);
+}
+
+void kernel_add(struct kernel *sum, double weight, const struct kernel *term)
+{
+    int n = sum->node_count;
+    if (weight == 0)
+        return;
+    sum->constant += weight * term->constant;
+    sum->identity += weight * term->identity;
+    add_array(n, weight, term->own, &sum->own);
+    add_array(n * n, weight, term->dense, &sum->dense);
+    for (int l = 0; l < FEATURE_LEVELS; l++)
+        if (term->levels[l].features) {
+            sum->levels[l].features = term->levels[l].features;
+            sum->levels[l].weight += weight * term->levels[l].weight;
+        }
+}
+
+double kernel_diagonal(const struct kernel *kernel, int node)
+{
+    double sum =
+        kernel->constant * loading(kernel, node) * loading(kernel, node) + unshared(kernel, node);
+    if (kernel->dense)
+        sum += kernel->dense[(size_t)node * kernel->node_count + node];
+    for (int l = 0; l < FEATURE_LEVELS; l++)
+        sum += kernel->levels[l].weight;
+    return sum;
+}
+
+static inline double row_times(const struct feature_row *row, const double *at_landmarks)
+{
+    double even = 0, odd = 0;
+    for (int k = 0; k < FEATURE_WIDTH; k += 2) {
+        even += row->weight[k] * at_landmarks[row->landmark[k]];
+        odd += row->weight[k + 1] * at_landmarks[row->landmark[k + 1]];
+    }
+    return even + odd;
+}
+
+/* weight F' in, as `width` numbers for each landmark. */
+static double *gather(const struct features *features, double weight, int count, const int *nodes,
+                      size_t width, const double *in)
+{
+    double *at_landmarks = linalg_zeros(width, features->landmark_count);
+    for (size_t u = 0; u < (size_t)count; u++) {
+        const struct feature_row *row = &features->rows[nodes[u]];
+        for (int k = 0; k < FEATURE_WIDTH; k++)
+            for (size_t b = 0; b < width; b++)
+                at_landmarks[row->landmark[k] * width + b] +=
+                    weight * row->weight[k] * in[u * width + b];
+    }
+    return at_landmarks;
+}
+
+/* out += F at_landmarks */
+VECTORISED static void scatter(const struct features *features, size_t node_count, size_t width,
+                               const double *restrict at_landmarks, double *restrict out)
+{
+    if (width == 1) {
+        for (size_t i = 0; i < node_count; i++)
+            out[i] += row_times(&features->rows[i], at_landmarks);
+        return;
+    }
+    for (size_t i = 0; i < node_count; i++) {
+        const struct feature_row *row = &features->rows[i];
+        for (size_t b = 0; b < width; b++) {
+            double sum = out[i * width + b];
+            for (int k = 0; k < FEATURE_WIDTH; k++)
+                sum += row->weight[k] * at_landmarks[row->landmark[k] * width + b];
+            out[i * width + b] = sum;
+        }
+    }
+}
+
+VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, const int *nodes,
+                              double *out)
+{
+    double alone = unshared(kernel, node), constant = kernel->constant * loading(kernel, node);
+    for (int u = 0; u < count; u++)
+        out[u] = constant * loading(kernel, nodes[u]) + (nodes[u] == node ? alone : 0);
+    if (kernel->dense) {
+        const double *column = kernel->dense + (size_t)node * kernel->node_count;
+        for (int u = 0; u < count; u++)
+            out[u] += column[nodes[u]];
+    }
+    for (int l = 0; l < FEATURE_LEVELS; l++) {
+        const struct features *features = kernel->levels[l].features;
+        if (!features)
+            continue;
+        g_autofree double *at_landmarks =
+            gather(features, kernel->levels[l].weight, 1, &node, 1, &(double){1});
+        for (int u = 0; u < count; u++)
+            out[u] += row_times(&features->rows[nodes[u]], at_landmarks);
+    }
+}
+
+/* Memory is the limit: this reads K where it lies, and for one vector only half of it. */
+static void apply_whole(const struct kernel *kernel, int count, const int *nodes, int width,
+                        const double *in, double *out)
+{
+    int n = kernel->node_count;
+    g_autofree double *whole = linalg_zeros(width, n);
+    for (size_t u = 0; u < (size_t)count; u++)
+        for (size_t b = 0; b < (size_t)width; b++)
+            whole[nodes[u] * (size_t)width + b] += in[u * width + b];
+    if (width == 1)
+        cblas_dsymv(CblasColMajor, CblasLower, n, 1, kernel->dense, n, whole, 1, 1, out, 1);
+    else
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, width, n, n, 1, whole, width,
+                    kernel->dense, n, 1, out, width);
+}
+
+static void apply_columns(const struct kernel *kernel, int count, const int *nodes, int width,
+                          const double *in, double *out)
+{
+    size_t n = kernel->node_count;
+    if (width == 1) {
+        for (int u = 0; u < count; u++)
+            cblas_daxpy((int)n, in[u], kernel->dense + nodes[u] * n, 1, out, 1);
+        return;
+    }
+    g_autofree double *columns = g_malloc_n(n * count, sizeof(double));
+    for (size_t u = 0; u < (size_t)count; u++)
+        memcpy(columns + u * n, kernel->dense + nodes[u] * n, n * sizeof(double));
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, width, (int)n, count, 1, in, width,
+                columns, (int)n, 1, out, width);
+}
+
+VECTORISED void kernel_apply(const struct kernel *kernel, int count, const int *nodes, int width,
+                             const double *in, double *out)
+{
+    size_t n = kernel->node_count, w = width;
+    g_autofree double *total = linalg_zeros(w, 1);
+    for (size_t u = 0; u < (size_t)count; u++)
+        for (size_t b = 0; b < w; b++) {
+            total[b] += kernel->constant * loading(kernel, nodes[u]) * in[u * w + b];
+            out[nodes[u] * w + b] += unshared(kernel, nodes[u]) * in[u * w + b];
+        }
+    for (size_t i = 0; i < n; i++)
+        for (size_t b = 0; b < w; b++)
+            out[i * w + b] += loading(kernel, (int)i) * total[b];
+
+    if (kernel->dense && count > 0)
+        (3 * (size_t)count > 2 * n ? apply_whole : apply_columns)(kernel, count, nodes, width, in,
+                                                                  out);
+    for (int l = 0; l < FEATURE_LEVELS; l++) {
+        const struct features *features = kernel->levels[l].features;
+        if (!features)
+            continue;
+        g_autofree double *at_landmarks =
+            gather(features, kernel->levels[l].weight, count, nodes, w, in);
+        scatter(features, n, w, at_landmarks, out);
+    }
+}
+
+double kernel_apply_cost(const struct kernel *kernel, int count)
+{
+    const double slower_than_blas = 6;
+    return kernel->node_count * ((kernel->dense ? count : 0) +
+                                 slower_than_blas * (1 + FEATURE_WIDTH * level_count(kernel)));
+}

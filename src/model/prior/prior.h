@@ -1,0 +1,89 @@
+/* The Gaussian process before any reading. For standardised values,
+ *     cov((i,t), (j,s)) = sum over temporal kernel and spatial kernel of
+ *                         weight K_shape(i,j) T_tempo(t - s) scale_i scale_j,
+ * where still terms carry no scale. Immutable, and shared by reference. */
+#pragma once
+
+#include "climatology.h"
+#include "spatial.h"
+
+enum temporal {
+    TEMPORAL_STILL, /* T = 1 */
+    TEMPORAL_SLOW,  /* T = exp(-|lag| / timescale), as is the next */
+    TEMPORAL_FAST,
+    TEMPORAL_CYCLE, /* T = sum of share_h cos(2 pi h lag / period) */
+    TEMPORAL_COUNT,
+};
+
+/* From the latest reading on, T(t - s) = sum over states of ahead(t) behind(s). Each temporal
+ * kernel is one state, but for the cycle, which has a cosine and a sine for each harmonic. */
+enum { CYCLE_HARMONICS = 3, MAX_STATES = TEMPORAL_CYCLE + 2 * CYCLE_HARMONICS };
+
+struct parameters {
+    double weight[TEMPORAL_COUNT][SPATIAL_COUNT];
+    double noise;                     /* variance, times scale^2 */
+    double timescale[TEMPORAL_CYCLE]; /* seconds; INFINITY for still */
+    double period;                    /* seconds; 0 for no cycle */
+    /* standardised = (warp(value) - normal - centre) / unit */
+    struct warp warp;
+    double centre, unit;
+};
+
+struct prior {
+    struct parameters parameters;
+    struct spatial_kernels *kernels;
+    struct climatology *climatology; /* may be NULL */
+    int node_count;
+    double *node_scale;
+    double *loading;                 /* undoes the scale, which the level does not carry */
+    int temporal_count, state_count; /* in use, from the first */
+    struct kernel kernel[TEMPORAL_COUNT];
+    double *variances; /* for each node, each temporal kernel's */
+};
+
+/* Takes references, and copies spread, which is NULL for all ones. */
+struct prior *prior_new(struct spatial_kernels *kernels, struct climatology *climatology,
+                        const struct parameters *parameters, const double *node_scale);
+struct prior *prior_ref(struct prior *prior); /* both accept NULL */
+void prior_unref(struct prior *prior);
+size_t prior_bytes(const struct prior *prior);
+
+/* NULL if the spatial kernel is unused. */
+const struct kernel *spatial_kernel(const struct spatial_kernels *kernels,
+                                    const struct climatology *climatology, int which);
+
+double standardise(const struct parameters *parameters, const struct climatology *climatology,
+                   const struct sample *sample);
+
+/* The shorter or the longer of the two; INFINITY for a still field. */
+double prior_timescale(const struct prior *prior, bool shorter);
+
+/* Seconds in which the field moves by less than half the noise's standard deviation. */
+double prior_still_for(const struct prior *prior);
+
+/* T(lag) */
+double temporal_correlation(const struct parameters *parameters, enum temporal temporal,
+                            double lag);
+
+/* The factors of T for a time `age` seconds from the reference, before or after it. */
+void state_factors(const struct parameters *parameters, double time, double age,
+                   double factor[MAX_STATES]);
+
+static inline double prior_node_scale(const struct prior *prior, int temporal, int node)
+{
+    return temporal == TEMPORAL_STILL ? 1 : prior->node_scale[node];
+}
+
+static inline double prior_noise(const struct prior *prior, int node)
+{
+    return prior->parameters.noise * prior->node_scale[node] * prior->node_scale[node];
+}
+
+/* The node's variance, each temporal kernel's part multiplied by its factor; NULL for all ones. */
+static inline double prior_variance(const struct prior *prior, int node, const double *factor)
+{
+    double sum = 0;
+    for (int t = 0; t < TEMPORAL_COUNT; t++)
+        sum += (factor ? factor[t] : 1) * prior->variances[node * TEMPORAL_COUNT + t];
+    return sum;
+}

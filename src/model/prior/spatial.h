@@ -1,0 +1,38 @@
+/* The kernels that a graph offers to the prior. Immutable, and shared by reference. */
+#pragma once
+
+#include "kernel.h"
+#include "sonde/model/tracker.h"
+
+enum { DENSE_MAX_NODES = 800 };
+
+enum spatial {
+    SPATIAL_LEVEL,  /* all ones */
+    SPATIAL_LOCAL,  /* identity */
+    SPATIAL_SMOOTH, /* the first of FEATURE_LEVELS kernels of distance or of the graph */
+    /* The rest come from the climatology. */
+    SPATIAL_HISTORY = SPATIAL_SMOOTH + FEATURE_LEVELS, /* covariance of departures over scale */
+    SPATIAL_HISTORY_STEPS,                             /* that of their changes between rounds */
+    SPATIAL_NEARBY,                                    /* the same two, tapered with distance */
+    SPATIAL_NEARBY_STEPS,
+    SPATIAL_DOUBT, /* the variance of each level's error */
+    SPATIAL_COUNT,
+};
+
+struct spatial_kernels {
+    int node_count;
+    struct kernel kernel[SPATIAL_HISTORY]; /* unit diagonal, or zero where unused */
+    struct features *levels[FEATURE_LEVELS];
+    int *locality; /* see landmarks_locality */
+    size_t bytes;
+};
+
+/* Dense kernels, or the sparse multiscale ones. */
+struct spatial_kernels *spatial_new(const struct graph *graph, bool dense);
+
+/* Only SPATIAL_SMOOTH, which is the paper's H^-2. NULL for an improper filter. */
+struct spatial_kernels *spatial_from_filter(const struct graph *graph, const struct filter *filter,
+                                            GError **error);
+
+struct spatial_kernels *spatial_ref(struct spatial_kernels *kernels);
+void spatial_unref(struct spatial_kernels *kernels);
