@@ -1,4 +1,5 @@
-/* Decimal numbers to and from text, exactly, whatever the locale. */
+/* Decimal numbers to and from text, exactly, whatever the locale. Common ones bypass GLib, which
+ * takes 4 times as long to read 21.37 (40 ns) and 4 to 10 times as long to print a double. */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +12,7 @@ enum { NUMBER_SIZE = 32 };
 bool number_parse(const char *text, double *value);
 
 /* Writes a finite value as a JSON number that reads back as the same double, and returns its
- * length. 0.1 prints as 0.1. About ten times as fast as printf. */
+ * length. 0.1 prints as 0.1. */
 size_t number_format(double value, char text[NUMBER_SIZE]);
 
 /* The same, appended; "null" if the value is not finite. */

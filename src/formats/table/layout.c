@@ -1,6 +1,6 @@
-#include "table_layout.h"
+#include "layout.h"
 
-#include "text.h"
+#include "../text/text.h"
 
 static const char *const time_names[] = {
     "time",        "timestamp", "datetime",  "date",       "timeutc",    "timestamputc",

@@ -1,7 +1,7 @@
 /* What the readers of the feeds share. */
 #pragma once
 
-#include "node_names.h"
+#include "../text/node_names.h"
 
 #include "sonde/formats/feed.h"
 
@@ -19,6 +19,8 @@ const char *feed_setting(const struct feed_reader *reader, const char *name);
 
 /* The id of the node that a sender's name stands for, by alias or by itself; else NULL. */
 const char *feed_find_node(struct feed_reader *reader, const char *name, GError **error);
+
+const char *feed_keep(struct feed_reader *reader, const char *text);
 
 /* Adds a copy of the item, unless its labels show it to be of another quantity. */
 void feed_add(struct feed_reader *reader, const struct feed_item *item);

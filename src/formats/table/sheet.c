@@ -1,6 +1,6 @@
 #include "sheet.h"
 
-#include "text.h"
+#include "../text/text.h"
 
 /* In the order that settles a tie. */
 static const char separators[] = "\t;|,";

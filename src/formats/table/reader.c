@@ -1,8 +1,8 @@
-#include "table_reader.h"
+#include "reader.h"
 
-#include "node_names.h"
-#include "table_layout.h"
-#include "text.h"
+#include "../text/node_names.h"
+#include "../text/text.h"
+#include "layout.h"
 
 #include "sonde/formats/timestamp.h"
 

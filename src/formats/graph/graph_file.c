@@ -1,7 +1,7 @@
 /* Tells the formats apart, and hands each file to its reader. */
+#include "../table/reader.h"
+#include "../text/text.h"
 #include "draft.h"
-#include "table_reader.h"
-#include "text.h"
 
 #include "sonde/formats/graph_json.h"
 

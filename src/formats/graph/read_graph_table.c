@@ -1,7 +1,7 @@
 /* Lists of nodes and lists of edges in delimited text. One may follow the other in a file. */
-#include "cells.h"
+#include "../table/cells.h"
+#include "../text/text.h"
 #include "node_list.h"
-#include "text.h"
 
 #include <math.h>
 

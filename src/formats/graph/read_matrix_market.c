@@ -1,6 +1,6 @@
 /* Matrix Market, in coordinate or array form. Its nodes are 1 to n. */
+#include "../text/text.h"
 #include "draft.h"
-#include "text.h"
 
 struct banner {
     bool array, pattern, triangle;

@@ -1,6 +1,6 @@
 /* GraphML, on GLib's XML parser, which expands no entities and opens nothing. */
+#include "../text/text.h"
 #include "node_list.h"
-#include "text.h"
 
 enum { MAX_DEPTH = 64, MAX_KEYS = 10000 };
 

@@ -1,6 +1,6 @@
-#include "calendar.h"
+#include "../text/calendar.h"
+#include "../text/text.h"
 #include "cells.h"
-#include "text.h"
 
 #include "sonde/formats/number.h"
 

@@ -1,6 +1,6 @@
 /* The node-link JSON of networkx and D3. The body that creates a session is a case of it. */
+#include "../text/text.h"
 #include "node_list.h"
-#include "text.h"
 
 static const char *const end_names[] = {"source", "target"};
 

@@ -1,6 +1,6 @@
 /* InfluxDB line protocol: measurement[,tag=value...] field=value[,field=value...] [timestamp] */
-#include "feed_reader.h"
-#include "text.h"
+#include "../text/text.h"
+#include "reader.h"
 
 #include "sonde/formats/timestamp.h"
 

@@ -1,7 +1,7 @@
 /* A square matrix in delimited text, with labels above it, beside it, both or neither. */
-#include "cells.h"
+#include "../table/cells.h"
+#include "../text/text.h"
 #include "draft.h"
-#include "text.h"
 
 struct shape {
     struct sheet_place top;

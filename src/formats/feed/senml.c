@@ -1,6 +1,6 @@
 /* SenML in JSON (RFC 8428). */
-#include "feed_reader.h"
-#include "text.h"
+#include "../text/text.h"
+#include "reader.h"
 
 #include "sonde/formats/timestamp.h"
 

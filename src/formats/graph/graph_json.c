@@ -1,6 +1,6 @@
 #include "sonde/formats/graph_json.h"
 
-#include "text.h"
+#include "../text/text.h"
 
 static bool check_keys(const json_t *json, const char *const *keys, const char *const *extra_keys,
                        GError **error)

@@ -1,5 +1,5 @@
+#include "../text/text.h"
 #include "cells.h"
-#include "text.h"
 
 #include "sonde/formats/number.h"
 

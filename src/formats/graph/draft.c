@@ -1,7 +1,7 @@
 #include "draft.h"
 
-#include "cells.h"
-#include "text.h"
+#include "../table/cells.h"
+#include "../text/text.h"
 
 #include "sonde/linalg/linalg.h"
 

@@ -6,15 +6,6 @@
 #include <math.h>
 #include <time.h>
 
-bool timestamp_check(double time, GError **error)
-{
-    if (time >= TIMESTAMP_EARLIEST && time < TIMESTAMP_LATEST)
-        return true;
-    return fail(error, SONDE_ERROR_INVALID, "%.15g is %s", time,
-                time > 0 ? "past the year 2200: times are in seconds, not milliseconds"
-                         : "before the year 1");
-}
-
 bool timestamp_parse(const char *text, GTimeZone *zone, double *time, GError **error)
 {
     if (number_parse(text, time))

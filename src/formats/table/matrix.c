@@ -1,5 +1,5 @@
 /* A whole table as a matrix of times by nodes. */
-#include "table_reader.h"
+#include "reader.h"
 
 #include <math.h>
 

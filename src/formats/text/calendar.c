@@ -100,6 +100,15 @@ static int offset_at(GTimeZone *zone, gint64 time)
                                   g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time));
 }
 
+bool timestamp_check(double time, GError **error)
+{
+    if (time >= TIMESTAMP_EARLIEST && time < TIMESTAMP_LATEST)
+        return true;
+    return fail(error, SONDE_ERROR_INVALID, "%.15g is %s", time,
+                time > 0 ? "past the year 2200: times are in seconds, not milliseconds"
+                         : "before the year 1");
+}
+
 bool calendar_to_time(const struct civil_time *civil, GTimeZone *zone, const char *text,
                       double *time, int *repeat, GError **error)
 {

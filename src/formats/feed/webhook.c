@@ -1,7 +1,7 @@
 /* JSON messages mapped by pointers (RFC 6901), and the uplinks of two LoRaWAN servers. */
-#include "cells.h"
-#include "feed_reader.h"
-#include "text.h"
+#include "../table/cells.h"
+#include "../text/text.h"
+#include "reader.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "node_list.h"
 
-#include "cells.h"
-#include "text.h"
+#include "../table/cells.h"
+#include "../text/text.h"
 
 #include "sonde/formats/number.h"
 

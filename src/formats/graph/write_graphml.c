@@ -1,6 +1,6 @@
 #include "sonde/formats/writers.h"
 
-#include "text.h"
+#include "../text/text.h"
 
 #include <math.h>
 
