@@ -17,9 +17,10 @@ USES: dict[str, list[str]] = {
     "formats": ["graph"],
     "study": ["model", "learn", "formats"],
     "store": ["model"],
-    "service": ["store", "study"],
+    "session": ["store", "formats"],
+    "runtime": ["session", "study"],
     "http": ["formats"],
-    "api": ["http", "service"],
+    "api": ["http", "runtime"],
     "cli": ["api"],
 }
 

@@ -15,12 +15,14 @@ struct pending_call {
     struct call call;
     call_handler *handler;
     GDestroyNotify free_data;
-    char *view_key; /* under which the reply is remembered */
+    char *view_key; /* under which the reply is cached */
     GBytes *bytes;  /* the reply, once it is */
     size_t parse_bytes;
 };
 
-/* An upper bound on what jansson would allocate; 0 for a small body, or one that is not JSON. */
+/* An upper bound on what jansson would allocate; 0 for a small body, or one that is not JSON. It is
+ * counted from the text, since jansson has no limit for one parse: its allocator hook is global,
+ * and could only fail a body half way, where this lets it wait for its turn. */
 static size_t parsed_size(struct http_request *request)
 {
     enum { BYTES_A_CONTAINER = 240, BYTES_A_VALUE = 100 };
@@ -49,7 +51,7 @@ static bool run_handler(struct pending_call *pending, GError **error)
         GString *text = call->json ? api_json_text(g_steal_pointer(&call->json), 256)
                                    : g_steal_pointer(&call->text);
         pending->bytes = g_string_free_to_bytes(text);
-        session_remember(call->session, pending->view_key, pending->bytes);
+        runtime_cache_reply(pending->view_key, pending->bytes);
     }
     return true;
 }
@@ -66,10 +68,10 @@ static bool run_call(struct session *session, void *data, GError **error)
     if (needed > parse_budget)
         return fail(error, SONDE_ERROR_TOO_LARGE,
                     "the JSON body has too many values: send it in parts, or as CSV");
-    bool ok = atomic_fetch_add(&parse_bytes, needed) + needed <= parse_budget
-                  ? run_handler(pending, error)
-                  : session_park(session, 0.1) ||
-                        fail(error, SONDE_ERROR_UNAVAILABLE, "the daemon is stopping");
+    bool ok =
+        atomic_fetch_add(&parse_bytes, needed) + needed <= parse_budget
+            ? run_handler(pending, error)
+            : runtime_park(0.1) || fail(error, SONDE_ERROR_UNAVAILABLE, "the daemon is stopping");
     if (needed > parse_budget / 16) /* or the next body, in another arena, would add to it */
         malloc_trim(0);
     parse_bytes -= needed;
@@ -102,39 +104,41 @@ static void finish_call(void *data, GError *error)
     g_free(pending);
 }
 
-static struct pending_call *new_call(struct http_request *request, call_handler *handler)
+static struct pending_call *new_call(struct http_request *request, struct runtime *runtime,
+                                     call_handler *handler)
 {
     struct pending_call *pending = g_new0(struct pending_call, 1);
     pending->call = (struct call){.request = request,
+                                  .runtime = runtime,
                                   .status = 200,
                                   .type = json_media_type,
-                                  .began = g_get_monotonic_time()};
+                                  .began = runtime_steady_time(runtime)};
     pending->handler = handler;
     return pending;
 }
 
-void api_call_with(struct http_request *request, struct service *service, const char *name,
+void api_call_with(struct http_request *request, struct runtime *runtime, const char *name,
                    enum task_needs needs, call_handler *handler, void *data,
                    GDestroyNotify free_data)
 {
-    struct pending_call *pending = new_call(request, handler);
+    struct pending_call *pending = new_call(request, runtime, handler);
     pending->call.data = data;
     pending->free_data = free_data;
-    service_submit(service, name, needs, run_call, finish_call, pending);
+    runtime_submit(runtime, name, needs, run_call, finish_call, pending);
 }
 
-void api_call(struct http_request *request, struct service *service, enum task_needs needs,
+void api_call(struct http_request *request, struct runtime *runtime, enum task_needs needs,
               call_handler *handler)
 {
-    api_call_with(request, service, http_param(request, "id"), needs, handler, NULL, NULL);
+    api_call_with(request, runtime, http_param(request, "id"), needs, handler, NULL, NULL);
 }
 
-void api_call_if_known(struct http_request *request, struct service *service, enum task_needs needs,
+void api_call_if_known(struct http_request *request, struct runtime *runtime, enum task_needs needs,
                        const char *const *known, call_handler *handler)
 {
     GError *error = NULL;
     if (http_query_only(request, known, &error))
-        api_call(request, service, needs, handler);
+        api_call(request, runtime, needs, handler);
     else
         http_reply_error(request, error);
 }
@@ -154,7 +158,7 @@ static char *view_key(struct http_request *request, const char *const *known, ca
     return g_string_free(key, false);
 }
 
-void api_view(struct http_request *request, struct service *service, const char *const *known,
+void api_view(struct http_request *request, struct runtime *runtime, const char *const *known,
               call_handler *handler)
 {
     const char *allowed[16] = {"max_age"};
@@ -168,21 +172,21 @@ void api_view(struct http_request *request, struct service *service, const char 
         return;
     }
     g_autofree char *key = view_key(request, known, handler);
-    GBytes *kept = service_recall(service, http_param(request, "id"), key, max_age);
+    GBytes *kept = runtime_cached_reply(runtime, http_param(request, "id"), key, max_age);
     if (kept) {
         http_reply_bytes(request, 200, json_media_type, kept);
         return;
     }
-    struct pending_call *pending = new_call(request, handler);
+    struct pending_call *pending = new_call(request, runtime, handler);
     pending->view_key = g_steal_pointer(&key);
-    service_submit(service, http_param(request, "id"), TASK_LOADED, run_call, finish_call, pending);
+    runtime_submit(runtime, http_param(request, "id"), TASK_LOADED, run_call, finish_call, pending);
 }
 
-void api_read(struct http_request *request, struct service *service, const char *const *known,
+void api_read(struct http_request *request, struct runtime *runtime, const char *const *known,
               api_reader *read)
 {
     GError *error = NULL;
-    g_autoptr(SessionStatus) session = service_status(service, http_param(request, "id"), &error);
+    g_autoptr(SessionStatus) session = runtime_status(runtime, http_param(request, "id"), &error);
     if (!session || !http_query_only(request, known, &error)) {
         http_reply_error(request, error);
         return;
@@ -190,9 +194,9 @@ void api_read(struct http_request *request, struct service *service, const char 
     g_autofree char *tag = g_strdup_printf("%" G_GINT64_MODIFIER "x", session->revision);
     if (http_reply_if_unchanged(request, tag))
         return;
-    struct db *db = store_begin_read(service_store(service));
+    struct db *db = store_begin_read(runtime_store(runtime));
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(GString) reply = read(request, session, db, &refusal);
+    g_autoptr(GString) reply = read(&(struct lookup){request, runtime, session, db}, &refusal);
     if (!store_end_read(db, &error))
         http_reply_error(request, error);
     else if (refusal)

@@ -43,16 +43,17 @@ bool get_estimate(struct call *call, GError **error)
 {
     enum { BYTES_A_NODE = 112 };
     struct session *session = call->session;
-    double time = NAN, threshold = session->settings.threshold;
+    double time = NAN, threshold = session_settings(session)->threshold;
     bool by_column = false;
     g_auto(Estimate) estimate = {0};
-    if (!api_query_time(call->request, &session->settings, "time", &time, error) ||
+    if (!api_query_time(call->request, session_settings(session), "time", &time, error) ||
         !api_query_number(call->request, "threshold", -1e100, 1e100, &threshold, error) ||
         !read_layout(call->request, &by_column, error) ||
         !session_estimate(session, time, threshold, &estimate, error))
         return false;
 
-    int count = session->graph->node_count;
+    struct session_status status = session_status(session);
+    int count = status.node_count;
     g_autofree double *below = estimate.above ? g_new(double, count) : NULL;
     for (int i = 0; below && i < count; i++)
         below[i] = 1 - estimate.above[i];
@@ -62,23 +63,25 @@ bool get_estimate(struct call *call, GError **error)
     };
     call->text = text_begin(
         JSON_OBJECT_OF({"time", timestamp_to_json(estimate.time)},
-                       NUMBER_MEMBER(&session->record, graph_version),
-                       NUMBER_MEMBER(&session->progress, readings),
-                       {"warming_up", json_boolean(session->progress.state == SESSION_WARMING_UP)},
+                       {"graph_version", json_integer(session_graph_version(session))},
+                       NUMBER_MEMBER(&status.progress, readings),
+                       {"warming_up", json_boolean(status.progress.state == SESSION_WARMING_UP)},
                        {"threshold", below ? json_number_or_null(threshold) : NULL}),
         (size_t)count * BYTES_A_NODE);
     if (by_column)
         append_columns(call->text, count, columns);
     else
-        append_rows(call->text, session->graph, columns);
+        append_rows(call->text, session_graph(session), columns);
     return true;
 }
 
 bool post_snapshot(struct call *call, GError **error)
 {
     int64_t number = 0;
+    if (!session_require_stored(call->session, error))
+        return false;
     session_snapshot(call->session, "request", &number);
-    if (!session_commit(call->session, error))
+    if (!runtime_yield(error))
         return false;
     call->status = 201;
     call->json = JSON_OBJECT_OF({"number", json_integer(number)});
@@ -98,14 +101,13 @@ static bool add_snapshot(const struct snapshot_record *snapshot, void *page)
                        {"fit", json_loads(snapshot->parameters, 0, NULL)}));
 }
 
-GString *list_snapshots(struct http_request *request, const struct session_status *session,
-                        struct db *db, GError **error)
+GString *list_snapshots(const struct lookup *lookup, GError **error)
 {
     struct page page;
-    if (!page_begin(request, false, &page, error))
+    if (!page_begin(lookup->request, false, &page, error))
         return NULL;
-    db_each_snapshot(db, session->session, page.least, page.most, page.descending, add_snapshot,
-                     &page);
+    db_each_snapshot(lookup->db, lookup->session->session, page.least, page.most, page.descending,
+                     add_snapshot, &page);
     return page_end(&page, "snapshots");
 }
 
@@ -133,41 +135,43 @@ static bool rebuild_snapshot(struct session *session, void *data, GError **error
     struct snapshot_reply *reply = data;
     g_auto(Estimate) estimate = {0};
     double time = NAN;
-    if (!api_field_time(reply->head, &session->settings, "time", &time, error) ||
+    if (!api_field_time(reply->head, session_settings(session), "time", &time, error) ||
         !session_estimate(session, time, NAN, &estimate, error))
         return false;
     json_object_update_new(
-        reply->head,
-        JSON_OBJECT_OF(NUMBER_MEMBER(&session->record, graph_version), {"rebuilt", json_true()}));
-    write_snapshot(reply, session->graph, session->graph->node_count, estimate.mean, estimate.sd);
+        reply->head, JSON_OBJECT_OF({"graph_version", json_integer(session_graph_version(session))},
+                                    {"rebuilt", json_true()}));
+    write_snapshot(reply, session_graph(session), session_graph(session)->node_count, estimate.mean,
+                   estimate.sd);
     return true;
 }
 
-GString *get_snapshot(struct http_request *request, const struct session_status *session,
-                      struct db *db, GError **error)
+GString *get_snapshot(const struct lookup *lookup, GError **error)
 {
-    const char *name = http_param(request, "number");
+    const char *name = http_param(lookup->request, "number");
     gint64 number = 0;
     struct snapshot_reply reply = {0};
-    if (!read_layout(request, &reply.by_column, error))
+    if (!read_layout(lookup->request, &reply.by_column, error))
         return NULL;
     g_autoptr(json_t) found = json_array();
     if (g_ascii_string_to_signed(name, 10, 1, INT64_MAX, &number, NULL))
-        db_each_snapshot(db, session->session, number, number, false, add_snapshot,
+        db_each_snapshot(lookup->db, lookup->session->session, number, number, false, add_snapshot,
                          &(struct page){.items = found, .limit = 1});
     if (!(reply.head = json_array_get(found, 0))) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND, "there is no snapshot '%s'", name);
         return NULL;
     }
     int version = (int)json_integer_value(json_object_get(reply.head, "graph_version"));
-    g_autoptr(GBytes) field = db_read_snapshot_field(db, session->session, number);
-    g_autoptr(Graph) graph = reply.by_column ? NULL : db_read_graph(db, session->session, version);
+    g_autoptr(GBytes) field = db_read_snapshot_field(lookup->db, lookup->session->session, number);
+    g_autoptr(Graph) graph =
+        reply.by_column ? NULL : db_read_graph(lookup->db, lookup->session->session, version);
     size_t size = 0;
     const double *values = field ? g_bytes_get_data(field, &size) : NULL;
     int count = (int)(size / (2 * sizeof *values));
     if (values && (reply.by_column || (graph && graph->node_count == count)))
         write_snapshot(&reply, graph, count, values, values + count);
     else
-        service_call(session->service, session->name, TASK_LOADED, rebuild_snapshot, &reply, error);
+        runtime_call(lookup->runtime, lookup->session->name, TASK_LOADED, rebuild_snapshot, &reply,
+                     error);
     return reply.text;
 }

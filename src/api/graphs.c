@@ -33,13 +33,12 @@ static void append_edges(GString *out, const struct graph *graph)
     g_string_append_c(out, ']');
 }
 
-GString *get_graph(struct http_request *request, const struct session_status *session,
-                   struct db *db, GError **error)
+GString *get_graph(const struct lookup *lookup, GError **error)
 {
-    gint64 version = session->graph_version;
-    if (!http_query_integer(request, "version", 1, INT_MAX, &version, error))
+    gint64 version = lookup->session->graph_version;
+    if (!http_query_integer(lookup->request, "version", 1, INT_MAX, &version, error))
         return NULL;
-    g_autoptr(Graph) graph = db_read_graph(db, session->session, (int)version);
+    g_autoptr(Graph) graph = db_read_graph(lookup->db, lookup->session->session, (int)version);
     if (!graph) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND, "there is no graph version %d",
                     (int)version);
@@ -64,19 +63,18 @@ static bool add_version(const struct graph_record *graph, void *list)
     return true;
 }
 
-GString *list_graph_versions(struct http_request *request, const struct session_status *session,
-                             struct db *db, GError **error)
+GString *list_graph_versions(const struct lookup *lookup, GError **error)
 {
-    (void)request, (void)error;
+    (void)error;
     json_t *list = json_array();
-    db_each_graph(db, session->session, add_version, list);
+    db_each_graph(lookup->db, lookup->session->session, add_version, list);
     return api_json_text(JSON_OBJECT_OF({"versions", list}), KIB);
 }
 
 static bool reply_with_version(struct call *call)
 {
-    const struct graph *graph = call->session->graph;
-    call->json = JSON_OBJECT_OF({"version", json_integer(call->session->record.graph_version)},
+    const struct graph *graph = session_graph(call->session);
+    call->json = JSON_OBJECT_OF({"version", json_integer(session_graph_version(call->session))},
                                 NUMBER_MEMBER(graph, node_count), NUMBER_MEMBER(graph, edge_count),
                                 NUMBER_MEMBER(graph, component_count));
     return true;
@@ -109,7 +107,7 @@ bool put_graph(struct call *call, GError **error)
         return fail(error, SONDE_ERROR_INVALID, "give nodes, edges or both");
     g_autoptr(json_t) whole = json_copy(body);
     if (!field_get(body, "nodes")) {
-        const struct graph *graph = call->session->graph;
+        const struct graph *graph = session_graph(call->session);
         json_t *nodes = json_array();
         for (int i = 0; i < graph->node_count; i++)
             json_array_append_new(nodes, node_to_json(&graph->nodes[i]));
@@ -183,7 +181,7 @@ static json_t *patched_edges(const struct graph *graph, json_t *given, const boo
 
 bool patch_graph(struct call *call, GError **error)
 {
-    const struct graph *graph = call->session->graph;
+    const struct graph *graph = session_graph(call->session);
     g_autoptr(json_t) body = api_json_body(call->request, error);
     if (!body || !field_only(body, "", NAMES("nodes", "edges", "retire", "note"), error))
         return false;
@@ -207,7 +205,7 @@ bool patch_graph(struct call *call, GError **error)
 bool post_rollback(struct call *call, GError **error)
 {
     g_autoptr(json_t) body = api_json_body(call->request, error);
-    double version = call->session->record.graph_version - 1;
+    double version = session_graph_version(call->session) - 1;
     if (!body || !field_only(body, "", NAMES("version"), error) ||
         !field_whole(body, "", "version", 1, INT_MAX, &version, error))
         return false;

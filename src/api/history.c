@@ -127,25 +127,25 @@ static struct reading_query between_keys(int64_t session, int64_t first, int64_t
     return query;
 }
 
-GString *list_readings(struct http_request *request, const struct session_status *session,
-                       struct db *db, GError **error)
+GString *list_readings(const struct lookup *lookup, GError **error)
 {
     struct reading_page readings = {.cursor_time = NAN};
     struct page *page = &readings.page;
-    struct reading_query query = reading_query_all(session->session);
-    const char *sort = http_query(request, "sort");
+    struct reading_query query = reading_query_all(lookup->session->session);
+    const char *sort = http_query(lookup->request, "sort");
     query.by_time = g_strcmp0(sort, "time") == 0;
     if (sort && !query.by_time && !g_str_equal(sort, "arrival")) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID, "sort must be 'arrival' or 'time'");
         return NULL;
     }
-    if (!api_reading_filter(request, &session->settings, &query, error) ||
-        !page_begin(request, false, page, error))
+    if (!api_reading_filter(lookup->request, &lookup->session->settings, &query, error) ||
+        !page_begin(lookup->request, false, page, error))
         return NULL;
     query.descending = page->descending;
     if (query.by_time) {
-        struct reading_query cursor = between_keys(session->session, page->cursor, page->cursor);
-        db_each_reading(db, &cursor, note_cursor, &readings);
+        struct reading_query cursor =
+            between_keys(lookup->session->session, page->cursor, page->cursor);
+        db_each_reading(lookup->db, &cursor, note_cursor, &readings);
         if (page->descending)
             query.to = fmin(query.to, readings.cursor_time);
         else
@@ -154,7 +154,7 @@ GString *list_readings(struct http_request *request, const struct session_status
         query.first_key = page->least;
         query.last_key = page->most;
     }
-    db_each_reading(db, &query, add_reading, &readings);
+    db_each_reading(lookup->db, &query, add_reading, &readings);
     return page_end(page, "readings");
 }
 
@@ -207,16 +207,15 @@ static int64_t key_at(struct place_walk *walk, int64_t place)
 }
 
 /* Evenly spaced arrivals that end with the latest, at a cost that the history does not change. */
-GString *get_trace(struct http_request *request, const struct session_status *session,
-                   struct db *db, GError **error)
+GString *get_trace(const struct lookup *lookup, GError **error)
 {
-    gint64 points = 500, cursor = 0, until = session->progress.last_key;
-    if (!http_query_integer(request, "points", 1, LARGEST_PAGE, &points, error) ||
-        !http_query_integer(request, "until", 0, INT64_MAX, &until, error) ||
-        !http_query_integer(request, "cursor", 0, INT64_MAX - 1, &cursor, error))
+    gint64 points = 500, cursor = 0, until = lookup->session->progress.last_key;
+    if (!http_query_integer(lookup->request, "points", 1, LARGEST_PAGE, &points, error) ||
+        !http_query_integer(lookup->request, "until", 0, INT64_MAX, &until, error) ||
+        !http_query_integer(lookup->request, "cursor", 0, INT64_MAX - 1, &cursor, error))
         return NULL;
-    until = MIN(until, session->progress.last_key);
-    g_autoptr(GArray) imports = db_read_imports(db, session->session);
+    until = MIN(until, lookup->session->progress.last_key);
+    g_autoptr(GArray) imports = db_read_imports(lookup->db, lookup->session->session);
     int64_t last = place_of(imports, until), span = MAX(last - place_of(imports, cursor), 0);
     int64_t step = MAX((span + points - 1) / points, 1);
     GString *out = text_begin(
@@ -226,8 +225,8 @@ GString *get_trace(struct http_request *request, const struct session_status *se
     for (int64_t place = last - (span - 1) / step * step; span > 0 && place <= last;
          place += step) {
         int64_t key = key_at(&walk, place);
-        struct reading_query query = between_keys(session->session, key, key);
-        db_each_reading(db, &query, add_point, out);
+        struct reading_query query = between_keys(lookup->session->session, key, key);
+        db_each_reading(lookup->db, &query, add_point, out);
     }
     return g_string_append(out, "]}");
 }
@@ -246,13 +245,12 @@ static bool add_reject(const struct reject_record *reject, void *page)
                                    {"reason", json_string(reject->reason)}));
 }
 
-GString *list_rejects(struct http_request *request, const struct session_status *session,
-                      struct db *db, GError **error)
+GString *list_rejects(const struct lookup *lookup, GError **error)
 {
     struct page page;
-    if (!page_begin(request, true, &page, error))
+    if (!page_begin(lookup->request, true, &page, error))
         return NULL;
-    db_each_reject(db, session->session, page.most, add_reject, &page);
+    db_each_reject(lookup->db, lookup->session->session, page.most, add_reject, &page);
     return page_end(&page, "rejects");
 }
 
@@ -266,12 +264,11 @@ static bool add_event(const struct event_record *event, void *page)
                                    {"detail", json_string(event->detail)}));
 }
 
-GString *list_events(struct http_request *request, const struct session_status *session,
-                     struct db *db, GError **error)
+GString *list_events(const struct lookup *lookup, GError **error)
 {
     struct page page;
-    if (!page_begin(request, true, &page, error))
+    if (!page_begin(lookup->request, true, &page, error))
         return NULL;
-    db_each_event(db, session->session, page.most, add_event, &page);
+    db_each_event(lookup->db, lookup->session->session, page.most, add_event, &page);
     return page_end(&page, "events");
 }

@@ -1,4 +1,4 @@
 library_sources += files(
-  'call.c', 'estimate.c', 'graphs.c', 'history.c', 'network.c', 'next.c', 'readings.c', 'routes.c',
-  'sessions.c', 'text.c',
+  'call.c', 'estimate.c', 'graphs.c', 'history.c', 'ingest.c', 'network.c', 'next.c', 'readings.c',
+  'routes.c', 'sessions.c', 'text.c',
 )

@@ -5,7 +5,7 @@ bool nodes_asked_for(const struct call *call, int *first, int *end, GError **err
 {
     const char *id = http_query(call->request, "node");
     *first = id ? session_require_node(call->session, id, error) : 0;
-    *end = id ? *first + 1 : call->session->graph->node_count;
+    *end = id ? *first + 1 : session_graph(call->session)->node_count;
     return *first >= 0;
 }
 
@@ -75,15 +75,15 @@ bool get_nodes(struct call *call, GError **error)
         return false;
     GString *out = call->text =
         text_begin(JSON_OBJECT_OF({"time", timestamp_to_json(now)},
-                                  NUMBER_MEMBER(&session->record, graph_version)),
+                                  {"graph_version", json_integer(session_graph_version(session))}),
                    (size_t)(end - first) * BYTES_A_NODE);
     text_open(out, "nodes", '[');
     for (int i = first; i < end; i++)
-        append_node(out, &session->nodes[i].record, now);
+        append_node(out, session_node(session, i), now);
     g_string_append_c(out, ']');
     g_autoptr(GList) retired = NULL;
-    for (int i = session->graph->node_count; i < session->known_nodes; i++)
-        retired = g_list_prepend(retired, (char *)session->nodes[i].record.id);
+    for (int i = session_graph(session)->node_count; session_node(session, i); i++)
+        retired = g_list_prepend(retired, (char *)session_node(session, i)->id);
     retired = g_list_sort(retired, by_text);
     text_open(out, "retired", '[');
     for (GList *id = retired; id; id = id->next)
@@ -134,7 +134,7 @@ static bool read_change(const struct session *session, json_t *json, GArray *cha
     int index = session_require_node(session, id, error);
     if (index < 0)
         return false;
-    const struct node_record *node = &session->nodes[index].record;
+    const struct node_record *node = session_node(session, index);
     struct node_change change = {index, node->policy, node->disabled, node->forced};
     if (!read_policy(json, &change.policy, error) ||
         !field_flag(json, "", "disabled", &change.disabled, error) ||
@@ -180,9 +180,9 @@ static json_t *gateway_to_json(const struct session *session, const struct gatew
 {
     const struct gateway_record *record = &gateway->record;
     json_t *leases = json_array();
-    for (unsigned i = 0; i < session->leased->len; i++) {
+    for (unsigned i = 0; i < session_leases(session)->len; i++) {
         const struct node_record *node =
-            &session->nodes[g_array_index(session->leased, int, i)].record;
+            session_node(session, g_array_index(session_leases(session), int, i));
         if (node->lease_gateway == record->name)
             json_array_append_new(leases, json_string(node->id));
     }
@@ -198,7 +198,7 @@ static json_t *gateway_to_json(const struct session *session, const struct gatew
 bool get_gateways(struct call *call, GError **error)
 {
     (void)error;
-    GHashTable *gateways = call->session->gateways;
+    GHashTable *gateways = session_gateways(call->session);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(gateways), by_text);
     json_t *list = json_array();
     for (GList *name = names; name; name = name->next)
@@ -215,7 +215,8 @@ bool put_gateway(struct call *call, GError **error)
     if (!body || !field_only(body, "", NAMES("reach"), error) ||
         !session_set_reach(call->session, name, field_get(body, "reach"), error))
         return false;
-    call->json = gateway_to_json(call->session, g_hash_table_lookup(call->session->gateways, name));
+    call->json =
+        gateway_to_json(call->session, g_hash_table_lookup(session_gateways(call->session), name));
     return true;
 }
 

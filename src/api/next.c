@@ -9,11 +9,11 @@ static json_t *assignments_to_json(const struct session *session, const GArray *
     for (unsigned i = 0; i < assignments->len; i++) {
         const struct assignment *next = &g_array_index(assignments, struct assignment, i);
         json_array_append_new(
-            list,
-            JSON_OBJECT_OF({"node", json_string_nocheck(session->graph->nodes[next->node].id)},
-                           {"reason", json_string_nocheck(pick_reason_names[next->reason])},
-                           NUMBER_MEMBER(next, gain), NUMBER_MEMBER(next, cost),
-                           {"expires", timestamp_to_json(next->expires)}));
+            list, JSON_OBJECT_OF(
+                      {"node", json_string_nocheck(session_graph(session)->nodes[next->node].id)},
+                      {"reason", json_string_nocheck(pick_reason_names[next->reason])},
+                      NUMBER_MEMBER(next, gain), NUMBER_MEMBER(next, cost),
+                      {"expires", timestamp_to_json(next->expires)}));
     }
     return list;
 }
@@ -26,8 +26,8 @@ bool answer_next(struct call *call, const struct next_request *request, double w
         return false;
     double delay = fmax(reply.ask_again - session_now(session), 0);
     if (reply.assignments->len == 0 && wait > 0) {
-        bool time_passes = session->settings.clock == SESSION_CLOCK_WALL;
-        session_park(session, time_passes ? fmin(wait, fmax(delay, 0.01)) : wait);
+        bool time_passes = session_settings(session)->clock == SESSION_CLOCK_WALL;
+        runtime_park(time_passes ? fmin(wait, fmax(delay, 0.01)) : wait);
     }
     json_t *members = JSON_OBJECT_OF(
         {"assignments", assignments_to_json(session, reply.assignments)},
@@ -49,7 +49,8 @@ bool get_next(struct call *call, GError **error)
     gint64 count = 1;
     if (!http_identify_gateway(call->request, &request.gateway, error) ||
         !http_query_integer(call->request, "count", 1, MODEL_MAX_PICKS, &count, error) ||
-        !api_query_time(call->request, &call->session->settings, "time", &request.time, error))
+        !api_query_time(call->request, session_settings(call->session), "time", &request.time,
+                        error))
         return false;
     request.count = (int)count;
     return answer_next(call, &request, 0, error);
@@ -67,7 +68,7 @@ bool post_next(struct call *call, GError **error)
         !http_identify_gateway(call->request, &request.gateway, error) ||
         !field_whole(body, "", "count", 1, MODEL_MAX_PICKS, &count, error) ||
         !field_number(body, "", "wait", 0, MAX_WAIT_SECONDS, &wait, error) ||
-        !api_field_time(body, &call->session->settings, "time", &request.time, error) ||
+        !api_field_time(body, session_settings(call->session), "time", &request.time, error) ||
         (field_get(body, "candidates") &&
          !(candidates = session_node_mask(call->session, field_get(body, "candidates"),
                                           "candidates", error))))
@@ -77,14 +78,14 @@ bool post_next(struct call *call, GError **error)
     request.gateway = request.gateway ? request.gateway : DEFAULT_GATEWAY;
     request.count = (int)count;
     request.candidates = candidates;
-    double waited = (double)(g_get_monotonic_time() - call->began) / G_USEC_PER_SEC;
+    double waited = runtime_steady_time(call->runtime) - call->began;
     return answer_next(call, &request, wait - waited, error);
 }
 
 bool get_plan(struct call *call, GError **error)
 {
     enum { BYTES_A_NODE = 80, DAY = 86400 };
-    const struct graph *graph = call->session->graph;
+    const struct graph *graph = session_graph(call->session);
     struct plan plan = {.target_sd = NAN, .readings_per_day = NAN};
     int first = 0, end = 0;
     if (!api_query_number(call->request, "target_sd", 1e-100, 1e100, &plan.target_sd, error) ||

@@ -57,9 +57,9 @@ static bool read_json(struct call *call, struct ingest *ingest, GError **error)
         struct parsed_reading parsed = {.offer = {.position = (int64_t)i, .time = NAN}};
         g_autoptr(GError) fault = NULL;
         if (!parse_reading(json_is_object(body) ? body : json_array_get(body, i),
-                           &call->session->settings, &parsed, &fault))
+                           session_settings(call->session), &parsed, &fault))
             ingest_reject(ingest, parsed.offer.position, parsed.offer.node, fault->message);
-        else if (!ingest_offer(ingest, &parsed.offer, error))
+        else if (!api_offer(ingest, &parsed.offer, error))
             return false;
     }
     return body;
@@ -69,7 +69,7 @@ static bool read_json(struct call *call, struct ingest *ingest, GError **error)
 
 static bool offer_cell(void *ingest, const struct table_reading *cell, GError **error)
 {
-    return ingest_offer(
+    return api_offer(
         ingest, &(struct offer){(int64_t)cell->line, cell->node, cell->id, cell->time, cell->value},
         error);
 }
@@ -82,10 +82,10 @@ static void reject_line(void *ingest, size_t line, const char *reason)
 static bool read_table(struct call *call, struct ingest *ingest, GError **error)
 {
     const struct http_request *request = call->request;
-    const struct settings *settings = &call->session->settings;
+    const struct settings *settings = session_settings(call->session);
     struct table_words words = exchange_table_words(request);
     words.dates = words.dates ? words.dates : (char *)settings->date_order;
-    struct table_options options = {.graph = call->session->graph, .zone = settings->zone};
+    struct table_options options = {.graph = session_graph(call->session), .zone = settings->zone};
     size_t size = 0;
     const char *text = g_bytes_get_data(http_body(request), &size);
     bool ok = table_options_parse(&options, &words, error) &&
@@ -108,34 +108,6 @@ static const struct reading_format {
     {"application/senml+json", "senml", false, exchange_read_senml},
     {NULL, "json", false, read_json}, /* whatever else it calls itself, as curl -d does */
 };
-
-/* The draft standard quotes the key; many clients do not. */
-static char *idempotency_key(const struct http_request *request)
-{
-    const char *key = http_header(request, "Idempotency-Key");
-    size_t length = key ? strlen(key) : 0;
-    bool quoted = length >= 2 && key[0] == '"' && key[length - 1] == '"';
-    return quoted ? g_strndup(key + 1, length - 2) : g_strdup(key);
-}
-
-bool api_ingest(struct call *call, const char *source, bool by_line, api_body_reader *read,
-                GError **error)
-{
-    g_autofree char *key = idempotency_key(call->request);
-    struct ingest_options options = {source, http_query(call->request, "gateway"), by_line, key,
-                                     http_body(call->request)};
-    if (!http_identify_gateway(call->request, &options.gateway, error))
-        return false;
-    g_autoptr(Ingest) ingest = ingest_begin(call->session, &options, error);
-    if (!ingest)
-        return false;
-    if (!ingest_is_replay(ingest) && !read(call, ingest, error)) {
-        if ((*error)->code <= SONDE_ERROR_TOO_LARGE) /* the sender may never show its reply */
-            ingest_reject(ingest, by_line, NULL, (*error)->message);
-        return false;
-    }
-    return (call->json = ingest_finish(ingest, error));
-}
 
 /* Makes the reply a problem if there were rejects and nothing else. */
 static bool refuse_if_all_rejected(struct call *call)
@@ -187,8 +159,8 @@ static bool read_selection(const struct session *session, json_t *body, struct r
         !field_text(body, "", "id", READING_MAX_ID, &which->id, error) ||
         !field_whole(body, "", "key", 1, 1e15, &key, error) ||
         !field_text(body, "", "node", GRAPH_MAX_ID_BYTES, &which->node, error) ||
-        !api_field_time(body, &session->settings, "from", &which->from, error) ||
-        !api_field_time(body, &session->settings, "to", &which->to, error) ||
+        !api_field_time(body, session_settings(session), "from", &which->from, error) ||
+        !api_field_time(body, session_settings(session), "to", &which->to, error) ||
         !field_text(body, "", "reason", MAX_REASON_BYTES, reason, error))
         return false;
     if (key > 0)
@@ -202,6 +174,12 @@ static bool read_selection(const struct session *session, json_t *body, struct r
     return true;
 }
 
+/* The reply waits for the rebuild, so that the session's status is then up to date. */
+static bool rebuild(struct call *call, GError **error)
+{
+    return runtime_yield(error) && session_load(call->session, error);
+}
+
 static bool retract(struct call *call, const struct reading_query *which, const char *reason,
                     GError **error)
 {
@@ -209,12 +187,12 @@ static bool retract(struct call *call, const struct reading_query *which, const 
     if (!session_retract(call->session, which, reason, &changed, error))
         return false;
     call->json = JSON_OBJECT_OF({"retracted", json_integer(changed)});
-    return true;
+    return rebuild(call, error);
 }
 
 bool delete_reading(struct call *call, GError **error)
 {
-    struct reading_query which = reading_query_all(call->session->record.session);
+    struct reading_query which = reading_query_all(session_row(call->session));
     which.id = http_param(call->request, "reading");
     return retract(call, &which, http_query(call->request, "reason"), error);
 }
@@ -222,7 +200,7 @@ bool delete_reading(struct call *call, GError **error)
 bool post_retract(struct call *call, GError **error)
 {
     g_autoptr(json_t) body = api_json_body(call->request, error);
-    struct reading_query which = reading_query_all(call->session->record.session);
+    struct reading_query which = reading_query_all(session_row(call->session));
     const char *reason = NULL;
     return body && read_selection(call->session, body, &which, &reason, error) &&
            retract(call, &which, reason, error);
@@ -231,7 +209,7 @@ bool post_retract(struct call *call, GError **error)
 bool post_accept(struct call *call, GError **error)
 {
     g_autoptr(json_t) body = api_json_body(call->request, error);
-    struct reading_query which = reading_query_all(call->session->record.session);
+    struct reading_query which = reading_query_all(session_row(call->session));
     const char *reason = NULL;
     int64_t changed = 0;
     if (!body || !read_selection(call->session, body, &which, &reason, error))
@@ -241,5 +219,5 @@ bool post_accept(struct call *call, GError **error)
     if (!session_accept(call->session, &which, reason, &changed, error))
         return false;
     call->json = JSON_OBJECT_OF({"accepted", json_integer(changed)});
-    return true;
+    return rebuild(call, error);
 }

@@ -5,16 +5,16 @@
 #define NONE ((const char *const[]){NULL})
 #define PAGING "limit", "cursor", "order"
 
-/* Like API_TASK, but NAME runs as a task whose reply is remembered, or on a read connection. */
+/* Like API_TASK, but NAME runs as a task whose reply is cached, or on a read connection. */
 #define VIEW(name, known)                                                                          \
-    static void on_##name(struct http_request *request, void *service)                             \
+    static void on_##name(struct http_request *request, void *runtime)                             \
     {                                                                                              \
-        api_view(request, service, known, name);                                                   \
+        api_view(request, runtime, known, name);                                                   \
     }
 #define READ(name, known)                                                                          \
-    static void on_##name(struct http_request *request, void *service)                             \
+    static void on_##name(struct http_request *request, void *runtime)                             \
     {                                                                                              \
-        api_read(request, service, known, name);                                                   \
+        api_read(request, runtime, known, name);                                                   \
     }
 
 // clang-format off
@@ -51,21 +51,21 @@ READ(get_graph,           NAMES("version"))
 READ(list_graph_versions, NONE)
 // clang-format on
 
-static void on_health(struct http_request *request, void *service)
+static void on_health(struct http_request *request, void *runtime)
 {
     static const char body[] = "{\"status\":\"ok\"}";
-    (void)service;
+    (void)runtime;
     http_reply_bytes(request, 200, "application/json", g_bytes_new_static(body, sizeof body - 1));
 }
 
 /* A full disk does not count: a proxy would then send a session's requests to another shard, or
  * send none, and only a write can show that the disk has recovered. */
-static void on_ready(struct http_request *request, void *service)
+static void on_ready(struct http_request *request, void *runtime)
 {
-    if (service_is_stopping(service))
+    if (runtime_is_stopping(runtime))
         http_reply_problem(request, 503, "the daemon is stopping", NULL);
     else
-        on_health(request, service);
+        on_health(request, runtime);
 }
 
 #define SESSION "/v1/sessions/{id}"

@@ -54,11 +54,10 @@ static json_t *problems_of(const struct session_status *session, double wall_tim
     return problems;
 }
 
-static json_t *status_to_json(const struct session_status *session)
+static json_t *status_to_json(const struct session_status *session, double wall_time)
 {
     const struct progress *progress = &session->progress;
     const struct settings *settings = &session->settings;
-    double wall_time = service_wall_time();
     return JSON_OBJECT_OF(
         {"id", json_string(session->name)}, {"title", json_string_or_null(settings->title)},
         {"unit", json_string_or_null(settings->unit)},
@@ -77,7 +76,7 @@ static json_t *status_to_json(const struct session_status *session)
         {"problems", problems_of(session, wall_time)});
 }
 
-void list_sessions(struct http_request *request, void *service)
+void list_sessions(struct http_request *request, void *runtime)
 {
     GError *error = NULL;
     gint64 limit = 10000;
@@ -87,7 +86,7 @@ void list_sessions(struct http_request *request, void *service)
         return;
     }
     const char *cursor = http_query(request, "cursor"), *last = NULL;
-    g_autoptr(GPtrArray) all = service_list(service);
+    g_autoptr(GPtrArray) all = runtime_list(runtime);
     json_t *sessions = json_array();
     bool more = false;
     for (unsigned i = 0; i < all->len && !more; i++) {
@@ -97,7 +96,7 @@ void list_sessions(struct http_request *request, void *service)
             continue;
         more = (gint64)json_array_size(sessions) == limit;
         if (!more) {
-            json_array_append_new(sessions, status_to_json(session));
+            json_array_append_new(sessions, status_to_json(session, runtime_wall_time(runtime)));
             last = session->name;
         }
     }
@@ -109,11 +108,11 @@ void list_sessions(struct http_request *request, void *service)
 /* The busiest node's battery is the first to go, whatever the total. */
 static json_t *load_to_json(const struct session *session)
 {
-    const struct node_record *busiest = &session->nodes[0].record;
+    const struct node_record *busiest = session_node(session, 0);
     double today = floor(session_now(session) / DAY), total = 0, cost = 0;
     int64_t total_today = 0, most_today = 0;
-    for (int i = 0; i < session->graph->node_count; i++) {
-        const struct node_record *node = &session->nodes[i].record;
+    for (int i = 0; i < session_graph(session)->node_count; i++) {
+        const struct node_record *node = session_node(session, i);
         int64_t readings_today = node->day == today ? node->day_readings : 0;
         busiest = node->readings > busiest->readings ? node : busiest;
         total += (double)node->readings;
@@ -134,16 +133,16 @@ bool get_session(struct call *call, GError **error)
     struct session *session = call->session;
     struct model_summary summary;
     enum session_state state = session_summarise(session, &summary);
-    struct session_status status = session_present_status(session);
+    struct session_status status = session_status(session);
     progress_take_summary(&status.progress, state, &summary);
-    call->json = status_to_json(&status);
+    call->json = status_to_json(&status, runtime_wall_time(call->runtime));
     json_object_update_new(
         call->json,
         JSON_OBJECT_OF({"time", timestamp_to_json(session_now(session))},
-                       {"component_count", json_integer(session->graph->component_count)},
-                       {"leases", json_integer(session->leased->len)},
+                       {"component_count", json_integer(session_graph(session)->component_count)},
+                       {"leases", json_integer(session_leases(session)->len)},
                        {"load", load_to_json(session)}, {"fit", model_summary_to_json(&summary)},
-                       {"settings", settings_to_json(&session->settings)}));
+                       {"settings", settings_to_json(session_settings(session))}));
     return true;
 }
 
@@ -167,12 +166,13 @@ bool put_session(struct call *call, GError **error)
         file.graph ? graph_ref(file.graph) : graph_from_json(body, node_policy_names, error);
     bool created = false;
     if (!graph || !read_policies(json_object_get(body, "nodes"), &policies, error) ||
+        !(session_row(call->session) || runtime_has_room(call->runtime, error)) ||
         !session_create(call->session, &(struct session_spec){graph, settings, policies}, &created,
                         error))
         return false;
-    struct session_status status = session_present_status(call->session);
+    struct session_status status = session_status(call->session);
     call->status = created ? 201 : 200;
-    call->json = status_to_json(&status);
+    call->json = status_to_json(&status, runtime_wall_time(call->runtime));
     json_object_update_new(call->json, JSON_OBJECT_OF(NUMBER_MEMBER(graph, component_count),
                                                       NUMBER_MEMBER(graph, self_loops_dropped),
                                                       NUMBER_MEMBER(graph, edges_merged)));

@@ -98,7 +98,8 @@ struct http_request {
     unsigned status;
 };
 
-/* server.c */
+/* handoff.c */
+void server_wake(struct http_server *server);
 /* From any thread: has the HTTP thread resume a suspended request. */
 void server_resume(struct http_request *request);
 /* Counts one more user of the handlers' state; false once the server is draining. */
@@ -106,6 +107,7 @@ bool server_borrow(struct http_server *server);
 void server_give_back(struct http_server *server);
 /* Runs work(first, second) on a helper thread. */
 void server_run_on_helper(struct http_server *server, GFunc work, void *first, void *second);
+void server_run_job(void *job, void *unused); /* the function of their pool */
 
 /* listener.c */
 bool listener_open(struct http_server *server, const char *address, GError **error);

@@ -3,8 +3,6 @@
 
 #include "sonde/base/switch.h"
 
-enum { MAX_QUERY_PARAMETERS = 64 };
-
 static void pair_clear(void *data)
 {
     struct pair *pair = data;
@@ -25,30 +23,6 @@ char *percent_decode(const char *text, const char *end)
 {
     g_autofree char *decoded = g_uri_unescape_segment(text, end, NULL);
     return decoded && g_utf8_validate(decoded, -1, NULL) ? g_steal_pointer(&decoded) : NULL;
-}
-
-static enum MHD_Result add_parameter(void *data, G_GNUC_UNUSED enum MHD_ValueKind kind,
-                                     const char *name, const char *value)
-{
-    struct http_request *request = data;
-    if (!*name && !value) /* as in "a=1&&b=2" */
-        return MHD_YES;
-    struct pair pair = {percent_decode(name, NULL), percent_decode(value ?: "", NULL)};
-    if (!pair.name || !pair.value)
-        refuse(request, MHD_HTTP_BAD_REQUEST, "the query is not percent-encoded UTF-8");
-    else if (http_query(request, pair.name))
-        refuse(request, MHD_HTTP_BAD_REQUEST, "the query gives '%.100s' twice", pair.name);
-    else if (request->query && request->query->len == MAX_QUERY_PARAMETERS)
-        refuse(request, MHD_HTTP_BAD_REQUEST, "the query has over %d parameters",
-               MAX_QUERY_PARAMETERS);
-    pairs_append(&request->query, pair);
-    return request->state == REQUEST_READING ? MHD_YES : MHD_NO;
-}
-
-bool parse_query(struct http_request *request)
-{
-    MHD_get_connection_values(request->transport, MHD_GET_ARGUMENT_KIND, add_parameter, request);
-    return request->state == REQUEST_READING;
 }
 
 const char *http_query(const struct http_request *request, const char *name)

@@ -1,5 +1,7 @@
-/* Finds the route of a request, and the values of its path's parameters. */
+/* Finds the route of a request, and the values of its path's and its query's parameters. */
 #include "internal.h"
+
+enum { MAX_QUERY_PARAMETERS = 64 };
 
 void http_server_add_routes(struct http_server *server, const struct http_route *routes,
                             void *context)
@@ -84,6 +86,30 @@ const char *http_param(const struct http_request *request, const char *name)
         if (strncmp(brace + 1, name, length) == 0 && strchr("}.", brace[1 + length]))
             return request->params[i];
     return NULL;
+}
+
+static enum MHD_Result add_parameter(void *data, G_GNUC_UNUSED enum MHD_ValueKind kind,
+                                     const char *name, const char *value)
+{
+    struct http_request *request = data;
+    if (!*name && !value) /* as in "a=1&&b=2" */
+        return MHD_YES;
+    struct pair pair = {percent_decode(name, NULL), percent_decode(value ?: "", NULL)};
+    if (!pair.name || !pair.value)
+        refuse(request, MHD_HTTP_BAD_REQUEST, "the query is not percent-encoded UTF-8");
+    else if (http_query(request, pair.name))
+        refuse(request, MHD_HTTP_BAD_REQUEST, "the query gives '%.100s' twice", pair.name);
+    else if (request->query && request->query->len == MAX_QUERY_PARAMETERS)
+        refuse(request, MHD_HTTP_BAD_REQUEST, "the query has over %d parameters",
+               MAX_QUERY_PARAMETERS);
+    pairs_append(&request->query, pair);
+    return request->state == REQUEST_READING ? MHD_YES : MHD_NO;
+}
+
+bool parse_query(struct http_request *request)
+{
+    MHD_get_connection_values(request->transport, MHD_GET_ARGUMENT_KIND, add_parameter, request);
+    return request->state == REQUEST_READING;
 }
 
 static json_t *roles_of(enum http_access access)

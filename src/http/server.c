@@ -21,55 +21,6 @@ enum {
     FAREWELL_SECONDS = 5,
 };
 
-struct job {
-    GFunc work;
-    void *first, *second;
-};
-
-static void wake(struct http_server *server)
-{
-    server->woken = true;
-    (void)eventfd_write(server->wake_fd, 1);
-}
-
-void server_resume(struct http_request *request)
-{
-    struct http_server *server = request->server;
-    request->link.data = request;
-    g_mutex_lock(&server->lock);
-    bool first = g_queue_is_empty(&server->ready);
-    g_queue_push_tail_link(&server->ready, &request->link);
-    g_mutex_unlock(&server->lock);
-    if (first)
-        wake(server);
-}
-
-bool server_borrow(struct http_server *server)
-{
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
-    server->borrowed += !server->draining;
-    return !server->draining;
-}
-
-void server_give_back(struct http_server *server)
-{
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
-    server->borrowed--;
-    g_cond_broadcast(&server->changed);
-}
-
-static void run_job(void *data, G_GNUC_UNUSED void *unused)
-{
-    g_autofree struct job *job = data;
-    job->work(job->first, job->second);
-}
-
-void server_run_on_helper(struct http_server *server, GFunc work, void *first, void *second)
-{
-    struct job job = {work, first, second};
-    g_thread_pool_push(server->helpers, g_memdup2(&job, sizeof job), NULL);
-}
-
 /* Does what other threads have asked for. False when it is time to stop. */
 static bool take_messages(struct http_server *server)
 {
@@ -203,7 +154,7 @@ bool http_server_start(struct http_server *server, GError **error)
     server->watched[0] = (struct pollfd){events, POLLIN};
     server->watched[1] = (struct pollfd){server->wake_fd, POLLIN};
     server->last_turn = g_get_monotonic_time();
-    server->helpers = g_thread_pool_new(run_job, NULL, HELPER_THREADS, TRUE, NULL);
+    server->helpers = g_thread_pool_new(server_run_job, NULL, HELPER_THREADS, TRUE, NULL);
     server->thread = g_thread_new("http", run_loop, server);
     return true;
 }
@@ -229,7 +180,7 @@ void http_server_drain(struct http_server *server)
         return;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
     server->draining = true;
-    wake(server);
+    server_wake(server);
     while (!server->quiet || server->borrowed > 0)
         g_cond_wait(&server->changed, &server->lock);
 }
@@ -245,7 +196,7 @@ static void stop(struct http_server *server)
         log_warning("replies_abandoned", "count", log_number(server->in_flight));
     server->stopping = true;
     g_mutex_unlock(&server->lock);
-    wake(server);
+    server_wake(server);
     g_thread_join(server->thread);
     g_thread_pool_free(server->helpers, FALSE, TRUE);
     MHD_stop_daemon(server->daemon);

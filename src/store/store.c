@@ -45,7 +45,8 @@ static bool lock_file(struct store *store, GError **error)
 }
 
 /* Syncing a file that has grown takes five times as long as syncing one that was overwritten, so
- * the log gets its full size at once. SQLite ignores what follows the last valid frame. */
+ * the log gets its full size at once. SQLite ignores what follows the last valid frame. It has no
+ * setting for this, and blocks from fallocate() still need their metadata synced on first use. */
 static void lengthen_log(const struct store *store)
 {
     g_autofree char *path = g_strconcat(store->path, "-wal", NULL);

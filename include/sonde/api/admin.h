@@ -2,11 +2,11 @@
 #pragma once
 
 #include "sonde/http/http.h"
-#include "sonde/runtime/service.h"
+#include "sonde/runtime/runtime.h"
 
 /* The context of admin_routes. */
 struct admin {
-    struct service *service;
+    struct runtime *runtime;
     struct learning *learning;
     struct http_server *server;
     double started; /* Unix seconds */
@@ -14,6 +14,6 @@ struct admin {
 
 extern const struct http_route admin_routes[];
 
-/* Clears away interrupted imports, and thins snapshots now and each hour that GLib's main loop
- * runs. Call it before serving. */
-void admin_start_housekeeping(struct service *service, bool keep_snapshots);
+/* Clears away interrupted imports, and each hour expires receipts and thins snapshots. Call it
+ * before serving. */
+void admin_start_housekeeping(struct runtime *runtime, bool keep_snapshots);

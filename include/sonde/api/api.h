@@ -1,21 +1,23 @@
 /* The session endpoints, and what every group of routes shares. Each group is added with
- * http_server_add_routes(server, routes, service), so a handler's context is the service. */
+ * http_server_add_routes(server, routes, runtime), so a handler's context is the runtime. */
 #pragma once
 
 #include "sonde/http/http.h"
+#include "sonde/runtime/runtime.h"
 #include "sonde/session/fields.h"
 #include "sonde/session/ingest.h"
 
 extern const struct http_route api_routes[];
 extern const struct http_route learning_routes[]; /* its context is a struct learning */
 
-/* One request, on its session's queue. */
+/* One request, in its session's mailbox. */
 struct call {
     struct http_request *request;
+    struct runtime *runtime;
     struct session *session;
     void *data;
-    int runs;      /* above 1 after session_park() */
-    int64_t began; /* monotonic */
+    int runs;     /* above 1 after runtime_park() */
+    double began; /* in steady time */
 
     /* The reply, which is sent once the task's changes are durable. */
     unsigned status; /* 200 unless set */
@@ -28,33 +30,38 @@ struct call {
 typedef bool call_handler(struct call *call, GError **error);
 
 /* Runs the handler as a task of the session in the path's {id}, and replies. */
-void api_call(struct http_request *request, struct service *service, enum task_needs needs,
+void api_call(struct http_request *request, struct runtime *runtime, enum task_needs needs,
               call_handler *handler);
 /* The same for any session, with call->data. free_data may be NULL. */
-void api_call_with(struct http_request *request, struct service *service, const char *name,
+void api_call_with(struct http_request *request, struct runtime *runtime, const char *name,
                    enum task_needs needs, call_handler *handler, void *data,
                    GDestroyNotify free_data);
 
 /* api_call(), after refusing query parameters other than `known`. API_TASK defines the route
  * handler on_NAME, which does that for NAME. */
-void api_call_if_known(struct http_request *request, struct service *service, enum task_needs needs,
+void api_call_if_known(struct http_request *request, struct runtime *runtime, enum task_needs needs,
                        const char *const *known, call_handler *handler);
 #define API_TASK(name, needs, known)                                                               \
-    static void on_##name(struct http_request *request, void *service)                             \
+    static void on_##name(struct http_request *request, void *runtime)                             \
     {                                                                                              \
-        api_call_if_known(request, service, needs, known, name);                                   \
+        api_call_if_known(request, runtime, needs, known, name);                                   \
     }
 
 /* api_call() for a GET that answers JSON and changes nothing. Refuses query parameters other than
  * `known` and max_age, and answers from the session's last such reply while that holds. */
-void api_view(struct http_request *request, struct service *service, const char *const *known,
+void api_view(struct http_request *request, struct runtime *runtime, const char *const *known,
               call_handler *handler);
 
-/* For an HTTP_BLOCKING route that reads a session's rows without troubling its queue. Replies with
- * the JSON text that the reader returns, or with its error. */
-typedef GString *api_reader(struct http_request *request, const struct session_status *session,
-                            struct db *db, GError **error);
-void api_read(struct http_request *request, struct service *service, const char *const *known,
+/* For an HTTP_BLOCKING route that reads a session's rows without troubling its mailbox. Replies
+ * with the JSON text that the reader returns, or with its error. */
+struct lookup {
+    struct http_request *request;
+    struct runtime *runtime;
+    const struct session_status *session;
+    struct db *db;
+};
+typedef GString *api_reader(const struct lookup *lookup, GError **error);
+void api_read(struct http_request *request, struct runtime *runtime, const char *const *known,
               api_reader *read);
 
 GString *api_json_text(json_t *json, size_t expected_bytes); /* takes the JSON */
@@ -73,6 +80,9 @@ bool api_query_number(const struct http_request *request, const char *name, doub
 /* Narrows a query by the parameters node, from, to and status. */
 bool api_reading_filter(const struct http_request *request, const struct settings *settings,
                         struct reading_query *query, GError **error);
+
+/* Offers one item, and yields for a commit when the chunk is full. False ends the task. */
+bool api_offer(struct ingest *ingest, const struct offer *offer, GError **error);
 
 /* Offers every item of the request's body. False if the body as a whole cannot be read. */
 typedef bool api_body_reader(struct call *call, struct ingest *ingest, GError **error);

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "sonde/learn/locate.h"
-#include "sonde/session/session.h"
+#include "sonde/runtime/runtime.h"
 
 /* ---- Jobs ---- */
 
 struct learning;
 
-/* Resumes the jobs that the last run left unfinished. Close it after service_drain(). */
-struct learning *learning_open(struct service *service);
+/* Resumes the jobs that the last run left unfinished. Close it after runtime_drain(). */
+struct learning *learning_open(struct runtime *runtime);
 void learning_close(struct learning *learning); /* accepts NULL */
-struct service *learning_service(const struct learning *learning);
+struct runtime *learning_runtime(const struct learning *learning);
 
 /* One job with its edges, or for number 0 a list of all without. From any thread. */
 json_t *learning_show(struct learning *learning, const char *session, int64_t number,
@@ -34,6 +34,6 @@ struct sources_request {
 
 /* Reads the store and computes on the caller's thread, so the session does not wait. Fills in the
  * request's time and window, and gives a reference to the graph that the result is on. */
-struct location *sources_locate(struct service *service, const char *session,
+struct location *sources_locate(struct runtime *runtime, const char *session,
                                 struct sources_request *request, struct graph **graph,
                                 GError **error);

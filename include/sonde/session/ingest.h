@@ -1,10 +1,11 @@
 /* The one way in for readings, whatever their format. Inside a TASK_LOADED task: begin, offer or
- * reject each item in turn, then finish. A large batch is committed in chunks as it goes. */
+ * reject each item in turn, then finish. A large batch is flushed and committed in chunks. */
 #pragma once
 
 #include "sonde/session/session.h"
 
 enum {
+    INGEST_CHUNK_READINGS = 5000,
     INGEST_LISTED_REJECTS = 100,
     INGEST_RECEIPT_SECONDS = 24 * 3600, /* how long an Idempotency-Key is remembered, at least */
 };
@@ -14,7 +15,7 @@ struct ingest_options {
     const char *gateway;         /* or NULL */
     bool by_line;                /* positions are line numbers, not indices from 0 */
     const char *idempotency_key; /* or NULL */
-    GBytes *body;                /* with a key: what must be the same in a retry */
+    GBytes *body;                /* what a retry repeats; NULL with no key and one chunk */
 };
 
 struct offer {
@@ -37,11 +38,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ingest, ingest_free)
 
 /* True if the key was seen before: go straight to ingest_finish(), which gives the first outcome.
  */
-bool ingest_is_replay(const struct ingest *ingest);
+bool ingest_is_retry(const struct ingest *ingest);
 
-/* Stores the reading, counts it as a duplicate, or rejects it. Copies the strings. False only when
- * the store fails, which ends the task. */
-bool ingest_offer(struct ingest *ingest, const struct offer *offer, GError **error);
+/* Stores the reading, counts it as a duplicate, or rejects it. Copies the strings. False, with
+ * nothing done, if the chunk is full: flush it, yield, and offer this one again. */
+bool ingest_offer(struct ingest *ingest, const struct offer *offer);
+bool ingest_flush(struct ingest *ingest, GError **error);
 
 /* Input that could not be read. node may be NULL. */
 void ingest_reject(struct ingest *ingest, int64_t position, const char *node, const char *reason);

@@ -1,20 +1,16 @@
-/* One session, as a task sees it. Only the running task may touch it. Read the fields freely, and
- * change them only through the functions here, which also see to their being stored. */
+/* One session, as a task sees it. It has no lock, thread, clock or commit of its own: only the
+ * running task may touch it, and what that changes is stored at the end of the batch. */
 #pragma once
 
-#include "sonde/runtime/service.h"
+#include "sonde/session/settings.h"
 
 enum {
+    SESSION_MAX_NAME = 128,
     SESSION_MAX_GATEWAYS = 10000,
     GATEWAY_MAX_NAME = 128,
     READING_MAX_ID = 256,
     NODE_DEAD_STRIKES = 3,
     GATEWAY_FAILING_RUN = 5,
-};
-
-struct node_state {
-    struct node_record record;
-    bool dirty;
 };
 
 struct gateway {
@@ -26,49 +22,34 @@ struct gateway {
     bool dirty;
 };
 
-struct session {
-    struct service *service;
-    char name[SESSION_MAX_NAME + 1];
-    struct session_record record; /* record.session is 0 until it exists */
-    json_t *given_settings;
-    struct settings settings;
-    struct progress progress;
+struct session;
 
-    /* Only while loaded. */
-    struct graph *graph;
-    struct tracker *model;
-    struct node_state *nodes; /* the graph's, then those retired from it */
-    int known_nodes;
-    double *cost, *importance; /* of the graph's nodes; NULL where all are one */
-    GHashTable *gateways;      /* name to struct gateway */
-    GArray *leased;            /* of node indices, in the order given */
+/* ---- Tasks ---- */
 
-    struct session_inner *inner;
+enum task_needs {
+    TASK_LOADED,   /* the session, with its graph, nodes and tracker */
+    TASK_EXISTING, /* only its row, settings and progress */
+    TASK_NAME,     /* only the name, which session_create() may then take */
 };
 
-/* ---- Committing ---- */
+/* False fails the task. It must then have changed nothing that should not be committed. */
+typedef bool task_function(struct session *session, void *data, GError **error);
 
-/* Adds to the commit that ends the task. free_data may be NULL. */
+/* A task calls this before it changes anything, if it will read this session from the store or
+ * yield. After false it returns false at once, and is run again as the first of a fresh batch. */
+bool session_require_stored(struct session *session, GError **error);
+/* Adds to the commit that ends the batch. free_data may be NULL. */
 void session_write(struct session *session, store_writer *write, void *data,
                    GDestroyNotify free_data);
-/* Commits now, as a task must before it reads this session from the store. After false, return
- * false at once. */
-bool session_commit(struct session *session, GError **error);
+/* The same for a write that replaces its rows. The session then reads itself afresh. */
+void session_rewrite(struct session *session, store_writer *write, void *data);
 /* Adds a line to the audit trail and the log. */
 void session_note(struct session *session, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 /* Names who is behind the running task, for the audit trail; NULL for nobody. */
 void session_set_actor(struct session *session, const char *actor);
 
-/* Instead of finishing, the task runs again when readings or settings change, or after `seconds`.
- * False if the service is stopping: finish now. */
-bool session_park(struct session *session, double seconds);
-
-/* Keeps a reply for service_recall(). It is out of date once the session changes, or, under the
- * wall clock, after a second. */
-void session_remember(struct session *session, const char *key, GBytes *reply);
-
-/* ---- Life ---- */
+/* ---- Lifecycle ---- */
 
 struct session_spec {
     struct graph *graph;
@@ -82,20 +63,42 @@ bool session_create(struct session *session, const struct session_spec *spec, bo
                     GError **error);
 bool session_delete(struct session *session, GError **error);
 
-/* In a TASK_NAME task: forgets all it knew of this name and reads the store again, after a
- * session's rows were written or changed by other means. */
-bool session_reread(struct session *session, GError **error);
+/* Loads whatever is missing, as before every TASK_LOADED task. */
+bool session_load(struct session *session, GError **error);
 /* While frozen, every TASK_LOADED task fails as unavailable, so nothing changes. Not stored. */
-void session_freeze(struct session *session, bool frozen);
+bool session_freeze(struct session *session, bool frozen, GError **error);
 
 /* ---- The present ---- */
 
-/* Its status with what is not yet committed; borrows from the session. */
-struct session_status session_present_status(const struct session *session);
+/* All that is known of a session without loading it. */
+struct session_status {
+    int64_t session; /* its row in the store; 0 until it has one */
+    char name[SESSION_MAX_NAME + 1];
+    double created;
+    int graph_version, node_count, edge_count;
+    struct progress progress;
+    struct settings settings;
+    json_t *given_settings; /* owns the strings of `settings` */
+    uint64_t revision;      /* grows with every commit */
+};
+/* With what is not yet committed, and no revision. It borrows from the session. */
+struct session_status session_status(const struct session *session);
+/* Readings a second lately, by the wall clock and without imports. */
+double session_reading_rate(const struct session_status *session, double wall_time);
+
+const char *session_name(const struct session *session);
+int64_t session_row(const struct session *session);
+const struct settings *session_settings(const struct session *session);
+struct graph *session_graph(const struct session *session); /* NULL unless it is loaded */
+int session_graph_version(const struct session *session);
+/* The graph's nodes, then those retired from it, then NULL. */
+const struct node_record *session_node(const struct session *session, int node);
+const GArray *session_leases(const struct session *session); /* of nodes, in the order given */
+GHashTable *session_gateways(const struct session *session); /* name to struct gateway, to read */
 
 double session_now(const struct session *session); /* by its own clock */
 
-/* The node's index in `nodes`, or -1. Those from graph->node_count on are retired. */
+/* The node's index, or -1. Those from graph->node_count on are retired. */
 int session_find_node(const struct session *session, const char *id);
 /* The index of a node of the graph, or -1 with an error that names it. */
 int session_require_node(const struct session *session, const char *id, GError **error);
@@ -199,7 +202,8 @@ bool session_replace_graph(struct session *session, struct graph *graph, const c
 bool session_restore_graph(struct session *session, int version, GError **error);
 
 /* Each acts on the readings that match, and sets how many *changed. Retracting leaves the model as
- * if they had never come. Accepting puts them in the map for good. */
+ * if they had never come. Accepting puts them in the map for good. A change drops the tracker,
+ * which session_load() rebuilds once the change is stored. */
 bool session_retract(struct session *session, const struct reading_query *which, const char *reason,
                      int64_t *changed, GError **error);
 bool session_accept(struct session *session, const struct reading_query *which, const char *reason,

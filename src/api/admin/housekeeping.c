@@ -1,18 +1,19 @@
 /* What the daemon does for its store unasked. */
 #include "sonde/api/admin.h"
 #include "sonde/base/log.h"
+#include "sonde/session/ingest.h"
 #include "sonde/store/archive.h"
 
 static void thin_snapshots(void *data)
 {
-    struct service *service = data;
-    g_autoptr(GPtrArray) sessions = service_list(service);
+    struct runtime *runtime = data;
+    g_autoptr(GPtrArray) sessions = runtime_list(runtime);
     g_autoptr(GError) error = NULL;
     int deleted = 0;
-    for (guint i = 0; i < sessions->len && !error && !service_is_stopping(service); i++) {
+    for (guint i = 0; i < sessions->len && !error && !runtime_is_stopping(runtime); i++) {
         const struct session_status *status = sessions->pdata[i];
-        store_thin_snapshots(service_store(service), status->session, service_wall_time(), &deleted,
-                             &error);
+        store_thin_snapshots(runtime_store(runtime), status->session, runtime_wall_time(runtime),
+                             &deleted, &error);
     }
     if (deleted)
         log_info("snapshots_thinned", "deleted", log_number(deleted));
@@ -20,10 +21,14 @@ static void thin_snapshots(void *data)
         log_warning("thinning_failed", "error", error->message);
 }
 
-static gboolean thin_soon(void *service)
+static void write_expiry(struct db *db, void *runtime)
 {
-    service_run_job(service, thin_snapshots, service);
-    return G_SOURCE_CONTINUE;
+    db_expire_receipts(db, runtime_wall_time(runtime) - INGEST_RECEIPT_SECONDS);
+}
+
+static void expire_receipts(void *runtime)
+{
+    store_write(runtime_store(runtime), write_expiry, runtime, NULL); /* or an hour later */
 }
 
 static void purge(void *store)
@@ -31,13 +36,12 @@ static void purge(void *store)
     store_purge(store, NULL);
 }
 
-void admin_start_housekeeping(struct service *service, bool keep_snapshots)
+void admin_start_housekeeping(struct runtime *runtime, bool keep_snapshots)
 {
-    enum { THINNING_SECONDS = 3600 };
-    if (store_forget_imports(service_store(service), NULL))
-        service_run_job(service, purge, service_store(service));
-    if (keep_snapshots)
-        return;
-    thin_soon(service);
-    g_timeout_add_seconds(THINNING_SECONDS, thin_soon, service);
+    enum { HOUR = 3600 };
+    if (store_forget_imports(runtime_store(runtime), NULL))
+        runtime_run_job(runtime, purge, runtime_store(runtime));
+    runtime_repeat_job(runtime, HOUR / 10.0, HOUR, expire_receipts, runtime);
+    if (!keep_snapshots)
+        runtime_repeat_job(runtime, 0, HOUR, thin_snapshots, runtime);
 }

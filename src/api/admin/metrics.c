@@ -71,9 +71,9 @@ static void add_store(struct exposition *page, struct store *store)
            "Size of the database's disk.");
 }
 
-static void add_service(struct exposition *page, const struct admin *admin)
+static void add_runtime(struct exposition *page, const struct admin *admin)
 {
-    struct service_statistics counts = service_statistics(admin->service);
+    struct runtime_statistics counts = runtime_statistics(admin->runtime);
     sample(page, "start_timestamp_seconds", admin->started, "When the daemon started.");
     sample(page, "sessions", counts.sessions, "Sessions stored.");
     sample(page, "loaded_sessions", counts.loaded_sessions, "Sessions with a model in memory.");
@@ -123,10 +123,10 @@ static bool add_gateway(const struct gateway_record *gateway, void *data)
 }
 
 /* If the store cannot be read, the gateways are missing and the rest, which says why, is there. */
-static void add_sessions(struct exposition *page, struct service *service)
+static void add_sessions(struct exposition *page, struct runtime *runtime)
 {
-    g_autoptr(GPtrArray) sessions = service_list(service);
-    struct db *db = store_begin_read(service_store(service));
+    g_autoptr(GPtrArray) sessions = runtime_list(runtime);
+    struct db *db = store_begin_read(runtime_store(runtime));
     for (guint i = 0; i < sessions->len; i++) {
         const struct session_status *status = sessions->pdata[i];
         g_string_truncate(page->labels, 0);
@@ -146,9 +146,9 @@ void get_metrics(struct http_request *request, void *context)
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) labels = g_string_new(NULL);
     struct exposition page = {families, by_name, labels};
-    add_store(&page, service_store(admin->service));
-    add_service(&page, admin);
-    add_sessions(&page, admin->service);
+    add_store(&page, runtime_store(admin->runtime));
+    add_runtime(&page, admin);
+    add_sessions(&page, admin->runtime);
 
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < families->len; i++) {

@@ -8,7 +8,7 @@ enum { PART_BYTES = 256 << 10 };
 
 struct export
 {
-    struct service *service;
+    struct runtime *runtime;
     char *session, *node;
     struct reading_query query; /* first_key moves on; last_key is the latest at the start */
     bool headed, ended;
@@ -32,11 +32,11 @@ static bool produce(GString *out, void *data, GError **error)
         g_string_append(out, READINGS_CSV_HEADER);
     export->headed = export->ended = true;
     export->out = out;
-    struct db *db = store_begin_read(service_store(export->service));
+    struct db *db = store_begin_read(runtime_store(export->runtime));
     db_each_reading(db, &export->query, write_row, export);
     if (!store_end_read(db, error))
         return false;
-    g_autoptr(SessionStatus) now = service_status(export->service, export->session, NULL);
+    g_autoptr(SessionStatus) now = runtime_status(export->runtime, export->session, NULL);
     return (now && now->session == export->query.session) ||
            fail(error, SONDE_ERROR_NOT_FOUND, "the session was deleted during the export");
 }
@@ -49,10 +49,10 @@ static void free_export(void *data)
     g_free(export);
 }
 
-void get_readings_csv(struct http_request *request, void *service)
+void get_readings_csv(struct http_request *request, void *runtime)
 {
     GError *error = NULL;
-    g_autoptr(SessionStatus) session = service_status(service, http_param(request, "id"), &error);
+    g_autoptr(SessionStatus) session = runtime_status(runtime, http_param(request, "id"), &error);
     struct reading_query query = reading_query_all(session ? session->session : 0);
     query.statuses &= ~(1U << READING_RETRACTED);
     if (!session || !http_query_only(request, NAMES("node", "from", "to", "status"), &error) ||
@@ -61,7 +61,7 @@ void get_readings_csv(struct http_request *request, void *service)
         return;
     }
     struct export *export = g_new(struct export, 1);
-    *export = (struct export){service, g_strdup(session->name), g_strdup(query.node), query};
+    *export = (struct export){runtime, g_strdup(session->name), g_strdup(query.node), query};
     export->query.node = export->node;
     export->query.last_key = session->progress.last_key;
     name_download(request, "readings.csv");

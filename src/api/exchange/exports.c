@@ -28,7 +28,7 @@ static bool write_estimate(struct call *call,
     struct session *session = call->session;
     double time = NAN, threshold = NAN;
     g_auto(Estimate) estimate = {0};
-    if (!api_query_time(call->request, &session->settings, "time", &time, error) ||
+    if (!api_query_time(call->request, session_settings(session), "time", &time, error) ||
         !api_query_number(call->request, "threshold", -1e100, 1e100, &threshold, error) ||
         !session_estimate(session, time, threshold, &estimate, error))
         return false;
@@ -37,7 +37,7 @@ static bool write_estimate(struct call *call,
                                           {"predictive_sd", estimate.predictive_sd},
                                           {estimate.above ? "above" : NULL, estimate.above},
                                           {NULL}};
-    write(call->text = g_string_new(NULL), session->graph, estimate.time, columns);
+    write(call->text = g_string_new(NULL), session_graph(session), estimate.time, columns);
     return true;
 }
 
@@ -60,11 +60,11 @@ enum { POLICY_MEMBERS = 5 };
 static double *policy_columns(const struct session *session,
                               struct node_column columns[POLICY_MEMBERS + 1])
 {
-    size_t n = session->graph->node_count;
+    size_t n = session_graph(session)->node_count;
     double *values = linalg_zeros(n, POLICY_MEMBERS);
     bool used[POLICY_MEMBERS] = {false};
     for (size_t i = 0; i < n; i++) {
-        const struct node_policy *own = &session->nodes[i].record.policy;
+        const struct node_policy *own = &session_node(session, i)->policy;
         const double members[POLICY_MEMBERS] = {own->cost, own->importance, own->min_interval,
                                                 own->max_silence, own->daily_budget};
         for (size_t k = 0; k < POLICY_MEMBERS; k++)
@@ -81,13 +81,13 @@ bool get_nodes_csv(struct call *call, GError **error G_GNUC_UNUSED)
 {
     struct node_column columns[POLICY_MEMBERS + 1];
     g_autofree double *values = policy_columns(call->session, columns);
-    write_nodes_csv(call->text = g_string_new(NULL), call->session->graph, NAN, columns);
+    write_nodes_csv(call->text = g_string_new(NULL), session_graph(call->session), NAN, columns);
     return reply_with_file(call, "nodes.csv", CSV_MEDIA_TYPE);
 }
 
 bool get_edges_csv(struct call *call, GError **error G_GNUC_UNUSED)
 {
-    write_edges_csv(call->text = g_string_new(NULL), call->session->graph);
+    write_edges_csv(call->text = g_string_new(NULL), session_graph(call->session));
     return reply_with_file(call, "edges.csv", CSV_MEDIA_TYPE);
 }
 
@@ -95,6 +95,7 @@ bool get_graphml(struct call *call, GError **error)
 {
     struct node_column columns[POLICY_MEMBERS + 1];
     g_autofree double *values = policy_columns(call->session, columns);
-    return write_graphml(call->text = g_string_new(NULL), call->session->graph, columns, error) &&
+    return write_graphml(call->text = g_string_new(NULL), session_graph(call->session), columns,
+                         error) &&
            reply_with_file(call, "graph.graphml", "application/graphml+xml");
 }

@@ -18,8 +18,9 @@ static bool read_feed(struct call *call, struct ingest *ingest, enum feed_protoc
                       GError **error)
 {
     struct session *session = call->session;
-    struct feed_options options = {session->settings.feed, session->graph, session->settings.zone,
-                                   session_now(session), http_query(call->request, "precision")};
+    struct feed_options options = {session_settings(session)->feed, session_graph(session),
+                                   session_settings(session)->zone, session_now(session),
+                                   http_query(call->request, "precision")};
     size_t size = 0;
     const char *text = g_bytes_get_data(http_body(call->request), &size);
     g_auto(FeedBatch) batch = {0};
@@ -38,7 +39,7 @@ static bool read_feed(struct call *call, struct ingest *ingest, enum feed_protoc
                               item->time,     item->value, isnan(item->value)};
         if (item->fault)
             ingest_reject(ingest, item->position, item->node, item->fault);
-        else if (!ingest_offer(ingest, &offer, error))
+        else if (!api_offer(ingest, &offer, error))
             return false;
     }
     return true;

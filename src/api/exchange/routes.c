@@ -3,7 +3,7 @@
 #define NONE ((const char *const[]){NULL})
 
 /* InfluxDB's clients add parameters of their own, such as org, so none is refused. */
-static void on_influx(struct http_request *request, void *service)
+static void on_influx(struct http_request *request, void *runtime)
 {
     const char *bucket = http_query(request, "bucket");
     GError *error = NULL;
@@ -12,13 +12,13 @@ static void on_influx(struct http_request *request, void *service)
     else if (!http_may_use_session(request, bucket, &error))
         http_reply_error(request, error);
     else
-        api_call_with(request, service, bucket, TASK_LOADED, post_influx, NULL, NULL);
+        api_call_with(request, runtime, bucket, TASK_LOADED, post_influx, NULL, NULL);
 }
 
 /* Senders add their own parameters here too, such as ChirpStack's event. */
-static void on_webhook(struct http_request *request, void *service)
+static void on_webhook(struct http_request *request, void *runtime)
 {
-    api_call(request, service, TASK_LOADED, post_webhook);
+    api_call(request, runtime, TASK_LOADED, post_webhook);
 }
 
 // clang-format off

@@ -35,14 +35,15 @@ static bool judge(const struct reading_record *reading, void *data)
 }
 
 /* Held readings count too: leaving out the surprises would flatter the model. */
-static bool tally_recent(struct session *session, struct tally *tally, GError **error)
+static bool tally_recent(struct call *call, struct tally *tally, GError **error)
 {
-    if (!session_commit(session, error))
+    struct session *session = call->session;
+    if (!session_require_stored(session, error))
         return false;
-    struct reading_query query = reading_query_all(session->record.session);
-    query.first_key = MAX(1, session->progress.last_key - JUDGED_READINGS + 1);
+    struct reading_query query = reading_query_all(session_row(session));
+    query.first_key = MAX(1, session_status(session).progress.last_key - JUDGED_READINGS + 1);
     query.statuses = 1U << READING_IN_MAP | 1U << READING_HELD;
-    struct db *db = store_begin_read(service_store(session->service));
+    struct db *db = store_begin_read(runtime_store(call->runtime));
     db_each_reading(db, &query, judge, tally);
     return store_end_read(db, error);
 }
@@ -66,8 +67,9 @@ static json_t *picks_to_json(const struct session *session, const GArray *assign
     for (unsigned i = 0; i < assignments->len; i++) {
         const struct assignment *pick = &g_array_index(assignments, struct assignment, i);
         json_array_append_new(
-            picks, JSON_OBJECT_OF({"node", json_string(session->graph->nodes[pick->node].id)},
-                                  {"gain", json_number_or_null(pick->gain)}));
+            picks,
+            JSON_OBJECT_OF({"node", json_string(session_graph(session)->nodes[pick->node].id)},
+                           {"gain", json_number_or_null(pick->gain)}));
     }
     return picks;
 }
@@ -79,7 +81,7 @@ static double planned_per_day(struct session *session, double target_sd)
     if (isnan(target_sd) || !session_plan(session, &plan, NULL))
         return NAN;
     double total = 0;
-    for (int i = 0; i < session->graph->node_count; i++)
+    for (int i = 0; i < session_graph(session)->node_count; i++)
         total += DAY / plan.interval[i];
     g_free(plan.interval);
     g_free(plan.next_time);
@@ -90,12 +92,12 @@ bool get_trial(struct call *call, GError **error)
 {
     struct session *session = call->session;
     gint64 count = 5;
-    double target_sd = session->settings.stop.target_sd;
+    double target_sd = session_settings(session)->stop.target_sd;
     struct tally tally = {.first_time = NAN, .last_time = NAN};
     g_auto(NextReply) next = {0};
     if (!http_query_integer(call->request, "count", 1, MODEL_MAX_PICKS, &count, error) ||
         !api_query_number(call->request, "target_sd", 1e-100, 1e100, &target_sd, error) ||
-        !tally_recent(session, &tally, error) ||
+        !tally_recent(call, &tally, error) ||
         !session_next(session, &(struct next_request){.count = (int)count, .time = NAN}, &next,
                       error))
         return false;

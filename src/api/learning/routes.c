@@ -76,7 +76,7 @@ static bool roll_back_job(struct call *call, GError **error)
 #define ON(handler)                                                                                \
     static void on_##handler(struct http_request *request, void *learning)                         \
     {                                                                                              \
-        api_call_with(request, learning_service(learning), http_param(request, "id"), TASK_LOADED, \
+        api_call_with(request, learning_runtime(learning), http_param(request, "id"), TASK_LOADED, \
                       handler, learning, NULL);                                                    \
     }
 ON(start_job)
@@ -106,16 +106,16 @@ static bool read_sources_query(struct http_request *request, const struct settin
     return ok;
 }
 
-static json_t *find_sources(struct http_request *request, struct service *service, GError **error)
+static json_t *find_sources(struct http_request *request, struct runtime *runtime, GError **error)
 {
     const char *name = http_param(request, "id");
-    g_autoptr(SessionStatus) status = service_status(service, name, error);
+    g_autoptr(SessionStatus) status = runtime_status(runtime, name, error);
     struct sources_request query = {NAN, NAN, .options = LOCATE_DEFAULTS};
     gint64 count = 10;
     if (!status || !read_sources_query(request, &status->settings, &query, &count, error))
         return NULL;
     g_autoptr(Graph) graph = NULL;
-    g_autoptr(Location) found = sources_locate(service, name, &query, &graph, error);
+    g_autoptr(Location) found = sources_locate(runtime, name, &query, &graph, error);
     if (!found)
         return NULL;
 
@@ -134,7 +134,7 @@ static json_t *find_sources(struct http_request *request, struct service *servic
 static void get_sources(struct http_request *request, void *learning)
 {
     GError *error = NULL;
-    json_t *json = find_sources(request, learning_service(learning), &error);
+    json_t *json = find_sources(request, learning_runtime(learning), &error);
     reply(request, json, error);
 }
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum { WAVES = 24, DEAD_EVERY = 80, GLITCH_EVERY = 200, REPORT_SECONDS = 15, BAR_WIDTH = 30 };
-static const char session_name[] = "demo";
+static const char demo_name[] = "demo";
 static const char *const gateways[] = {"west", "centre", "east"};
 static const double width = 3000, height = 2000;     /* metres */
 static const double noise_sd = 0.1, target_sd = 0.2; /* °C */
@@ -29,7 +29,7 @@ struct demo {
     struct wave waves[WAVES];
     struct graph *graph;
     GRand *generator;
-    struct service *service;
+    struct runtime *runtime;
     GThread *thread;
     GAsyncQueue *stop;
     int turns, taken, next_report;
@@ -85,7 +85,8 @@ static bool create(struct session *session, void *data, GError **error)
         json_pack("{ss ss si s{sf}}", "title", "Simulated vineyard", "unit", "°C",
                   "snapshot_seconds", 5, "stop", "target_sd", target_sd);
     bool created = false;
-    if (!session_create(session, &(struct session_spec){demo->graph, settings}, &created, error))
+    if (!(session_row(session) || runtime_has_room(demo->runtime, error)) ||
+        !session_create(session, &(struct session_spec){demo->graph, settings}, &created, error))
         return false;
     int strips = G_N_ELEMENTS(gateways);
     for (int g = 0; created && g < strips; g++) {
@@ -110,8 +111,9 @@ static bool take_turn(struct session *session, void *data, GError **error)
         return false;
     if (next.assignments->len == 0)
         return true;
-    const char *id =
-        session->graph->nodes[g_array_index(next.assignments, struct assignment, 0).node].id;
+    const char *id = session_graph(session)
+                         ->nodes[g_array_index(next.assignments, struct assignment, 0).node]
+                         .id;
     int node = graph_find(demo->graph, id); /* a visitor may have added nodes, which nobody reads */
     struct offer offer = {.node = id, .time = NAN, .cause = "no answer"};
     offer.failed = node < 0 || node % DEAD_EVERY == DEAD_EVERY - 1;
@@ -123,7 +125,7 @@ static bool take_turn(struct session *session, void *data, GError **error)
     g_autoptr(Ingest) ingest =
         ingest_begin(session, &(struct ingest_options){"demo", gateway}, error);
     g_autoptr(json_t) outcome =
-        ingest && ingest_offer(ingest, &offer, error) ? ingest_finish(ingest, error) : NULL;
+        ingest && ingest_offer(ingest, &offer) ? ingest_finish(ingest, error) : NULL;
     return outcome;
 }
 
@@ -137,7 +139,7 @@ static bool report(struct session *session, void *data, GError **error)
         return false;
     double squares = 0;
     for (int i = 0; i < demo->node_count; i++) {
-        int node = graph_find(session->graph, demo->graph->nodes[i].id);
+        int node = graph_find(session_graph(session), demo->graph->nodes[i].id);
         squares += node < 0 ? 0 : pow(estimate.mean[node] - temperature(demo, i, estimate.time), 2);
     }
     double true_error = sqrt(squares / demo->node_count);
@@ -147,14 +149,14 @@ static bool report(struct session *session, void *data, GError **error)
         summary.warming_up ? g_strdup("-") : g_strdup_printf("%.2f", summary.expected_error);
     g_print("%8d  %10.2f  %8s  %-10s  %s\n", demo->taken, true_error, expected,
             session_state_names[state], bar);
-    demo->reported = service_wall_time();
+    demo->reported = runtime_steady_time(demo->runtime);
     demo->next_report = demo->taken + CLAMP(demo->taken / 2, 1, 250);
     return true;
 }
 
 static bool call(struct demo *demo, enum task_needs needs, task_function *task)
 {
-    return service_call(demo->service, session_name, needs, task, demo, &demo->error);
+    return runtime_call(demo->runtime, demo_name, needs, task, demo, &demo->error);
 }
 
 static void *simulate(void *data)
@@ -166,7 +168,7 @@ static void *simulate(void *data)
         going = call(demo, TASK_LOADED, take_turn);
         bool last = demo->readings && demo->taken == demo->readings;
         bool due = demo->taken >= demo->next_report ||
-                   service_wall_time() > demo->reported + REPORT_SECONDS;
+                   runtime_steady_time(demo->runtime) > demo->reported + REPORT_SECONDS;
         if (going && (last || due))
             going = call(demo, TASK_LOADED, report) && !last;
     }
@@ -179,7 +181,7 @@ static void *simulate(void *data)
     return NULL;
 }
 
-static void start(struct service *service, const char *url, void *data)
+static void start(struct runtime *runtime, const char *url, void *data)
 {
     struct demo *demo = data;
     g_print("Dashboard: %s/#/sessions/%s\n\n"
@@ -187,9 +189,9 @@ static void start(struct service *service, const char *url, void *data)
             "sonde asks. The field drifts, so sampling rests at ±%.1f °C and then resumes.\n"
             "Press Ctrl-C to stop.\n\n"
             "readings  true error  expected  state\n",
-            url, session_name, demo->node_count, target_sd);
-    demo->service = service;
-    demo->reported = service_wall_time();
+            url, demo_name, demo->node_count, target_sd);
+    demo->runtime = runtime;
+    demo->reported = runtime_steady_time(demo->runtime);
     demo->thread = g_thread_new("demo", simulate, demo);
 }
 

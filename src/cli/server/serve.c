@@ -15,8 +15,8 @@
 
 static void add_routes(struct admin *daemon)
 {
-    http_server_add_routes(daemon->server, api_routes, daemon->service);
-    http_server_add_routes(daemon->server, exchange_routes, daemon->service);
+    http_server_add_routes(daemon->server, api_routes, daemon->runtime);
+    http_server_add_routes(daemon->server, exchange_routes, daemon->runtime);
     http_server_add_routes(daemon->server, learning_routes, daemon->learning);
     http_server_add_routes(daemon->server, admin_routes, daemon);
     http_server_add_routes(daemon->server, page_routes, NULL);
@@ -41,8 +41,8 @@ static struct http_server *open_server(const struct config *config, struct keyri
     return http_server_new(&options, error);
 }
 
-static bool settle_access(const struct config *config, struct http_server *server,
-                          struct keyring *keyring, GError **error)
+static bool check_exposure(const struct config *config, struct http_server *server,
+                           struct keyring *keyring, GError **error)
 {
     bool exposed = !http_server_is_loopback(server);
     if (exposed || config->require_tokens)
@@ -63,32 +63,33 @@ static bool settle_access(const struct config *config, struct http_server *serve
 static bool start(struct admin *daemon, const struct config *config, struct keyring *keyring,
                   GError **error)
 {
-    struct service_options options = {
+    struct runtime_options options = {
         .database = config->db,
         .memory_budget = (size_t)config->memory * MIB,
         .max_sessions = (int)config->max_sessions,
     };
     daemon->server = open_server(config, keyring, error);
-    if (!daemon->server || !settle_access(config, daemon->server, keyring, error))
+    if (!daemon->server || !check_exposure(config, daemon->server, keyring, error))
         return false;
-    daemon->service = service_open(&options, error);
-    if (!daemon->service)
+    daemon->runtime = runtime_open(&options, error);
+    if (!daemon->runtime)
         return false;
-    admin_start_housekeeping(daemon->service, config->keep_snapshots);
-    daemon->learning = learning_open(daemon->service);
+    daemon->started = runtime_wall_time(daemon->runtime);
+    admin_start_housekeeping(daemon->runtime, config->keep_snapshots);
+    daemon->learning = learning_open(daemon->runtime);
     add_routes(daemon);
     return http_server_start(daemon->server, error);
 }
 
 static void stop(struct admin *daemon)
 {
-    if (daemon->service) {
+    if (daemon->runtime) {
         http_server_drain(daemon->server);
-        service_drain(daemon->service);
+        runtime_drain(daemon->runtime);
     }
     http_server_free(daemon->server);
     learning_close(daemon->learning);
-    service_close(daemon->service);
+    runtime_close(daemon->runtime);
 }
 
 static gboolean quit(void *loop)
@@ -133,7 +134,7 @@ int serve(const struct config *config, const struct companion *companion)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Keyring) keyring = keyring_open(config->tokens, &error);
-    struct admin daemon = {.started = service_wall_time()};
+    struct admin daemon = {0};
     if (!keyring || !start(&daemon, config, keyring, &error)) {
         stop(&daemon);
         cli_report(error);
@@ -146,7 +147,7 @@ int serve(const struct config *config, const struct companion *companion)
     if (sd_watchdog_enabled(false, &watchdog_us) > 0)
         g_timeout_add((guint)(watchdog_us / 3000), reassure_watchdog, daemon.server);
     if (companion)
-        companion->start(daemon.service, url, companion->data);
+        companion->start(daemon.runtime, url, companion->data);
 
     g_main_loop_run(loop);
 

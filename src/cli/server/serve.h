@@ -1,12 +1,12 @@
 #pragma once
 
 #include "sonde/cli/config.h"
-#include "sonde/runtime/service.h"
+#include "sonde/runtime/runtime.h"
 
 /* For a command that runs something beside the daemon. */
 struct companion {
     /* Called once requests are being served. It must return. */
-    void (*start)(struct service *service, const char *url, void *data);
+    void (*start)(struct runtime *runtime, const char *url, void *data);
     void (*stop)(void *data); /* at SIGTERM or SIGINT, while the daemon still serves */
     void *data;
 };

@@ -1,2 +1,2 @@
-unit_tests = ['store', 'service']
+unit_tests = ['store', 'runtime']
 unit_support = files('scratch.c')

@@ -1,0 +1,46 @@
+/* How the runtime drives a session. A batch is: begin and end each task; finalise; have the store
+ * run session_write_changes(); say that it was committed, or revert; end the batch. */
+#pragma once
+
+#include "sonde/session/session.h"
+
+struct session *session_new(struct store *store, const char *name); /* one that does not exist */
+void session_free(struct session *session);
+/* Takes its stored row. If the settings are unusable, that is false and the session is paused. */
+bool session_adopt(struct session *session, const struct session_record *record,
+                   const struct progress *progress, GError **error);
+void session_unload(struct session *session);
+
+struct task_outcome {
+    bool restart;    /* see session_require_stored() */
+    GError *failure; /* memory is no longer what is stored: revert. The caller frees it */
+};
+/* After false, the task is ended without being run. */
+bool session_begin_task(struct session *session, enum task_needs needs, double wall_time,
+                        GError **error);
+struct task_outcome session_end_task(struct session *session);
+
+bool session_has_changes(const struct session *session);
+/* Brings the progress up to date, and adds any snapshot or checkpoint that is due. */
+void session_finalise(struct session *session);
+store_writer session_write_changes; /* its data is the session */
+/* Returns whether parked tasks should look again. Sets *error if it cannot read itself back. */
+bool session_committed(struct session *session, GError **error);
+void session_revert(struct session *session, const struct session_status *stored); /* or NULL */
+
+/* Work for a thread that the runtime lends. begin and end are TASK_EXISTING tasks, and run comes
+ * between them, away from the session.  The data is freed whatever became of them. */
+struct background_work {
+    task_function *begin, *end;
+    void (*run)(void *data);
+    GDestroyNotify free;
+    void *data; /* NULL for no work */
+};
+
+struct batch_outcome {
+    size_t bytes; /* of memory; 0 unless it is loaded */
+    bool pinned;  /* unloading it would waste work under way */
+    int refits;
+    struct background_work background;
+};
+struct batch_outcome session_end_batch(struct session *session);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "timers.h"
+
+struct task {
+    GList link;
+    struct mailbox *mailbox;
+    enum task_needs needs;
+    task_function *run;
+    task_callback *finish;
+    void *data;
+    GError *error;
+    bool parks, restarts;
+    struct timer timer; /* that ends its parking */
+};
+
+extern _Thread_local struct mailbox *current_mailbox; /* whose batch this thread is running */
+
+void task_finish(struct task *task);
+void task_park(struct task *task);
+void mailbox_unpark(struct mailbox *mailbox); /* with the lock held */

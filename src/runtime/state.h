@@ -1,0 +1,42 @@
+/* The inside of the runtime. */
+#pragma once
+
+#include "lock.h"
+#include "sonde/runtime/runtime.h"
+#include "sonde/session/batch.h"
+
+struct runtime {
+    struct runtime_options options;
+    struct store *store;
+    GThreadPool *workers, *lent_threads, *jobs;
+    GThread *timer_thread;
+
+    GMutex lock;           /* guards what follows, and the first part of each mailbox */
+    GHashTable *mailboxes; /* by name; some only hold a name */
+    GSequence *timers;     /* of struct timer, soonest first */
+    GPtrArray *repeating;  /* owns the jobs of runtime_repeat_job() */
+    GQueue loaded;         /* of struct mailbox, least recently used first */
+    int busy;              /* mailboxes that a worker has, or will have */
+    uint64_t revision;     /* of the latest status */
+    struct runtime_statistics statistics;
+    bool stopping;
+    GCond timers_changed, idle;
+};
+
+/* A session, and the tasks that wait for it. */
+struct mailbox {
+    struct runtime *runtime;
+    GQueue waiting, parked;        /* of struct task */
+    bool running;                  /* a worker has it, or will */
+    struct session_status *status; /* NULL until it exists. That worker may read it unlocked, */
+    GHashTable *replies;           /* and this, since no other thread changes them */
+    GList loaded_link;             /* its data is NULL unless it is in the list */
+    size_t bytes;
+    bool pinned;
+
+    /* Only for the worker that has it. */
+    struct session *session;
+    struct task *task; /* the running one */
+    GQueue ended;      /* tasks that wait for the commit */
+    GError *failure;   /* of the batch */
+};

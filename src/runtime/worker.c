@@ -1,0 +1,189 @@
+/* A worker's turn at a mailbox: run a batch, commit it, and unload idle sessions if need be. */
+#include "worker.h"
+#include "background.h"
+#include "mailbox.h"
+#include "registry.h"
+#include "reply_cache.h"
+#include "sonde/base/log.h"
+
+/* The first reply of a batch waits for the last task, so a batch is cut short after this long. */
+enum { BATCH_MICROSECONDS = 5000 };
+
+/* The one place where a session's changes are stored. */
+static void commit(struct mailbox *mailbox)
+{
+    struct runtime *runtime = mailbox->runtime;
+    struct session *session = mailbox->session;
+    lock_assert_held(NULL);
+    if (mailbox->failure || !session_has_changes(session))
+        return;
+    if (!store_write(runtime->store, session_write_changes, session, &mailbox->failure)) {
+        log_error("commit_failed", "session", session_name(session), "error",
+                  mailbox->failure->message);
+        return;
+    }
+    bool wakes_waiters = session_committed(session, &mailbox->failure);
+    registry_publish(mailbox);
+    if (!mailbox->status)
+        background_purge(runtime);
+    if (wakes_waiters) {
+        lock_take(&runtime->lock);
+        mailbox_unpark(mailbox);
+        lock_release(&runtime->lock);
+    }
+}
+
+bool runtime_yield(GError **error)
+{
+    struct mailbox *mailbox = current_mailbox;
+    g_assert(mailbox && mailbox->ended.length == 0);
+    commit(mailbox);
+    if (mailbox->failure)
+        g_propagate_error(error, g_error_copy(mailbox->failure));
+    return !mailbox->failure;
+}
+
+static void finish_ended(struct mailbox *mailbox)
+{
+    g_assert(!mailbox->task && !session_has_changes(mailbox->session));
+    if (mailbox->replies && !session_graph(mailbox->session))
+        reply_cache_clear(mailbox);
+    for (GList *link = NULL; (link = g_queue_pop_head_link(&mailbox->ended));) {
+        struct task *task = link->data;
+        if (mailbox->failure || task->restarts)
+            g_clear_error(&task->error);
+        if (mailbox->failure) /* even a refusal may have rested on what was not stored */
+            task->error = g_error_copy(mailbox->failure);
+        if (task->restarts && !task->error) {
+            lock_take(&mailbox->runtime->lock);
+            g_queue_push_head_link(&mailbox->waiting, link);
+            lock_release(&mailbox->runtime->lock);
+        } else {
+            task_finish(task);
+        }
+    }
+}
+
+/* Returns whether the batch can go on. */
+static bool run_task(struct mailbox *mailbox, struct task *task)
+{
+    struct session *session = mailbox->session;
+    mailbox->task = task;
+    task->parks = false;
+    bool ok = session_begin_task(session, task->needs, runtime_wall_time(mailbox->runtime),
+                                 &task->error) &&
+              task->run(session, task->data, &task->error);
+    struct task_outcome outcome = session_end_task(session);
+    g_assert(!(ok && outcome.restart));
+    mailbox->task = NULL;
+    task->restarts = outcome.restart;
+    if (!mailbox->failure)
+        mailbox->failure = g_steal_pointer(&outcome.failure);
+    g_clear_error(&outcome.failure);
+
+    if (ok && task->parks && !mailbox->failure)
+        task_park(task);
+    else
+        g_queue_push_tail_link(&mailbox->ended, &task->link);
+    if (mailbox->failure || outcome.restart)
+        return false;
+    if (!session_has_changes(session)) /* so there is nothing to wait for */
+        finish_ended(mailbox);
+    return true;
+}
+
+static struct task *next_task(struct mailbox *mailbox)
+{
+    lock_take(&mailbox->runtime->lock);
+    GList *link = g_queue_pop_head_link(&mailbox->waiting);
+    lock_release(&mailbox->runtime->lock);
+    return link ? link->data : NULL;
+}
+
+static struct batch_outcome run_batch(struct mailbox *mailbox)
+{
+    current_mailbox = mailbox;
+    int64_t deadline = g_get_monotonic_time() + BATCH_MICROSECONDS;
+    for (struct task *task = NULL; (task = next_task(mailbox));)
+        if (!run_task(mailbox, task) || g_get_monotonic_time() >= deadline)
+            break;
+    if (!mailbox->failure)
+        session_finalise(mailbox->session);
+    commit(mailbox);
+    if (mailbox->failure)
+        session_revert(mailbox->session, mailbox->status);
+    finish_ended(mailbox);
+    g_clear_error(&mailbox->failure);
+    current_mailbox = NULL;
+    return session_end_batch(mailbox->session);
+}
+
+/* Gives the mailbox back. True if nothing is left of it but to free. */
+static bool release(struct mailbox *mailbox, const struct batch_outcome *outcome)
+{
+    struct runtime *runtime = mailbox->runtime;
+    lock_assert_held(&runtime->lock);
+    if (mailbox->loaded_link.data)
+        g_queue_unlink(&runtime->loaded, &mailbox->loaded_link);
+    mailbox->loaded_link.data = outcome->bytes ? mailbox : NULL;
+    if (outcome->bytes)
+        g_queue_push_tail_link(&runtime->loaded, &mailbox->loaded_link);
+    size_t bytes = outcome->bytes + reply_cache_bytes(mailbox);
+    runtime->statistics.loaded_bytes += bytes - mailbox->bytes;
+    runtime->statistics.refits += outcome->refits;
+    mailbox->bytes = bytes;
+    mailbox->pinned = outcome->pinned;
+
+    if (mailbox->waiting.length) { /* behind the other sessions, so that none starves */
+        g_thread_pool_push(runtime->workers, mailbox, NULL);
+        return false;
+    }
+    mailbox->running = false;
+    if (--runtime->busy == 0)
+        g_cond_broadcast(&runtime->idle);
+    return !mailbox->status && !mailbox->parked.length &&
+           g_hash_table_remove(runtime->mailboxes, session_name(mailbox->session));
+}
+
+/* Takes the idle session that has gone longest unused, if memory is short. The latest one stays,
+ * even if it alone is over the budget. */
+static struct mailbox *claim_for_unloading(struct runtime *runtime)
+{
+    struct runtime_statistics *statistics = &runtime->statistics;
+    lock_assert_held(&runtime->lock);
+    /* The other third is for refits under way, SQLite's caches and the allocator's slack. */
+    if (statistics->loaded_bytes <= statistics->memory_budget / 3 * 2 || runtime->stopping)
+        return NULL;
+    for (GList *link = runtime->loaded.head; link && link->next; link = link->next) {
+        struct mailbox *mailbox = link->data;
+        if (mailbox->running || mailbox->pinned)
+            continue;
+        mailbox->running = true;
+        runtime->busy++;
+        statistics->unloads++;
+        statistics->loaded_bytes -= mailbox->bytes;
+        mailbox->bytes = 0;
+        return mailbox;
+    }
+    return NULL;
+}
+
+void worker_run(void *item, void *data)
+{
+    struct runtime *runtime = data;
+    struct batch_outcome outcome = run_batch(item);
+    if (outcome.background.data)
+        background_lend_thread(item, outcome.background);
+    for (struct mailbox *mailbox = item; mailbox; outcome = (struct batch_outcome){0}) {
+        lock_take(&runtime->lock);
+        bool gone = release(mailbox, &outcome);
+        struct mailbox *idle = claim_for_unloading(runtime);
+        lock_release(&runtime->lock);
+        if (gone)
+            mailbox_free(mailbox);
+        if ((mailbox = idle)) {
+            session_unload(idle->session);
+            reply_cache_clear(idle);
+        }
+    }
+}

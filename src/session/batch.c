@@ -1,0 +1,169 @@
+/* The steps of a batch of tasks, which the runtime takes in order. */
+#include "estimate.h"
+#include "leases.h"
+#include "lifecycle.h"
+#include "nodes.h"
+#include "tracking.h"
+
+bool session_begin_task(struct session *session, enum task_needs needs, double wall_time,
+                        GError **error)
+{
+    session->in_batch = true;
+    session->wall_time = wall_time;
+    if (session->changes && session->changes->ends_batch)
+        return session_require_stored(session, error);
+    if (needs != TASK_NAME && !session->record.session)
+        return fail(error, SONDE_ERROR_NOT_FOUND, "there is no session '%s'", session->name);
+    if (needs != TASK_LOADED)
+        return true;
+    if (session->frozen)
+        return fail(error, SONDE_ERROR_UNAVAILABLE, "session '%s' is being moved", session->name);
+    if (!session_load(session, error))
+        return false;
+    leases_expire(session);
+    return true;
+}
+
+struct task_outcome session_end_task(struct session *session)
+{
+    struct task_outcome outcome = session->outcome;
+    session->outcome = (struct task_outcome){0};
+    session_set_actor(session, NULL);
+    return outcome;
+}
+
+bool session_has_changes(const struct session *session)
+{
+    return session->changes;
+}
+
+static void trace_readings(const struct changes *changes, const struct progress *progress)
+{
+    for (unsigned i = 0; i < changes->readings->len; i++) {
+        struct reading_record *reading =
+            &g_array_index(changes->readings, struct reading_record, i);
+        if (reading->flags & READING_IMPORTED && !(reading->flags & READING_ENDS_POST))
+            continue;
+        reading->alpha = progress->alpha;
+        reading->beta = progress->beta;
+        reading->expected_error = progress->expected_error;
+        reading->coverage = progress->coverage;
+    }
+}
+
+void session_finalise(struct session *session)
+{
+    struct progress *progress = &session->progress;
+    if (!session->tracker)
+        return;
+    if (session->health_changed)
+        tally_health(session);
+    if (!session->progress_stale)
+        return;
+    session->progress_stale = false;
+
+    struct model_summary summary;
+    enum session_state state = session_state_at(session, session_model_time(session), &summary);
+    bool stops = state == SESSION_DONE && progress->state != SESSION_DONE;
+    progress_take_summary(progress, state, &summary);
+
+    trace_readings(session_changes(session), progress);
+    snapshot_if_due(session, stops);
+    tracking_checkpoint_if_due(session);
+}
+
+static void write_record(struct db *db, struct session *session)
+{
+    struct changes *changes = session->changes;
+    struct session_record record = session->record;
+    g_autofree char *settings = json_dumps(session->given_settings, JSON_COMPACT);
+    record.settings = settings;
+    changes->row = db_save_session(db, &record);
+    if (changes->graph)
+        db_add_graph(db,
+                     &(struct graph_record){changes->row, record.graph_version, session->wall_time,
+                                            changes->graph_note, record.node_count,
+                                            record.edge_count},
+                     changes->graph);
+}
+
+static void write_rows(struct db *db, struct session *session)
+{
+    struct changes *changes = session->changes;
+    changes->row = session->record.session;
+    if (changes->record)
+        write_record(db, session);
+    int64_t row = session->progress.session = changes->row;
+    db_save_progress(db, &session->progress);
+    db_add_readings(db, (struct reading_record *)changes->readings->data, changes->readings->len);
+    for (unsigned i = 0; i < changes->statuses->len; i++)
+        db_change_status(db, row, &g_array_index(changes->statuses, struct status_change, i));
+    for (unsigned i = 0; i < changes->nodes->len; i++) {
+        struct node_record *node = &session->nodes[g_array_index(changes->nodes, int, i)].record;
+        node->session = row;
+        db_save_node(db, node);
+    }
+    for (unsigned i = 0; i < changes->gateways->len; i++) {
+        struct gateway *gateway = changes->gateways->pdata[i];
+        gateway->record.session = row;
+        db_save_gateway(db, &gateway->record);
+    }
+    for (unsigned i = 0; i < changes->events->len; i++) {
+        struct event_record *event = &g_array_index(changes->events, struct event_record, i);
+        event->session = row;
+        db_add_event(db, event);
+    }
+    if (changes->drop_checkpoint)
+        db_delete_checkpoint(db, row);
+    if (changes->checkpoint.state)
+        db_save_checkpoint(db, row, &changes->checkpoint);
+}
+
+void session_write_changes(struct db *db, void *data)
+{
+    struct session *session = data;
+    const struct changes *changes = session->changes;
+    if (!changes->rewrites)
+        write_rows(db, session);
+    for (unsigned i = 0; i < changes->writes->len; i++) {
+        struct extra_write *extra = &g_array_index(changes->writes, struct extra_write, i);
+        extra->write(db, extra->data);
+    }
+}
+
+bool session_committed(struct session *session, GError **error)
+{
+    const struct changes *changes = session->changes;
+    session->record.session = changes->row;
+    for (unsigned i = 0; i < changes->nodes->len; i++)
+        session->nodes[g_array_index(changes->nodes, int, i)].dirty = false;
+    for (unsigned i = 0; i < changes->gateways->len; i++)
+        ((struct gateway *)changes->gateways->pdata[i])->dirty = false;
+    if (changes->rewrites)
+        session_reread(session, error);
+    changes_drop(session);
+    bool wakes_waiters = session->wakes_waiters;
+    session->wakes_waiters = false;
+    return wakes_waiters;
+}
+
+static size_t bytes_of(const struct session *session)
+{
+    enum { BYTES_A_NODE = 100, BYTES_AN_EDGE = 40, BYTES_A_GATEWAY = 200 };
+    if (!session->graph)
+        return 0;
+    return (session->tracker ? tracker_bytes(session->tracker) : 0) +
+           (size_t)session->known_nodes * (sizeof *session->nodes + BYTES_A_NODE) +
+           (size_t)session->graph->edge_count * BYTES_AN_EDGE +
+           (size_t)g_hash_table_size(session->gateways) * BYTES_A_GATEWAY;
+}
+
+struct batch_outcome session_end_batch(struct session *session)
+{
+    g_assert(!session->changes);
+    struct batch_outcome outcome = {bytes_of(session), session->refit == REFIT_RUNNING,
+                                    session->refits, tracking_refit_later(session)};
+    session->refits = 0;
+    session->in_batch = false;
+    return outcome;
+}

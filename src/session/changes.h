@@ -1,0 +1,38 @@
+/* What the next commit will write. */
+#pragma once
+
+#include "state.h"
+
+struct extra_write {
+    store_writer *write;
+    void *data;
+    GDestroyNotify free_data;
+};
+
+struct changes {
+    bool record, drop_checkpoint;
+    bool ends_batch;  /* no other task may run until this is stored */
+    bool rewrites;    /* see session_rewrite() */
+    GArray *readings; /* of struct reading_record */
+    GArray *statuses; /* of struct status_change */
+    GArray *nodes;    /* indices of the dirty ones */
+    GArray *events;   /* of struct event_record */
+    GPtrArray *gateways;
+    GArray *writes;        /* of struct extra_write */
+    GStringChunk *strings; /* that the records point to */
+    struct checkpoint checkpoint;
+    GBytes *graph; /* a new version, packed */
+    const char *graph_note;
+    int64_t row; /* the session's, as the write found or made it */
+};
+
+/* Each of these ensures that there will be a commit. */
+struct changes *session_changes(struct session *session);
+struct node_record *node_edit(struct session *session, int node);
+struct gateway_record *gateway_edit(struct session *session, struct gateway *gateway);
+const char *changes_keep(struct session *session, const char *text); /* a copy; NULL for NULL */
+void session_invalidate(struct session *session); /* the tracker, or what is asked of it, changed */
+
+void changes_drop(struct session *session);
+/* After *error has left a change half made: the whole batch fails with it. Is false. */
+bool session_fail(struct session *session, GError **error);

@@ -1,0 +1,96 @@
+/* Whether a reading has come before: in this chunk, earlier in this batch of tasks, or ever. */
+#include "duplicates.h"
+
+static unsigned hash_content(const void *item)
+{
+    const struct gathered *reading = item;
+    uint64_t time = 0;
+    memcpy(&time, &reading->record.time, sizeof time);
+    return (unsigned)(((time ^ time >> 29) * 0x9e3779b97f4a7c15U) >> 32) + 7919U * reading->node;
+}
+
+static gboolean same_content(const void *a, const void *b)
+{
+    const struct gathered *x = a, *y = b;
+    return x->node == y->node && x->record.time == y->record.time &&
+           x->record.value == y->record.value;
+}
+
+void intake_forget_contents(struct ingest *ingest)
+{
+    g_clear_pointer(&ingest->contents, g_hash_table_unref);
+    ingest->indexed = 0;
+}
+
+struct db *intake_reader(struct ingest *ingest)
+{
+    if (!ingest->reader)
+        ingest->reader = store_begin_read(ingest->session->store);
+    return ingest->reader;
+}
+
+bool intake_give_back_reader(struct ingest *ingest, GError **error)
+{
+    return !ingest->reader || store_end_read(g_steal_pointer(&ingest->reader), error);
+}
+
+/* The readings of earlier tasks in this batch, which the store has not got yet. */
+static struct reading_record *uncommitted(const struct ingest *ingest, size_t *count)
+{
+    const struct changes *changes = ingest->session->changes;
+    *count = changes ? changes->readings->len : 0;
+    return *count ? (struct reading_record *)changes->readings->data : NULL;
+}
+
+bool intake_knows_content(struct ingest *ingest, const struct gathered *new)
+{
+    const struct reading_record *record = &new->record;
+    if (!(record->time <= ingest->session->nodes[new->node].record.latest_stored))
+        return false; /* the usual case: nothing at this node is as recent */
+    if (!ingest->contents)
+        ingest->contents = g_hash_table_new(hash_content, same_content);
+    for (; ingest->indexed < ingest->count; ingest->indexed++)
+        if (!ingest->chunk[ingest->indexed].failure)
+            g_hash_table_add(ingest->contents, &ingest->chunk[ingest->indexed]);
+    size_t count = 0;
+    const struct reading_record *earlier = uncommitted(ingest, &count);
+    for (size_t i = 0; i < count; i++)
+        if (earlier[i].time == record->time && earlier[i].value == record->value &&
+            g_str_equal(earlier[i].node, record->node))
+            return true;
+    return g_hash_table_contains(ingest->contents, new) ||
+           db_has_reading(intake_reader(ingest), record);
+}
+
+struct comparison {
+    const struct reading_record *new;
+    enum id_use result;
+};
+
+static bool compare(const struct reading_record *known, void *data)
+{
+    struct comparison *comparison = data;
+    const struct reading_record *new = comparison->new;
+    bool same = g_str_equal(known->node, new->node) && known->value == new->value &&
+                (known->time == new->time || (known->flags | new->flags) & READING_UNTIMED);
+    comparison->result = same ? ID_REPEATED : ID_REUSED;
+    return false;
+}
+
+enum id_use intake_look_up_id(struct ingest *ingest, const struct reading_record *new)
+{
+    struct comparison comparison = {new, ID_NEW};
+    size_t count = 0, in_chunk = GPOINTER_TO_SIZE(g_hash_table_lookup(ingest->ids, new->id));
+    const struct reading_record *earlier = uncommitted(ingest, &count);
+    if (in_chunk)
+        compare(&ingest->chunk[in_chunk - 1].record, &comparison);
+    for (size_t i = 0; i < count && comparison.result == ID_NEW; i++)
+        if (earlier[i].id && g_str_equal(earlier[i].id, new->id))
+            compare(&earlier[i], &comparison);
+    if (comparison.result == ID_NEW) {
+        struct reading_query query = reading_query_all(new->session);
+        query.id = new->id;
+        db_each_reading(intake_reader(ingest), &query, compare, &comparison);
+    }
+    return comparison.result;
+}

@@ -1,0 +1,281 @@
+/* Readings on their way in. They are checked and gathered first, and change the session only when a
+ * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
+#include "../leases.h"
+#include "duplicates.h"
+
+enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2 };
+static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
+
+/* ---- Gathering ---- */
+
+static char *shortened(const char *text)
+{
+    enum { MOST_BYTES = 400 };
+    return g_utf8_make_valid(text, (gssize)strnlen(text, MOST_BYTES));
+}
+
+static void write_reject(struct db *db, void *record)
+{
+    db_add_reject(db, record);
+}
+
+void ingest_reject(struct ingest *ingest, int64_t position, const char *node, const char *reason)
+{
+    struct session *session = ingest->session;
+    session_changes(session);
+    session->progress.rejected++;
+    session->progress.last_rejected = session->wall_time;
+    if (++ingest->rejected > INGEST_LISTED_REJECTS)
+        return;
+    g_autofree char *who = node ? shortened(node) : NULL;
+    g_autofree char *why = shortened(reason);
+    json_array_append_new(
+        ingest->rejects,
+        JSON_OBJECT_OF({ingest->options.by_line ? "line" : "index", json_integer(position)},
+                       {"node", who ? json_string(who) : NULL}, {"reason", json_string(why)}));
+    struct reject_record record = {session->record.session,
+                                   session->progress.rejected,
+                                   session->wall_time,
+                                   changes_keep(session, ingest->options.source),
+                                   changes_keep(session, ingest->options.gateway),
+                                   changes_keep(session, who),
+                                   position,
+                                   changes_keep(session, why)};
+    session_write(session, write_reject, g_memdup2(&record, sizeof record), g_free);
+}
+
+/* A clock that was never set starts in 1970, which for a session of recent readings is no history.
+ */
+static enum reading_status judge(const struct ingest *ingest, const struct reading_record *reading)
+{
+    const struct session *session = ingest->session;
+    const struct settings *settings = &session->settings;
+    bool ahead = reading->time > reading->received + CLOCK_TOLERANCE_SECONDS;
+    bool unset = reading->time >= 0 && reading->time < year_seconds && !intake_is_table(ingest) &&
+                 (session->progress.first_time > 10 * year_seconds ||
+                  (isnan(session->progress.first_time) && ingest->options.gateway));
+    if (settings->clock == SESSION_CLOCK_WALL && (ahead || unset))
+        return READING_WRONG_CLOCK;
+    if (reading->value < settings->valid_range.min || reading->value > settings->valid_range.max)
+        return READING_OUT_OF_RANGE;
+    return READING_IN_MAP;
+}
+
+/* Why the offer cannot be taken, or NULL. */
+static char *objection(const struct offer *offer, int node)
+{
+    if (node < 0)
+        return g_strdup_printf("there is no node '%s'", offer->node);
+    if (!offer->failed && !(fabs(offer->value) <= largest_value))
+        return g_strdup_printf("value %g is beyond ±1e100", offer->value);
+    if (offer->id && (!*offer->id || strlen(offer->id) > READING_MAX_ID))
+        return g_strdup_printf("id must have 1 to %d bytes", READING_MAX_ID);
+    return NULL;
+}
+
+static bool is_new(struct ingest *ingest, const struct offer *offer, const struct gathered *new)
+{
+    enum id_use id = offer->id ? intake_look_up_id(ingest, &new->record) : ID_NEW;
+    if (id == ID_REUSED) {
+        g_autofree char *reason =
+            g_strdup_printf("id '%s' is taken by a reading with other content", offer->id);
+        ingest_reject(ingest, offer->position, offer->node, reason);
+        return false;
+    }
+    bool duplicate =
+        offer->id ? id == ID_REPEATED : !isnan(offer->time) && intake_knows_content(ingest, new);
+    ingest->duplicates += duplicate;
+    return !duplicate;
+}
+
+static void gather(struct ingest *ingest, struct gathered *new)
+{
+    if (ingest->count == ingest->room) {
+        ingest->room = MAX(4, 4 * ingest->room);
+        ingest->chunk = g_renew(struct gathered, ingest->chunk, ingest->room);
+        intake_forget_contents(ingest);
+    }
+    if (!new->failure) {
+        double *latest = &ingest->session->nodes[new->node].record.latest_stored;
+        *latest = fmax(*latest, new->record.time); /* only a bound, so it may rise early */
+    }
+    if (new->record.id && !new->failure) {
+        char *id = g_string_chunk_insert(ingest->strings, new->record.id);
+        g_hash_table_insert(ingest->ids, id, GSIZE_TO_POINTER(ingest->count + 1));
+        new->record.id = id;
+    }
+    ingest->chunk[ingest->count++] = *new;
+}
+
+static const char *keep_cause(struct ingest *ingest, const char *cause)
+{
+    g_autofree char *cut = shortened(cause);
+    return g_string_chunk_insert(ingest->strings, cut);
+}
+
+bool ingest_flush(struct ingest *ingest, GError **error)
+{
+    if (!intake_give_back_reader(ingest, error))
+        return false;
+    ingest->importing = true;
+    intake_apply(ingest);
+    return true;
+}
+
+bool ingest_offer(struct ingest *ingest, const struct offer *offer)
+{
+    struct session *session = ingest->session;
+    int node = session_find_node(session, offer->node);
+    g_autofree char *reason = objection(offer, node);
+    if (reason) {
+        ingest_reject(ingest, offer->position, offer->node, reason);
+        return true;
+    }
+    if (ingest->count == INGEST_CHUNK_READINGS)
+        return false;
+
+    bool untimed = isnan(offer->time);
+    struct gathered new = {
+        .record = {session->record.session, 0, session->nodes[node].record.id,
+                   untimed ? session_now(session) : offer->time + 0.0, offer->value + 0.0,
+                   READING_IN_MAP, untimed ? READING_UNTIMED : 0, session->wall_time, offer->id,
+                   NULL, NAN, NAN, NAN, NAN, NAN, NAN},
+        .node = node,
+    };
+    if (offer->failed)
+        new.failure = keep_cause(ingest, offer->cause ? offer->cause : "no value");
+    else
+        new.record.status = judge(ingest, &new.record);
+    if (offer->failed || is_new(ingest, offer, &new))
+        gather(ingest, &new);
+    return true;
+}
+
+/* ---- Beginning and finishing ---- */
+
+static bool take_receipt(const struct receipt_record *receipt, void *data)
+{
+    struct ingest *ingest = data;
+    ingest->first_outcome = g_str_equal(receipt->digest, ingest->digest)
+                                ? json_loads(receipt->outcome, 0, NULL)
+                                : json_null();
+    return false;
+}
+
+static struct receipt_record receipt_of(const struct ingest *ingest)
+{
+    const struct ingest_options *options = &ingest->options;
+    return (struct receipt_record){
+        ingest->session->record.session, options->gateway ? options->gateway : "",
+        options->idempotency_key, ingest->digest, ingest->session->wall_time};
+}
+
+static void write_receipt(struct db *db, void *record)
+{
+    db_save_receipt(db, record);
+}
+
+/* The first try may be in this very batch of tasks. */
+static bool awaits_commit(const struct changes *changes, const char *key)
+{
+    for (unsigned i = 0; changes && i < changes->writes->len; i++) {
+        const struct extra_write *extra = &g_array_index(changes->writes, struct extra_write, i);
+        if (extra->write == write_receipt &&
+            g_str_equal(((struct receipt_record *)extra->data)->key, key))
+            return true;
+    }
+    return false;
+}
+
+static bool find_receipt(struct ingest *ingest, GError **error)
+{
+    const char *key = ingest->options.idempotency_key;
+    if (!*key || strlen(key) > MAX_KEY_BYTES || !g_utf8_validate(key, -1, NULL))
+        return fail(error, SONDE_ERROR_INVALID, "Idempotency-Key must be 1 to %d bytes of text",
+                    MAX_KEY_BYTES);
+    if (awaits_commit(ingest->session->changes, key) &&
+        !session_require_stored(ingest->session, error))
+        return false;
+    ingest->digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, ingest->options.body);
+    struct receipt_record receipt = receipt_of(ingest);
+    db_find_receipt(intake_reader(ingest), &receipt, take_receipt, ingest);
+    return intake_give_back_reader(ingest, error) &&
+           (!json_is_null(ingest->first_outcome) ||
+            fail(error, SONDE_ERROR_INVALID, "Idempotency-Key '%s' was used for another body",
+                 key));
+}
+
+static void save_receipt(struct ingest *ingest, const json_t *outcome)
+{
+    g_autofree char *text = json_dumps(outcome, JSON_COMPACT);
+    struct receipt_record receipt = receipt_of(ingest);
+    receipt.gateway = changes_keep(ingest->session, receipt.gateway);
+    receipt.key = changes_keep(ingest->session, receipt.key);
+    receipt.digest = changes_keep(ingest->session, receipt.digest);
+    receipt.outcome = changes_keep(ingest->session, text);
+    session_write(ingest->session, write_receipt, g_memdup2(&receipt, sizeof receipt), g_free);
+}
+
+struct ingest *ingest_begin(struct session *session, const struct ingest_options *options,
+                            GError **error)
+{
+    bool may_yield = options->body &&
+                     g_bytes_get_size(options->body) / LEAST_READING_BYTES > INGEST_CHUNK_READINGS;
+    if ((may_yield && !session_require_stored(session, error)) ||
+        (options->gateway && !session_check_gateway(session, options->gateway, error)))
+        return NULL;
+    g_autoptr(Ingest) ingest = g_new0(struct ingest, 1);
+    ingest->session = session;
+    ingest->options = *options;
+    ingest->strings = g_string_chunk_new(256);
+    ingest->ids = g_hash_table_new(g_str_hash, g_str_equal);
+    ingest->screened = g_array_new(false, false, sizeof(struct reading));
+    ingest->rejects = json_array();
+    return !options->idempotency_key || find_receipt(ingest, error) ? g_steal_pointer(&ingest)
+                                                                    : NULL;
+}
+
+void ingest_free(struct ingest *ingest)
+{
+    if (!ingest)
+        return;
+    intake_give_back_reader(ingest, NULL);
+    intake_forget_contents(ingest);
+    g_hash_table_unref(ingest->ids);
+    g_array_unref(ingest->screened);
+    g_string_chunk_free(ingest->strings);
+    json_decref(ingest->rejects);
+    json_decref(ingest->first_outcome);
+    g_free(ingest->digest);
+    g_free(ingest->chunk);
+    g_free(ingest);
+}
+
+bool ingest_is_retry(const struct ingest *ingest)
+{
+    return ingest->first_outcome;
+}
+
+json_t *ingest_finish(struct ingest *ingest, GError **error)
+{
+    struct session *session = ingest->session;
+    if (!intake_give_back_reader(ingest, error))
+        return NULL;
+    int64_t stored_before = ingest->stored;
+    intake_apply(ingest);
+    if (ingest->first_outcome)
+        return json_incref(ingest->first_outcome);
+    if (ingest->stored > stored_before) {
+        GArray *rows = session_changes(session)->readings;
+        g_array_index(rows, struct reading_record, rows->len - 1).flags |= READING_ENDS_POST;
+        leases_expire(session); /* the data clock may have moved */
+    }
+    g_autoptr(json_t) outcome = JSON_OBJECT_OF(
+        {"accepted", json_integer(ingest->stored - ingest->held)},
+        NUMBER_MEMBER(ingest, duplicates), NUMBER_MEMBER(ingest, held),
+        NUMBER_MEMBER(ingest, failed), {"rejected_count", json_integer(ingest->rejected)},
+        {"rejected", json_incref(ingest->rejects)});
+    if (ingest->digest)
+        save_receipt(ingest, outcome);
+    return tracking_refit_now(session, error) ? g_steal_pointer(&outcome) : NULL;
+}

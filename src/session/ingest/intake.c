@@ -1,0 +1,114 @@
+/* What a chunk of new readings does to the leases, the nodes, the gateway and the tracker. */
+#include "intake.h"
+#include "../gateways.h"
+#include "../leases.h"
+#include "../nodes.h"
+#include "duplicates.h"
+
+static bool answers_late(const struct session *session, const struct node_record *node, double time)
+{
+    if (!node->lease_gateway)
+        return node->unanswered > 0;
+    return session->settings.clock == SESSION_CLOCK_DATA && time >= node->lease_expires;
+}
+
+static void apply_reading(struct ingest *ingest, const struct gathered *gathered,
+                          struct gateway *gateway)
+{
+    struct session *session = ingest->session;
+    struct changes *changes = session_changes(session);
+    const struct node_record *node = &session->nodes[gathered->node].record;
+    g_array_append_val(changes->readings, gathered->record);
+    struct reading_record *all = (struct reading_record *)changes->readings->data;
+    struct reading_record *reading = &all[changes->readings->len - 1];
+    reading->key = ++session->progress.last_key;
+    reading->id = changes_keep(session, reading->id);
+    reading->gateway = gateway ? gateway->record.name : NULL;
+    reading->flags |= ingest->importing ? READING_IMPORTED : 0;
+    if (!ingest->importing && answers_late(session, node, reading->time)) {
+        reading->flags |= READING_LATE;
+        if (gateway)
+            gateway->record.late_readings++;
+    }
+
+    bool usable = reading->status <= READING_HELD;
+    if (!usable)
+        session->progress.last_set_aside = reading->received;
+    else if (gateway)
+        gateway->failure_run = gateway->last_failed = 0;
+    if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
+        node_answered(session, gathered->node);
+    else if (!usable && !ingest->importing) /* or it would be asked again at once, for ever */
+        node_failed(session, gathered->node, gateway, reading_status_names[reading->status]);
+    lease_end(session, gathered->node);
+
+    if (!ingest->importing && reading->status == READING_IN_MAP &&
+        gathered->node < session->graph->node_count)
+        tracking_add(session, gathered->node, all, changes->readings->len);
+    tally_reading(session, gathered->node, reading);
+}
+
+bool intake_is_table(const struct ingest *ingest)
+{
+    return g_str_equal(ingest->options.source, "csv");
+}
+
+static void write_import(struct db *db, void *record)
+{
+    db_save_import(db, record);
+}
+
+static void note_import(struct ingest *ingest)
+{
+    const struct progress *progress = &ingest->session->progress;
+    struct import_record import = {progress->session, progress->last_key - ingest->stored + 1,
+                                   progress->last_key};
+    session_write(ingest->session, write_import, g_memdup2(&import, sizeof import), g_free);
+}
+
+void intake_apply(struct ingest *ingest)
+{
+    struct session *session = ingest->session;
+    struct progress *progress = &session->progress;
+    const char *name = ingest->options.gateway;
+    struct gateway *gateway = name ? gateway_heard(session, name) : NULL;
+    if (ingest->count == 0)
+        return;
+    ingest->importing |= ingest->count > MODEL_IMPORT_FROM &&
+                         (intake_is_table(ingest) || !tracking_takes_batches_singly(session));
+    if (ingest->importing)
+        tracking_screen(session, ingest->chunk, ingest->count, ingest->screened);
+    GArray *rows = session_changes(session)->readings;
+    size_t first = rows->len;
+    for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
+        if (next->failure)
+            node_failed(session, next->node, gateway, next->failure);
+        else
+            apply_reading(ingest, next, gateway);
+    if (ingest->importing)
+        tracking_import(session, &g_array_index(rows, struct reading_record, first),
+                        rows->len - first);
+
+    int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
+    for (size_t i = first; i < rows->len; i++)
+        ingest->held += g_array_index(rows, struct reading_record, i).status != READING_IN_MAP;
+    ingest->stored += stored;
+    if (ingest->importing && stored)
+        note_import(ingest);
+    ingest->failed += failed;
+    if (gateway) {
+        gateway->record.readings += stored;
+        gateway->record.failures += failed;
+    }
+    if (stored) {
+        progress->rate = progress_rate(progress, session->wall_time) +
+                         (ingest->importing ? 0 : (double)stored / RATE_SECONDS);
+        progress->last_received = session->wall_time;
+    }
+    session_invalidate(session);
+
+    ingest->count = 0;
+    intake_forget_contents(ingest);
+    g_hash_table_remove_all(ingest->ids);
+    g_string_chunk_clear(ingest->strings);
+}

@@ -1,0 +1,30 @@
+/* An ingest under way. */
+#pragma once
+
+#include "../tracking.h"
+#include "sonde/session/ingest.h"
+
+struct ingest {
+    struct session *session;
+    struct ingest_options options;
+    char *digest;          /* of the body, with an idempotency key */
+    json_t *first_outcome; /* if that key is known */
+
+    /* The chunk in hand. */
+    struct gathered *chunk;
+    size_t count, room;
+    GStringChunk *strings;
+    GHashTable *ids;      /* of its readings, to index + 1 */
+    GHashTable *contents; /* a set of its first `indexed` records, by node, time and value */
+    size_t indexed;
+    struct db *reader; /* lent while duplicates are being looked for */
+    bool importing;    /* there are too many to take one by one */
+    GArray *screened;  /* of struct reading: the end of the chunk before */
+
+    int64_t stored, held, duplicates, failed, rejected;
+    json_t *rejects; /* the first few */
+};
+
+bool intake_is_table(const struct ingest *ingest);
+/* Empties the chunk into the session, for its next commit. */
+void intake_apply(struct ingest *ingest);

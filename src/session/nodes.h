@@ -1,0 +1,14 @@
+#pragma once
+
+#include "changes.h"
+
+/* Lays the nodes out for `graph`, keeping the state of those already known. Takes a reference. */
+void nodes_arrange(struct session *session, struct graph *graph);
+void nodes_load(struct session *session, struct db *db);
+void nodes_free(struct session *session);
+void nodes_refresh_weights(struct session *session);
+
+/* Adds a reading to the counts of its node and session, and flags it if the node is stuck. */
+void tally_reading(struct session *session, int node, struct reading_record *reading);
+void tally_reset(struct session *session);
+void tally_health(struct session *session);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "changes.h"
+
+/* A reading that has been checked, and has not yet changed the session. */
+struct gathered {
+    struct reading_record record;
+    int node;
+    const char *failure; /* the cause, if this is a failed measurement and no reading */
+};
+
+/* Each retires the tracker, with any refit under way. A failed reset leaves it in place. */
+void tracking_drop(struct session *session);
+bool tracking_reset(struct session *session, struct graph *graph, const struct settings *settings,
+                    GError **error);
+/* Makes the tracker from the checkpoint if it can, and otherwise from the stored readings. */
+bool tracking_load(struct session *session, GError **error);
+bool tracking_rebuild(struct session *session, GError **error); /* fills one that was reset */
+void tracking_checkpoint_if_due(struct session *session);
+
+/* Feeds it readings[count - 1], and marks those of `readings` that it holds or lets in. */
+void tracking_add(struct session *session, int node, struct reading_record *readings, size_t count);
+bool tracking_takes_batches_singly(const struct session *session);
+/* An imported chunk is screened, then fed. `before` (of struct reading) lasts through the import.
+ */
+void tracking_screen(struct session *session, struct gathered *chunk, size_t count, GArray *before);
+void tracking_import(struct session *session, const struct reading_record *records, size_t count);
+
+/* A refit that is due runs at once under the data clock, and in the background under the wall's. */
+bool tracking_refit_now(struct session *session, GError **error);
+struct background_work tracking_refit_later(struct session *session);
+
+/* A tracker of the stored readings on both sides of `time`, most of them at or before it. */
+struct tracker *tracking_smoother(struct session *session, double time, GError **error);
