@@ -32,6 +32,7 @@ paths:
           description: The good lines are durable.
           headers:
             Sonde-Rejected: {description: How many lines were not., schema: {type: integer}}
+        "404": {$ref: "#/components/responses/NotFound"}
 
   /v1/sessions/{id}/webhook:
     parameters: &session

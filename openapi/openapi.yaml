@@ -8,10 +8,8 @@ info:
     the reading, and get the estimate.
 
     A change is on disk before its reply is sent, and every later request reflects it. Unknown
-    fields and query parameters are refused by name. Any route may answer with a problem document:
-    400 for a body that cannot be read, 401 or 403 for a missing or weak token, 404, 413 beyond a
-    limit, 422 for a wrong value, and 429 or 503, with Retry-After, when the same request may work
-    later.
+    fields and query parameters are refused by name. Every error is a problem document (RFC 9457).
+    After 429 or 503 the same request may work later; after any other it will not.
 servers:
   - url: "."
 security:
@@ -42,7 +40,6 @@ paths:
       security: []
       responses:
         "200": *healthy
-        "503": {$ref: "#/components/responses/Problem"}
 
 components:
   securitySchemes:
@@ -53,10 +50,29 @@ components:
 
   responses:
     Problem:
-      description: A problem document (RFC 9457).
-      content:
+      description: The request contradicts what is stored.
+      content: &problem
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    # scripts/bundle_openapi.py gives each operation those of the following that it can answer with.
+    Unreadable: {description: The request or its body cannot be read., content: *problem}
+    Unauthorized: {description: "The token is missing, unknown or revoked.", content: *problem}
+    Forbidden:
+      description: The token lacks the right; or there are no tokens, and the request is not local.
+      content: *problem
+    NotFound: {description: What the request names does not exist., content: *problem}
+    TooLarge: {description: The request is beyond a limit., content: *problem}
+    Unsupported: {description: The body's encoding or type is not one that is read., content: *problem}
+    Invalid: {description: A value or a parameter is wrong., content: *problem}
+    RateLimited:
+      description: The token is over its rate.
+      headers: &retry
+        Retry-After: {description: Seconds., required: true, schema: {type: integer}}
+      content: *problem
+    Unavailable:
+      description: "The daemon is starting or stopping, or a queue, the memory or the disk is full."
+      headers: *retry
+      content: *problem
 
   parameters:
     Session:

@@ -3,6 +3,7 @@
 
 Each file is a part of the same document: mappings merge, `tags` lists join, and every reference is
 written "#/components/...", whichever file defines it. Defining anything else twice is an error.
+Each operation gains the error replies that follow from its form; it lists only the others itself.
 
 usage: bundle_openapi.py FOLDER OUTPUT.c DEPFILE
 """
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+
+METHODS = ("get", "put", "post", "patch", "delete")
 
 
 def merge(whole: dict[str, Any], part: dict[str, Any], where: tuple[str, ...]) -> None:
@@ -41,10 +44,33 @@ def check_references(node: Any, document: dict[str, Any]) -> None:
             check_references(child, document)
 
 
+def general_errors(path: str, operation: dict[str, Any]) -> dict[str, str]:
+    """By status, the names in components.responses."""
+    errors = {"400": "Unreadable", "403": "Forbidden", "413": "TooLarge", "503": "Unavailable"}
+    if operation.get("security") != []:
+        errors |= {"401": "Unauthorized", "422": "Invalid", "429": "RateLimited"}
+    if "{" in path:
+        errors["404"] = "NotFound"
+    if "requestBody" in operation:
+        errors["415"] = "Unsupported"
+    return errors
+
+
+def add_errors(document: dict[str, Any]) -> None:
+    for path, item in document["paths"].items():
+        for operation in (item[method] for method in METHODS if method in item):
+            general = {
+                status: {"$ref": f"#/components/responses/{name}"}
+                for status, name in general_errors(path, operation).items()
+            }
+            operation["responses"] = dict(sorted((general | operation["responses"]).items()))
+
+
 def bundle(files: list[Path]) -> dict[str, Any]:
     document: dict[str, Any] = {}
     for file in files:
         merge(document, yaml.load(file.read_bytes(), yaml.CSafeLoader), ())
+    add_errors(document)
     check_references(document, document)
     return document
 

@@ -29,6 +29,30 @@ def test_operations_are_complete(daemon):
         assert "requestBody" not in operation or limits[method, path] > 0, (method, path)
 
 
+def test_every_operation_lists_its_errors_as_problems(daemon):
+    contract = daemon.contract
+    for where, operation in contract.operations.items():
+        errors = [reply for status, reply in operation["responses"].items() if status >= "400"]
+        assert errors, where
+        for reply in map(contract.resolve, errors):
+            assert reply["description"], where
+            assert list(reply["content"]) == ["application/problem+json"], where
+
+
+def test_exactly_the_operations_that_list_401_refuse_a_stranger(daemon):
+    daemon.require_tokens()
+    for (method, path), operation in daemon.contract.operations.items():
+        url = re.sub(r"{.*?}", "1", path)
+        reply = daemon.request(method, url, headers={"Authorization": "Bearer wrong"})
+        assert (reply.status == 401) == ("401" in operation["responses"]), (method, path)
+
+
+def test_an_error_that_is_not_listed_is_caught(daemon):
+    reply = daemon.request("GET", "/v1/sessions/absent")
+    with pytest.raises(AssertionError, match="does not describe"):
+        daemon.contract.check("GET", "/v1/whoami", reply)
+
+
 def test_schemas_are_json_schema(daemon):
     for schema in daemon.contract.document["components"]["schemas"].values():
         jsonschema.Draft202012Validator.check_schema(schema)

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 import jsonschema
 
 METHODS = ("get", "put", "post", "patch", "delete")
-# The HTTP layer can give these on any route, so an operation need not list them.
-GENERAL_PROBLEMS = {400, 401, 403, 404, 405, 413, 415, 422, 429, 503}
+UNROUTED_PROBLEMS = {400, 404, 405, 503}
 PROBLEM = jsonschema.Draft202012Validator(
     {
         "type": "object",
@@ -68,12 +67,13 @@ class Contract:
         if reply.status in (429, 503):
             assert reply.headers["Retry-After"].isdigit(), where
 
-        operation = self.find(method, url) or {"responses": {}}
+        operation = self.find(method, url)
+        if operation is None:
+            assert reply.status in UNROUTED_PROBLEMS, f"{where}, which openapi/ does not describe"
+            return
         keys = (str(reply.status), f"{reply.status // 100}XX", "default")
         response = next(filter(None, map(operation["responses"].get, keys)), None)
-        if response is None:
-            assert reply.status in GENERAL_PROBLEMS, f"{where}, which openapi/ does not describe"
-            return
+        assert response is not None, f"{where}, which openapi/ does not describe"
         content = self.resolve(response).get("content", {})
         if not reply.body and not content:
             return

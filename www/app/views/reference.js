@@ -48,6 +48,10 @@ function Content({ api, content = {} }) {
 
 /** @param {{api: Part, operation: Part}} props */
 function Details({ api, operation: { description, parameters, requestBody, responses } }) {
+  const replies = Object.entries(responses).map(([status, given]) => ({
+    status,
+    ...resolve(api, given),
+  }));
   return html`<div class="operation-body">
     <${Prose} text=${description} />
     ${
@@ -57,11 +61,21 @@ function Details({ api, operation: { description, parameters, requestBody, respo
     </ul>`
     }
     ${requestBody && html`<h3>Body</h3><${Content} api=${api} content=${requestBody.content} />`}
-    ${Object.entries(responses).map(([status, given]) => {
-      const response = resolve(api, given);
-      return html`<h3>Reply ${status}</h3><${Prose} text=${response.description} />
-        <${Content} api=${api} content=${response.content} />`;
-    })}
+    ${replies
+      .filter(({ status }) => status < "400")
+      .map(
+        (
+          /** @type {Part} */ reply,
+        ) => html`<h3>Reply ${reply.status}</h3><${Prose} text=${reply.description} />
+        <${Content} api=${api} content=${reply.content} />`,
+      )}
+    <h3>Errors</h3>
+    ${replies
+      .filter(({ status }) => status >= "400")
+      .map(
+        (/** @type {Part} */ reply) =>
+          html`<${Prose} text=${`\`${reply.status}\` ${reply.description}`} />`,
+      )}
   </div>`;
 }
 
