@@ -14,7 +14,6 @@ static atomic_size_t parse_bytes;
 struct pending_call {
     struct call call;
     call_handler *handler;
-    GDestroyNotify free_data;
     char *view_key; /* under which the reply is cached */
     GBytes *bytes;  /* the reply, once it is */
     size_t parse_bytes;
@@ -97,8 +96,7 @@ static void finish_call(void *data, GError *error)
     json_decref(call->json);
     if (call->text)
         g_string_free(call->text, true);
-    if (pending->free_data)
-        pending->free_data(call->data);
+
     g_clear_pointer(&pending->bytes, g_bytes_unref);
     g_free(pending->view_key);
     g_free(pending);
@@ -118,39 +116,37 @@ static struct pending_call *new_call(struct http_request *request, struct runtim
 }
 
 void api_call_with(struct http_request *request, struct runtime *runtime, const char *name,
-                   enum task_needs needs, call_handler *handler, void *data,
-                   GDestroyNotify free_data)
+                   enum task_needs needs, call_handler *handler, void *data)
 {
     struct pending_call *pending = new_call(request, runtime, handler);
     pending->call.data = data;
-    pending->free_data = free_data;
     runtime_submit(runtime, name, needs, run_call, finish_call, pending);
 }
 
 void api_call(struct http_request *request, struct runtime *runtime, enum task_needs needs,
               call_handler *handler)
 {
-    api_call_with(request, runtime, http_param(request, "id"), needs, handler, NULL, NULL);
+    api_call_with(request, runtime, http_param(request, "id"), needs, handler, NULL);
 }
 
-void api_call_if_known(struct http_request *request, struct runtime *runtime, enum task_needs needs,
-                       const char *const *known, call_handler *handler)
+void api_task(struct http_request *request, void *runtime)
 {
+    const struct api_route *route = http_route_of(request)->detail;
     GError *error = NULL;
-    if (http_query_only(request, known, &error))
-        api_call(request, runtime, needs, handler);
+    if (http_query_only(request, route->known, &error))
+        api_call(request, runtime, route->needs, route->handler);
     else
         http_reply_error(request, error);
 }
 
-/* Names the handler, the caller if it is a gateway, and the value of each parameter. */
-static char *view_key(struct http_request *request, const char *const *known, call_handler *handler)
+/* Names the route, the caller if it is a gateway, and the value of each parameter. */
+static char *view_key(struct http_request *request, const struct api_route *route)
 {
     GString *key = g_string_sized_new(64);
     const struct http_identity *identity = http_identity(request);
-    g_string_printf(key, "%" G_GINTPTR_MODIFIER "x %s", (uintptr_t)handler,
+    g_string_printf(key, "%" G_GINTPTR_MODIFIER "x %s", (uintptr_t)route,
                     identity && identity->role == HTTP_GATEWAY ? identity->name : "");
-    for (; *known; known++) {
+    for (const char *const *known = route->known + 1; *known; known++) { /* after max_age */
         const char *value = http_query(request, *known);
         g_string_append(key, value ? "\xff=" : "\xff"); /* a byte that no UTF-8 text has */
         g_string_append(key, value ? value : "");
@@ -158,36 +154,33 @@ static char *view_key(struct http_request *request, const char *const *known, ca
     return g_string_free(key, false);
 }
 
-void api_view(struct http_request *request, struct runtime *runtime, const char *const *known,
-              call_handler *handler)
+void api_view(struct http_request *request, void *runtime)
 {
-    const char *allowed[16] = {"max_age"};
-    for (size_t i = 0; known[i] && i + 2 < G_N_ELEMENTS(allowed); i++)
-        allowed[i + 1] = known[i];
+    const struct api_route *route = http_route_of(request)->detail;
     GError *error = NULL;
     double max_age = 0;
-    if (!http_query_only(request, allowed, &error) ||
+    if (!http_query_only(request, route->known, &error) ||
         !api_query_number(request, "max_age", 0, 3600, &max_age, &error)) {
         http_reply_error(request, error);
         return;
     }
-    g_autofree char *key = view_key(request, known, handler);
+    g_autofree char *key = view_key(request, route);
     GBytes *kept = runtime_cached_reply(runtime, http_param(request, "id"), key, max_age);
     if (kept) {
         http_reply_bytes(request, 200, json_media_type, kept);
         return;
     }
-    struct pending_call *pending = new_call(request, runtime, handler);
+    struct pending_call *pending = new_call(request, runtime, route->handler);
     pending->view_key = g_steal_pointer(&key);
     runtime_submit(runtime, http_param(request, "id"), TASK_LOADED, run_call, finish_call, pending);
 }
 
-void api_read(struct http_request *request, struct runtime *runtime, const char *const *known,
-              api_reader *read)
+void api_read(struct http_request *request, void *runtime)
 {
+    const struct api_route *route = http_route_of(request)->detail;
     GError *error = NULL;
     g_autoptr(SessionStatus) session = runtime_status(runtime, http_param(request, "id"), &error);
-    if (!session || !http_query_only(request, known, &error)) {
+    if (!session || !http_query_only(request, route->known, &error)) {
         http_reply_error(request, error);
         return;
     }
@@ -196,7 +189,8 @@ void api_read(struct http_request *request, struct runtime *runtime, const char 
         return;
     struct db *db = store_begin_read(runtime_store(runtime));
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(GString) reply = read(&(struct lookup){request, runtime, session, db}, &refusal);
+    g_autoptr(GString) reply =
+        route->read(&(struct lookup){request, runtime, session, db}, &refusal);
     if (!store_end_read(db, &error))
         http_reply_error(request, error);
     else if (refusal)

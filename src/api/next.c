@@ -84,7 +84,7 @@ bool post_next(struct call *call, GError **error)
 
 bool get_plan(struct call *call, GError **error)
 {
-    enum { BYTES_A_NODE = 80, DAY = 86400 };
+    enum { BYTES_A_NODE = 80 };
     const struct graph *graph = session_graph(call->session);
     struct plan plan = {.target_sd = NAN, .readings_per_day = NAN};
     int first = 0, end = 0;
@@ -93,16 +93,10 @@ bool get_plan(struct call *call, GError **error)
                           error) ||
         !nodes_asked_for(call, &first, &end, error) || !session_plan(call->session, &plan, error))
         return false;
-    double total = 0, busiest = 0;
-    for (int i = 0; i < graph->node_count; i++) {
-        total += DAY / plan.interval[i];
-        busiest = fmax(busiest, DAY / plan.interval[i]);
-    }
     GString *out = call->text = text_begin(
         JSON_OBJECT_OF({"time", timestamp_to_json(plan.time)}, NUMBER_MEMBER(&plan, expected_error),
-                       {"readings_per_day", json_number_or_null(total)},
-                       {"busiest_per_day", json_number_or_null(busiest)},
-                       NUMBER_MEMBER(&plan, limited_nodes)),
+                       {"readings_per_day", json_number_or_null(plan.total_per_day)},
+                       NUMBER_MEMBER(&plan, busiest_per_day), NUMBER_MEMBER(&plan, limited_nodes)),
         (size_t)(end - first) * BYTES_A_NODE);
     text_open(out, "nodes", '[');
     for (int i = first; i < end; i++) {
@@ -114,6 +108,5 @@ bool get_plan(struct call *call, GError **error)
     }
     g_string_append(out, "]}");
     g_free(plan.interval);
-    g_free(plan.next_time);
     return true;
 }

@@ -1,5 +1,7 @@
-/* Building a tree first takes ten times as long as this, which shows at 100,000 nodes. */
+/* Replies are written by write_json(). These append rows to what it began: a tree of them would
+ * take ten times as long, which shows at 100,000 nodes. */
 #include "handlers.h"
+#include "sonde/formats/writers.h"
 
 /* Makes room for `size` more bytes, and returns where they go. */
 static char *reserve(GString *out, size_t size)
@@ -40,12 +42,6 @@ void text_open(GString *out, const char *name, char bracket)
     end_at(out, end);
 }
 
-static int append(const char *text, size_t size, void *out)
-{
-    g_string_append_len(out, text, (gssize)size);
-    return 0;
-}
-
 void text_string(GString *out, const char *name, const char *value)
 {
     size_t plain = 0;
@@ -55,7 +51,7 @@ void text_string(GString *out, const char *name, const char *value)
     if (value[plain]) {
         g_autoptr(json_t) string = json_string_nocheck(value);
         end_at(out, end);
-        json_dump_callback(string, append, out, JSON_ENCODE_ANY);
+        write_json(out, string, 0);
         return;
     }
     *end++ = '"';
@@ -87,7 +83,7 @@ void text_flag(GString *out, const char *name, bool value)
 GString *api_json_text(json_t *json, size_t expected_bytes)
 {
     GString *out = g_string_sized_new(expected_bytes);
-    json_dump_callback(json, append, out, JSON_COMPACT);
+    write_json(out, json, 0);
     json_decref(json);
     return out;
 }

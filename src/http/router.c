@@ -78,6 +78,11 @@ bool route_request(struct http_request *request, const char *method, const char 
     return refuse_unrouted(request, method, path);
 }
 
+const struct http_route *http_route_of(const struct http_request *request)
+{
+    return request->endpoint->route;
+}
+
 const char *http_param(const struct http_request *request, const char *name)
 {
     size_t length = strlen(name);

@@ -282,16 +282,19 @@ bool session_plan(struct session *session, struct plan *plan, GError **error)
         eligible[i] =
             !session->nodes[i].record.disabled && !node_is_dead(&session->nodes[i].record);
     plan->time = session_model_time(session);
-    plan->interval = linalg_zeros(count, 1);
-    plan->next_time = linalg_zeros(count, 1);
+    plan->interval = linalg_zeros(count, 2);
+    plan->next_time = plan->interval + count;
     struct plan_request request = {
         plan->time,    fmax(plan->target_sd, 0), fmax(plan->readings_per_day, 0), eligible,
         session->cost, session->importance};
     plan->expected_error =
         tracker_plan(session->tracker, &request, plan->interval, plan->next_time);
-    plan->limited_nodes = 0;
-    for (int i = 0; i < count; i++)
+    plan->total_per_day = plan->busiest_per_day = plan->limited_nodes = 0;
+    for (int i = 0; i < count; i++) {
         if (!session->nodes[i].record.disabled)
             plan->limited_nodes += keep_to_policy(session, i, plan);
+        plan->total_per_day += DAY_SECONDS / plan->interval[i];
+        plan->busiest_per_day = fmax(plan->busiest_per_day, DAY_SECONDS / plan->interval[i]);
+    }
     return true;
 }

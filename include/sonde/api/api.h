@@ -32,28 +32,11 @@ typedef bool call_handler(struct call *call, GError **error);
 /* Runs the handler as a task of the session in the path's {id}, and replies. */
 void api_call(struct http_request *request, struct runtime *runtime, enum task_needs needs,
               call_handler *handler);
-/* The same for any session, with call->data. free_data may be NULL. */
+/* The same for any session, with call->data.  */
 void api_call_with(struct http_request *request, struct runtime *runtime, const char *name,
-                   enum task_needs needs, call_handler *handler, void *data,
-                   GDestroyNotify free_data);
+                   enum task_needs needs, call_handler *handler, void *data);
 
-/* api_call(), after refusing query parameters other than `known`. API_TASK defines the route
- * handler on_NAME, which does that for NAME. */
-void api_call_if_known(struct http_request *request, struct runtime *runtime, enum task_needs needs,
-                       const char *const *known, call_handler *handler);
-#define API_TASK(name, needs, known)                                                               \
-    static void on_##name(struct http_request *request, void *runtime)                             \
-    {                                                                                              \
-        api_call_if_known(request, runtime, needs, known, name);                                   \
-    }
-
-/* api_call() for a GET that answers JSON and changes nothing. Refuses query parameters other than
- * `known` and max_age, and answers from the session's last such reply while that holds. */
-void api_view(struct http_request *request, struct runtime *runtime, const char *const *known,
-              call_handler *handler);
-
-/* For an HTTP_BLOCKING route that reads a session's rows without troubling its mailbox. Replies
- * with the JSON text that the reader returns, or with its error. */
+/* A read of the store, which does not trouble the mailbox. It gives JSON text, or an error. */
 struct lookup {
     struct http_request *request;
     struct runtime *runtime;
@@ -61,8 +44,32 @@ struct lookup {
     struct db *db;
 };
 typedef GString *api_reader(const struct lookup *lookup, GError **error);
-void api_read(struct http_request *request, struct runtime *runtime, const char *const *known,
-              api_reader *read);
+
+/* The last members of a route. They name its handler and then, as strings, the query parameters
+ * that it takes, or NULL. A view is a task that answers JSON and changes nothing: it also takes
+ * max_age, and is answered from the reply cache while that holds. */
+#define API_TASK(needs, run, ...)                                                                  \
+    api_task, 0, &(struct api_route)                                                               \
+    {                                                                                              \
+        NAMES(__VA_ARGS__), run, needs                                                             \
+    }
+#define API_VIEW(run, ...)                                                                         \
+    api_view, 0, &(struct api_route)                                                               \
+    {                                                                                              \
+        NAMES("max_age", __VA_ARGS__), run                                                         \
+    }
+#define API_READ(run, ...)                                                                         \
+    api_read, HTTP_BLOCKING, &(struct api_route)                                                   \
+    {                                                                                              \
+        NAMES(__VA_ARGS__), .read = (run)                                                          \
+    }
+struct api_route {
+    const char *const *known;
+    call_handler *handler;
+    enum task_needs needs;
+    api_reader *read;
+};
+http_handler api_task, api_view, api_read;
 
 GString *api_json_text(json_t *json, size_t expected_bytes); /* takes the JSON */
 

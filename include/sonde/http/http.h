@@ -44,10 +44,12 @@ struct http_route {
     size_t body_limit; /* bytes, after inflating; 0 refuses a body */
     http_handler *handler;
     enum http_route_flags flags;
+    const void *detail; /* for a handler that serves several routes */
 };
 
 /* ---- Reading a request. Strings are percent-decoded UTF-8, or NULL when absent. ---- */
 
+const struct http_route *http_route_of(const struct http_request *request);
 const char *http_param(const struct http_request *request, const char *name);
 const char *http_query(const struct http_request *request, const char *name);  /* "" for "?name" */
 const char *http_header(const struct http_request *request, const char *name); /* unchecked bytes */

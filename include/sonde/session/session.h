@@ -178,8 +178,9 @@ bool session_next(struct session *session, const struct next_request *request,
 struct plan {
     double target_sd, readings_per_day;
     double time, expected_error;
+    double total_per_day, busiest_per_day;
     int limited_nodes; /* those that their policy lets report less often than that error needs */
-    double *interval, *next_time; /* as in tracker_plan(); the caller frees them */
+    double *interval, *next_time; /* as in tracker_plan(); one block, which the caller frees */
 };
 bool session_plan(struct session *session, struct plan *plan, GError **error);
 

@@ -80,12 +80,8 @@ static double planned_per_day(struct session *session, double target_sd)
     struct plan plan = {.target_sd = target_sd, .readings_per_day = NAN};
     if (isnan(target_sd) || !session_plan(session, &plan, NULL))
         return NAN;
-    double total = 0;
-    for (int i = 0; i < session_graph(session)->node_count; i++)
-        total += DAY / plan.interval[i];
     g_free(plan.interval);
-    g_free(plan.next_time);
-    return total;
+    return plan.total_per_day;
 }
 
 bool get_trial(struct call *call, GError **error)

@@ -35,9 +35,7 @@ static void get_jobs(struct http_request *request, void *learning)
 
 static bool start_job(struct call *call, GError **error)
 {
-    g_autoptr(json_t) body = http_query_only(call->request, NO_QUERY, error)
-                                 ? api_json_body(call->request, error)
-                                 : NULL;
+    g_autoptr(json_t) body = api_json_body(call->request, error);
     call->json = body ? learning_start(call->data, call->session, body, error) : NULL;
     if (!call->json)
         return false;
@@ -49,40 +47,24 @@ static bool start_job(struct call *call, GError **error)
     return true;
 }
 
-static bool act(struct call *call, job_action *action, GError **error)
+static bool act(struct call *call, GError **error)
 {
+    job_action *const *action = http_route_of(call->request)->detail;
     int64_t number = 0;
-    if (http_query_only(call->request, NO_QUERY, error) &&
-        read_job_number(call->request, &number, error))
-        call->json = action(call->data, call->session, number, error);
-    return call->json;
+    return read_job_number(call->request, &number, error) &&
+           (call->json = (*action)(call->data, call->session, number, error));
 }
 
-static bool cancel_job(struct call *call, GError **error)
+/* Acts on a job as the route's detail says, or without one starts a job. */
+static void post_job(struct http_request *request, void *learning)
 {
-    return act(call, learning_cancel, error);
+    GError *error = NULL;
+    if (http_query_only(request, NO_QUERY, &error))
+        api_call_with(request, learning_runtime(learning), http_param(request, "id"), TASK_LOADED,
+                      http_route_of(request)->detail ? act : start_job, learning);
+    else
+        http_reply_error(request, error);
 }
-
-static bool adopt_job(struct call *call, GError **error)
-{
-    return act(call, learning_adopt, error);
-}
-
-static bool roll_back_job(struct call *call, GError **error)
-{
-    return act(call, learning_roll_back, error);
-}
-
-#define ON(handler)                                                                                \
-    static void on_##handler(struct http_request *request, void *learning)                         \
-    {                                                                                              \
-        api_call_with(request, learning_runtime(learning), http_param(request, "id"), TASK_LOADED, \
-                      handler, learning, NULL);                                                    \
-    }
-ON(start_job)
-ON(cancel_job)
-ON(adopt_job)
-ON(roll_back_job)
 
 static bool read_sources_query(struct http_request *request, const struct settings *settings,
                                struct sources_request *query, gint64 *count, GError **error)
@@ -140,12 +122,13 @@ static void get_sources(struct http_request *request, void *learning)
 
 #define JOBS "/v1/sessions/{id}/learning"
 const struct http_route learning_routes[] = {
-    {"POST", JOBS, HTTP_ADMIN, 4 * KIB, on_start_job},
+    {"POST", JOBS, HTTP_ADMIN, 4 * KIB, post_job},
     {"GET", JOBS, HTTP_VIEWER, 0, get_jobs, HTTP_BLOCKING},
     {"GET", JOBS "/{job}", HTTP_VIEWER, 0, get_jobs, HTTP_BLOCKING},
-    {"POST", JOBS "/{job}/cancel", HTTP_ADMIN, KIB, on_cancel_job},
-    {"POST", JOBS "/{job}/adopt", HTTP_ADMIN, KIB, on_adopt_job},
-    {"POST", JOBS "/{job}/rollback", HTTP_ADMIN, KIB, on_roll_back_job},
+    {"POST", JOBS "/{job}/cancel", HTTP_ADMIN, KIB, post_job, 0, &(job_action *){learning_cancel}},
+    {"POST", JOBS "/{job}/adopt", HTTP_ADMIN, KIB, post_job, 0, &(job_action *){learning_adopt}},
+    {"POST", JOBS "/{job}/rollback", HTTP_ADMIN, KIB, post_job, 0,
+     &(job_action *){learning_roll_back}},
     {"GET", "/v1/sessions/{id}/sources", HTTP_VIEWER, 0, get_sources, HTTP_BLOCKING},
     {NULL},
 };
