@@ -90,22 +90,34 @@ def refits(daemon):
     return float(re.search(r"^sonde_refits_total (\S+)", daemon.get("/metrics"), re.MULTILINE)[1])
 
 
+def checkpoints(daemon):
+    with contextlib.closing(sqlite3.connect(f"file:{daemon.db}?mode=ro", uri=True)) as db:
+        return db.execute("SELECT * FROM checkpoints ORDER BY session DESC LIMIT 1").fetchall()
+
+
+@pytest.mark.parametrize("hours", [1, 30, 33, 75])
 @pytest.mark.parametrize("spec", [{}, {"model": {"preset": "paper"}}, {"clock": "wall"}])
-def test_a_kill_leaves_the_same_estimate(daemon, spec):
-    session, start = Session(daemon, **spec), round(time.time()) - 100 * HOUR
-    at = start + 100 * HOUR
-    for hours in (range(1), range(1, 30), range(30, 33), range(33, 75)):
-        for hour in hours:
-            session.tell(hourly([hour], start=start))
+def test_a_kill_leaves_the_same_estimate(daemon, spec, hours):
+    at = round(time.time())
 
-        def survives():  # under the wall clock, a refit may land between the two
-            before = session.get("/estimate", time=at, layout="columns")
-            daemon.kill()
-            daemon.start()
-            after = session.get("/estimate", time=at, layout="columns")
-            return all(after[k] == pytest.approx(before[k], rel=1e-9) for k in ("mean", "sd"))
+    def live_estimate_at_a_kill():
+        """Of a new session, which was never restored. Under the wall clock a refit may land between
+        the estimate and the kill. Its checkpoint shows that, and another session is tried."""
+        session = Session(daemon, **spec)
+        for hour in range(hours):
+            session.tell(hourly([hour], start=at - 100 * HOUR))
+        stored = checkpoints(daemon)
+        live = session.get("/estimate", time=at, layout="columns")
+        daemon.kill()
+        daemon.start()
+        undisturbed = checkpoints(daemon) == stored
+        assert undisturbed or "clock" in spec
+        return undisturbed and (session, live)
 
-        assert survives() or (spec.get("clock") and (survives() or survives() or survives()))
+    session, live = wait_until(live_estimate_at_a_kill, "a kill between refits")
+    restored = session.get("/estimate", time=at, layout="columns")
+    for column in ("mean", "sd"):
+        assert restored[column] == pytest.approx(live[column], rel=1e-9)
 
 
 def test_history_is_learned_in_the_background_under_the_wall_clock(daemon):

@@ -10,7 +10,9 @@ import pytest
 class Orders(ctypes.Structure):
     """As in saboteur.c."""
 
-    _fields_ = [(name, ctypes.c_long) for name in ("clock_shift", "error", "spared", "failed")]
+    _fields_ = [
+        (name, ctypes.c_long) for name in ("clock_shift", "passed", "error", "spared", "failed")
+    ]
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +25,7 @@ def saboteur(tmp_path_factory):
 
 @pytest.fixture
 def sabotaged(start_daemon, saboteur, tmp_path):
-    """A daemon whose disk and clock obey its `orders`."""
+    """A daemon whose disk and clock obey its `orders`. Add to `orders.passed` to let days go by."""
     path = tmp_path / "orders"
     path.write_bytes(bytes(Orders()))
     env = {"LD_PRELOAD": saboteur, "SABOTAGE": path, "ASAN_OPTIONS": "verify_asan_link_order=0"}

@@ -14,7 +14,8 @@
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 static struct {
-    atomic_long clock_shift; /* seconds */
+    atomic_long clock_shift; /* seconds by which the wall clock is wrong */
+    atomic_long passed;      /* seconds gone by in a moment, for timers too */
     atomic_long error;       /* the errno to fail with; 0 lets everything through */
     atomic_long spared;      /* calls that succeed first */
     atomic_long failed;      /* calls that have failed */
@@ -52,7 +53,9 @@ int clock_gettime(clockid_t clock, struct timespec *now)
 {
     int status = REAL(clock_gettime)(clock, now);
     if (orders && clock == CLOCK_REALTIME)
-        now->tv_sec += orders->clock_shift;
+        now->tv_sec += orders->clock_shift + orders->passed;
+    if (orders && clock == CLOCK_BOOTTIME) /* the runtime's steady time, but not the sockets' */
+        now->tv_sec += orders->passed;
     return status;
 }
 
@@ -60,6 +63,6 @@ int gettimeofday(struct timeval *restrict now, void *restrict zone)
 {
     int status = REAL(gettimeofday)(now, zone);
     if (orders)
-        now->tv_sec += orders->clock_shift;
+        now->tv_sec += orders->clock_shift + orders->passed;
     return status;
 }

@@ -1,10 +1,12 @@
-"""The wall clock jumps, as it does on a gateway computer without a battery."""
+"""The wall clock jumps, as it does on a gateway computer without a battery; and time passes."""
 
 import math
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.daemon import wait_until
 from support.network import NODES, create, estimate, reading
 
 HOUR, YEAR = 3600, 365 * 86400
@@ -56,3 +58,34 @@ def test_a_jump_closes_no_connection(sabotaged):
     time.sleep(0.3)  # a turn of the server's loop
     sabotaged.get("/healthz")
     assert sabotaged.connection.sock is connection
+
+
+def test_a_long_poll_ends_when_time_passes_and_not_when_the_clock_is_set(sabotaged):
+    daemon = sabotaged
+    path = create(daemon, clock="wall")
+    daemon.patch(path, {"paused": True})
+    with ThreadPoolExecutor() as pool:
+        poll = pool.submit(daemon.client().post, f"{path}/next", {"gateway": "g", "wait": 300})
+        wait_until(lambda: daemon.get(f"{path}/gateways")["gateways"], "the poll")
+        daemon.orders.clock_shift = HOUR
+        time.sleep(0.5)  # two turns of the timers
+        assert not poll.done()
+        daemon.orders.passed += 300
+        assert poll.result(timeout=60)["assignments"] == []
+
+
+def test_housekeeping_forgets_an_idempotency_key_after_a_day(sabotaged):
+    daemon = sabotaged
+    path = create(daemon, clock="wall")
+
+    def stored_after_a_retry():
+        item = {"node": reading(0)["node"], "value": 1}
+        daemon.post(f"{path}/readings", item, headers={"Idempotency-Key": "k"})
+        return daemon.get(path)["readings"]
+
+    assert stored_after_a_retry() == 1
+    daemon.orders.passed += 23 * HOUR
+    time.sleep(0.5)
+    assert stored_after_a_retry() == 1
+    daemon.orders.passed += 2 * HOUR
+    wait_until(lambda: stored_after_a_retry() == 2, "the key to expire")

@@ -1,5 +1,6 @@
-/* The runtime's threads and commits, below HTTP. */
+/* The runtime's threads, commits and timers, below HTTP. */
 #include "sonde/runtime/runtime.h"
+#include "../../../src/runtime/lock.h"
 #include "../../../src/store/db.h"
 #include "scratch.h"
 #include "sonde/base/log.h"
@@ -8,6 +9,7 @@
 
 #include <math.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 enum { SIDE = 5, NODES = SIDE * SIDE };
 
@@ -182,6 +184,135 @@ static void many_threads_store_each_reading_once(void)
     runtime_close(runtime);
 }
 
+/* ---- Batches ---- */
+
+static bool count_stored(const struct reading_record *reading, void *count)
+{
+    (void)reading;
+    return ++*(int *)count;
+}
+
+static int stored_readings(struct runtime *runtime, struct session *session)
+{
+    int count = 0;
+    struct reading_query all = reading_query_all(session_row(session));
+    struct db *db = store_begin_read(runtime_store(runtime));
+    db_each_reading(db, &all, count_stored, &count);
+    g_assert_true(store_end_read(db, NULL));
+    return count;
+}
+
+static bool post_in_two_commits(struct session *session, void *runtime, GError **error)
+{
+    if (!session_require_stored(session, error))
+        return false;
+    g_assert_cmpint(stored_readings(runtime, session), ==, 1);
+    g_assert_true(post(session, GINT_TO_POINTER(1), error));
+    g_assert_cmpint(tally.succeeded, ==, 2); /* the tasks before this one */
+    g_assert_true(runtime_yield(error));
+    g_assert_cmpint(stored_readings(runtime, session), ==, 2);
+    g_assert_cmpint(tally.succeeded, ==, 2);
+    return post(session, GINT_TO_POINTER(2), error);
+}
+
+static void a_task_that_yields_has_its_batch_to_itself(void)
+{
+    tally = (struct tally){0};
+    g_autoptr(Runtime) runtime = open_runtime(0);
+    g_autoptr(GAsyncQueue) gate = g_async_queue_new();
+    g_assert_true(runtime_call(runtime, "s", TASK_NAME, create, NULL, NULL));
+    runtime_submit(runtime, "s", TASK_LOADED, wait_at, count_outcome, gate);
+    runtime_submit(runtime, "s", TASK_LOADED, post, count_outcome, GINT_TO_POINTER(0));
+    runtime_submit(runtime, "s", TASK_LOADED, post_in_two_commits, count_outcome, runtime);
+    runtime_submit(runtime, "s", TASK_LOADED, post, count_outcome, GINT_TO_POINTER(3));
+    g_async_queue_push(gate, gate);
+    runtime_drain(runtime);
+    g_assert_cmpint(tally.succeeded, ==, 4);
+    g_assert_cmpint(readings_of(runtime, "s"), ==, 4);
+}
+
+static bool yield_and_spoil(struct session *session, void *number, GError **error)
+{
+    return session_require_stored(session, error) && post(session, number, error) &&
+           runtime_yield(error) && post_and_spoil(session, GINT_TO_POINTER(9), error) &&
+           runtime_yield(error);
+}
+
+static void a_failed_yield_keeps_what_was_committed_before_it(void)
+{
+    g_autoptr(Runtime) runtime = open_runtime(0);
+    g_assert_true(runtime_call(runtime, "s", TASK_NAME, create, NULL, NULL));
+    g_assert_false(runtime_call(runtime, "s", TASK_LOADED, yield_and_spoil, NULL, NULL));
+    g_assert_true(runtime_call(runtime, "s", TASK_LOADED, assert_unread,
+                               GINT_TO_POINTER(9 * 7 % NODES), NULL));
+    g_assert_cmpint(readings_of(runtime, "s"), ==, 1);
+}
+
+static void a_second_lock_is_refused(void)
+{
+    static GMutex first, second;
+    if (g_test_subprocess()) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        lock_take(&first);
+        lock_take(&second);
+        return;
+    }
+    g_test_trap_subprocess(NULL, 0, 0);
+    g_test_trap_assert_failed();
+    g_test_trap_assert_stderr("*lock_assert_held*");
+}
+
+/* ---- Time ---- */
+
+enum { DAY = 86400, START = 1700000000 };
+static atomic_int days;
+
+static double driven_time(void)
+{
+    return START + (double)days * DAY;
+}
+
+struct sleeper {
+    int days;
+    double woke;
+    GAsyncQueue *finished;
+};
+
+static bool sleep_for_days(struct session *session, void *data, GError **error)
+{
+    (void)error;
+    struct sleeper *sleeper = data;
+    sleeper->woke = session_now(session);
+    if (sleeper->woke == START)
+        g_assert_true(runtime_park((double)sleeper->days * DAY));
+    return true;
+}
+
+static void wake_up(void *data, GError *error)
+{
+    g_assert_no_error(error);
+    g_async_queue_push(((struct sleeper *)data)->finished, data);
+}
+
+static void tasks_wake_by_the_given_clock(void)
+{
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    struct sleeper late = {30, 0, finished}, early = {3, 0, finished};
+    g_autoptr(Runtime) runtime = runtime_open(
+        &(struct runtime_options){scratch_database(), .clock = {driven_time, driven_time}}, NULL);
+    g_assert_true(runtime_call(runtime, "s", TASK_NAME, create, NULL, NULL));
+    runtime_submit(runtime, "s", TASK_LOADED, sleep_for_days, wake_up, &late);
+    runtime_submit(runtime, "s", TASK_LOADED, sleep_for_days, wake_up, &early);
+    g_assert_true(runtime_call(runtime, "s", TASK_LOADED, assert_unread, NULL, NULL));
+    g_assert_null(g_async_queue_try_pop(finished));
+    days = 3;
+    g_assert_true(g_async_queue_pop(finished) == &early);
+    days = 30;
+    g_assert_true(g_async_queue_pop(finished) == &late);
+    g_assert_cmpfloat(early.woke, ==, START + 3.0 * DAY);
+    g_assert_cmpfloat(late.woke, ==, START + 30.0 * DAY);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -191,5 +322,9 @@ int main(int argc, char **argv)
     scratch_add_test("/runtime/full-queue",
                      a_full_queue_refuses_and_a_busy_session_delays_no_other);
     scratch_add_test("/runtime/threads", many_threads_store_each_reading_once);
+    scratch_add_test("/runtime/yield", a_task_that_yields_has_its_batch_to_itself);
+    scratch_add_test("/runtime/failed-yield", a_failed_yield_keeps_what_was_committed_before_it);
+    scratch_add_test("/runtime/clock", tasks_wake_by_the_given_clock);
+    g_test_add_func("/runtime/lock-rule", a_second_lock_is_refused);
     return g_test_run();
 }
