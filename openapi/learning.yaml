@@ -94,14 +94,16 @@ paths:
     get:
       tags: [Learning]
       operationId: locateSources
-      summary: Rank the nodes from which the present signal may have spread
+      summary: Rank the nodes from which the latest event may have spread
       description: >-
-        Takes each node's latest reading in the window, and needs three or more. Whichever of
+        Goes back through up to 200 sweeps to the onset of the latest event. Without a credible one it
+        takes each node's latest reading in the window, and needs three or more. Whichever of
         `sources`, `tau` and `background` is not given is inferred.
       parameters:
-        - {name: time, in: query, description: The window's end. The default is the latest reading., schema: {type: string}}
-        - {name: window, in: query, description: Seconds. The default is the usual time between a node's readings., schema: {type: number, minimum: 0.001}}
-        - {name: departures, in: query, description: Subtract each node's mean over up to 50 sweeps before the window., schema: {type: boolean, default: false}}
+        - {name: time, in: query, description: Later readings are left out. The default is the latest reading., schema: {type: string}}
+        - {name: window, in: query, description: Seconds in a sweep. The default is the usual time between a node's readings., schema: {type: number, minimum: 0.001}}
+        - {name: onset, in: query, description: "False takes the latest sweep by itself, as giving `tau` does.", schema: {type: boolean, default: true}}
+        - {name: departures, in: query, description: Subtract each node's mean before the sweep that is fitted., schema: {type: boolean, default: false}}
         - {name: sources, in: query, description: How many there are., schema: {type: integer, minimum: 1, maximum: 8}}
         - {name: tau, in: query, description: "How far they have spread, as a learning job reports it.", schema: {type: number, exclusiveMinimum: 0, maximum: 1000}}
         - {name: background, in: query, description: The level without any source., schema: {type: number}}
@@ -114,16 +116,19 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [time, window, observed, sources, tau, noise_sd, explained, suspects]
+                required: [time, window, observed, sources, tau, noise_sd, explained, credibility, onset, arrivals, suspects]
                 additionalProperties: false
                 properties:
                   time: {$ref: "#/components/schemas/Time"}
                   window: {type: [number, "null"], description: Null when no node was read twice and all readings count.}
-                  observed: {type: integer, description: Nodes with a reading in the window.}
+                  observed: {type: integer, description: "Nodes read in the sweep that a diffusion was fitted to: the onset's, or the latest."}
                   sources: {type: number, description: Their expected number.}
                   tau: {type: number}
                   noise_sd: {type: number}
-                  explained: {type: number, description: "The share of the signal's variation that the sources explain. When it is low, the signal is not a diffusion."}
+                  explained: {type: number, description: The share of that sweep's variation that the diffusion explains.}
+                  credibility: {type: number, minimum: 0, maximum: 1, description: That the field has sources at all. The suspects' probabilities include it.}
+                  onset: {type: [string, "null"], description: When the event began. Null if the latest sweep was taken.}
+                  arrivals: {type: integer, description: "The nodes whose times of arrival gave the ranking, or 0 if the diffusion did."}
                   suspects:
                     type: array
                     items:
@@ -133,7 +138,7 @@ paths:
                       properties:
                         node: {type: string}
                         probability: {type: number, minimum: 0, maximum: 1, description: That it is a source.}
-                        amplitude: {type: number, description: "Its strength if it is one, in the readings' unit."}
+                        amplitude: {type: number, description: "Its strength if it is one, in the readings' unit. By arrivals, it is the highest departure near the onset."}
 
 components:
   schemas:

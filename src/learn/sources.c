@@ -50,6 +50,8 @@ static struct offers make_offers(const struct dictionary *dictionary, const doub
         norm[a] = MAX(norm[a], ridge);
         gain[a] = residual[a] * residual[a] / norm[a];
     }
+    for (size_t a = 0; dictionary->positive && a < n; a++)
+        gain[a] = residual[a] > 0 ? gain[a] : -INFINITY;
     for (int k = 0; k < slot_count; k++)
         if (slots[k] != EMPTY_SLOT)
             gain[slots[k]] = -INFINITY;
@@ -70,7 +72,7 @@ double sources_choose(const struct dictionary *dictionary, const double *c, int 
     slots[slot] = EMPTY_SLOT;
     const double *gain = make_offers(dictionary, c, slot_count, slots).gain;
     int best = best_offer(dictionary->atoms, gain);
-    if (gain[best] < 0) /* every atom is taken */
+    if (gain[best] < 0) /* no atom is on offer */
         return 0;
     slots[slot] = best;
     return gain[best];

@@ -12,6 +12,7 @@ struct dictionary {
     const double *gram; /* G */
     double ridge;       /* noise variance over source variance; above zero */
     double *scratch;    /* dictionary_scratch(atoms) */
+    bool positive;      /* amplitudes are half-normal: no atom is offered a negative one */
 };
 
 double *dictionary_scratch(int atoms);

@@ -3,7 +3,7 @@
 
 usage: tests/bench/learning.py PART... [FOLDER...]
 
-The parts methods, signals, variations, sources and speed make their own data. The parts
+The parts methods, signals, variations, sources, records and speed make their own data. The parts
 approximation, sampling and savings take recordings: folders with nodes.csv, readings.csv in wide
 form and, if the graph is not to come from the coordinates, edges.csv.
 """
@@ -21,7 +21,7 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import numpy as np
 
-from support import diffusion
+from support import diffusion, plumes
 from support.daemon import sonde
 
 Array = np.ndarray[Any, np.dtype[np.float64]]
@@ -150,6 +150,29 @@ def sources() -> None:
         row(tau, f"{read:.0%}", *(f"{clean:.2f} / {noisy:.2f}" for clean, noisy in shares))
 
 
+def records() -> None:
+    heading("Field", "Nodes", "First is right", "or next to it", "Claimed", "Sure and wrong")
+    makers = plumes.plume, plumes.spreading, plumes.separate, plumes.weather, plumes.smog
+    for make in (*makers, plumes.showers, plumes.cold_front, plumes.noise):
+        for nodes in (40, 150):
+            scores = []
+            for seed in range(40):
+                rng = np.random.default_rng([seed, nodes])
+                points = rng.random((nodes, 2))
+                values, truth = make(rng, points)
+                graph = save("nodes.csv", plumes.nodes_text(points))
+                table = diffusion.table_text(values, 1_700_000_000)
+                found = sonde("locate", graph, "-", "--last", input=table, status=None)
+                suspects = list(csv.DictReader(found.stdout.splitlines()))
+                near = plumes.neighbour_weights(points)[truth].any(0)
+                near[truth] = True
+                named = [(int(s["node"][1:]), float(s["probability"])) for s in suspects]
+                wrong = any(chance >= 0.5 and not near[node] for node, chance in named)
+                first, chance = named[0] if named else (None, 0)
+                scores.append((first in truth, bool(named) and near[first], chance, wrong))
+            row(f"`{make.__name__}`", nodes, *(f"{x:.2f}" for x in np.mean(scores, axis=0)))
+
+
 def timed(*arguments: object) -> tuple[str, str]:
     """A command's output and its CPU time."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -256,7 +279,7 @@ def savings(folder: Path) -> None:
 
 
 def main(words: list[str]) -> None:
-    alone = {f.__name__: f for f in (methods, signals, variations, sources, speed)}
+    alone = {f.__name__: f for f in (methods, signals, variations, sources, records, speed)}
     recorded = {f.__name__: f for f in (approximation, sampling, savings)}
     folders = [Path(word) for word in words if word not in alone and word not in recorded]
     if len(folders) == len(words):

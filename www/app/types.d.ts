@@ -190,5 +190,8 @@ interface Sources {
   observed: number;
   sources: number;
   explained: number;
+  credibility: number;
+  onset: string | null;
+  arrivals: number;
   suspects: Suspect[];
 }

@@ -27,8 +27,7 @@ job_action learning_cancel, learning_adopt, learning_roll_back;
 /* ---- Sources ---- */
 
 struct sources_request {
-    double time, window; /* the readings in (time - window, time]; NAN for the latest sweep */
-    bool departures;     /* from each node's mean before the window */
+    double time, window; /* of the last sweep; NAN for the latest reading, and the usual cadence */
     struct locate_options options;
 };
 

@@ -71,13 +71,14 @@ static bool read_sources_query(struct http_request *request, const struct settin
 {
     gint64 sources = 0, seed = 0;
     bool ok =
-        http_query_only(
-            request,
-            NAMES("time", "window", "departures", "sources", "tau", "background", "count", "seed"),
-            error) &&
+        http_query_only(request,
+                        NAMES("time", "window", "departures", "onset", "sources", "tau",
+                              "background", "count", "seed"),
+                        error) &&
         api_query_time(request, settings, "time", &query->time, error) &&
         api_query_number(request, "window", 1e-3, 1e10, &query->window, error) &&
-        http_query_flag(request, "departures", &query->departures, error) &&
+        http_query_flag(request, "departures", &query->options.departures, error) &&
+        http_query_flag(request, "onset", &query->options.onset, error) &&
         http_query_integer(request, "sources", 1, LOCATE_MAX_SOURCES, &sources, error) &&
         api_query_number(request, "tau", 0, LOCATE_MAX_TAU, &query->options.tau, error) &&
         api_query_number(request, "background", -1e100, 1e100, &query->options.background, error) &&
@@ -110,7 +111,9 @@ static json_t *find_sources(struct http_request *request, struct runtime *runtim
     return JSON_OBJECT_OF({"time", timestamp_to_json(query.time)}, NUMBER_MEMBER(&query, window),
                           NUMBER_MEMBER(found, observed), NUMBER_MEMBER(found, sources),
                           NUMBER_MEMBER(found, tau), NUMBER_MEMBER(found, noise_sd),
-                          NUMBER_MEMBER(found, explained), {"suspects", suspects});
+                          NUMBER_MEMBER(found, explained), NUMBER_MEMBER(found, credibility),
+                          {"onset", timestamp_to_json(found->onset)},
+                          NUMBER_MEMBER(found, arrivals), {"suspects", suspects});
 }
 
 static void get_sources(struct http_request *request, void *learning)

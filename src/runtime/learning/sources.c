@@ -2,8 +2,6 @@
 #include "sonde/runtime/learning.h"
 #include "sonde/study/study.h"
 
-enum { SWEEPS_READ = 50, MOST_READINGS = 500000 };
-
 struct glance {
     int64_t session;
     struct graph **graph;
@@ -15,28 +13,6 @@ static bool take_graph(struct session *session, void *data, GError **error G_GNU
     glance->session = session_row(session);
     *glance->graph = graph_ref(session_graph(session));
     return true;
-}
-
-/* Each node's latest value in the window, or NAN. */
-static double *signal_of(int n, const GArray *history, const struct sources_request *request)
-{
-    double *values = g_new(double, n);
-    g_autofree double *sums = g_new0(double, n);
-    g_autofree double *counts = g_new0(double, n);
-    for (int i = 0; i < n; i++)
-        values[i] = NAN;
-    for (unsigned k = 0; k < history->len; k++) {
-        const struct reading *reading = &g_array_index(history, struct reading, k);
-        if (request->time - reading->time < request->window) {
-            values[reading->node] = reading->value;
-        } else {
-            sums[reading->node] += reading->value;
-            counts[reading->node]++;
-        }
-    }
-    for (int i = 0; request->departures && i < n; i++)
-        values[i] = counts[i] > 0 ? values[i] - sums[i] / counts[i] : NAN;
-    return values;
 }
 
 struct location *sources_locate(struct runtime *runtime, const char *session,
@@ -51,13 +27,18 @@ struct location *sources_locate(struct runtime *runtime, const char *session,
     struct db *db = store_begin_read(runtime_store(runtime));
     db_read_history(db, glance.session, *graph, INT64_MAX,
                     isnan(request->time) ? INFINITY : request->time,
-                    MIN((size_t)n * SWEEPS_READ, MOST_READINGS), history);
+                    MIN((size_t)n * LOCATE_RECORD_SWEEPS, LOCATE_RECORD_READINGS), history);
     if (!store_end_read(db, error))
         return NULL;
     if (isnan(request->time) && history->len > 0)
         request->time = g_array_index(history, struct reading, history->len - 1).time;
     if (isnan(request->window))
         request->window = sweep_seconds(n, (const struct reading *)history->data, history->len);
-    g_autofree double *values = signal_of(n, history, request);
-    return locate_sources(*graph, values, &request->options, error);
+    g_autofree struct measurement *readings = g_new(struct measurement, history->len);
+    for (unsigned k = 0; k < history->len; k++) {
+        const struct reading *reading = &g_array_index(history, struct reading, k);
+        readings[k] = (struct measurement){reading->node, reading->time, reading->value};
+    }
+    struct field_record record = {readings, history->len, request->time, request->window};
+    return locate_sources(*graph, &record, &request->options, error);
 }

@@ -1,1 +1,2 @@
 unit_tests = ['numerics', 'planted']
+unit_support = files('graphs.c')

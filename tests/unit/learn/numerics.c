@@ -1,11 +1,11 @@
 /* The learners' building blocks, each against an independent way to the same number. */
 #include "../../../src/learn/descent.h"
-#include "../../../src/learn/diffusion.h"
+#include "../../../src/learn/locate/diffusion.h"
 #include "../../../src/learn/pairs.h"
 #include "../../../src/learn/sources.h"
+#include "graphs.h"
 
 #include "sonde/base/random.h"
-#include "sonde/learn/generators.h"
 #include "sonde/learn/learn.h"
 #include "sonde/linalg/linalg.h"
 

@@ -1,8 +1,8 @@
 /* Planted graphs and sources are found again. */
-#include "../../../src/learn/diffusion.h"
+#include "../../../src/learn/locate/diffusion.h"
+#include "graphs.h"
 
 #include "sonde/base/random.h"
-#include "sonde/learn/generators.h"
 #include "sonde/learn/learn.h"
 #include "sonde/learn/locate.h"
 
@@ -94,6 +94,16 @@ static void every_iterative_method_can_be_cancelled(void)
     }
 }
 
+static struct location *locate_sweep(const struct graph *graph, const double *values)
+{
+    g_autofree struct measurement *readings = g_new0(struct measurement, graph->node_count);
+    struct field_record record = {readings, .window = INFINITY};
+    for (int i = 0; i < graph->node_count; i++)
+        if (!isnan(values[i]))
+            readings[record.count++] = (struct measurement){i, 0, values[i]};
+    return locate_sources(graph, &record, &LOCATE_DEFAULTS, NULL);
+}
+
 /* Of the nodes given about an even chance, and of those called likely, about that share are
  * sources. */
 static void probabilities_are_honest(void)
@@ -106,7 +116,7 @@ static void probabilities_are_honest(void)
         double values[N];
         random_permutation(generator, N, order);
         plant(graph, generator, 2.5, 2, order, 0.01, 0.2, values);
-        g_autoptr(Location) location = locate_sources(graph, values, &LOCATE_DEFAULTS, NULL);
+        g_autoptr(Location) location = locate_sweep(graph, values);
         for (const struct suspect *s = location->suspects; s->probability > 0.25; s++) {
             int likely = s->probability > 0.75;
             claimed[likely] += s->probability;
@@ -127,7 +137,7 @@ static void sources_are_found_on_a_large_graph(void)
     g_autofree double *values = g_new(double, NODES);
     const int planted[] = {10, 500, 1400};
     plant(graph, generator, 1.6, 3, planted, 0.002, 0.3, values);
-    g_autoptr(Location) location = locate_sources(graph, values, &LOCATE_DEFAULTS, NULL);
+    g_autoptr(Location) location = locate_sweep(graph, values);
     for (int k = 0; k < 3; k++) {
         g_assert_cmpint(location->suspects[k].node, ==, planted[2 - k]);
         g_assert_cmpfloat_with_epsilon(location->suspects[k].amplitude, 3 - k, 0.1);

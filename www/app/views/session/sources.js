@@ -16,7 +16,7 @@ import { NodeLink } from "./node-state.js";
 const COUNTS = { "": "Infer", 1: "1", 2: "2", 3: "3", 4: "4" };
 const SIGNALS = { "": "The values", true: "Departures from normal" };
 
-const WELL_EXPLAINED = 0.5;
+const CREDIBLE = 0.5;
 
 /** @param {{session: Session, found?: Sources}} props */
 function SourceMap({ session, found }) {
@@ -45,14 +45,14 @@ function SourceMap({ session, found }) {
       },
     };
   }, [network, found]);
-  return html`<${Card} kind="map-card" title="Sources" note=${found && `From ${counted(found.observed, "node")} read up to ${moment(found.time)}`}>
+  return html`<${Card} kind="map-card" title="Sources" note=${found && `From the readings up to ${moment(found.time)}`}>
     ${scene ? html`<${NetworkMap} scene=${scene} />` : html`<div class="map"><${Loading} error=${error} /></div>`}
     ${scene?.colouring && html`<div class="legend"><${ColourLegend} colouring=${scene.colouring} /></div>`}
   <//>`;
 }
 
 /** @param {{session: Session, found: Sources}} props */
-function Suspects({ session, found: { suspects, explained, sources } }) {
+function Suspects({ session, found }) {
   /** @type {import("../../ui/table.js").Column<Suspect>[]} */
   const columns = [
     { title: "Node", cell: ({ node }) => html`<${NodeLink} session=${session} node=${node} />` },
@@ -67,9 +67,13 @@ function Suspects({ session, found: { suspects, explained, sources } }) {
       cell: ({ amplitude }) => withUnit(number(amplitude), session.unit),
     },
   ];
-  return html`<${Card} title="Suspects" kind="grows" note="About ${counted(Math.round(sources), "source")}, explaining ${percent(Math.max(0, explained))} of the variation">
-    ${explained < WELL_EXPLAINED && html`<${Notice} tone="warn">This signal does not look like something that spread from a few nodes, so the ranking means little.<//>`}
-    <${Table} columns=${columns} rows=${suspects.slice(0, 10)} empty="No node stands out" />
+  const basis = found.arrivals
+    ? `One source, by its arrival at ${counted(found.arrivals, "node")}`
+    : `About ${counted(Math.round(found.sources), "source")}, explaining ${percent(Math.max(0, found.explained))} of the variation`;
+  const note = found.onset ? `${basis}. Began ${moment(found.onset)}` : basis;
+  return html`<${Card} title="Suspects" kind="grows" note=${note}>
+    ${found.credibility < CREDIBLE && html`<${Notice} tone="warn">This signal does not look like something that spread from a few nodes, so the ranking means little.<//>`}
+    <${Table} columns=${columns} rows=${found.suspects.slice(0, 10)} empty="No node stands out" />
   <//>`;
 }
 

@@ -1,7 +1,8 @@
 /* A search finds the likeliest sources and scale; a Gibbs sampler then wanders from there over the
  * sources, the noise and nearby scales. The amplitudes and the noise's size are integrated out. */
-#include "sonde/learn/locate.h"
-#include "sources.h"
+#include "sweep.h"
+#include "../sources.h"
+#include "rivals.h"
 #include "survey.h"
 
 #include "sonde/base/random.h"
@@ -11,7 +12,9 @@
 
 enum { SLOTS = LOCATE_MAX_SOURCES, RIDGES = 24, SWEEPS = 400, SCALES = 5, FEW_ATOMS = 48 };
 static const double scales_scanned[] = {2.5, 1, 6, 0.4, 15, 0.15};
-static const double AMPLE_WORK = 1e9; /* about a second, after which the search cuts corners */
+static const double AMPLE_WORK = 1e9;  /* about a second, after which the search cuts corners */
+static const double LOG_TAU_RANGE = 5; /* of the scales that are searched */
+static const double UNSPREAD = 0.25; /* the chance that one reading far from the rest is a source */
 
 /* The candidates, or some of them, at one scale. */
 typedef struct lens {
@@ -30,7 +33,8 @@ static struct lens lens_make(struct survey *survey, double tau, int count, const
 {
     double *c = linalg_zeros(count, count + 1);
     survey_project(survey, tau, count, nodes, c + count, c);
-    return (struct lens){tau, c, {count, c + count, 1, dictionary_scratch(count)}};
+    return (struct lens){
+        tau, c, {count, c + count, 1, dictionary_scratch(count), survey->positive}};
 }
 
 struct inquiry {
@@ -51,13 +55,26 @@ static double unexplained(const struct support *support)
     return fmax(1 - support->explained, 1e-13);
 }
 
+/* What half-normal amplitudes add to the evidence: log 2 P(amplitude > 0) for each, by the logistic
+ * approximation. */
+static double signs_evidence(const struct inquiry *inquiry, const struct support *support)
+{
+    double noise = unexplained(support) / inquiry->freedom, sum = 0;
+    for (int k = 0; k < support->size; k++) {
+        double variance = noise * fmax(support->inverse[k * support->size + k], DBL_MIN);
+        double z = 1.7 * support->amplitude[k] / sqrt(variance);
+        sum += G_LN2 - (z < -30 ? -z : log1p(exp(-z)));
+    }
+    return sum;
+}
+
 /* log p(signal, sources | tau, ridge), but for a constant. */
 static double evidence(const struct inquiry *inquiry, struct lens *lens, double ridge,
                        const int *slots, struct support *support)
 {
     lens->dictionary.ridge = ridge;
     sources_fit(&lens->dictionary, lens->c, SLOTS, slots, support);
-    double prior = 0;
+    double prior = inquiry->survey->positive ? signs_evidence(inquiry, support) : 0;
     for (int k = 0; k < support->size && !inquiry->sources; k++)
         prior += inquiry->log_odds + log(SLOTS - k);
     return prior - (support->log_volume + inquiry->freedom * log(unexplained(support))) / 2;
@@ -189,18 +206,21 @@ static double find_scale(const struct inquiry *inquiry, double start, struct gue
     return *work < 2 * AMPLE_WORK ? width : 0;
 }
 
-/* Draws a scale and a ridge given the sources, and leaves the fit in support. */
+/* Draws a scale and a ridge given the sources, and leaves the fit in support. *joint is the log of
+ * the sources' evidence, summed over the scales and averaged over the ridges. */
 static struct lens *draw_lens(const struct inquiry *inquiry, int count, struct lens *lenses,
-                              const int *slots, GRand *generator, struct support *support)
+                              const int *slots, GRand *generator, struct support *support,
+                              double *joint)
 {
-    double chance[SCALES * RIDGES], top = -INFINITY;
+    double chance[SCALES * RIDGES], top = -INFINITY, total = 0;
     for (int k = 0; k < count * RIDGES; k++) {
         chance[k] =
             evidence(inquiry, &lenses[k / RIDGES], inquiry->ridge[k % RIDGES], slots, support);
         top = fmax(top, chance[k]);
     }
     for (int k = 0; k < count * RIDGES; k++)
-        chance[k] = exp(chance[k] - top);
+        total += chance[k] = exp(chance[k] - top);
+    *joint = top + log(total / RIDGES);
     int k = random_weighted(generator, count * RIDGES, chance);
     evidence(inquiry, &lenses[k / RIDGES], inquiry->ridge[k % RIDGES], slots, support);
     return &lenses[k / RIDGES];
@@ -212,28 +232,74 @@ static double draw_chi_squared(GRand *generator, double freedom)
     return freedom * pow(fmax(1 - v + sqrt(v) * random_normal(generator), 0.1), 3);
 }
 
-/* Likeliest first; among those equally sure, the strongest. */
-static int compare_suspects(const void *a, const void *b)
+/* The log of the constant that evidence() leaves out of the sources' prior. */
+static double prior_constant(const struct inquiry *inquiry)
 {
-    const struct suspect *x = a, *y = b;
-    double p = fmin(x->probability, 0.99), q = fmin(y->probability, 0.99);
-    if (p != q)
-        return p < q ? 1 : -1;
-    return (fabs(x->amplitude) < fabs(y->amplitude)) - (fabs(x->amplitude) > fabs(y->amplitude));
+    double n = inquiry->survey->diffusion->graph->node_count, constant = 0;
+    for (int k = 0; k < inquiry->sources; k++)
+        constant += log((k + 1) / (n - k));
+    return inquiry->sources ? constant : -SLOTS * log1p(n * exp(inquiry->log_odds));
 }
 
-static struct location *sample(const struct inquiry *inquiry, int lens_count, struct lens *lenses,
-                               int *slots, uint32_t seed)
+/* A source that shows at one node alone may not have spread yet, or be a glitch. */
+static void doubt_lone_readings(struct survey *survey, struct location *found)
 {
-    const struct survey *survey = inquiry->survey;
+    g_autofree double *left = linalg_zeros(survey->diffusion->graph->node_count, 1);
+    struct suspect *end = found->suspects + found->suspect_count;
+    for (const struct suspect *s = found->suspects; s < end; s++)
+        left[s->node] = s->probability * s->amplitude / survey->unit;
+    survey_subtract(survey, found->tau, left);
+    double noise = fmax(pow(found->noise_sd / survey->unit, 2), DBL_MIN);
+    for (struct suspect *s = found->suspects; s < end; s++) {
+        if (s->probability < UNSPREAD)
+            continue;
+        double gain = survey_gain_over_glitch(survey, left, s->node,
+                                              s->probability * s->amplitude / survey->unit);
+        double spread = 1 / (1 + 2 * exp(fmin(-gain / (2 * noise), 100)));
+        s->probability = UNSPREAD + (s->probability - UNSPREAD) * spread;
+    }
+}
+
+/* Beforehand, a diffusion is as likely as both rivals. If the signal is spikes, one of them may be
+ * a source that has not spread, and the higher the likelier. */
+static void weigh_against_rivals(const struct survey *survey, double log_evidence,
+                                 struct location *found)
+{
+    struct rivals rivals = rivals_weigh(survey, found->noise_sd / survey->unit);
+    double top = fmax(log_evidence, fmax(rivals.smooth, rivals.spiky)), energy = DBL_MIN;
+    double diffusion = 2 * exp(fmax(log_evidence - top, -20)); /* keeps the suspects in order */
+    double spiky = exp(rivals.spiky - top), total = diffusion + spiky + exp(rivals.smooth - top);
+    for (int i = 0; i < survey->diffusion->graph->node_count; i++)
+        energy += survey->read[i] * pow(survey->signal[i] - rivals.centre, 2);
+    for (struct suspect *s = found->suspects; s < found->suspects + found->suspect_count; s++) {
+        double height = survey->read[s->node] * (survey->signal[s->node] - rivals.centre);
+        height = survey->positive ? fmax(height, 0) : height;
+        double unspread = spiky * UNSPREAD * height * height / energy;
+        s->amplitude = unspread > diffusion * s->probability ? survey->unit * height : s->amplitude;
+        s->probability = (diffusion * s->probability + unspread) / total;
+    }
+    found->credibility = (diffusion * found->credibility + spiky * UNSPREAD) / total;
+}
+
+/* log p(signal) is the posterior mean of log p(signal, sources) plus the posterior's entropy, here
+ * that of independent sources. `share` is the prior mass of each lens's scale. */
+static struct location *sample(const struct inquiry *inquiry, int lens_count, struct lens *lenses,
+                               double share, int *slots, uint32_t seed)
+{
+    struct survey *survey = inquiry->survey;
     int atoms = survey->candidate_count;
     g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
     g_autofree double *tally = linalg_zeros(atoms, 2);
     struct location *found = g_new(struct location, 1);
-    *found = (struct location){atoms, g_new0(struct suspect, atoms), survey->observed};
+    *found = (struct location){atoms, g_new0(struct suspect, atoms), .onset = NAN,
+                               .observed = survey->observed};
+    double log_evidence = prior_constant(inquiry) + log(share), any = 0, joint;
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         struct support support;
-        struct lens *lens = draw_lens(inquiry, lens_count, lenses, slots, generator, &support);
+        struct lens *lens =
+            draw_lens(inquiry, lens_count, lenses, slots, generator, &support, &joint);
+        log_evidence += joint / SWEEPS;
+        any += (double)(support.size > 0) / SWEEPS;
         double noise = unexplained(&support) / draw_chi_squared(generator, inquiry->freedom);
         found->tau += lens->tau / SWEEPS;
         found->sources += (double)support.size / SWEEPS;
@@ -248,19 +314,13 @@ static struct location *sample(const struct inquiry *inquiry, int lens_count, st
             fmin(tally[a] / SWEEPS, 1),
             tally[a] > 0 ? survey->unit * tally[atoms + a] / tally[a] : 0,
         };
-    qsort(found->suspects, atoms, sizeof(struct suspect), compare_suspects);
+    for (int a = 0; a < atoms; a++)
+        log_evidence -=
+            found->suspects[a].probability * log(found->suspects[a].probability + DBL_MIN);
+    doubt_lone_readings(survey, found);
+    found->credibility = fmin(any, 1);
+    weigh_against_rivals(survey, log_evidence, found);
     return found;
-}
-
-bool locate_check_options(const struct locate_options *options, GError **error)
-{
-    if (options->sources < 0 || options->sources > LOCATE_MAX_SOURCES)
-        return fail(error, SONDE_ERROR_INVALID, "sources must be from 1 to %d", LOCATE_MAX_SOURCES);
-    if (options->tau <= 0 || options->tau > LOCATE_MAX_TAU)
-        return fail(error, SONDE_ERROR_INVALID, "tau must be above 0 and at most %d",
-                    LOCATE_MAX_TAU);
-    return !isinf(options->background) ||
-           fail(error, SONDE_ERROR_INVALID, "background must be finite");
 }
 
 /* The scale at which a few sources match best: enough to choose the candidates by. */
@@ -284,13 +344,13 @@ static bool affordable(double work, GError **error)
                 "graph with fewer edges or smaller hubs");
 }
 
-struct location *locate_sources(const struct graph *graph, const double *values,
-                                const struct locate_options *options, GError **error)
+struct location *sweep_locate(const struct graph *graph, const double *values, bool positive,
+                              const struct locate_options *options, GError **error)
 {
     g_auto(Survey) survey = {0};
-    if (!locate_check_options(options, error) ||
-        !survey_start(&survey, graph, values, options->background, error))
+    if (!survey_start(&survey, graph, values, options->background, error))
         return NULL;
+    survey.positive = positive;
     if (options->sources >= survey.observed) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
                     "%d sources need more readings than %d", options->sources, survey.observed);
@@ -326,8 +386,9 @@ struct location *locate_sources(const struct graph *graph, const double *values,
         lenses[k] = lens_make(&survey, best.tau * exp((k - (count - 1) / 2.0) * width),
                               survey.candidate_count, survey.candidates);
     }
+    double share = known ? 1 : fmax(width, 0.01) / LOG_TAU_RANGE;
     struct location *found = affordable(survey.diffusion->work, error)
-                                 ? sample(&inquiry, count, lenses, best.slots, options->seed)
+                                 ? sample(&inquiry, count, lenses, share, best.slots, options->seed)
                                  : NULL;
     for (int k = 0; k < count; k++)
         lens_clear(&lenses[k]);

@@ -10,6 +10,7 @@ typedef struct survey {
     double unit;    /* what the signal was divided by */
     int observed;
     bool fits_background;
+    bool positive; /* no source is a sink */
     int candidate_count, *candidates;
     double *scratch;
 } Survey;
@@ -27,3 +28,11 @@ double survey_pursue(struct survey *survey, double tau, int rounds);
 /* gram = D'D and c = D'x, where D's columns are the heat from each of nodes[count], as read. */
 void survey_project(struct survey *survey, double tau, int count, const int *nodes, double *gram,
                     double *c);
+
+/* Overwrites the amplitudes h[nodes] with what their heat leaves of the signal, as read. */
+void survey_subtract(struct survey *survey, double tau, double *h);
+
+/* After survey_subtract() has given `left`: how much more energy the node's heat explains, which
+ * was taken out at that amplitude, than an error in the one reading where it is strongest. */
+double survey_gain_over_glitch(struct survey *survey, const double *left, int node,
+                               double amplitude);

@@ -87,7 +87,8 @@ double survey_pursue(struct survey *survey, double tau, int rounds)
     for (int round = 0; round < rounds; round++) {
         spread(survey, left, score);
         for (int i = 0; i < n; i++)
-            score[i] /= sqrt(fmax(seen[i], 1e-6));
+            score[i] =
+                (survey->positive ? fmax(score[i], 0) : score[i]) / sqrt(fmax(seen[i], 1e-6));
         int best = (int)cblas_idamax(n, score, 1);
         while (survey->candidate_count < (round + 1) * CANDIDATES_PER_ROUND && n > SMALL_GRAPH) {
             int next = (int)cblas_idamax(n, score, 1);
@@ -124,4 +125,28 @@ void survey_project(struct survey *survey, double tau, int count, const int *nod
         for (size_t b = 0; b < (size_t)count; b++)
             gram[a * count + b] = column[nodes[b]] - weight * seen[nodes[a]] * seen[nodes[b]];
     }
+}
+
+void survey_subtract(struct survey *survey, double tau, double *h)
+{
+    diffusion_set_scale(survey->diffusion, tau);
+    diffusion_apply(survey->diffusion, h);
+    as_read(survey, h);
+    for (int i = 0; i < survey->diffusion->graph->node_count; i++)
+        h[i] = survey->signal[i] - h[i];
+}
+
+double survey_gain_over_glitch(struct survey *survey, const double *left, int node,
+                               double amplitude)
+{
+    int n = survey->diffusion->graph->node_count;
+    double *column = survey->scratch;
+    spread_from(survey, node, column);
+    as_read(survey, column);
+    size_t peak = cblas_idamax(n, column, 1);
+    double norm = cblas_ddot(n, column, 1, column, 1) + DBL_MIN;
+    double heat = cblas_ddot(n, column, 1, left, 1) + amplitude * norm;
+    double glitch = left[peak] + amplitude * column[peak];
+    return heat * heat / norm -
+           glitch * glitch / (1 - (double)survey->fits_background / survey->observed);
 }
