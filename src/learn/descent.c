@@ -1,3 +1,6 @@
+/* Not L-BFGS-B: Q changes every few steps, and the library must then forget its secants. On planted
+ * graphs it found F = 0.8 in the same time, against 0.98, and needed 2 to 3 times as long to match.
+ */
 #include "descent.h"
 #include "pairs.h"
 
