@@ -14,30 +14,111 @@ paths:
         and may inflate to 32 MiB. Other parameters, such as `org`, are ignored.
       parameters:
         - {name: bucket, in: query, required: true, description: The session., schema: {type: string}}
-        - {name: precision, in: query, schema: {enum: [ns, us, ms, s], default: ns}}
+        - &precision {name: precision, in: query, schema: {enum: [ns, "n", us, u, ms, s, m, h], default: ns}}
         - &gateway {name: gateway, in: query, schema: {type: string, minLength: 1, maxLength: 128}}
         - &key
           name: Idempotency-Key
           in: header
           description: For a day, the same key from the same gateway gives the first outcome and stores nothing.
           schema: {type: string, maxLength: 256}
-      requestBody:
+      requestBody: &lines
         required: true
         content:
           text/plain:
             schema: {type: string}
             example: "air,node=barn value=11.4\n"
-      responses:
+      responses: &written
         "204":
           description: The good lines are durable.
           headers:
-            Sonde-Rejected: {description: How many lines were not., schema: {type: integer}}
+            Sonde-Rejected: {description: How many rejects were listed., schema: {type: integer}}
         "404": {$ref: "#/components/responses/NotFound"}
+        "503":
+          $ref: "#/components/responses/Unavailable"
+          description: >-
+            Send it again. A session that does not exist gives this too, since Telegraf drops a batch
+            on 404; only one that is deleted during the request gives 404.
+
+  /write:
+    post:
+      tags: [Feeds]
+      operationId: writeLineProtocol1
+      summary: Take line protocol from a client of InfluxDB 1
+      description: As `/api/v2/write`, but a rate limit gives 503. Problems also have `error`.
+      parameters:
+        - {name: db, in: query, required: true, description: The session., schema: {type: string}}
+        - *precision
+        - *gateway
+        - *key
+      requestBody: *lines
+      responses: *written
+
+  /query:
+    get:
+      tags: [Feeds]
+      operationId: getInfluxQuery
+      summary: Answer what a client of InfluxDB 1 asks before it writes
+      description: &statements >-
+        `SHOW DATABASES` lists the sessions that the token may use. `CREATE DATABASE` makes nothing,
+        and succeeds if the session exists. Any other statement gives 400.
+      parameters: &statement
+        - {name: q, in: query, schema: {type: string, examples: [SHOW DATABASES]}}
+      responses: &results
+        "200":
+          description: One result, with an `error` if there is no such session.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [results]
+                properties:
+                  results:
+                    type: array
+                    items:
+                      type: object
+                      required: [statement_id]
+                      properties: {statement_id: {const: 0}, series: {type: array}, error: {type: string}}
+    post:
+      tags: [Feeds]
+      operationId: postInfluxQuery
+      summary: The same, with the statement in the query or in a form
+      description: *statements
+      parameters: *statement
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object, properties: {q: {type: string}}}
+      responses: *results
+
+  /ping:
+    get:
+      tags: [Feeds]
+      operationId: getInfluxPing
+      summary: Answer an InfluxDB client's ping
+      security: []
+      responses:
+        "204":
+          description: The daemon is up.
+          headers:
+            X-Influxdb-Version: {description: The version whose API is followed., schema: {type: string}}
+
+  /health:
+    get:
+      tags: [Feeds]
+      operationId: getInfluxHealth
+      summary: Answer an InfluxDB client's health check
+      security: []
+      responses:
+        "200":
+          description: The daemon is up.
+          content:
+            application/json:
+              schema: {type: object, required: [name, status], properties: {status: {const: pass}}}
 
   /v1/sessions/{id}/webhook:
     parameters: &session
       - $ref: "#/components/parameters/Session"
-    post:
+    post: &webhook
       tags: [Feeds]
       operationId: postWebhook
       summary: Take a JSON webhook
@@ -60,6 +141,59 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Outcome"}
+
+  /v1/sessions/{id}/webhook/:
+    parameters: *session
+    post: {<<: *webhook, operationId: postWebhookWithSlash, summary: "The same, with a final slash"}
+
+  /v1/sessions/{id}/webhook/{event}:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+      - {name: event, in: path, required: true, description: "Any path, which is ignored.", schema: {type: string, examples: [up]}}
+    post: {<<: *webhook, operationId: postWebhookWithPath, summary: "The same, with a path for each kind of event"}
+
+  /v1/sessions/{id}/waiting:
+    parameters: *session
+    get:
+      tags: [Feeds]
+      operationId: getWaiting
+      summary: The messages that wait for their quantity to be chosen
+      responses:
+        "200":
+          description: A member for each protocol that has any.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                properties:
+                  influx: &waiting
+                    type: object
+                    required: [messages, bytes, fields]
+                    additionalProperties: false
+                    properties:
+                      messages: {type: integer}
+                      bytes: {type: integer}
+                      fields:
+                        type: array
+                        description: The first 1,000 that were seen, the likeliest first.
+                        items:
+                          type: object
+                          required: [mapping, value]
+                          properties:
+                            mapping:
+                              type: object
+                              description: "What to put in this protocol's part of `feed` to choose it."
+                              additionalProperties: {type: string}
+                            value: {type: number, description: Its latest.}
+                  senml: *waiting
+                  webhook: *waiting
+    delete:
+      tags: [Feeds]
+      operationId: discardWaiting
+      summary: Discard those messages
+      responses:
+        "204": {description: None waits now.}
 
   /v1/sessions/{id}/trial:
     parameters: *session
@@ -190,7 +324,7 @@ components:
       type: [object, "null"]
       description: >-
         How live feeds map to nodes and values. A measurement, field, name or unit that is left out is
-        filled in from the first message that offers only one.
+        filled in once names and units leave no doubt. Until then the messages wait.
       additionalProperties: false
       properties:
         influx:
@@ -211,12 +345,12 @@ components:
           additionalProperties: false
           properties:
             preset: {enum: [ttn, chirpstack]}
-            field: {type: string, description: "A member of an uplink's decoded payload."}
+            field: {type: string, description: "A member of the payload, with dots between the steps to a nested one."}
             node: &pointer {type: string, format: json-pointer}
             value: *pointer
             time: *pointer
             id: *pointer
         aliases:
           type: object
-          description: "From a sender's name for a node to its id."
+          description: "From a sender's name for a node, in any letter case, to its id."
           additionalProperties: {type: string}

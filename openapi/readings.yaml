@@ -211,6 +211,7 @@ components:
         duplicates: {type: integer}
         held: {type: integer, description: "Stored but outside the map: a suspected glitch, out of range, or a wrong clock."}
         failed: {type: integer, description: Reports of a failed measurement.}
+        waiting: {type: integer, description: "Values of a feed's message that is kept until its quantity is chosen. Absent if 0."}
         rejected_count: {type: integer}
         rejected:
           type: array

@@ -1,7 +1,7 @@
 /* What every route that takes readings shares. */
 #include "sonde/api/api.h"
 
-bool api_offer(struct ingest *ingest, const struct offer *offer, GError **error)
+bool api_offer(struct ingest *ingest, const struct raw_reading *offer, GError **error)
 {
     return ingest_offer(ingest, offer) ||
            (ingest_flush(ingest, error) && runtime_yield(error) && ingest_offer(ingest, offer));

@@ -20,14 +20,14 @@ static bool read_name(json_t *reading, const char *name, char digits[NUMBER_SIZE
 }
 
 struct parsed_reading {
-    struct offer offer;
+    struct raw_reading offer;
     char node_digits[NUMBER_SIZE], id_digits[NUMBER_SIZE];
 };
 
 static bool parse_reading(json_t *json, const struct settings *settings,
                           struct parsed_reading *parsed, GError **error)
 {
-    struct offer *offer = &parsed->offer;
+    struct raw_reading *offer = &parsed->offer;
     if (!json_is_object(json))
         return fail(error, SONDE_ERROR_INVALID, "a reading must be a JSON object");
     if (!read_name(json, "node", parsed->node_digits, &offer->node, error) ||
@@ -41,8 +41,7 @@ static bool parse_reading(json_t *json, const struct settings *settings,
         return fail(error, SONDE_ERROR_INVALID, "node is missing");
     if (!json_object_get(json, "value") && !offer->cause)
         return fail(error, SONDE_ERROR_INVALID, "value is missing (null reports a failure)");
-    offer->failed = !field_get(json, "value");
-    if (offer->cause && !offer->failed)
+    if (offer->cause && field_get(json, "value"))
         return fail(error, SONDE_ERROR_INVALID, "a reading has a value or an error, not both");
     return true;
 }
@@ -54,7 +53,8 @@ static bool read_json(struct call *call, struct ingest *ingest, GError **error)
     g_autoptr(json_t) body = api_json_body(call->request, error);
     size_t count = json_is_object(body) ? 1 : json_array_size(body);
     for (size_t i = 0; i < count; i++) {
-        struct parsed_reading parsed = {.offer = {.position = (int64_t)i, .time = NAN}};
+        struct parsed_reading parsed = {
+            .offer = {.position = (int64_t)i, .time = NAN, .value = NAN}};
         g_autoptr(GError) fault = NULL;
         if (!parse_reading(json_is_object(body) ? body : json_array_get(body, i),
                            session_settings(call->session), &parsed, &fault))
@@ -67,11 +67,9 @@ static bool read_json(struct call *call, struct ingest *ingest, GError **error)
 
 /* ---- CSV ---- */
 
-static bool offer_cell(void *ingest, const struct table_reading *cell, GError **error)
+static bool offer_cell(void *ingest, const struct raw_reading *cell, GError **error)
 {
-    return api_offer(
-        ingest, &(struct offer){(int64_t)cell->line, cell->node, cell->id, cell->time, cell->value},
-        error);
+    return api_offer(ingest, cell, error);
 }
 
 static void reject_line(void *ingest, size_t line, const char *reason)
@@ -113,7 +111,8 @@ static const struct reading_format {
 static bool refuse_if_all_rejected(struct call *call)
 {
     json_t *first = json_array_get(json_object_get(call->json, "rejected"), 0);
-    for (const char *const *name = NAMES("accepted", "duplicates", "held", "failed"); *name; name++)
+    for (const char *const *name = NAMES("accepted", "duplicates", "held", "failed", "waiting");
+         *name; name++)
         if (!first || json_integer_value(json_object_get(call->json, *name)))
             return false;
     const char *reason = json_string_value(json_object_get(first, "reason"));

@@ -184,7 +184,7 @@ bool put_session(struct call *call, GError **error)
 bool patch_session(struct call *call, GError **error)
 {
     g_autoptr(json_t) patch = api_json_body(call->request, error);
-    return patch && session_change_settings(call->session, patch, error) &&
+    return patch && exchange_change_settings(call->session, patch, error) &&
            get_session(call, error);
 }
 

@@ -6,5 +6,6 @@ library_sources += files(
   'graph/draft.c', 'graph/graph_file.c', 'graph/graph_json.c', 'graph/node_list.c', 'graph/read_adjacency.c',
   'graph/read_geojson.c', 'graph/read_graph_table.c', 'graph/read_graphml.c', 'graph/read_matrix_market.c',
   'graph/read_node_link.c', 'graph/write_graphml.c',
-  'feed/feed.c', 'feed/line_protocol.c', 'feed/reader.c', 'feed/senml.c', 'feed/webhook.c',
+  'feed/feed.c', 'feed/line_protocol.c', 'feed/mapping.c', 'feed/meaning.c', 'feed/payload.c',
+  'feed/reader.c', 'feed/senml.c', 'feed/survey.c', 'feed/webhook.c',
 )

@@ -132,7 +132,8 @@ static bool check_rate(struct http_request *request)
     }
     g_autofree char *seconds = g_strdup_printf("%.0f", ceil(excess / rate));
     http_add_header(request, "Retry-After", seconds);
-    return refuse(request, MHD_HTTP_TOO_MANY_REQUESTS,
+    return refuse(request,
+                  is_influx_1(request) ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_TOO_MANY_REQUESTS,
                   "token '%s' is limited to %g requests a second", holder->identity.name, rate);
 }
 

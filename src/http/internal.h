@@ -128,6 +128,11 @@ enum MHD_Result exchange_step(void *server, struct MHD_Connection *transport, co
 void exchange_end(void *server, struct MHD_Connection *transport, void **slot,
                   enum MHD_RequestTerminationCode reason);
 
+static inline bool is_influx_1(const struct http_request *request)
+{
+    return request->endpoint && request->endpoint->route->flags & HTTP_INFLUX_1;
+}
+
 /* Each of these checks replies with a problem when it returns false. */
 bool route_request(struct http_request *request, const char *method, const char *path);
 bool parse_query(struct http_request *request);

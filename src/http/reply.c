@@ -140,6 +140,8 @@ void http_reply_problem(struct http_request *request, unsigned status, const cha
     json_t *problem = json_pack("{ss ss si ss ss ss}", "type", "about:blank", "title",
                                 MHD_get_reason_phrase_for(status), "status", (int)status, "detail",
                                 text, "code", code_of(status), "message", text);
+    if (is_influx_1(request))
+        json_object_set_new(problem, "error", json_string(text));
     if (extra)
         json_object_update_new(problem, extra);
     if (status == MHD_HTTP_INTERNAL_SERVER_ERROR)

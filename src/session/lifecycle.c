@@ -3,6 +3,7 @@
 #include "gateways.h"
 #include "nodes.h"
 #include "sonde/base/log.h"
+#include "sonde/session/waiting.h"
 #include "tracking.h"
 
 struct session *session_new(struct store *store, const char *name)
@@ -54,6 +55,7 @@ void session_unload(struct session *session)
     changes_drop(session);
     tracking_drop(session);
     nodes_free(session);
+    waiting_unload(session);
     g_clear_pointer(&session->gateways, g_hash_table_unref);
 }
 

@@ -1,5 +1,5 @@
 library_sources += files(
   'amend.c', 'batch.c', 'changes.c', 'estimate.c', 'fields.c', 'gateways.c', 'leases.c',
   'lifecycle.c', 'next.c', 'nodes.c', 'session.c', 'settings.c', 'tracking.c',
-  'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c',
+  'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/waiting.c',
 )

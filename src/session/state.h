@@ -35,6 +35,7 @@ struct session {
     GHashTable *gateways;      /* name to struct gateway */
     GArray *leased;            /* of node indices, in the order given */
     int64_t lease_count;
+    struct waiting *waiting; /* NULL until a feed needs it */
 
     struct tracker *tracker; /* NULL until it is restored or rebuilt */
     uint64_t generation;     /* grows whenever the tracker is replaced */

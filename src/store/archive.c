@@ -201,6 +201,8 @@ static void check_rows(struct db *archive, int64_t session)
         " OR EXISTS (SELECT 1 FROM readings WHERE session = ?1 AND (status NOT BETWEEN 0 AND ?3"
         "  OR NOT abs(value) <= 1e100 OR NOT abs(time) < 1e12))"
         " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND lease_reason NOT BETWEEN 0 AND ?4)"
+        " OR EXISTS (SELECT 1 FROM messages WHERE session = ?1 AND (length(body) = 0 OR number < 1"
+        "  OR NOT abs(time) < 1e12 OR NOT abs(received) < 1e12))"
         " OR NOT EXISTS (SELECT 1 FROM sessions s JOIN graphs g USING (session) WHERE session = ?1"
         "  AND version = graph_version AND s.node_count = g.node_count AND json_valid(settings))";
     if (db_run(archive, any_fault, "liii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,

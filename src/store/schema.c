@@ -61,6 +61,13 @@ const char *const schema_steps[STORE_FORMAT] = {
 
     "CREATE TABLE jobs (" OF_SESSION "number INT, state TEXT, created REAL, finished REAL,"
     " request TEXT, result TEXT, edges TEXT, PRIMARY KEY (session, number)) STRICT;",
+
+    /* ---- Format 2 ---- */
+
+    /* Feed messages that wait for their quantity to be chosen. */
+    "CREATE TABLE messages (" OF_SESSION "protocol TEXT, number INT, received REAL NOT NULL,"
+    " time REAL NOT NULL, gateway TEXT, precision TEXT, body BLOB NOT NULL,"
+    " PRIMARY KEY (session, protocol, number)) STRICT;",
 };
 
 void schema_check(struct db *db, int newest_format)

@@ -87,6 +87,8 @@ static void purge_some(struct db *db, void *data)
         "(SELECT max(key) - 4096 FROM readings WHERE session = ?1)",
         "DELETE FROM snapshots WHERE rowid IN "
         "(SELECT rowid FROM snapshots WHERE session = ?1 LIMIT 32)",
+        "DELETE FROM messages WHERE rowid IN "
+        "(SELECT rowid FROM messages WHERE session = ?1 LIMIT 1024)",
     };
     (void)data;
     int64_t session = db_run(db, find_deleted, "");

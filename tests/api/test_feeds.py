@@ -12,6 +12,7 @@ T0 = 1_700_000_000
 NODES = [{"id": f"n{i}", "x": i % 4, "y": i // 4} for i in range(12)]
 SESSION = "/v1/sessions/s"
 WRITE = "/api/v2/write?org=farm&bucket=s"
+HOOK = f"{SESSION}/webhook"
 SENML = "application/senml+json"
 
 
@@ -66,7 +67,6 @@ def test_the_inflated_size_is_capped_with_the_status_that_splits_a_batch(fed):
 def test_a_batch_that_can_never_succeed_is_not_sent_again_but_is_on_view(fed):
     assert write(fed, "air,node=nobody t=1").status == 204
     assert reasons(fed) == ["there is no node 'nobody'"]
-    assert write(fed, "air,node=n1 t=1", "/api/v2/write?bucket=other").status == 404
     assert write(fed, "air,node=n1 t=1", "/api/v2/write").status == 400
 
 
@@ -122,7 +122,6 @@ def test_an_idempotency_key_makes_a_retry_without_times_count_once(fed, path, me
 
 def test_senml_is_filtered_by_unit_and_can_bring_the_next_node(fed):
     pack = [{"bn": "n3", "bt": T0, "bu": "%RH", "v": 20}, {"u": "%EL", "v": 98}]
-    assert "feed.senml.unit" in fed.post(f"{SESSION}/readings", pack, SENML, status=422)["detail"]
     fed.patch(SESSION, {"feed": {"senml": {"unit": "%RH"}}})
     reply = fed.post(f"{SESSION}/readings?gateway=g&next=1", pack, SENML)
     assert (reply["accepted"], len(reply["assignments"])) == (1, 1)
@@ -139,11 +138,57 @@ def uplink(**message):
 
 def test_first_uplink_after_a_join(fed):
     """The absent counter is 0; an absent measurement is not."""
-    hook = f"{SESSION}/webhook"
-    assert fed.post(hook, uplink(decoded_payload={"t": 4.5}))["accepted"] == 1
-    assert fed.post(hook, uplink(f_cnt=0, decoded_payload={"t": 4.5}))["duplicates"] == 1
-    assert fed.post(hook, uplink(f_cnt=1, decoded_payload={"volt": 3}))["rejected_count"] == 1
+    assert fed.post(HOOK, uplink(decoded_payload={"t": 4.5}))["accepted"] == 1
+    assert fed.post(HOOK, uplink(f_cnt=0, decoded_payload={"t": 4.5}))["duplicates"] == 1
+    assert fed.post(HOOK, uplink(f_cnt=1, decoded_payload={"volt": 3}))["rejected_count"] == 1
     assert stored(fed) == [("n2", 4.5)]
+
+
+def at(minute):
+    return f"2023-11-14T22:{minute:02}:00Z"
+
+
+def test_a_frame_counter_that_restarts_or_is_filtered_out_loses_nothing(fed):
+    counters = [{"f_cnt": 1}, {"f_cnt": 2}, {"f_cnt": 1}, {"f_cnt": 1}, {}, {}]
+    messages = [
+        uplink(received_at=at(k), decoded_payload={"t": 4}, **counter)
+        for k, counter in enumerate(counters)
+    ]
+    assert [fed.post(HOOK, message)["accepted"] for message in messages] == [1] * 6
+    fed.restart()
+    assert fed.post(HOOK, messages)["duplicates"] == 6
+    assert reasons(fed) == []
+
+
+def test_uplinks_with_neither_counter_nor_time_all_count(fed):
+    message = uplink(decoded_payload={"t": 4})
+    del message["received_at"]
+    assert [fed.post(HOOK, message)["accepted"] for _ in range(2)] == [1, 1]
+
+
+def test_an_uplink_that_the_first_release_stored_counts_once(fed):
+    first = {"node": "n2", "value": 4, "time": at(0), "id": "70B3D5:k:9"}
+    fed.post(f"{SESSION}/readings", first)
+    again = uplink(f_cnt=9, received_at=at(0), decoded_payload={"t": 4})
+    assert fed.post(HOOK, again)["duplicates"] == 1
+    assert stored(fed) == [("n2", 4)]
+
+
+def test_an_id_of_the_users_own_may_not_recur(fed):
+    fed.patch(SESSION, {"feed": {"webhook": {"id": "/uplink_message/f_cnt"}}})
+    fed.post(HOOK, [uplink(f_cnt=1, decoded_payload={"t": t}) for t in (4, 5)])
+    assert "is taken" in reasons(fed)[0]
+
+
+def test_an_uplink_that_also_comes_normalized_counts_once(fed):
+    measurements = [{"time": at(k), "air": {"temperature": 4 + k}} for k in range(2)]
+    message = uplink(f_cnt=1, decoded_payload={"raw": 9}, normalized_payload=measurements)
+    envelope = {key: message[key] for key in ("end_device_ids", "received_at")}
+    for one in measurements:
+        normalized = {"session_key_id": "k", "f_port": 1, "f_cnt": 1, "normalized_payload": one}
+        fed.post(f"{HOOK}/normalized", {**envelope, "uplink_normalized": normalized})
+    assert fed.post(f"{HOOK}/", message)["duplicates"] == 2
+    assert stored(fed) == [("n2", 4), ("n2", 5)]
 
 
 def test_chirpstack_sends_every_event_to_one_address(fed):

@@ -11,6 +11,7 @@ from support.network import reading
 
 FIXTURES = ROOT / "tests/fixtures"
 FORMATS = sorted(file.name.split(".")[0] for file in FIXTURES.glob("format-*.db.gz"))
+SCHEMA = "SELECT sql FROM sqlite_schema ORDER BY name"
 
 
 def unpacked(name):
@@ -40,8 +41,7 @@ def check_maps(daemon, expected):
 def test_the_current_format_has_a_fixture_with_the_same_schema(daemon, tmp_path):
     old = tmp_path / "old"
     old.write_bytes(unpacked(f"format-{query(daemon.db, 'PRAGMA user_version')[0][0]}.db"))
-    schema = "SELECT sql FROM sqlite_schema ORDER BY name"
-    assert query(daemon.db, schema) == query(old, schema), "a new schema needs a new format"
+    assert query(daemon.db, SCHEMA) == query(old, SCHEMA), "a new schema needs a new format"
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -52,6 +52,7 @@ def test_an_old_database_opens(start_daemon, tmp_path, name):
     for path, reply in expected["exact"].items():
         assert_includes(daemon.get(path), reply, path)
     check_maps(daemon, expected)
+    assert query(daemon.db, SCHEMA) == query(start_daemon().db, SCHEMA)
 
 
 @pytest.mark.parametrize("name", FORMATS)

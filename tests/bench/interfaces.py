@@ -24,8 +24,10 @@ SIZES, ROWS, REPEATS = (100, 1000), 200, 5
 SESSION = "/v1/sessions/{id}"
 VIEWS = """/next /plan?readings_per_day=1000 /estimate /readings /trace /rejects /events /snapshots
     /snapshots/{number} /nodes /gateways /graph /graph/versions /trial /estimate.csv
-    /estimate.geojson /readings.csv /nodes.csv /edges.csv /graph.graphml /archive /tally"""
-GENERAL = "/healthz /readyz /v1/sessions /openapi.json /v1/routes /v1/whoami /metrics /"
+    /estimate.geojson /readings.csv /nodes.csv /edges.csv /graph.graphml /archive /tally
+    /waiting"""
+GENERAL = """/healthz /readyz /v1/sessions /openapi.json /v1/routes /v1/whoami /metrics / /ping
+    /health /query?q=SHOW%20DATABASES"""
 
 
 def print_table(heading, small, large):
@@ -74,9 +76,13 @@ class RouteTimer:
         for _ in range(REPEATS):
             self.once("POST", f"{SESSION}/next", {})
             self.once("POST", f"{SESSION}/readings?next=1", self.reading(), note=" (and next)")
-            line = "air,node={node} value={value} {time}".format(**self.reading())
-            self.once("POST", "/api/v2/write?bucket=s&precision=s", line, "text/plain")
-            self.once("POST", f"{SESSION}/webhook", self.reading())
+            for write in "/api/v2/write?bucket=s", "/write?db=s":
+                line = "air,node={node} value={value} {time}".format(**self.reading())
+                self.once("POST", f"{write}&precision=s", line, "text/plain")
+            self.once("POST", "/query?q=CREATE%20DATABASE%20s")
+            for rest in "", "/", "/{event}":
+                self.once("POST", f"{SESSION}/webhook{rest}", self.reading(), event="up")
+            self.once("DELETE", f"{SESSION}/waiting")
             self.once("POST", f"{SESSION}/snapshots")
             self.once("PATCH", SESSION, {"title": "A field"})
             self.once("PATCH", f"{SESSION}/nodes", {"id": "n1", "cost": 2})

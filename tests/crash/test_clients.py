@@ -92,7 +92,7 @@ def test_huge_bodies_are_refused_within_bounded_memory(daemon, kind):
                 packed[each] = gzip.compress(HOSTILE[kind](each), 1)
             statuses = list(pool.map(send, [route] * 4, [size] * 4))
             # A webhook acknowledges any JSON, and lists what it cannot use among the rejects.
-            classes = (2, 4) if route["path"].endswith("/webhook") else (4,)
+            classes = (2, 4) if "/webhook" in route["path"] else (4,)
             assert all(status // 100 in classes for status in statuses), (route, statuses)
             if size == route["body_limit"]:
                 assert send(route, size + 99) == 413, route

@@ -67,10 +67,10 @@ static bool check_scalars(const char *bytes, size_t length)
     return true;
 }
 
-static bool export_reading(void *out, const struct table_reading *reading,
+static bool export_reading(void *out, const struct raw_reading *reading,
                            GError **error G_GNUC_UNUSED)
 {
-    g_assert_true(fabs(reading->value) <= 1e100 && *reading->node && reading->line > 0);
+    g_assert_true(fabs(reading->value) <= 1e100 && *reading->node && reading->position > 0);
     if (!isnan(reading->time))
         check_time(reading->time);
     if (strlen(reading->id ? reading->id : "") < 10) /* a row may span at most 20 lines */
@@ -161,6 +161,23 @@ static bool check_graph_json(const char *text, size_t length)
 }
 
 /* Each item is a reading at a node of the graph, or says why it is not. */
+static bool check_items(const struct feed_batch *batch)
+{
+    bool any = false;
+    for (unsigned i = 0; i < batch->items->len; i++) {
+        const struct raw_reading *item = &g_array_index(batch->items, struct raw_reading, i);
+        if (item->fault) {
+            g_assert_true(*item->fault && g_utf8_validate(item->fault, -1, NULL));
+            continue;
+        }
+        any = true;
+        g_assert_true(graph_find(network(), item->node) >= 0 && !isinf(item->value));
+        if (!isnan(item->time))
+            check_time(item->time);
+    }
+    return any;
+}
+
 static bool check_feed(enum feed_protocol protocol, const char *text, size_t length)
 {
     static const char *const mappings[] = {
@@ -171,27 +188,28 @@ static bool check_feed(enum feed_protocol protocol, const char *text, size_t len
         "\"webhook\":{\"node\":\"/d/0\",\"value\":\"/a~1b\",\"time\":\"/time\",\"id\":\"/id\"}}"};
     g_autoptr(json_t) mapping = json_loads(mappings[length % G_N_ELEMENTS(mappings)], 0, NULL);
     g_assert_true(feed_check(mapping, NULL));
-    struct feed_options options = {mapping, network(), NULL, 1.7e9, length % 4 ? NULL : "s"};
+    struct feed_options options = {mapping, network(), NULL, "s", length % 5 ? "°C" : NULL};
+    struct feed_message message = {protocol, text, length, 1.7e9, length % 4 ? NULL : "s"};
+    g_autoptr(FeedSurvey) survey = feed_survey_new(protocol);
     g_autoptr(GError) error = NULL;
     g_auto(FeedBatch) batch = {0};
-    bool ok = feed_read(protocol, text, length, &options, &batch, &error);
+    bool ok = feed_read(&message, &options, survey, &batch, &error);
     if (!check_refusal(ok, error))
         return false;
-    bool any = false;
-    for (unsigned i = 0; i < batch.items->len; i++) {
-        const struct feed_item *item = &g_array_index(batch.items, struct feed_item, i);
-        if (item->fault) {
-            g_assert_true(*item->fault && g_utf8_validate(item->fault, -1, NULL));
-            continue;
-        }
-        any = true;
-        g_assert_true(graph_find(options.graph, item->node) >= 0 && !isinf(item->value));
-        if (!isnan(item->time))
-            check_time(item->time);
+    g_autofree char *reason = feed_survey_explain(survey, &options);
+    g_assert_true(g_utf8_validate(reason, -1, NULL));
+    json_decref(feed_survey_to_json(survey, &options));
+
+    /* What is chosen is a valid mapping, and finds a reading in the message. */
+    g_autoptr(json_t) chosen =
+        json_pack("{so*}", feed_protocol_name(protocol), feed_survey_choose(survey, &options));
+    if (json_object_size(chosen)) {
+        json_object_update_recursive(mapping, chosen);
+        feed_batch_clear(&batch);
+        g_assert_true(feed_check(mapping, NULL));
+        g_assert_true(feed_read(&message, &options, survey, &batch, NULL) && batch.mapped);
     }
-    g_autoptr(json_t) chosen = json_pack("{sO*}", feed_protocol_names[protocol], batch.chosen);
-    g_assert_true(feed_check(chosen, NULL));
-    return any;
+    return check_items(&batch);
 }
 
 static bool check_influx(const char *text, size_t length)

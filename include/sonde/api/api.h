@@ -89,7 +89,7 @@ bool api_reading_filter(const struct http_request *request, const struct setting
                         struct reading_query *query, GError **error);
 
 /* Offers one item, and yields for a commit when the chunk is full. False ends the task. */
-bool api_offer(struct ingest *ingest, const struct offer *offer, GError **error);
+bool api_offer(struct ingest *ingest, const struct raw_reading *offer, GError **error);
 
 /* Offers every item of the request's body. False if the body as a whole cannot be read. */
 typedef bool api_body_reader(struct call *call, struct ingest *ingest, GError **error);

@@ -19,3 +19,6 @@ json_t *exchange_session_body(struct http_request *request, struct graph_file *f
                               GError **error);
 
 api_body_reader exchange_read_senml;
+
+/* session_change_settings(), and then the feed messages that waited for such a change go in. */
+bool exchange_change_settings(struct session *session, json_t *patch, GError **error);

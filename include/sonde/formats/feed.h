@@ -1,50 +1,77 @@
 /* Live feeds: InfluxDB line protocol, SenML and JSON webhooks. docs/feeds.md has the rules.
  *
- * A sender reports many quantities, and a session maps one. Up to two labels tell them apart, such
- * as a measurement and a field. A label that the mapping leaves open is taken from the message if
- * only one value is on offer there, and the caller should then store it. */
+ * A message holds many fields, and the mapping says which is the quantity. Until it does, nothing
+ * is read: the fields go into a survey, from which feed_survey_choose() may complete the mapping.
+ */
 #pragma once
 
+#include "sonde/formats/reading.h"
 #include "sonde/graph/graph.h"
 
 #include <jansson.h>
-#include <stdint.h>
 
-enum feed_protocol { FEED_INFLUX, FEED_SENML, FEED_WEBHOOK };
-extern const char *const feed_protocol_names[]; /* each one's member of the mapping */
+enum feed_protocol { FEED_INFLUX, FEED_SENML, FEED_WEBHOOK, FEED_PROTOCOLS };
+enum { FEED_MAX_ITEMS = 1000000, FEED_MAX_FIELDS = 1000 };
 
-enum { FEED_MAX_ITEMS = 1000000, FEED_LABELS = 2 };
+/* Its member of the mapping. */
+const char *feed_protocol_name(enum feed_protocol protocol);
 
 /* Refuses, by name, what is wrong in a session's `feed` setting. NULL is fine. */
 bool feed_check(const json_t *mapping, GError **error);
 
+/* What is wanted of the messages. */
 struct feed_options {
     const json_t *mapping; /* the checked setting, or NULL */
     const struct graph *graph;
-    GTimeZone *zone;       /* NULL is UTC */
-    double now;            /* for SenML's relative times */
-    const char *precision; /* of line protocol's timestamps; NULL is ns */
+    GTimeZone *zone;         /* NULL is UTC */
+    const char *name, *unit; /* of the quantity; either may be NULL */
 };
 
-struct feed_item {
-    int64_t position;   /* its line, or its index in an array */
-    const char *node;   /* as the graph spells it; may be NULL in a fault */
-    const char *fault;  /* why it is rejected, or NULL */
-    const char *id;     /* or NULL */
-    double time, value; /* NAN for now, and for a measurement that failed */
-    const char *labels[FEED_LABELS];
+/* Whether the mapping has yet to say which field is the quantity. */
+bool feed_is_open(enum feed_protocol protocol, const json_t *mapping);
+
+struct feed_message {
+    enum feed_protocol protocol;
+    const char *text;
+    size_t length;
+    double now;            /* when it came, for SenML's relative times */
+    const char *precision; /* of line protocol's timestamps; NULL is ns */
+    bool again; /* it has waited: what needed no choosing was given when it came, and is left out */
 };
+
+/* ---- The fields that one protocol's messages held, and the mapping did not take ---- */
+
+struct feed_survey;
+
+struct feed_survey *feed_survey_new(enum feed_protocol protocol);
+void feed_survey_free(struct feed_survey *survey); /* accepts NULL */
+typedef struct feed_survey FeedSurvey;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FeedSurvey, feed_survey_free)
+
+/* The members that the protocol's part of the mapping lacks, if names and units leave no doubt;
+ * else NULL. */
+json_t *feed_survey_choose(const struct feed_survey *survey, const struct feed_options *options);
+
+/* A sentence that names the likeliest fields, and the setting. The caller frees it. */
+char *feed_survey_explain(const struct feed_survey *survey, const struct feed_options *options);
+
+/* [{mapping, value}], the likeliest first: the members that choose a field, and its last value. */
+json_t *feed_survey_to_json(const struct feed_survey *survey, const struct feed_options *options);
+
+/* ---- Reading a message ---- */
 
 struct feed_batch {
-    GArray *items;  /* of struct feed_item */
-    size_t ignored; /* values of other quantities */
-    json_t *chosen; /* the labels taken from this message, as members of the mapping; or NULL */
+    GArray *items;  /* of struct raw_reading, each node as the graph spells it */
+    bool mapped;    /* the mapping picked out one of them */
+    size_t passed;  /* numbers at known nodes that it did not take */
+    size_t ignored; /* those, and all other values that were not taken */
     GStringChunk *strings;
 };
 
-/* False if the message as a whole is unreadable. Clear the batch in either case. */
-bool feed_read(enum feed_protocol protocol, const char *text, size_t length,
-               const struct feed_options *options, struct feed_batch *batch, GError **error);
+/* False if the message as a whole is unreadable. Clear the batch in either case. Unless
+ * batch->mapped, the survey has gained every field that was passed. */
+bool feed_read(const struct feed_message *message, const struct feed_options *options,
+               struct feed_survey *survey, struct feed_batch *batch, GError **error);
 void feed_batch_clear(struct feed_batch *batch);
 typedef struct feed_batch FeedBatch;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FeedBatch, feed_batch_clear)

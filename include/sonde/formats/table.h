@@ -2,6 +2,7 @@
  * for each node) or long (time, node, value and an optional id). docs/formats.md has the rules. */
 #pragma once
 
+#include "sonde/formats/reading.h"
 #include "sonde/graph/graph.h"
 
 /* What settles a date that can be read in several ways. */
@@ -28,18 +29,10 @@ struct table_words {
 bool table_options_parse(struct table_options *options, const struct table_words *words,
                          GError **error);
 
-/* Its strings last until the callback returns. */
-struct table_reading {
-    size_t line;      /* from 1 */
-    const char *node; /* as the graph spells it */
-    int index;        /* in the graph; without one, in order of first mention */
-    double time;      /* NAN if the table has no time column */
-    double value;     /* within ±1e100 */
-    const char *id;   /* NULL if none */
-};
-
 struct table_sink {
-    bool (*reading)(void *context, const struct table_reading *reading, GError **error);
+    /* Its node is spelt as in the graph, and its value is within ±1e100. Its strings last until
+     * the callback returns. */
+    bool (*reading)(void *context, const struct raw_reading *reading, GError **error);
     /* A bad row, a bad cell, or once for each column that names no node. */
     void (*reject)(void *context, size_t line, const char *reason);
     void *context;

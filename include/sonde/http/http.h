@@ -32,6 +32,9 @@ enum http_route_flags {
     /* A token limited to some sessions is checked against the path's {id}, and is refused where the
      * path has none, unless this flag promises that the handler calls http_may_use_session(). */
     HTTP_CHECKS_SESSIONS = 2,
+    /* For clients of InfluxDB 1: a problem also has `error`, and a rate limit gives 503, since they
+     * drop a batch on 429. */
+    HTTP_INFLUX_1 = 4,
 };
 
 #define KIB ((size_t)1024)

@@ -2,6 +2,7 @@
  * reject each item in turn, then finish. A large batch is flushed and committed in chunks. */
 #pragma once
 
+#include "sonde/formats/reading.h"
 #include "sonde/session/session.h"
 
 enum {
@@ -10,22 +11,17 @@ enum {
     INGEST_RECEIPT_SECONDS = 24 * 3600, /* how long an Idempotency-Key is remembered, at least */
 };
 
-struct ingest_options {
-    const char *source;          /* "json", "csv", ...: shown beside rejected input */
-    const char *gateway;         /* or NULL */
-    bool by_line;                /* positions are line numbers, not indices from 0 */
-    const char *idempotency_key; /* or NULL */
-    GBytes *body;                /* what a retry repeats; NULL with no key and one chunk */
+struct ingest_arrival {
+    double received, time; /* by the wall clock, and by the session's */
 };
 
-struct offer {
-    int64_t position;
-    const char *node;
-    const char *id; /* or NULL */
-    double time;    /* NAN for now */
-    double value;
-    bool failed;       /* the measurement failed, so there is no value */
-    const char *cause; /* of the failure, or NULL */
+struct ingest_options {
+    const char *source;                   /* "json", "csv", ...: shown beside rejected input */
+    const char *gateway;                  /* or NULL */
+    bool by_line;                         /* positions are line numbers, not indices from 0 */
+    const char *idempotency_key;          /* or NULL */
+    GBytes *body;                         /* what a retry repeats; NULL with no key and one chunk */
+    const struct ingest_arrival *arrival; /* of a message that has waited; NULL for now */
 };
 
 struct ingest;
@@ -42,13 +38,18 @@ bool ingest_is_retry(const struct ingest *ingest);
 
 /* Stores the reading, counts it as a duplicate, or rejects it. Copies the strings. False, with
  * nothing done, if the chunk is full: flush it, yield, and offer this one again. */
-bool ingest_offer(struct ingest *ingest, const struct offer *offer);
+bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer);
 bool ingest_flush(struct ingest *ingest, GError **error);
 
 /* Input that could not be read. node may be NULL. */
 void ingest_reject(struct ingest *ingest, int64_t position, const char *node, const char *reason);
 
+/* Values that are neither taken nor lost, as their message is kept. */
+void ingest_count_waiting(struct ingest *ingest, int64_t values);
+const char *ingest_gateway(const struct ingest *ingest);
+
 /* Updates the model and returns the outcome, or NULL when the store fails:
  *   {accepted, duplicates, held, failed, rejected_count, rejected: [{index or line, node, reason}]}
- * Each item counts once. `held` is all that was stored but is outside the map. */
+ * Each item counts once. `held` is all that was stored but is outside the map. `waiting` is
+ * there too, unless it is 0. */
 json_t *ingest_finish(struct ingest *ingest, GError **error);

@@ -8,7 +8,7 @@
 
 enum {
     STORE_APPLICATION_ID = 0x536f6e64, /* "Sond" */
-    STORE_FORMAT = 1,
+    STORE_FORMAT = 2,
 };
 
 struct store;

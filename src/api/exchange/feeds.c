@@ -1,48 +1,87 @@
 /* Live feeds. Their senders drop or endlessly resend a message that is refused, so one that can be
  * read is acknowledged whatever became of its parts, and the rejects are kept on view. */
-#include "handlers.h"
+#include "choice.h"
 
-#include "sonde/formats/feed.h"
-
-#include <math.h>
-
-/* Stores the labels that the first message chose, so that no later one can choose others. */
-static bool keep_choice(struct session *session, enum feed_protocol protocol, json_t *chosen,
-                        GError **error)
+static bool read_message(const struct session *session, const struct feed_message *message,
+                         struct feed_survey *survey, struct feed_batch *batch, GError **error)
 {
-    g_autoptr(json_t) patch = json_pack("{s{sO}}", "feed", feed_protocol_names[protocol], chosen);
-    return session_change_settings(session, patch, error);
+    struct feed_options options = choice_options(session);
+    feed_batch_clear(batch);
+    return feed_read(message, &options, survey, batch, error);
+}
+
+/* Reads the message, choosing the quantity if it settles that. Earlier ones then go in first. */
+static bool read_and_choose(struct session *session, const struct feed_message *message,
+                            const struct waiting *waiting, struct feed_survey *survey,
+                            struct feed_batch *batch, GError **error)
+{
+    if (!read_message(session, message, survey, batch, error))
+        return false;
+    struct feed_options options = choice_options(session);
+    g_autoptr(json_t) members = batch->passed ? feed_survey_choose(survey, &options) : NULL;
+    bool releases = waiting->totals.count && (members || batch->mapped);
+    if (releases && !session_require_stored(session, error))
+        return false;
+    if (members && !(choice_make(session, message->protocol, members, error) &&
+                     read_message(session, message, survey, batch, error)))
+        return false;
+    return !releases || choice_release(session, message->protocol, error);
+}
+
+/* Beyond the limit, a sender that will try again is told to. A webhook's will not, and The Things
+ * Stack may switch off one that keeps failing. */
+static bool keep(struct call *call, struct ingest *ingest, const struct feed_message *message,
+                 size_t values, const char *reason, GError **error)
+{
+    g_autoptr(GError) full = NULL;
+    if (waiting_add(call->session, message, ingest_gateway(ingest), http_body(call->request),
+                    &full))
+        ingest_count_waiting(ingest, (int64_t)values);
+    g_autofree char *text =
+        g_strdup_printf("%s; %s", full ? full->message : "the message waits", reason);
+    if (full && message->protocol != FEED_WEBHOOK) {
+        if (full->code == SONDE_ERROR_UNAVAILABLE) /* api_ingest() lists only final refusals */
+            ingest_reject(ingest, message->protocol == FEED_INFLUX, NULL, text);
+        return fail(error, full->code, "%s", text);
+    }
+    ingest_reject(ingest, message->protocol == FEED_INFLUX, NULL, text);
+    return true;
 }
 
 static bool read_feed(struct call *call, struct ingest *ingest, enum feed_protocol protocol,
                       GError **error)
 {
     struct session *session = call->session;
-    struct feed_options options = {session_settings(session)->feed, session_graph(session),
-                                   session_settings(session)->zone, session_now(session),
-                                   http_query(call->request, "precision")};
-    size_t size = 0;
-    const char *text = g_bytes_get_data(http_body(call->request), &size);
-    g_auto(FeedBatch) batch = {0};
-    if (!feed_read(protocol, text, size, &options, &batch, error) ||
-        (batch.chosen && !keep_choice(session, protocol, batch.chosen, error)))
+    struct waiting *waiting = session_waiting(session, error);
+    if (!waiting)
         return false;
-    if (batch.items->len == 0 && batch.ignored > 0) {
-        g_autofree char *reason =
-            g_strdup_printf("none of the message's values is the number that feed.%s asks for",
-                            feed_protocol_names[protocol]);
-        ingest_reject(ingest, protocol == FEED_INFLUX, NULL, reason);
-    }
-    for (unsigned i = 0; i < batch.items->len; i++) {
-        const struct feed_item *item = &g_array_index(batch.items, struct feed_item, i);
-        struct offer offer = {item->position, item->node,  item->id,
-                              item->time,     item->value, isnan(item->value)};
-        if (item->fault)
-            ingest_reject(ingest, item->position, item->node, item->fault);
-        else if (!api_offer(ingest, &offer, error))
+    waiting += protocol;
+    if (waiting->totals.count && !waiting->survey &&
+        !(session_require_stored(session, error) && choice_review(session, protocol, error)))
+        return false;
+
+    struct feed_message message = {protocol, .now = session_now(session)};
+    message.text = g_bytes_get_data(http_body(call->request), &message.length);
+    message.precision = protocol == FEED_INFLUX ? http_query(call->request, "precision") : NULL;
+    g_autoptr(FeedSurvey) own = waiting->survey ? NULL : feed_survey_new(protocol);
+    g_auto(FeedBatch) batch = {0};
+    if (!read_and_choose(session, &message, waiting, own ? own : waiting->survey, &batch, error))
+        return false;
+
+    struct feed_options options = choice_options(session);
+    const struct feed_survey *survey = own ? own : waiting->survey; /* none after a release */
+    bool waits = batch.passed && !batch.mapped &&
+                 (waiting->totals.count || feed_is_open(protocol, options.mapping));
+    if (survey && (waits || (batch.items->len == 0 && batch.ignored > 0))) {
+        g_autofree char *reason = feed_survey_explain(survey, &options);
+        if (!waits)
+            ingest_reject(ingest, protocol == FEED_INFLUX, NULL, reason);
+        else if (!keep(call, ingest, &message, batch.passed, reason, error))
             return false;
     }
-    return true;
+    if (own && waiting->totals.count)
+        waiting->survey = g_steal_pointer(&own);
+    return offer_batch(ingest, &batch, error);
 }
 
 static bool read_lines(struct call *call, struct ingest *ingest, GError **error)

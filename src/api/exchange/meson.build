@@ -1,8 +1,10 @@
 library_sources += files(
+  'choice.c',
   'export_readings.c',
   'exports.c',
   'feeds.c',
   'graph_body.c',
+  'influx.c',
   'routes.c',
   'trial.c',
 )

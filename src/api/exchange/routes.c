@@ -1,30 +1,28 @@
 #include "handlers.h"
 
-/* InfluxDB's clients add parameters of their own, such as org, so none is refused. */
-static void on_influx(struct http_request *request, void *runtime)
-{
-    const char *bucket = http_query(request, "bucket");
-    GError *error = NULL;
-    if (!bucket || !*bucket)
-        http_reply_problem(request, 400, "bucket must name the session", NULL);
-    else if (!http_may_use_session(request, bucket, &error))
-        http_reply_error(request, error);
-    else
-        api_call_with(request, runtime, bucket, TASK_LOADED, post_influx, NULL);
-}
-
-/* Senders add their own parameters here too, such as ChirpStack's event. */
+/* Senders add their own parameters, such as ChirpStack's event. */
 static void on_webhook(struct http_request *request, void *runtime)
 {
     api_call(request, runtime, TASK_LOADED, post_webhook);
 }
 
 #define SESSION "/v1/sessions/{id}"
+#define INFLUX_1 (HTTP_CHECKS_SESSIONS | HTTP_INFLUX_1)
 
 // clang-format off
 const struct http_route exchange_routes[] = {
-    {"POST", "/api/v2/write", HTTP_GATEWAY, 32 * MIB, on_influx, HTTP_CHECKS_SESSIONS},
+    {"POST", "/api/v2/write", HTTP_GATEWAY, 32 * MIB, on_influx_write, HTTP_CHECKS_SESSIONS, "bucket"},
+    {"POST", "/write", HTTP_GATEWAY, 32 * MIB, on_influx_write, INFLUX_1, "db"},
+    {"GET", "/query", HTTP_ANY_TOKEN, 0, on_influx_query, INFLUX_1 | HTTP_BLOCKING},
+    {"POST", "/query", HTTP_GATEWAY, 4 * KIB, on_influx_query, INFLUX_1 | HTTP_BLOCKING},
+    {"GET", "/ping", HTTP_PUBLIC, 0, on_influx_ping},
+    {"GET", "/health", HTTP_PUBLIC, 0, on_influx_health},
+    /* The Things Stack adds to its base URL a path for each kind of event, "/" at the least. */
     {"POST", SESSION "/webhook", HTTP_GATEWAY, 8 * MIB, on_webhook},
+    {"POST", SESSION "/webhook/", HTTP_GATEWAY, 8 * MIB, on_webhook},
+    {"POST", SESSION "/webhook/{event...}", HTTP_GATEWAY, 8 * MIB, on_webhook},
+    {"GET", SESSION "/waiting", HTTP_VIEWER, 0, API_TASK(TASK_LOADED, get_waiting, NULL)},
+    {"DELETE", SESSION "/waiting", HTTP_ADMIN, 0, API_TASK(TASK_LOADED, delete_waiting, NULL)},
     {"GET", SESSION "/trial", HTTP_VIEWER, 0,
         API_TASK(TASK_LOADED, get_trial, "count", "target_sd")},
     {"GET", SESSION "/estimate.csv", HTTP_VIEWER, 0,

@@ -115,9 +115,8 @@ static bool take_turn(struct session *session, void *data, GError **error)
                          ->nodes[g_array_index(next.assignments, struct assignment, 0).node]
                          .id;
     int node = graph_find(demo->graph, id); /* a visitor may have added nodes, which nobody reads */
-    struct offer offer = {.node = id, .time = NAN, .cause = "no answer"};
-    offer.failed = node < 0 || node % DEAD_EVERY == DEAD_EVERY - 1;
-    if (!offer.failed) {
+    struct raw_reading offer = {.node = id, .time = NAN, .value = NAN, .cause = "no answer"};
+    if (node >= 0 && node % DEAD_EVERY != DEAD_EVERY - 1) {
         double value = temperature(demo, node, session_now(session)) +
                        noise_sd * random_normal(demo->generator);
         offer.value = ++demo->taken % GLITCH_EVERY == 0 ? 85 : round(100 * value) / 100;

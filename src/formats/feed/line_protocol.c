@@ -1,5 +1,4 @@
 /* InfluxDB line protocol: measurement[,tag=value...] field=value[,field=value...] [timestamp] */
-#include "../text/text.h"
 #include "reader.h"
 
 #include "sonde/formats/timestamp.h"
@@ -8,6 +7,13 @@
 #include <math.h>
 
 enum { MAX_LINE_BYTES = 1 << 20 };
+
+/* A timestamp counts seconds / parts. */
+struct precision {
+    const char *name;
+    gint64 parts;
+    double seconds;
+};
 
 struct pair {
     const char *key, *text; /* text is NULL for a number */
@@ -106,7 +112,7 @@ static bool read_fields(struct point *point, GError **error)
     return true;
 }
 
-static bool read_point(struct point *point, gint64 per_second, GError **error)
+static bool read_point(struct point *point, const struct precision *precision, GError **error)
 {
     g_array_set_size(point->tags, 0);
     g_array_set_size(point->fields, 0);
@@ -123,13 +129,14 @@ static bool read_point(struct point *point, gint64 per_second, GError **error)
     if (!read_whole(stamp, &count))
         return fail(error, SONDE_ERROR_SYNTAX, "the timestamp '%s' is not a 64-bit whole number",
                     EXCERPT(stamp));
-    gint64 seconds = count / per_second;
-    point->time = (double)seconds + (double)(count % per_second) / (double)per_second;
+    gint64 parts = precision->parts, whole = count / parts;
+    point->time = ((double)whole + (double)(count % parts) / (double)parts) * precision->seconds;
     /* Seconds or milliseconds read as a finer unit fall within the first weeks of 1970. */
-    if (point->time >= TIMESTAMP_LATEST || (per_second > 1 && count >= 1e8 && seconds < 5e6))
+    bool early = parts > 1 && count >= 100000000 && whole < 5000000;
+    if (early || point->time >= TIMESTAMP_LATEST)
         return fail(error, SONDE_ERROR_INVALID,
                     "the timestamp %s falls %s: set precision to its unit, s, ms, us or ns", stamp,
-                    seconds < 5e6 ? "in early 1970" : "past the year 2200");
+                    early ? "in early 1970" : "past the year 2200");
     return timestamp_check(point->time, error);
 }
 
@@ -165,67 +172,103 @@ static const char *find_node(struct feed_reader *reader, const char *node_tag,
 static void add_point(struct feed_reader *reader, const char *node_tag, const struct point *point,
                       int64_t line)
 {
-    const struct pair *fields = (struct pair *)point->fields->data;
-    const char *wanted = reader->wanted[1];
-    for (unsigned i = 0; i < point->fields->len && !wanted; i++)
-        wanted = g_str_equal(fields[i].key, "value") ? "value" : NULL;
     g_autoptr(GError) fault = NULL;
-    struct feed_item item = {line, find_node(reader, node_tag, point, &fault), .time = point->time};
+    struct raw_reading item = {line, find_node(reader, node_tag, point, &fault),
+                               .time = point->time};
     for (unsigned i = 0; i < point->fields->len; i++) {
-        if (wanted ? !g_str_equal(fields[i].key, wanted) : fields[i].text != NULL) {
-            reader->batch->ignored++;
-            continue;
-        }
-        item.value = fields[i].number;
-        item.fault = fault            ? fault->message
-                     : fields[i].text ? "the field is a string or a boolean, not a number"
-                                      : NULL;
-        item.labels[0] = point->measurement;
-        item.labels[1] = fields[i].key;
-        feed_add(reader, &item);
-        if (fault)
+        const struct pair *pair = &g_array_index(point->fields, struct pair, i);
+        struct field field = {{point->measurement, pair->key}};
+        item.value = pair->number;
+        item.fault = fault        ? fault->message
+                     : pair->text ? "the field is a string or a boolean, not a number"
+                                  : NULL;
+        if ((pair->text ? feed_offer_if_named : feed_offer)(reader, &item, &field) && fault)
             break;
     }
 }
 
-static bool find_precision(const char *name, gint64 *per_second, GError **error)
+/* The spellings of both versions of InfluxDB. */
+static const struct precision *find_precision(const char *name)
 {
-    static const char *const names[] = {"s", "ms", "us", "ns"};
-    *per_second = 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++, *per_second *= 1000)
-        if (g_str_equal(name && *name ? name : "ns", names[i]))
-            return true;
-    return fail(error, SONDE_ERROR_SYNTAX, "precision must be s, ms, us or ns");
+    static const struct precision precisions[] = {
+        {"ns", 1000000000, 1}, {"n", 1000000000, 1}, {"us", 1000000, 1}, {"u", 1000000, 1},
+        {"ms", 1000, 1},       {"s", 1, 1},          {"m", 1, 60},       {"h", 1, 3600}};
+    for (size_t i = 0; i < G_N_ELEMENTS(precisions); i++)
+        if (g_str_equal(name && *name ? name : "ns", precisions[i].name))
+            return &precisions[i];
+    return NULL;
 }
 
-bool read_line_protocol(struct feed_reader *reader, const char *text, size_t length, GError **error)
+static const char *end_of_line(const char *at, const char *end)
 {
-    gint64 per_second = 0;
-    if (!find_precision(reader->options->precision, &per_second, error))
-        return false;
-    const char *node_tag = feed_setting(reader, "node_tag");
+    const char *newline = memchr(at, '\n', end - at);
+    return newline ? newline : end;
+}
+
+/* From inside a string, its closing quotation mark; NULL unless the field ends there too. */
+static const char *end_of_string(const char *at, const char *end)
+{
+    for (; at < end && *at != '"'; at++)
+        at += *at == '\\' && at + 1 < end;
+    return at < end && (at + 1 == end || at[1] == ',' || g_ascii_isspace(at[1])) ? at : NULL;
+}
+
+/* A point ends at the first line break outside its strings. A string that is never closed ends with
+ * its line, so that it costs one point and not the rest of the batch. */
+static const char *end_of_point(const char *at, const char *end)
+{
+    const char *line_end = end_of_line(at, end);
+    while (at < line_end && g_ascii_isspace(*at))
+        at++;
+    if (!memchr(at, '"', line_end - at) || *at == '#')
+        return line_end;
+    for (bool in_fields = false; at < end && *at != '\n'; at++) {
+        const char *next = at + 1 < end ? at + 1 : "";
+        if (*at == '\\' && *next && strchr(",= ", *next)) {
+            at++;
+        } else if (*at == '=' && *next == '"' && in_fields) {
+            const char *close = end_of_string(next + 1, end);
+            if (!close)
+                return end_of_line(at, end);
+            at = close;
+        } else {
+            in_fields |= *at == ' ';
+        }
+    }
+    return at;
+}
+
+bool read_line_protocol(struct feed_reader *reader, GError **error)
+{
+    const struct precision *precision = find_precision(reader->message->precision);
+    if (!precision)
+        return fail(error, SONDE_ERROR_SYNTAX, "precision must be ns, us, ms, s, m or h");
+    const char *node_tag = feed_setting(reader, "node_tag"), *text = reader->message->text;
+    size_t length = reader->message->length;
     g_autoptr(GString) copy = g_string_new(NULL);
     g_autoptr(GArray) tags = g_array_new(false, false, sizeof(struct pair));
     g_autoptr(GArray) fields = g_array_new(false, false, sizeof(struct pair));
     struct point point = {.tags = tags, .fields = fields};
     text_skip_mark(&text, &length);
     const char *end = text + length;
-    for (int64_t line = 1; text < end && !reader->full; line++) {
-        const char *newline = memchr(text, '\n', end - text), *start = text;
-        size_t size = (newline ? newline : end) - start;
-        text = newline ? newline + 1 : end;
+    for (int64_t line = 1; text < end && !reader->full;) {
+        const char *stop = end_of_point(text, end);
+        size_t size = stop - text;
         GError *fault = NULL;
-        if (size > MAX_LINE_BYTES || !g_utf8_validate_len(start, size, NULL)) {
+        if (size > MAX_LINE_BYTES || !g_utf8_validate_len(text, size, NULL)) {
             fault = g_error_new(SONDE_ERROR, SONDE_ERROR_SYNTAX, "the line is %s",
                                 size > MAX_LINE_BYTES ? "longer than 1 MiB" : "not UTF-8 text");
         } else {
             point.at = g_strstrip(
-                g_string_append_len(g_string_truncate(copy, 0), start, (gssize)size)->str);
-            if (*point.at && *point.at != '#' && read_point(&point, per_second, &fault))
+                g_string_append_len(g_string_truncate(copy, 0), text, (gssize)size)->str);
+            if (*point.at && *point.at != '#' && read_point(&point, precision, &fault))
                 add_point(reader, node_tag, &point, line);
         }
         if (fault)
             feed_add_fault(reader, line, fault);
+        for (line++; (text = end_of_line(text, stop)) < stop; text++)
+            line++;
+        text += text < end;
     }
     return true;
 }

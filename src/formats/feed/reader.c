@@ -1,53 +1,98 @@
 #include "reader.h"
 
-const char *const feed_protocol_names[] = {"influx", "senml", "webhook", NULL};
+#include "survey.h"
+
+#include <math.h>
 
 const char *feed_setting(const struct feed_reader *reader, const char *name)
 {
-    const json_t *part =
-        json_object_get(reader->options->mapping, feed_protocol_names[reader->protocol]);
-    return json_string_value(json_object_get(part, name));
+    return mapping_get(reader->options->mapping, reader->message->protocol, name);
+}
+
+/* Aliases that differ only in letter case, and name different nodes, cancel out. */
+static GHashTable *fold_aliases(const json_t *aliases)
+{
+    GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *alias = NULL;
+    const json_t *node = NULL;
+    json_object_foreach((json_t *)aliases, alias, node)
+    {
+        char *folded = text_fold(alias);
+        void *other = NULL;
+        bool clash =
+            g_hash_table_lookup_extended(table, folded, NULL, &other) && !json_equal(other, node);
+        g_hash_table_insert(table, folded, clash ? NULL : (void *)node);
+    }
+    return table;
+}
+
+/* The Things Stack writes an EUI in capitals, and ChirpStack in small letters. */
+static const char *find_alias(struct feed_reader *reader, const char *name)
+{
+    const json_t *aliases = json_object_get(reader->options->mapping, "aliases");
+    const json_t *node = json_object_get(aliases, name);
+    if (node || !aliases || graph_find(reader->options->graph, name) >= 0)
+        return json_string_value(node);
+    if (!reader->folded_aliases)
+        reader->folded_aliases = fold_aliases(aliases);
+    g_autofree char *folded = text_fold(name);
+    return json_string_value(g_hash_table_lookup(reader->folded_aliases, folded));
 }
 
 const char *feed_find_node(struct feed_reader *reader, const char *name, GError **error)
 {
-    const json_t *aliases = json_object_get(reader->options->mapping, "aliases");
-    const char *alias = json_string_value(json_object_get(aliases, name));
+    const char *alias = find_alias(reader, name);
     int index = node_names_find(&reader->nodes, alias ? alias : name, error);
     return index < 0 ? NULL : reader->options->graph->nodes[index].id;
 }
 
-const char *feed_keep(struct feed_reader *reader, const char *text)
+static const char *keep(struct feed_reader *reader, const char *text)
 {
     return text ? g_string_chunk_insert_const(reader->batch->strings, text) : NULL;
 }
 
-void feed_add(struct feed_reader *reader, const struct feed_item *item)
+void feed_add(struct feed_reader *reader, const struct raw_reading *item, bool mapped)
 {
-    struct feed_item copy = *item;
-    for (int i = 0; i < FEED_LABELS; i++) {
-        if (reader->wanted[i] && item->labels[i] &&
-            !g_str_equal(reader->wanted[i], item->labels[i])) {
-            reader->batch->ignored++;
-            return;
-        }
-    }
+    reader->batch->mapped |= mapped;
+    if (reader->message->again && !mapped)
+        return;
     reader->full = reader->batch->items->len == FEED_MAX_ITEMS;
     if (reader->full)
         return;
-    for (int i = 0; i < FEED_LABELS; i++) {
-        if (!reader->wanted[i] && item->labels[i] && strnlen(item->labels[i], 257) > 256)
-            copy.fault = "a name is longer than 256 bytes";
-        copy.labels[i] =
-            reader->wanted[i] || copy.fault ? NULL : feed_keep(reader, item->labels[i]);
-    }
-    copy.fault = feed_keep(reader, copy.fault);
-    copy.id = feed_keep(reader, item->id);
+    struct raw_reading copy = *item;
+    copy.fault = keep(reader, item->fault);
+    copy.id = keep(reader, item->id);
     g_array_append_val(reader->batch->items, copy);
 }
 
 void feed_add_fault(struct feed_reader *reader, int64_t position, GError *fault)
 {
-    feed_add(reader, &(struct feed_item){position, .fault = fault->message});
+    feed_add(reader, &(struct raw_reading){position, .fault = fault->message}, false);
     g_error_free(fault);
+}
+
+bool feed_offer(struct feed_reader *reader, const struct raw_reading *item,
+                const struct field *field)
+{
+    struct feed_batch *batch = reader->batch;
+    if (field_agrees(field, &reader->wanted) && (item->fault || !reader->open)) {
+        feed_add(reader, item, !item->fault);
+        return true;
+    }
+    batch->ignored++;
+    if (!item->fault && !isnan(item->value)) {
+        batch->passed++;
+        if (!batch->mapped)
+            survey_add(reader->survey, field, item->value);
+    }
+    return false;
+}
+
+bool feed_offer_if_named(struct feed_reader *reader, const struct raw_reading *item,
+                         const struct field *field)
+{
+    if (reader->wanted.labels[LABEL_NAME])
+        return feed_offer(reader, item, field);
+    reader->batch->ignored++;
+    return false;
 }

@@ -1,5 +1,4 @@
 /* SenML in JSON (RFC 8428). */
-#include "../text/text.h"
 #include "reader.h"
 
 #include "sonde/formats/timestamp.h"
@@ -52,9 +51,9 @@ static bool read_bases(const json_t *record, bool first, struct bases *bases, GE
 /* A name is a node, or a node and a quantity, which meet at a colon, a slash or the end of the base
  * name. The longest node wins. */
 static bool split_name(struct feed_reader *reader, char *name, size_t base_length,
-                       struct feed_item *item, GError **error)
+                       struct raw_reading *item, const char **quantity, GError **error)
 {
-    item->labels[0] = "";
+    *quantity = "";
     if ((item->node = feed_find_node(reader, name, NULL)))
         return true;
     for (size_t cut = strlen(name), tries = 0; cut-- > 1 && tries < MAX_NAME_PARTS;) {
@@ -68,11 +67,11 @@ static bool split_name(struct feed_reader *reader, char *name, size_t base_lengt
         name[cut] = held;
         /* "s1" and then "0" is the node s10, and no quantity of s1. */
         if (item->node && !g_ascii_isdigit(held)) {
-            item->labels[0] = name + cut + separator;
+            *quantity = name + cut + separator;
             return true;
         }
     }
-    item->labels[0] = NULL;
+    *quantity = NULL;
     return (item->node = feed_find_node(reader, name, error)) != NULL;
 }
 
@@ -102,27 +101,27 @@ static void read_record(struct feed_reader *reader, const json_t *record, const 
         return;
     }
     double time = bases->time + json_number_value(json_object_get(record, "t"));
-    struct feed_item item = {
+    struct raw_reading item = {
         position,
         .time = time == 0               ? NAN
-                : time < relative_below ? reader->options->now + time
+                : time < relative_below ? reader->message->now + time
                                         : time,
-        .value = json_is_number(value) ? bases->value + json_number_value(value) : NAN,
-        .labels = {NULL, unit ? unit : bases->unit}};
+        .value = json_is_number(value) ? bases->value + json_number_value(value) : NAN};
+    struct field field = {.labels[LABEL_UNIT] = unit ? unit : bases->unit};
     g_autoptr(GError) fault = NULL;
     char name[MAX_NAME_BYTES];
     size_t base_length = g_strlcpy(name, bases->name, sizeof name);
     if (g_strlcat(name, own_name ? own_name : "", sizeof name) >= sizeof name)
         item.fault = "the name is longer than 1023 bytes";
     else if (!check_types(record, &fault) ||
-             !split_name(reader, name, base_length, &item, &fault) ||
+             !split_name(reader, name, base_length, &item, &field.labels[LABEL_NAME], &fault) ||
              (!isnan(item.time) && !timestamp_check(item.time, &fault)))
         item.fault = fault->message;
     else if (!value || others)
         item.fault = "a record has exactly one of v, vs, vb and vd";
     else if (isinf(item.value))
         item.fault = "the value is too large";
-    feed_add(reader, &item);
+    feed_offer(reader, &item, &field);
 }
 
 bool read_senml(struct feed_reader *reader, const json_t *pack, GError **error)

@@ -1,76 +1,30 @@
-/* JSON messages mapped by pointers (RFC 6901), and the uplinks of two LoRaWAN servers. */
+/* JSON messages mapped by pointers, and the uplinks of two LoRaWAN servers. */
 #include "../table/cells.h"
-#include "../text/text.h"
-#include "reader.h"
+#include "payload.h"
 
 #include <math.h>
 
+/* Where a sender puts things. Of several pointers, the first that leads somewhere counts. */
 struct preset {
     const char *name;
+    const char *nodes[3], *times[4];
     const char *uplinks[3]; /* an event that has none of these is no uplink */
-    const char *nodes[3], *times[3];
-    const char *port, *payload;
+    const char *ports[3], *decoded, *normalized[3];
 };
 
-enum { PRESET_TTN, PRESET_CHIRPSTACK };
-static const struct preset presets[] = {
-    [PRESET_TTN] = {"ttn",
-                    {"/uplink_message"},
-                    {"/end_device_ids/device_id", "/end_device_ids/dev_eui"},
-                    {"/uplink_message/received_at", "/received_at"},
-                    "/uplink_message/f_port",
-                    "/uplink_message/decoded_payload"},
-    [PRESET_CHIRPSTACK] = {"chirpstack",
-                           {"/fPort", "/object"},
-                           {"/deviceInfo/deviceName", "/deviceInfo/devEui"},
-                           {"/time"},
-                           "/fPort",
-                           "/object"},
-};
+static const struct preset ttn = {
+    "ttn",
+    {"/end_device_ids/device_id", "/end_device_ids/dev_eui"},
+    {"/uplink_message/received_at", "/uplink_normalized/received_at", "/received_at"},
+    {"/uplink_message", "/uplink_normalized"},
+    {"/uplink_message/f_port", "/uplink_normalized/f_port"},
+    "/uplink_message/decoded_payload",
+    {"/uplink_message/normalized_payload", "/uplink_normalized/normalized_payload"}};
+static const struct preset chirpstack = {
+    "chirpstack", {"/deviceInfo/deviceName", "/deviceInfo/devEui"},
+    {"/time"},    {"/fPort", "/object"},
+    {"/fPort"},   "/object"};
 static const struct preset plain = {.nodes = {"/node"}, .times = {"/time"}};
-
-static const struct preset *find_preset(const char *name)
-{
-    for (size_t i = 0; name && i < G_N_ELEMENTS(presets); i++)
-        if (g_str_equal(presets[i].name, name))
-            return &presets[i];
-    return NULL;
-}
-
-bool webhook_check_mapping(const json_t *mapping, GError **error)
-{
-    static const char *const pointers[] = {"node", "value", "time", "id"};
-    const char *preset = json_string_value(json_object_get(mapping, "preset"));
-    if (preset && !find_preset(preset))
-        return fail(error, SONDE_ERROR_INVALID, "feed.webhook.preset must be ttn or chirpstack");
-    for (size_t i = 0; i < G_N_ELEMENTS(pointers); i++) {
-        const char *pointer = json_string_value(json_object_get(mapping, pointers[i]));
-        if (pointer && (*pointer != '/' || strlen(pointer) > 256))
-            return fail(
-                error, SONDE_ERROR_INVALID,
-                "feed.webhook.%s must be a JSON pointer such as /data/%s, of up to 256 bytes",
-                pointers[i], pointers[i]);
-    }
-    return true;
-}
-
-static const json_t *point_at(const json_t *json, const char *pointer)
-{
-    g_autoptr(GString) step = g_string_new(NULL);
-    while (json && *pointer == '/') {
-        size_t length = strcspn(++pointer, "/");
-        g_string_append_len(g_string_truncate(step, 0), pointer, (gssize)length);
-        g_string_replace(step, "~1", "/", 0);
-        g_string_replace(step, "~0", "~", 0);
-        pointer += length;
-        guint64 index = 0;
-        json = json_is_array(json) &&
-                       g_ascii_string_to_unsigned(step->str, 10, 0, G_MAXINT, &index, NULL)
-                   ? json_array_get(json, index)
-                   : json_object_get(json, step->str);
-    }
-    return json;
-}
 
 static const json_t *point_at_any(const json_t *json, const char *const *pointers)
 {
@@ -88,22 +42,22 @@ static const char *text_at(const json_t *json, const char *pointer)
 
 static const struct preset *choose_preset(const struct feed_reader *reader, const json_t *message)
 {
-    const struct preset *named = find_preset(feed_setting(reader, "preset"));
-    if (named || feed_setting(reader, "node"))
-        return named ? named : &plain;
-    return json_object_get(message, "end_device_ids") ? &presets[PRESET_TTN]
-           : json_object_get(message, "deviceInfo")   ? &presets[PRESET_CHIRPSTACK]
-                                                      : &plain;
+    const char *named = feed_setting(reader, "preset");
+    if (named)
+        return g_str_equal(named, ttn.name) ? &ttn : &chirpstack;
+    return point_at_any(message, ttn.nodes)          ? &ttn
+           : point_at_any(message, chirpstack.nodes) ? &chirpstack
+                                                     : &plain;
 }
 
 static bool read_node(struct feed_reader *reader, const struct preset *preset,
-                      const json_t *message, struct feed_item *item, GError **error)
+                      const json_t *message, struct raw_reading *item, GError **error)
 {
     const char *own[] = {feed_setting(reader, "node"), NULL}, *first = NULL;
     const char *const *pointers = own[0] ? own : preset->nodes;
-    char buffer[NUMBER_SIZE];
+    char buffers[2][NUMBER_SIZE];
     for (int i = 0; pointers[i] && !item->node; i++) {
-        const char *name = text_of_json(point_at(message, pointers[i]), buffer);
+        const char *name = text_of_json(point_at(message, pointers[i]), buffers[i]);
         item->node = name ? feed_find_node(reader, name, NULL) : NULL;
         first = first ? first : name;
     }
@@ -113,101 +67,130 @@ static bool read_node(struct feed_reader *reader, const struct preset *preset,
     return item->node || feed_find_node(reader, first, error);
 }
 
-static bool read_time(const struct feed_reader *reader, const struct preset *preset,
-                      const json_t *message, struct feed_item *item, GError **error)
+/* Leaves *time alone if the message has none there, and none is required. */
+static bool read_time(const struct feed_reader *reader, const json_t *message,
+                      const char *const *pointers, bool required, double *time, GError **error)
 {
-    const char *own = feed_setting(reader, "time");
-    const json_t *time = own ? point_at(message, own) : point_at_any(message, preset->times);
+    const json_t *json = point_at_any(message, pointers);
     char buffer[NUMBER_SIZE];
-    const char *text = text_of_json(time, buffer);
+    const char *text = text_of_json(json, buffer);
     int repeat = 0;
-    if (!own && (!time || json_is_null(time)))
+    if (!required && (!json || json_is_null(json)))
         return true;
     if (!text)
-        return fail(error, SONDE_ERROR_INVALID, "there is no time at %s",
-                    own ? own : preset->times[0]);
-    return cell_time(text, json_is_number(time) ? DATES_UNIX : DATES_AUTO, reader->options->zone,
-                     &item->time, &repeat, error);
+        return fail(error, SONDE_ERROR_INVALID, "there is no time at %s", pointers[0]);
+    return cell_time(text, json_is_number(json) ? DATES_UNIX : DATES_AUTO, reader->options->zone,
+                     time, &repeat, error);
 }
 
-/* The Things Stack leaves out a counter of 0. A device without session keys may start its counter
- * again, so its time stands in for the session. */
-static char *make_id(const struct feed_reader *reader, const struct preset *preset,
-                     const json_t *message)
+/* Device, session and frame counter. The counter may start again within a session, and is left out
+ * when it is 0 or filtered, so the time tells such uplinks apart. With neither, nothing does. */
+static char *make_ttn_id(const json_t *message, bool timed)
 {
-    const char *own = feed_setting(reader, "id");
+    const json_t *uplink = point_at_any(message, ttn.uplinks);
     char buffer[NUMBER_SIZE];
-    if (own || preset == &presets[PRESET_CHIRPSTACK])
-        return g_strdup(text_of_json(point_at(message, own ? own : "/deduplicationId"), buffer));
-    if (preset != &presets[PRESET_TTN])
-        return NULL;
     const char *device = text_at(message, "/end_device_ids/dev_eui");
-    const char *session = text_at(message, "/uplink_message/session_key_id");
-    const char *counter = text_of_json(point_at(message, "/uplink_message/f_cnt"), buffer);
+    const char *session = text_at(uplink, "/session_key_id");
+    const char *counter = text_of_json(json_object_get(uplink, "f_cnt"), buffer);
+    if (!uplink || (!counter && !timed))
+        return NULL;
     return g_strjoin(":", *device ? device : text_at(message, "/end_device_ids/device_id"),
                      *session ? session : text_at(message, "/received_at"), counter ? counter : "0",
                      NULL);
 }
 
-/* null is a measurement that failed. Many decoders give numbers as strings. */
-static bool read_value(const json_t *json, double *value)
+static char *make_id(const struct feed_reader *reader, const struct preset *preset,
+                     const json_t *message, struct raw_reading *item)
 {
-    *value = json_is_number(json) ? json_number_value(json) : NAN;
-    return json_is_number(json) || json_is_null(json) ||
-           (json_is_string(json) && number_parse(json_string_value(json), value));
+    const char *own = feed_setting(reader, "id");
+    char buffer[NUMBER_SIZE];
+    if (own || preset == &chirpstack)
+        return g_strdup(text_of_json(point_at(message, own ? own : "/deduplicationId"), buffer));
+    item->id_may_recur = preset == &ttn;
+    return preset == &ttn ? make_ttn_id(message, !isnan(item->time)) : NULL;
 }
 
-static void add_payload(struct feed_reader *reader, const json_t *payload, struct feed_item item)
+/* One measurement, or a list of them, each of which may have a time of its own. */
+static bool offer_normalized(struct feed_reader *reader, const json_t *normalized,
+                             const struct raw_reading *uplink, GError **error)
 {
-    const char *name = NULL;
-    const json_t *value = NULL;
-    json_object_foreach((json_t *)payload, name, value)
-    {
-        bool readable = read_value(value, &item.value);
-        item.labels[0] = name;
-        item.fault = readable ? NULL : "the value is not a number";
-        if (reader->wanted[0] || (readable && !json_is_null(value)))
-            feed_add(reader, &item);
-        else
-            reader->batch->ignored++;
+    bool several = json_is_array(normalized);
+    for (size_t i = 0; i < (several ? json_array_size(normalized) : 1); i++) {
+        const json_t *measurement = several ? json_array_get(normalized, i) : normalized;
+        struct raw_reading item = *uplink;
+        if (!feed_setting(reader, "time") &&
+            !read_time(reader, measurement, plain.times, false, &item.time, error))
+            return false;
+        payload_offer(reader, measurement, PAYLOAD_NORMALIZED, &item);
     }
+    return true;
+}
+
+/* The normalized payload restates the decoded one, so it is read only if that gave nothing. */
+static bool offer_uplink(struct feed_reader *reader, const json_t *decoded,
+                         const json_t *normalized, const struct raw_reading *item, GError **error)
+{
+    const struct feed_batch *batch = reader->batch;
+    size_t items = batch->items->len, passed = batch->passed;
+    payload_offer(reader, decoded, PAYLOAD_DECODED, item);
+    if (batch->items->len > items || (reader->open && batch->passed > passed))
+        return true;
+    if (normalized)
+        return offer_normalized(reader, normalized, item, error);
+    return json_object_size(decoded) > 0 ||
+           fail(error, SONDE_ERROR_INVALID,
+                "the uplink of '%s' is not decoded: give its device a payload formatter or codec",
+                EXCERPT(item->node));
+}
+
+/* A message of no known shape, or one whose value the mapping points at. */
+static bool offer_plain(struct feed_reader *reader, const json_t *message, struct raw_reading *item,
+                        GError **error)
+{
+    const char *own = feed_setting(reader, "value"), *pointer = own ? own : "/value";
+    const json_t *value = point_at(message, pointer);
+    struct feed_batch *batch = reader->batch;
+    if (payload_read_value(value, &item->value)) {
+        feed_add(reader, item, own);
+        return true;
+    }
+    size_t before = batch->items->len + batch->passed;
+    if (!own) {
+        payload_offer(reader, message, PAYLOAD_LOOSE, item);
+        if (batch->items->len + batch->passed > before)
+            return true;
+    }
+    return fail(error, SONDE_ERROR_INVALID,
+                "there is no number at %s: feed.webhook.value says where it is", pointer);
 }
 
 static bool read_message(struct feed_reader *reader, const json_t *message, int64_t position,
                          GError **error)
 {
     const struct preset *preset = choose_preset(reader, message);
-    const char *own = feed_setting(reader, "value");
-    bool lorawan = preset != &plain;
-    const json_t *payload = lorawan ? point_at(message, preset->payload) : NULL;
-    if (lorawan && !point_at_any(message, preset->nodes))
+    if (preset != &plain && !point_at_any(message, preset->nodes))
         return fail(error, SONDE_ERROR_INVALID, "this is no event of %s", preset->name);
-    if (lorawan && (!point_at_any(message, preset->uplinks) ||
-                    (json_object_size(payload) == 0 &&
-                     json_number_value(point_at(message, preset->port)) == 0)))
+    const char *value = feed_setting(reader, "value"),
+               *time[] = {feed_setting(reader, "time"), NULL};
+    const json_t *decoded = preset->decoded ? point_at(message, preset->decoded) : NULL;
+    const json_t *normalized = point_at_any(message, preset->normalized);
+    bool uplink = point_at_any(message, preset->uplinks) &&
+                  (json_object_size(decoded) > 0 || normalized ||
+                   json_number_value(point_at_any(message, preset->ports)) != 0);
+    if (preset != &plain && !uplink && !point_at(message, value ? value : "/value"))
         return true; /* a join, a status, or network commands on port 0 */
-    if (preset == &presets[PRESET_TTN] && json_is_true(json_object_get(message, "simulated")))
+    if (preset == &ttn && json_is_true(json_object_get(message, "simulated")))
         return fail(error, SONDE_ERROR_INVALID, "the uplink is simulated, so it is not stored");
-    g_autofree char *id = make_id(reader, preset, message);
+    struct raw_reading item = {position, .time = NAN};
+    if (!read_node(reader, preset, message, &item, error) ||
+        !read_time(reader, message, *time ? time : preset->times, *time, &item.time, error))
+        return false;
+    g_autofree char *id = make_id(reader, preset, message, &item);
     if (id && strlen(id) > 256)
         return fail(error, SONDE_ERROR_INVALID, "the id is longer than 256 bytes");
-    struct feed_item item = {position, .id = id, .time = NAN};
-    if (!read_node(reader, preset, message, &item, error) ||
-        !read_time(reader, preset, message, &item, error))
-        return false;
-    if (lorawan && !own) {
-        add_payload(reader, payload, item);
-        return json_object_size(payload) > 0 || fail(error, SONDE_ERROR_INVALID,
-                                                     "the uplink of '%s' is not decoded: give its "
-                                                     "device a payload formatter or codec",
-                                                     EXCERPT(item.node));
-    }
-    if (!read_value(point_at(message, own ? own : "/value"), &item.value))
-        return fail(error, SONDE_ERROR_INVALID,
-                    "there is no number at %s: feed.webhook.value says where it is",
-                    own ? own : "/value");
-    feed_add(reader, &item);
-    return true;
+    item.id = id;
+    return uplink && !value ? offer_uplink(reader, decoded, normalized, &item, error)
+                            : offer_plain(reader, message, &item, error);
 }
 
 bool read_webhook(struct feed_reader *reader, const json_t *message, GError **error G_GNUC_UNUSED)

@@ -43,7 +43,7 @@ static bool read_json(struct draft *draft, const char *text, size_t length, GErr
 }
 
 static bool pass_reading(void *context G_GNUC_UNUSED,
-                         const struct table_reading *reading G_GNUC_UNUSED,
+                         const struct raw_reading *reading G_GNUC_UNUSED,
                          GError **error G_GNUC_UNUSED)
 {
     return true;

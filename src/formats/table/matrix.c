@@ -15,7 +15,7 @@ struct loader {
     bool timed, sorted;
 };
 
-static bool take_reading(void *context, const struct table_reading *reading, GError **error)
+static bool take_reading(void *context, const struct raw_reading *reading, GError **error)
 {
     struct loader *loader = context;
     GArray *entries = loader->entries;
@@ -23,7 +23,7 @@ static bool take_reading(void *context, const struct table_reading *reading, GEr
         return fail(error, SONDE_ERROR_TOO_LARGE, "the table has over %d readings",
                     TABLE_MAX_CELLS);
     loader->timed = !isnan(reading->time);
-    struct entry entry = {loader->timed ? reading->time : (double)reading->line, reading->value,
+    struct entry entry = {loader->timed ? reading->time : (double)reading->position, reading->value,
                           reading->index};
     if (entries->len > 0 && entry.row < g_array_index(entries, struct entry, entries->len - 1).row)
         loader->sorted = false;

@@ -144,7 +144,8 @@ static bool read_value(struct reader *reader, int column, int node, GError **err
 {
     const struct sheet *sheet = &reader->sheet;
     const char *cell = sheet_cell(sheet, column), *id = sheet_text(sheet, reader->layout.id);
-    struct table_reading reading = {sheet->row.line, node_id(reader, node), node, reader->time};
+    struct raw_reading reading = {(int64_t)sheet->row.line, node_id(reader, node),
+                                  .time = reader->time, .index = node};
     if (reader->repeat)
         reading.time = time_in_repeated_hour(reader, node);
     if (cell_is_missing(cell))

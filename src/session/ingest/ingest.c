@@ -62,28 +62,33 @@ static enum reading_status judge(const struct ingest *ingest, const struct readi
 }
 
 /* Why the offer cannot be taken, or NULL. */
-static char *objection(const struct offer *offer, int node)
+static char *objection(const struct raw_reading *offer, int node)
 {
+    if (offer->fault)
+        return g_strdup(offer->fault);
     if (node < 0)
         return g_strdup_printf("there is no node '%s'", offer->node);
-    if (!offer->failed && !(fabs(offer->value) <= largest_value))
+    if (fabs(offer->value) > largest_value)
         return g_strdup_printf("value %g is beyond ±1e100", offer->value);
     if (offer->id && (!*offer->id || strlen(offer->id) > READING_MAX_ID))
         return g_strdup_printf("id must have 1 to %d bytes", READING_MAX_ID);
     return NULL;
 }
 
-static bool is_new(struct ingest *ingest, const struct offer *offer, const struct gathered *new)
+/* An id that may recur stays with its first reading, and the later ones go by their content. */
+static bool is_new(struct ingest *ingest, const struct raw_reading *offer, struct gathered *new)
 {
     enum id_use id = offer->id ? intake_look_up_id(ingest, &new->record) : ID_NEW;
-    if (id == ID_REUSED) {
+    if (id == ID_REUSED && !offer->id_may_recur) {
         g_autofree char *reason =
             g_strdup_printf("id '%s' is taken by a reading with other content", offer->id);
         ingest_reject(ingest, offer->position, offer->node, reason);
         return false;
     }
-    bool duplicate =
-        offer->id ? id == ID_REPEATED : !isnan(offer->time) && intake_knows_content(ingest, new);
+    if (id == ID_REUSED)
+        new->record.id = NULL;
+    bool by_content = (!offer->id || offer->id_may_recur) && !isnan(offer->time);
+    bool duplicate = id == ID_REPEATED || (by_content && intake_knows_content(ingest, new));
     ingest->duplicates += duplicate;
     return !duplicate;
 }
@@ -122,10 +127,10 @@ bool ingest_flush(struct ingest *ingest, GError **error)
     return true;
 }
 
-bool ingest_offer(struct ingest *ingest, const struct offer *offer)
+bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer)
 {
     struct session *session = ingest->session;
-    int node = session_find_node(session, offer->node);
+    int node = offer->fault ? -1 : session_find_node(session, offer->node);
     g_autofree char *reason = objection(offer, node);
     if (reason) {
         ingest_reject(ingest, offer->position, offer->node, reason);
@@ -134,21 +139,34 @@ bool ingest_offer(struct ingest *ingest, const struct offer *offer)
     if (ingest->count == INGEST_CHUNK_READINGS)
         return false;
 
-    bool untimed = isnan(offer->time);
+    bool untimed = isnan(offer->time), failed = isnan(offer->value);
+    struct ingest_arrival arrival =
+        ingest->options.arrival ? *ingest->options.arrival
+                                : (struct ingest_arrival){session->wall_time, session_now(session)};
     struct gathered new = {
         .record = {session->record.session, 0, session->nodes[node].record.id,
-                   untimed ? session_now(session) : offer->time + 0.0, offer->value + 0.0,
-                   READING_IN_MAP, untimed ? READING_UNTIMED : 0, session->wall_time, offer->id,
-                   NULL, NAN, NAN, NAN, NAN, NAN, NAN},
+                   untimed ? arrival.time : offer->time + 0.0, offer->value + 0.0, READING_IN_MAP,
+                   untimed ? READING_UNTIMED : 0, arrival.received, offer->id, NULL, NAN, NAN, NAN,
+                   NAN, NAN, NAN},
         .node = node,
     };
-    if (offer->failed)
+    if (failed)
         new.failure = keep_cause(ingest, offer->cause ? offer->cause : "no value");
     else
         new.record.status = judge(ingest, &new.record);
-    if (offer->failed || is_new(ingest, offer, &new))
+    if (failed || is_new(ingest, offer, &new))
         gather(ingest, &new);
     return true;
+}
+
+void ingest_count_waiting(struct ingest *ingest, int64_t values)
+{
+    ingest->waiting += values;
+}
+
+const char *ingest_gateway(const struct ingest *ingest)
+{
+    return ingest->options.gateway;
 }
 
 /* ---- Beginning and finishing ---- */
@@ -274,7 +292,8 @@ json_t *ingest_finish(struct ingest *ingest, GError **error)
         {"accepted", json_integer(ingest->stored - ingest->held)},
         NUMBER_MEMBER(ingest, duplicates), NUMBER_MEMBER(ingest, held),
         NUMBER_MEMBER(ingest, failed), {"rejected_count", json_integer(ingest->rejected)},
-        {"rejected", json_incref(ingest->rejects)});
+        {"rejected", json_incref(ingest->rejects)},
+        {"waiting", ingest->waiting ? json_integer(ingest->waiting) : NULL});
     if (ingest->digest)
         save_receipt(ingest, outcome);
     return tracking_refit_now(session, error) ? g_steal_pointer(&outcome) : NULL;

@@ -21,7 +21,7 @@ struct ingest {
     bool importing;    /* there are too many to take one by one */
     GArray *screened;  /* of struct reading: the end of the chunk before */
 
-    int64_t stored, held, duplicates, failed, rejected;
+    int64_t stored, held, duplicates, failed, rejected, waiting;
     json_t *rejects; /* the first few */
 };
 

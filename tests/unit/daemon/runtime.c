@@ -43,8 +43,8 @@ static bool post(struct session *session, void *number, GError **error)
     int n = GPOINTER_TO_INT(number), node = n * 7 % NODES;
     g_autofree char *id = g_strdup_printf("%d", n);
     g_autoptr(Ingest) ingest = ingest_begin(session, &(struct ingest_options){"test", "g"}, error);
-    struct offer offer = {0, session_graph(session)->nodes[node].id, id, NAN,
-                          sin(node % SIDE) + 0.1 * sin(n)};
+    struct raw_reading offer = {0, session_graph(session)->nodes[node].id, id, NAN,
+                                sin(node % SIDE) + 0.1 * sin(n)};
     g_autoptr(json_t) outcome = ingest_offer(ingest, &offer) ? ingest_finish(ingest, error) : NULL;
     g_auto(NextReply) next = {0};
     return outcome &&

@@ -12,7 +12,7 @@ struct example {
     struct table_words words;
 };
 
-static bool describe_reading(void *out, const struct table_reading *reading,
+static bool describe_reading(void *out, const struct raw_reading *reading,
                              GError **error G_GNUC_UNUSED)
 {
     char time[TIMESTAMP_SIZE] = "now";

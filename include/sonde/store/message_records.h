@@ -1,0 +1,23 @@
+/* Feed messages that wait for their quantity to be chosen, in the manner of records.h. */
+#pragma once
+
+#include "sonde/store/store.h"
+
+struct message_record {
+    int64_t session, number; /* numbers rise in order of arrival */
+    const char *protocol;
+    double received, time; /* by the wall clock, and by the session's */
+    const char *gateway, *precision;
+};
+
+struct message_totals {
+    int64_t count, bytes;
+};
+
+void db_add_message(struct db *db, const struct message_record *record, GBytes *body);
+struct message_totals db_total_messages(struct db *db, int64_t session, const char *protocol);
+/* Replaces *record by the next of its session and protocol, with its strings kept in `strings`, and
+ * returns the body; NULL after the last. */
+GBytes *db_next_message(struct db *db, struct message_record *record, GStringChunk *strings);
+/* Those of the record's session and protocol, up to its number. */
+void db_delete_messages(struct db *db, const struct message_record *last);

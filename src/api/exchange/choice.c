@@ -1,0 +1,160 @@
+#include "choice.h"
+
+#include <inttypes.h>
+
+/* Each is compared with the uncommitted readings, so their number is kept small. */
+enum { RELEASED_A_COMMIT = 500 };
+
+struct feed_options choice_options(const struct session *session)
+{
+    const struct settings *settings = session_settings(session);
+    return (struct feed_options){settings->feed, session_graph(session), settings->zone,
+                                 session_name(session), settings->unit};
+}
+
+bool choice_make(struct session *session, enum feed_protocol protocol, json_t *members,
+                 GError **error)
+{
+    g_autoptr(json_t) patch = json_pack("{s{sO}}", "feed", feed_protocol_name(protocol), members);
+    return session_change_settings(session, patch, error);
+}
+
+bool offer_batch(struct ingest *ingest, const struct feed_batch *batch, GError **error)
+{
+    for (unsigned i = 0; i < batch->items->len; i++)
+        if (!api_offer(ingest, &g_array_index(batch->items, struct raw_reading, i), error))
+            return false;
+    return true;
+}
+
+/* Adds to *count the readings that the message held. */
+static bool release_one(const struct waiting_cursor *cursor, int64_t *count, GError **error)
+{
+    struct session *session = cursor->session;
+    const struct message_record *record = &cursor->record;
+    struct feed_options options = choice_options(session);
+    g_autoptr(FeedSurvey) unused = feed_survey_new(cursor->message.protocol);
+    g_auto(FeedBatch) batch = {0};
+    if (!feed_read(&cursor->message, &options, unused, &batch, NULL) || !batch.mapped)
+        return true;
+    bool named = record->gateway && session_check_gateway(session, record->gateway, NULL);
+    struct ingest_options how = {
+        record->protocol, named ? record->gateway : NULL, cursor->message.protocol == FEED_INFLUX,
+        .arrival = &(struct ingest_arrival){record->received, record->time}};
+    g_autoptr(Ingest) ingest = ingest_begin(session, &how, error);
+    g_autoptr(json_t) outcome =
+        ingest && offer_batch(ingest, &batch, error) ? ingest_finish(ingest, error) : NULL;
+    *count += batch.items->len;
+    return outcome;
+}
+
+/* A message goes in the commit that stores its readings, so a crash leaves the rest waiting. */
+bool choice_release(struct session *session, enum feed_protocol protocol, GError **error)
+{
+    g_auto(WaitingCursor) cursor = waiting_begin(session, protocol);
+    int64_t messages = 0, readings = 0, committed = 0;
+    while (waiting_next(&cursor, error)) {
+        if (!release_one(&cursor, &readings, error))
+            return false;
+        waiting_drop(&cursor);
+        if (++messages + readings < committed + RELEASED_A_COMMIT)
+            continue;
+        committed = messages + readings;
+        if (!runtime_yield(error))
+            return false;
+    }
+    if (*error)
+        return false;
+    session_note(session, "messages_released",
+                 "%s: %" PRId64 " had waited, with %" PRId64 " readings",
+                 feed_protocol_name(protocol), messages, readings);
+    return true;
+}
+
+bool choice_review(struct session *session, enum feed_protocol protocol, GError **error)
+{
+    struct waiting *waiting = &session_waiting(session, NULL)[protocol];
+    struct feed_options options = choice_options(session);
+    g_autoptr(FeedSurvey) survey = feed_survey_new(protocol);
+    g_auto(WaitingCursor) cursor = waiting_begin(session, protocol);
+    g_clear_pointer(&waiting->survey, feed_survey_free);
+    while (waiting_next(&cursor, error)) {
+        g_auto(FeedBatch) batch = {0};
+        if (feed_read(&cursor.message, &options, survey, &batch, NULL) && batch.mapped)
+            return choice_release(session, protocol, error);
+    }
+    if (*error)
+        return false;
+    g_autoptr(json_t) members = feed_survey_choose(survey, &options);
+    if (members)
+        return choice_make(session, protocol, members, error) &&
+               choice_release(session, protocol, error);
+    waiting->survey = g_steal_pointer(&survey);
+    return true;
+}
+
+/* ---- Routes ---- */
+
+static bool any_wait(const struct waiting *waiting)
+{
+    for (enum feed_protocol protocol = 0; protocol < FEED_PROTOCOLS; protocol++)
+        if (waiting[protocol].totals.count)
+            return true;
+    return false;
+}
+
+bool exchange_change_settings(struct session *session, json_t *patch, GError **error)
+{
+    const struct waiting *waiting = session_waiting(session, error);
+    if (!waiting)
+        return false;
+    bool reviews =
+        any_wait(waiting) && (json_object_get(patch, "feed") || json_object_get(patch, "unit"));
+    if ((reviews && !session_require_stored(session, error)) ||
+        !session_change_settings(session, patch, error))
+        return false;
+    for (enum feed_protocol protocol = 0; reviews && protocol < FEED_PROTOCOLS; protocol++)
+        if (waiting[protocol].totals.count && !choice_review(session, protocol, error))
+            return false;
+    return true;
+}
+
+static json_t *waiting_to_json(const struct session *session, const struct waiting *waiting)
+{
+    struct feed_options options = choice_options(session);
+    return JSON_OBJECT_OF({"messages", json_integer(waiting->totals.count)},
+                          {"bytes", json_integer(waiting->totals.bytes)},
+                          {"fields", feed_survey_to_json(waiting->survey, &options)});
+}
+
+bool get_waiting(struct call *call, GError **error)
+{
+    struct session *session = call->session;
+    const struct waiting *waiting = session_waiting(session, error);
+    if (!waiting || (any_wait(waiting) && !session_require_stored(session, error)))
+        return false;
+    g_autoptr(json_t) reply = json_object();
+    for (enum feed_protocol protocol = 0; protocol < FEED_PROTOCOLS; protocol++) {
+        const struct waiting *own = &waiting[protocol];
+        if (own->totals.count && !own->survey && !choice_review(session, protocol, error))
+            return false;
+        if (own->totals.count)
+            json_object_set_new(reply, feed_protocol_name(protocol), waiting_to_json(session, own));
+    }
+    call->json = g_steal_pointer(&reply);
+    return true;
+}
+
+bool delete_waiting(struct call *call, GError **error)
+{
+    const struct waiting *waiting = session_waiting(call->session, error);
+    for (enum feed_protocol protocol = 0; waiting && protocol < FEED_PROTOCOLS; protocol++) {
+        if (!waiting[protocol].totals.count)
+            continue;
+        session_note(call->session, "messages_discarded", "%s: %" PRId64 " had waited",
+                     feed_protocol_name(protocol), waiting[protocol].totals.count);
+        waiting_drop_all(call->session, protocol);
+    }
+    call->status = 204;
+    return waiting;
+}

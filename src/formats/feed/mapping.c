@@ -1,0 +1,116 @@
+#include "mapping.h"
+
+#include "../text/text.h"
+
+static const struct {
+    const char *name, *labels[LABEL_COUNT], *members[7];
+} protocols[FEED_PROTOCOLS] = {
+    [FEED_INFLUX] = {"influx", {"measurement", "field"}, {"measurement", "field", "node_tag"}},
+    [FEED_SENML] = {"senml", {NULL, "name", "unit"}, {"name", "unit"}},
+    [FEED_WEBHOOK] = {"webhook",
+                      {NULL, "field"},
+                      {"field", "preset", "node", "value", "time", "id"}},
+};
+
+const char *feed_protocol_name(enum feed_protocol protocol)
+{
+    return protocols[protocol].name;
+}
+
+const char *mapping_member(enum feed_protocol protocol, enum label label)
+{
+    return protocols[protocol].labels[label];
+}
+
+const char *mapping_get(const json_t *mapping, enum feed_protocol protocol, const char *member)
+{
+    const json_t *part = json_object_get(mapping, protocols[protocol].name);
+    return member ? json_string_value(json_object_get(part, member)) : NULL;
+}
+
+struct field mapping_wanted(const json_t *mapping, enum feed_protocol protocol)
+{
+    struct field wanted = {0};
+    for (enum label label = 0; label < LABEL_COUNT; label++)
+        wanted.labels[label] = mapping_get(mapping, protocol, mapping_member(protocol, label));
+    return wanted;
+}
+
+bool field_agrees(const struct field *field, const struct field *wanted)
+{
+    for (enum label label = 0; label < LABEL_COUNT; label++)
+        if (wanted->labels[label] && field->labels[label] &&
+            !g_str_equal(wanted->labels[label], field->labels[label]))
+            return false;
+    return true;
+}
+
+bool feed_is_open(enum feed_protocol protocol, const json_t *mapping)
+{
+    for (enum label label = 0; label < LABEL_COUNT; label++) {
+        const char *member = mapping_member(protocol, label);
+        if (member && !mapping_get(mapping, protocol, member))
+            return !mapping_get(mapping, protocol, "value");
+    }
+    return false;
+}
+
+static bool check_strings(const char *where, const json_t *object, const char *const *known,
+                          GError **error)
+{
+    if (!json_is_object(object))
+        return fail(error, SONDE_ERROR_INVALID, "feed.%s must be an object", where);
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)object, name, value)
+    {
+        if (known && !g_strv_contains(known, name)) {
+            g_autofree char *list = g_strjoinv(", ", (char **)known);
+            return fail(error, SONDE_ERROR_INVALID, "feed.%s.%s is not one of %s", where,
+                        EXCERPT(name), list);
+        }
+        if (!json_is_string(value))
+            return fail(error, SONDE_ERROR_INVALID, "feed.%s.%s must be a string", where,
+                        EXCERPT(name));
+    }
+    return true;
+}
+
+static bool check_webhook(const json_t *mapping, GError **error)
+{
+    static const char *const pointers[] = {"node", "value", "time", "id"};
+    const char *preset = json_string_value(json_object_get(mapping, "preset"));
+    if (preset && !g_str_equal(preset, "ttn") && !g_str_equal(preset, "chirpstack"))
+        return fail(error, SONDE_ERROR_INVALID, "feed.webhook.preset must be ttn or chirpstack");
+    for (size_t i = 0; i < G_N_ELEMENTS(pointers); i++) {
+        const char *pointer = json_string_value(json_object_get(mapping, pointers[i]));
+        if (pointer && (*pointer != '/' || strlen(pointer) > 256))
+            return fail(
+                error, SONDE_ERROR_INVALID,
+                "feed.webhook.%s must be a JSON pointer such as /data/%s, of up to 256 bytes",
+                pointers[i], pointers[i]);
+    }
+    return true;
+}
+
+bool feed_check(const json_t *mapping, GError **error)
+{
+    if (mapping && !json_is_object(mapping))
+        return fail(error, SONDE_ERROR_INVALID, "feed must be an object");
+    const char *name = NULL;
+    const json_t *part = NULL;
+    json_object_foreach((json_t *)mapping, name, part)
+    {
+        int protocol = 0;
+        while (protocol < FEED_PROTOCOLS && !g_str_equal(protocols[protocol].name, name))
+            protocol++;
+        bool aliases = protocol == FEED_PROTOCOLS;
+        if (aliases && !g_str_equal(name, "aliases"))
+            return fail(error, SONDE_ERROR_INVALID,
+                        "feed.%s is not one of influx, senml, webhook, aliases", EXCERPT(name));
+        if (!check_strings(name, part, aliases ? NULL : protocols[protocol].members, error) ||
+            (protocol == FEED_WEBHOOK && !check_webhook(part, error)))
+            return false;
+    }
+    return true;
+}

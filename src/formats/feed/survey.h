@@ -1,0 +1,6 @@
+#pragma once
+
+#include "mapping.h"
+
+/* Notes a field and its latest value. Copies the labels. */
+void survey_add(struct feed_survey *survey, const struct field *field, double value);
