@@ -13,12 +13,6 @@ static learner *const learners[LEARN_METHOD_COUNT] = {
     learn_heat, learn_palm, learn_accelerated, learn_logarithm, learn_smooth, learn_templates,
 };
 
-bool monitor_report(const struct monitor *monitor, double share, GError **error)
-{
-    return !monitor || !monitor->report || monitor->report(monitor->data, share) ||
-           fail(error, SONDE_ERROR_CANCELLED, "the work was cancelled");
-}
-
 void learned_free(struct learned *learned)
 {
     if (!learned)
