@@ -31,6 +31,6 @@ def daemon(start_daemon):
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=10, help="how often to kill the loaded daemon")
-    parser.addoption("--soak", type=float, default=8, help="seconds of steady load")
+    parser.addoption("--soak", type=int, default=36, help="rounds of steady use")
     parser.addoption("--requests", type=int, default=25, help="generated for each operation")
     parser.addoption("--seed", type=int, default=1, help="of the fault tests")

@@ -128,6 +128,13 @@ static void commit_group(struct db *db, const GQueue *group)
         transact(db, link, link->next, &((struct waiting_write *)link->data)->error);
 }
 
+static int64_t cache_bytes(struct db *db)
+{
+    int bytes = 0, unused = 0;
+    sqlite3_db_status(db->handle, SQLITE_DBSTATUS_CACHE_USED, &bytes, &unused, false);
+    return bytes;
+}
+
 /* Called and returns with the lock held. */
 static void lead(struct store *store)
 {
@@ -146,6 +153,7 @@ static void lead(struct store *store)
         g_cond_signal(&((struct waiting_write *)store->waiting.head->data)->wake);
     struct store_statistics *statistics = &store->statistics;
     statistics->commits++;
+    statistics->cache_bytes = cache_bytes(store->writer);
     statistics->commit_seconds += seconds;
     statistics->writes += group.length;
     statistics->failing = false;
@@ -210,6 +218,8 @@ struct store_statistics store_statistics(struct store *store)
 {
     g_mutex_lock(&store->lock);
     struct store_statistics statistics = store->statistics;
+    for (unsigned i = 0; i < store->idle_readers->len; i++)
+        statistics.cache_bytes += cache_bytes(store->idle_readers->pdata[i]);
     g_mutex_unlock(&store->lock);
     return statistics;
 }

@@ -1,55 +1,71 @@
 """Memory, files and threads stay flat under steady use. `--soak 600` is the long form."""
 
 import os
-import time
-from statistics import median
+import re
+from collections import namedtuple
+from statistics import mode
 
 import pytest
 
-from support.load import Load, query
-from support.network import create
+from support.load import query
+from support.network import create, reading
 
-SESSIONS = ["a", "b", "c", "d"]
 READS = ["", "/estimate", "/next", "/readings?limit=50", "/snapshots", "/gateways", "/absent"]
+HISTORY, EXCHANGES, WARM_UP = 5000, 40, 10
+# The allocators' caches would count as memory in use.
+EXACT_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "G_SLICE": "always-malloc"}
+Usage = namedtuple("Usage", "store models rest files threads")
 
 
-def usage(pid):
-    """MiB of heap, open files and threads."""
-    with open(f"/proc/{pid}/status") as status:
-        heap = next(int(line.split()[1]) / 1024 for line in status if line.startswith("RssAnon"))
-    return heap, len(os.listdir(f"/proc/{pid}/fd")), len(os.listdir(f"/proc/{pid}/task"))
+def usage(daemon):
+    """Bytes of SQLite's pages, of the models and of the rest of the heap; files and threads."""
+    metrics = dict(re.findall(r"(?m)^sonde_(\w+) (\S+)$", daemon.get("/metrics")))
+    heap, store, models = (float(metrics[f"{x}_bytes"]) for x in ("heap", "store_cache", "loaded"))
+    files, threads = (len(os.listdir(f"/proc/{daemon.process.pid}/{x}")) for x in ("fd", "task"))
+    return Usage(store, models, heap - store - models, files, threads)
+
+
+def one_round(daemon, path, number):
+    client = daemon.client(checked=False)
+    for k in range(EXCHANGES):
+        next_reading = reading(HISTORY + number * EXCHANGES + k)
+        client.post(f"{path}/readings?gateway=g{k % 4}&next=1", next_reading)
+        client.request("GET", path + READS[k % len(READS)])
+    for _ in range(5):
+        client.post(f"{path}/readings", "{", status=400)
+    passing = create(client, "passing", readings=40)
+    archive = client.request("GET", f"{passing}/archive").body
+    client.delete(passing)
+    client.put(f"{passing}/archive", archive)
+    client.delete(passing)
+    client.close()
 
 
 @pytest.mark.unsanitized
-def test_memory_is_flat(daemon, request):
-    seconds = request.config.getoption("--soak")
-    paths = [create(daemon, name, readings=5000, clock="wall") for name in SESSIONS]
-    samples, deadline = [], time.monotonic() + seconds
-    with Load(lambda: daemon.client(checked=False), SESSIONS, retry=False, first=5000) as load:
-        while time.monotonic() < deadline:
-            client = daemon.client(checked=False)
-            for read in READS:
-                client.request("GET", paths[len(samples) % len(paths)] + read)
-            client.get("/metrics")
-            client.post(f"{paths[0]}/readings", "{", status=400)
-            passing = create(client, "passing", readings=40)
-            archive = client.request("GET", f"{passing}/archive").body
-            client.delete(passing)
-            client.put(f"{passing}/archive", archive)
-            client.delete(passing)
-            client.close()
-            load.wait_for(20)
-            samples.append(usage(daemon.process.pid))
+def test_memory_is_flat(start_daemon, request):
+    """It counts the bytes in use, which show a small leak that the resident size hides."""
+    daemon = start_daemon(env=EXACT_HEAP)
+    path = create(daemon, readings=HISTORY)
+    samples = []
+    for number in range(WARM_UP + request.config.getoption("--soak")):
+        one_round(daemon, path, number)
+        samples.append(usage(daemon))
 
-    quarter = len(samples) // 4
-    early, late = (
-        [median(x) for x in zip(*part, strict=True)]
-        for part in (samples[quarter : 2 * quarter], samples[-quarter:])
+    # Now and then a read connection opens, and stays. Compare samples that have the same ones.
+    assert samples[-1].files - samples[WARM_UP].files <= 4
+    files = mode(sample.files for sample in samples[WARM_UP:])
+    steady = [sample for sample in samples[WARM_UP:] if sample.files == files]
+    part = len(steady) // 4
+    early, late = (  # the least of several, since work in the background comes and goes
+        Usage(*map(min, zip(*some, strict=True))) for some in (steady[:part], steady[-part:])
     )
-    print(f"{len(load.acknowledged)} readings; MiB, files, threads: {early} then {late}")
-    print("MiB by tenths:", [round(sample[0]) for sample in samples[:: len(samples) // 10 or 1]])
-    # SQLite's page caches fill in the first minutes, and refits move the heap by about 10 MiB.
-    assert late[0] - early[0] < (15 if seconds >= 240 else 40)
-    assert late[1] - early[1] < 20
-    assert late[2] - early[2] < 8
+    exchanges = (len(steady) - part) * EXCHANGES
+    print(f"{early}, and {exchanges} exchanges later {late}")
+    # A connection prepares its statements on first use. No block from malloc is under 32 bytes.
+    assert late.rest - early.rest < 32_000 + 16 * exchanges
+    assert late.models < 1.02 * early.models
+    assert late.threads == early.threads
+    # Each of SQLite's connections may cache the whole file, up to its limit.
+    stored = sum(file.stat().st_size for file in daemon.folder.glob("sonde.db*"))
+    assert late.store < min(2 * stored, 32 << 20)
     assert query(daemon.db, "PRAGMA quick_check") == [("ok",)]

@@ -40,6 +40,7 @@ bool store_end_read(struct db *db, GError **error); /* false if a statement fail
 struct store_statistics {
     uint64_t commits, writes, failed_writes; /* writes / commits is the size of a group */
     double commit_seconds;                   /* in all */
+    int64_t cache_bytes;                     /* pages held in memory */
     bool failing;                            /* the last commit found the disk full or faulty */
 };
 struct store_statistics store_statistics(struct store *store);

@@ -4,6 +4,7 @@
 
 #include "sonde/session/session.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -62,6 +63,8 @@ static void add_store(struct exposition *page, struct store *store)
     sample(page, "store_failing", counts.failing, "1 while the disk is full or faulty.");
     sample(page, "store_size_bytes", file_size(path, "") + file_size(path, "-wal"),
            "The database and its log.");
+    sample(page, "store_cache_bytes", (double)counts.cache_bytes,
+           "Pages of the database in the heap.");
     struct statvfs disk;
     if (statvfs(path, &disk) != 0)
         return;
@@ -80,6 +83,8 @@ static void add_runtime(struct exposition *page, const struct admin *admin)
     sample(page, "loaded_bytes", (double)counts.loaded_bytes, "Memory of the loaded sessions.");
     sample(page, "memory_budget_bytes", (double)counts.memory_budget,
            "Memory beyond which idle sessions unload.");
+    struct mallinfo2 heap = mallinfo2();
+    sample(page, "heap_bytes", (double)(heap.uordblks + heap.hblkhd), "Memory allocated, in all.");
     sample(page, "refits_total", (double)counts.refits, "Refits of a model.");
     sample(page, "unloads_total", (double)counts.unloads, "Sessions unloaded to save memory.");
     add_label(page, "version", SONDE_VERSION);
