@@ -152,7 +152,7 @@ int main(int argc, char **argv)
     g_test_add_func("/planted/heat", heat_finds_the_scale_and_the_sources);
     g_test_add_func("/planted/palm", palm_descends_and_acceleration_gets_there_sooner);
     g_test_add_func("/planted/cancel", every_iterative_method_can_be_cancelled);
-    g_test_add_func("/planted/honest", probabilities_are_honest);
+    g_test_add_func("/simulation/planted/honest", probabilities_are_honest);
     g_test_add_func("/planted/large", sources_are_found_on_a_large_graph);
     return g_test_run();
 }
