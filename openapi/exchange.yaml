@@ -185,7 +185,7 @@ paths:
                               type: object
                               description: "What to put in this protocol's part of `feed` to choose it."
                               additionalProperties: {type: string}
-                            value: {type: number, description: Its latest.}
+                            value: {type: [number, "null"], description: Its latest; null if that failed.}
                   senml: *waiting
                   webhook: *waiting
     delete:

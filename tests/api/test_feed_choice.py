@@ -1,5 +1,6 @@
 """Messages wait, and lose nothing by it, until it is clear which field is the quantity."""
 
+import contextlib
 import sqlite3
 
 import pytest
@@ -41,6 +42,13 @@ def rows(daemon, session=SESSION):
 
 def values(daemon):
     return [row["value"] for row in rows(daemon)]
+
+
+def edit_stopped(daemon, statement, *parameters):
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.db)) as database, database:
+        database.execute(statement, parameters)
+    daemon.start()
 
 
 def test_choosing_afterwards_stores_what_choosing_first_would_have(fed):
@@ -138,6 +146,14 @@ def test_a_long_wait_is_released_in_several_commits(fed):
     assert query(fed.db, "SELECT count(*) FROM messages") == [(0,)]
 
 
+def test_a_release_that_a_crash_cut_short_goes_on_with_the_next_message(fed):
+    fed.post(HOOK, uplink(0, a=1, b=None))
+    assert [field["value"] for field in fed.get(WAITING)["webhook"]["fields"]] == [1, None]
+    edit_stopped(fed, "UPDATE sessions SET settings = ?", '{"feed": {"webhook": {"field": "a"}}}')
+    assert fed.post(HOOK, uplink(1, a=1.1))["accepted"] == 1
+    assert (values(fed), fed.get(WAITING)) == ([1, 1.1], {})
+
+
 def test_waiting_messages_travel_in_an_archive_and_can_be_discarded(fed):
     fed.post(HOOK, uplink(0, a=1))
     fed.put("/v1/sessions/copy/archive", fed.request("GET", f"{SESSION}/archive").body)
@@ -149,17 +165,13 @@ def test_waiting_messages_travel_in_an_archive_and_can_be_discarded(fed):
 def test_beyond_the_count_a_webhook_is_rejected_and_a_writer_told_to_retry(fed):
     fed.post(HOOK, uplink(0, a=1))
     fed.post(WRITE, "air,node=n1 a=1", "text/plain")
-    fed.stop()
-    database = sqlite3.connect(fed.db)
-    with database:
-        database.execute(
-            "WITH RECURSIVE k(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM k WHERE n < ?)"
-            " INSERT INTO messages SELECT session, protocol, n, received, time, gateway,"
-            " precision, body FROM k, messages",
-            [MOST_MESSAGES - 1],
-        )
-    database.close()
-    fed.start()
+    edit_stopped(
+        fed,
+        "WITH RECURSIVE k(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM k WHERE n < ?)"
+        " INSERT INTO messages SELECT session, protocol, n, received, time, gateway,"
+        " precision, body FROM k, messages",
+        MOST_MESSAGES - 1,
+    )
     assert fed.post(HOOK, uplink(1, a=1))["waiting"] == 1
     assert "not kept, as at most 20000" in fed.post(HOOK, uplink(2, a=1))["rejected"][0]["reason"]
     fed.post(WRITE, "air,node=n1 a=1", "text/plain", status=204)

@@ -182,7 +182,7 @@ static enum likelihood judge(const struct clues *clues, double value, const char
 {
     g_autoptr(GPtrArray) words = split_words(clues->subject);
     /* A `t` of a billion is a time. */
-    const struct kind *kind = fabs(value) < 1e8 ? kind_of(words) : NULL;
+    const struct kind *kind = fabs(value) >= 1e8 ? NULL : kind_of(words);
     g_autofree char *ours = spell_unit(our_unit), *stated = spell_unit(clues->unit);
     g_autofree char *named = spell_unit(clues->subject);
     /* Home Assistant names a measurement by its unit. */

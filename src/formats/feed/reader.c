@@ -80,11 +80,9 @@ bool feed_offer(struct feed_reader *reader, const struct raw_reading *item,
         return true;
     }
     batch->ignored++;
-    if (!item->fault && !isnan(item->value)) {
-        batch->passed++;
-        if (!batch->mapped)
-            survey_add(reader->survey, field, item->value);
-    }
+    batch->passed += !item->fault && !isnan(item->value);
+    if (!item->fault && !batch->mapped) /* a field whose measurement failed is still a rival */
+        survey_add(reader->survey, field, item->value);
     return false;
 }
 

@@ -195,9 +195,9 @@ json_t *feed_survey_to_json(const struct feed_survey *survey, const struct feed_
     json_t *list = json_array();
     for (unsigned i = 0; i < candidates->len; i++) {
         const struct sighting *sighting = g_array_index(candidates, struct candidate, i).sighting;
-        json_array_append_new(list, json_pack("{so sf}", "mapping",
+        json_array_append_new(list, json_pack("{so so?}", "mapping",
                                               members_of(&sighting->field, survey->protocol, NULL),
-                                              "value", sighting->value));
+                                              "value", json_real(sighting->value)));
     }
     return list;
 }

@@ -2,5 +2,5 @@
 
 #include "mapping.h"
 
-/* Notes a field and its latest value. Copies the labels. */
+/* Notes a field and its latest value, which may be NAN. Copies the labels. */
 void survey_add(struct feed_survey *survey, const struct field *field, double value);

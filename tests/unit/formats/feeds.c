@@ -313,6 +313,8 @@ static void choosing_among_fields(void)
          "a=3@* {'field':'all.temperature.1'}", .unit = "C"},
         {DECODED("'battery':92"), "unread: *set feed.webhook.field; seen: 'battery'"},
         {DECODED("'BatV':3.1"), "unread: *", .unit = "V"},
+        {DECODED("'temperature':null,'humidity':60"), "unread: *'temperature', 'humidity'"},
+        {DECODED("'temperature':null,'humidity':60"), "a=failed@* {*}", .unit = "°C"},
         {DECODED("'foo':1"), "unread: *"},
         {DECODED("'t':1700000000"), "unread: *"},
         {DECODED("'temperature':21,'foo':1"), "unread: *"},
