@@ -83,12 +83,14 @@ void connection_notify(void *data, struct MHD_Connection *transport, void **slot
         connection->link.data = connection;
         connection->fd =
             MHD_get_connection_info(transport, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        connection->certificate = tls_begin(server, transport);
         g_queue_push_tail_link(&server->connections, &connection->link);
         connection_await_request(server, connection);
     } else {
         if (connection->linger)
             linger(&server->lingering, connection->fd);
         g_queue_unlink(&server->connections, &connection->link);
+        certificate_unref(connection->certificate);
         g_free(connection);
     }
     server->connection_count = (int)server->connections.length;

@@ -37,7 +37,8 @@ struct lingering {
 
 struct http_server {
     struct http_options options; /* with defaults filled in, and without its strings */
-    char *url, *spool_directory, *tls_certificate, *tls_key;
+    char *url, *spool_directory;
+    char *tls_certificate, *tls_key; /* the files, or NULL */
     int listener;
     bool loopback;
     GPtrArray *endpoints;
@@ -56,7 +57,8 @@ struct http_server {
 
     GMutex lock; /* guards the rest */
     GCond changed;
-    GQueue ready; /* suspended requests that can go on */
+    struct certificate *certificate; /* for new connections */
+    GQueue ready;                    /* suspended requests that can go on */
     atomic_bool draining;
     bool quiet, stopping;
     int in_flight; /* requests given to a handler whose replies have not left */
@@ -69,6 +71,7 @@ struct connection {
     int fd;
     gint64 deadline; /* by which the client must have sent its request; 0 once it has */
     bool streaming, linger;
+    struct certificate *certificate;
 };
 
 struct pair {
@@ -111,6 +114,12 @@ void server_run_job(void *job, void *unused); /* the function of their pool */
 
 /* listener.c */
 bool listener_open(struct http_server *server, const char *address, GError **error);
+
+/* tls.c */
+extern const struct MHD_OptionItem tls_options[];
+/* Gives a new connection the present certificate, and returns a reference; NULL without TLS. */
+struct certificate *tls_begin(struct http_server *server, struct MHD_Connection *transport);
+void certificate_unref(struct certificate *certificate); /* accepts NULL */
 
 /* connections.c */
 void connection_notify(void *server, struct MHD_Connection *transport, void **slot,

@@ -85,9 +85,9 @@ static bool read_tls_files(struct http_server *server, const struct http_options
 {
     if (!options->tls_certificate != !options->tls_key)
         return fail(error, SONDE_ERROR_INVALID, "TLS needs both a certificate and a key");
-    return !options->tls_key ||
-           (g_file_get_contents(options->tls_certificate, &server->tls_certificate, NULL, error) &&
-            g_file_get_contents(options->tls_key, &server->tls_key, NULL, error));
+    server->tls_certificate = g_strdup(options->tls_certificate);
+    server->tls_key = g_strdup(options->tls_key);
+    return !server->tls_key || http_server_read_certificate(server, error);
 }
 
 struct http_server *http_server_new(const struct http_options *options, GError **error)
@@ -125,12 +125,7 @@ static size_t keep_escapes(G_GNUC_UNUSED void *unused, G_GNUC_UNUSED struct MHD_
 bool http_server_start(struct http_server *server, GError **error)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    struct MHD_OptionItem tls[] = {
-        {server->tls_key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, server->tls_key},
-        {MHD_OPTION_HTTPS_MEM_CERT, 0, server->tls_certificate},
-        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
-        {MHD_OPTION_END},
-    };
+    static const struct MHD_OptionItem plain[] = {{MHD_OPTION_END}};
     /* clang-format off */
     server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (server->tls_key ? MHD_USE_TLS : 0), 0,
@@ -142,13 +137,11 @@ bool http_server_start(struct http_server *server, GError **error)
         MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
         MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL,
         MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
-        MHD_OPTION_ARRAY, tls,
+        MHD_OPTION_ARRAY, server->tls_key ? tls_options : plain,
         MHD_OPTION_END);
     /* clang-format on */
     if (!server->daemon)
-        return fail(error, SONDE_ERROR_INVALID, "%s",
-                    server->tls_key ? "the TLS certificate and key are not a matching pair in PEM"
-                                    : "the HTTP server cannot start");
+        return fail(error, SONDE_ERROR_INVALID, "the HTTP server cannot start");
 
     int events = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     server->watched[0] = (struct pollfd){events, POLLIN};
@@ -220,5 +213,6 @@ void http_server_free(struct http_server *server)
     g_free(server->spool_directory);
     g_free(server->tls_certificate);
     g_free(server->tls_key);
+    certificate_unref(server->certificate);
     g_free(server);
 }

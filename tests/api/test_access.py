@@ -1,14 +1,16 @@
 """Tokens, roles, TLS and rate limits."""
 
 import base64
+import contextlib
 import re
+import signal
 import ssl
 import stat
 import subprocess
 
 import pytest
 
-from support.daemon import sonde
+from support.daemon import sonde, wait_until
 from support.network import create, reading
 
 SESSION = "/v1/sessions/{id}"
@@ -216,3 +218,31 @@ def test_tls(start_daemon, tmp_path):
     other_key = make_certificate(tmp_path, "other")[1]
     assert "both a certificate and a key" in sonde(*serve, status=1).stderr
     assert "matching pair" in sonde(*serve, "--tls-key", other_key, status=1).stderr
+
+
+def test_a_renewed_certificate_is_taken_up_on_sighup(start_daemon, tmp_path):
+    certificate, key = make_certificate(tmp_path, "own")
+    renewed, renewed_key = make_certificate(tmp_path, "renewed")
+    old, new = (ssl.PEM_cert_to_DER_cert(file.read_text()) for file in (certificate, renewed))
+    trust = ssl.create_default_context(cadata=old + new)
+    daemon = start_daemon("--tls-cert", certificate, "--tls-key", key, tls=trust)
+
+    def served_after(event):
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: f"event={event}" in daemon.log)
+        with contextlib.closing(daemon.client()) as client:
+            client.get("/healthz")
+            return client.connection.sock.getpeercert(True)
+
+    renewed.replace(certificate)
+    assert served_after("certificate_kept") == old
+    renewed_key.replace(key)
+    assert served_after("certificate_reloaded") == new
+    daemon.get("/healthz")
+    assert daemon.connection.sock.getpeercert(True) == old
+
+
+def test_sighup_without_tls_does_no_harm(daemon):
+    daemon.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: "event=nothing_to_reload" in daemon.log)
+    daemon.get("/healthz")

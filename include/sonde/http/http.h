@@ -160,6 +160,8 @@ struct http_server *http_server_new(const struct http_options *options, GError *
 void http_server_add_routes(struct http_server *server, const struct http_route *routes,
                             void *context);
 bool http_server_start(struct http_server *server, GError **error);
+/* Reads the TLS files again, for new connections. On failure the certificate stays as it was. */
+bool http_server_read_certificate(struct http_server *server, GError **error);
 const char *http_server_url(const struct http_server *server); /* with the port that was bound */
 bool http_server_is_loopback(const struct http_server *server);
 bool http_server_is_responsive(struct http_server *server); /* its thread turned just now */

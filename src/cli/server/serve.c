@@ -98,6 +98,24 @@ static gboolean quit(void *loop)
     return G_SOURCE_CONTINUE;
 }
 
+struct renewal {
+    const struct config *config;
+    struct admin *daemon;
+};
+
+static gboolean renew_certificate(void *data)
+{
+    const struct renewal *renewal = data;
+    g_autoptr(GError) error = NULL;
+    if (!renewal->config->tls_key)
+        log_info("nothing_to_reload");
+    else if (http_server_read_certificate(renewal->daemon->server, &error))
+        log_info("certificate_reloaded", "file", renewal->config->tls_cert);
+    else
+        log_error("certificate_kept", "error", error->message);
+    return G_SOURCE_CONTINUE;
+}
+
 static gboolean reassure_watchdog(void *server)
 {
     if (http_server_is_responsive(server))
@@ -130,11 +148,12 @@ int serve(const struct config *config, const struct companion *companion)
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
     g_unix_signal_add(SIGTERM, quit, loop);
     g_unix_signal_add(SIGINT, quit, loop);
+    struct admin daemon = {0};
+    g_unix_signal_add(SIGHUP, renew_certificate, &(struct renewal){config, &daemon});
     (void)signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then a failed write like any other */
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Keyring) keyring = keyring_open(config->tokens, &error);
-    struct admin daemon = {0};
     if (!keyring || !start(&daemon, config, keyring, &error)) {
         stop(&daemon);
         cli_report(error);
