@@ -1,6 +1,8 @@
 """Backups, archives of one session, and the thinning of snapshots."""
 
 import contextlib
+import fcntl
+import os
 import sqlite3
 import stat
 import time
@@ -89,6 +91,26 @@ def test_backups_rotate_and_overwrite_nothing(daemon, tmp_path):
     assert set(map(str, folder.iterdir())) == kept | {str(folder / "sonde-precious.db")}
     assert "exists" in sonde("backup", daemon.db, "--db", daemon.db, status=1).stderr
     assert "No such file" in sonde("backup", folder, "--db", tmp_path / "no", status=1).stderr
+
+
+def test_a_backup_removes_the_drafts_of_killed_ones(daemon, tmp_path):
+    (folder := tmp_path / "backups").mkdir()
+    dated = "sonde-20270102T030000.000000Z.db"
+    dead = [f"{dated}.draft-Ab12Cd", f"{dated}.tokens.draft-Ab12Cd", "named.db.draft-Ab12Cd"]
+    others = ["export.csv.draft-Ab12Cd", "sonde.db.draft-Ab12Cd"]
+    for name in dead + others:
+        (folder / name).touch()
+
+    def drafts_after_backup(target):
+        sonde("backup", target, "--db", daemon.db)
+        return {file.name for file in folder.glob("*.draft-*")}
+
+    running = os.open(folder, os.O_RDONLY)
+    fcntl.flock(running, fcntl.LOCK_SH)  # as a backup under way does
+    assert drafts_after_backup(folder) == {*dead, *others}
+    os.close(running)
+    assert drafts_after_backup(folder) == {dead[2], *others}
+    assert drafts_after_backup(folder / "named.db") == {*others}
 
 
 def rows_of(database, name):

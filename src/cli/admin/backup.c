@@ -5,9 +5,11 @@
 #include "sonde/cli/config.h"
 #include "sonde/store/archive.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
+#include <sys/file.h>
 
-#define DATED_NAME "^sonde-\\d{8}T\\d{6}\\.\\d{6}Z\\.db$"
+#define DATED_NAME "sonde-\\d{8}T\\d{6}\\.\\d{6}Z\\.db"
 
 /* To the microsecond, so that names differ and sort by age. */
 static char *dated(const char *before, const char *after)
@@ -40,7 +42,7 @@ static bool remove_old(const char *directory, const char *latest, int kept, GErr
     g_autoptr(GDir) files = g_dir_open(directory, 0, error);
     g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; files && (name = g_dir_read_name(files));)
-        if (g_regex_match_simple(DATED_NAME, name, 0, 0) && !g_str_has_suffix(latest, name))
+        if (g_regex_match_simple("^" DATED_NAME "$", name, 0, 0) && !g_str_has_suffix(latest, name))
             g_ptr_array_add(others, g_build_filename(directory, name, NULL));
     g_ptr_array_sort(others, newest_first);
     for (guint i = kept - 1; i < others->len; i++) {
@@ -50,6 +52,26 @@ static bool remove_old(const char *directory, const char *latest, int kept, GErr
         g_unlink(tokens);
     }
     return files != NULL;
+}
+
+/* Removes what killed backups have left beside `copy`, unless another is running there. Returns the
+ * descriptor whose lock says that this one is, or -1. */
+static int remove_drafts(const char *copy)
+{
+    g_autofree char *directory = g_path_get_dirname(copy), *base = g_path_get_basename(copy);
+    g_autofree char *own = g_regex_escape_string(base, -1);
+    g_autofree char *draft = g_strdup_printf(
+        "^(%s|" DATED_NAME ")(\\.tokens)?\\" FILE_DRAFT_MARK "\\w{6}(-journal|-wal|-shm)?$", own);
+    int lock = open(directory, O_RDONLY | O_CLOEXEC);
+    if (lock < 0)
+        return -1;
+    g_autoptr(GDir) files =
+        flock(lock, LOCK_EX | LOCK_NB) == 0 ? g_dir_open(directory, 0, NULL) : NULL;
+    for (const char *name; files && (name = g_dir_read_name(files));)
+        if (g_regex_match_simple(draft, name, 0, 0))
+            unlinkat(lock, name, 0);
+    flock(lock, LOCK_SH);
+    return lock;
 }
 
 int backup_command(int argc, char **argv)
@@ -80,8 +102,14 @@ int backup_command(int argc, char **argv)
     g_autofree char *copy = g_build_filename(argv[1], name, NULL);
     g_autofree char *tokens = tokens_beside(copy);
     g_autoptr(GError) error = NULL;
-    if (!store_back_up(config.db, copy, &error) || !copy_tokens(config.tokens, tokens, &error) ||
-        (kept && !remove_old(argv[1], copy, kept, &error))) {
+    /* A copy that exists is refused, and may be a database whose drafts are in use. */
+    int lock = g_file_test(copy, G_FILE_TEST_EXISTS) ? -1 : remove_drafts(copy);
+    bool done = store_back_up(config.db, copy, &error) &&
+                copy_tokens(config.tokens, tokens, &error) &&
+                (!kept || remove_old(argv[1], copy, kept, &error));
+    if (lock >= 0)
+        close(lock);
+    if (!done) {
         cli_report(error);
         return EXIT_FAILED;
     }
