@@ -18,11 +18,16 @@ static void *configure(void *unused)
 
 struct db *db_open(const char *path, int flags)
 {
+    return db_open_through(NULL, path, flags);
+}
+
+struct db *db_open_through(const char *vfs, const char *path, int flags)
+{
     static GOnce configured = G_ONCE_INIT;
     g_once(&configured, configure, NULL);
     struct db *db = g_new0(struct db, 1);
     db->statements = g_array_new(false, false, sizeof(struct prepared));
-    if (db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+    if (db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, vfs)))
         sqlite3_busy_timeout(db->handle, 5000);
     return db;
 }

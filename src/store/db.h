@@ -12,10 +12,12 @@ struct db {
     GArray *statements;
     GError *error;
     struct store *store;
+    bool frees_space; /* set by a write that deletes, which may then spend the disk reserve */
 };
 
 struct db *db_open(const char *path, int flags); /* check its error */
-void db_close(struct db *db);                    /* accepts NULL */
+struct db *db_open_through(const char *vfs, const char *path, int flags);
+void db_close(struct db *db); /* accepts NULL */
 
 /* Moves a sticking failure, if any, to *error. */
 bool db_take_error(struct db *db, GError **error);

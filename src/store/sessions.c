@@ -74,6 +74,7 @@ void db_each_session(struct db *db, const char *name, session_visitor *visit, vo
 
 void db_delete_session(struct db *db, int64_t session)
 {
+    db->frees_space = true;
     db_run(db, "UPDATE sessions SET name = NULL WHERE session = ?", "l", session);
 }
 
@@ -91,6 +92,7 @@ static void purge_some(struct db *db, void *data)
         "(SELECT rowid FROM messages WHERE session = ?1 LIMIT 1024)",
     };
     (void)data;
+    db->frees_space = true;
     int64_t session = db_run(db, find_deleted, "");
     for (size_t i = 0; i < G_N_ELEMENTS(large_tables); i++) {
         db_run(db, large_tables[i], "l", session);

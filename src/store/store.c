@@ -1,6 +1,9 @@
 /* Group commit without a writer thread: a caller that finds the connection free leads, and commits
  * its own write with all that are waiting. A lone write thus costs no change of thread. */
 #include "db.h"
+#include "reserve.h"
+
+#include "sonde/base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +27,8 @@ struct waiting_write {
 struct store {
     char *path;
     int lock_file;
-    struct db *writer; /* the leader's */
+    struct db *writer;      /* the leader's, */
+    struct reserve reserve; /* and this */
 
     GMutex lock; /* guards what follows */
     GQueue waiting;
@@ -60,17 +64,45 @@ static void lengthen_log(const struct store *store)
     close(log);
 }
 
-static bool open_writer(struct store *store, GError **error)
+static void keep_reserve(struct store *store)
 {
-    struct db *db = store->writer = db_open(store->path, SQLITE_OPEN_READWRITE);
+    struct db *db = store->writer;
+    if (reserve_is_whole(&store->reserve))
+        return;
+    reserve_keep(&store->reserve,
+                 db_run(db, "PRAGMA page_count", "") * db_run(db, "PRAGMA page_size", ""));
+    db_take_error(db, NULL);
+}
+
+static bool is_unavailable(const GError *error)
+{
+    return g_error_matches(error, SONDE_ERROR, SONDE_ERROR_UNAVAILABLE);
+}
+
+static bool try_writer(struct store *store, const char *vfs)
+{
+    db_close(store->writer);
+    struct db *db = store->writer = db_open_through(vfs, store->path, SQLITE_OPEN_READWRITE);
     db->store = store;
     schema_check(db, STORE_FORMAT);
     db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                   "PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;"
                   "PRAGMA journal_size_limit = 67108864");
     schema_migrate(db, schema_steps, STORE_FORMAT);
-    if (!db_take_error(db, error))
+    return !is_unavailable(db->error);
+}
+
+/* On a full disk there is no room for the log's index. If the reserve does not make any, the index
+ * is kept in memory, where other processes cannot share it. */
+static bool open_writer(struct store *store, GError **error)
+{
+    if (!try_writer(store, NULL) && !(reserve_spend(&store->reserve) && try_writer(store, NULL)) &&
+        try_writer(store, "unix-excl"))
+        log_warning("database_not_shared", "hint",
+                    "the disk is full; restart once it has room, or 'sonde backup' cannot read it");
+    if (!db_take_error(store->writer, error))
         return false;
+    keep_reserve(store);
     lengthen_log(store);
     return true;
 }
@@ -79,6 +111,7 @@ struct store *store_open(const char *path, GError **error)
 {
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->path = g_canonicalize_filename(path, NULL);
+    store->reserve = reserve_find(store->path);
     store->idle_readers = g_ptr_array_new();
     if (!lock_file(store, error) || !open_writer(store, error)) {
         g_prefix_error(error, "cannot open the database '%s': ", path);
@@ -97,6 +130,7 @@ void store_close(struct store *store)
     db_close(store->writer);
     if (store->lock_file >= 0)
         close(store->lock_file); /* last: closing it drops SQLite's own locks on the file */
+    g_free(store->reserve.path);
     g_free(store->path);
     g_free(store);
 }
@@ -120,12 +154,26 @@ static bool transact(struct db *db, GList *first, const GList *end, GError **err
     return db_take_error(db, error);
 }
 
+static void commit_alone(struct db *db, GList *link)
+{
+    struct waiting_write *waiting = link->data;
+    db->frees_space = false;
+    if (transact(db, link, link->next, &waiting->error) || !db->frees_space ||
+        !is_unavailable(waiting->error))
+        return;
+    /* The log can begin again only once the database has taken all of it. */
+    reserve_spend(&db->store->reserve);
+    sqlite3_wal_checkpoint(db->handle, NULL);
+    g_clear_error(&waiting->error);
+    transact(db, link, link->next, &waiting->error);
+}
+
 static void commit_group(struct db *db, const GQueue *group)
 {
     if (group->length > 1 && transact(db, group->head, NULL, NULL))
         return;
     for (GList *link = group->head; link; link = link->next) /* so that none fails for another */
-        transact(db, link, link->next, &((struct waiting_write *)link->data)->error);
+        commit_alone(db, link);
 }
 
 static int64_t cache_bytes(struct db *db)
@@ -145,6 +193,7 @@ static void lead(struct store *store)
 
     int64_t start = g_get_monotonic_time();
     commit_group(store->writer, &group);
+    keep_reserve(store);
     double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 
     g_mutex_lock(&store->lock);
@@ -160,8 +209,7 @@ static void lead(struct store *store)
     for (GList *link = group.head; link; link = link->next) {
         struct waiting_write *waiting = link->data;
         statistics->failed_writes += waiting->error != NULL;
-        statistics->failing |=
-            g_error_matches(waiting->error, SONDE_ERROR, SONDE_ERROR_UNAVAILABLE);
+        statistics->failing |= is_unavailable(waiting->error);
         waiting->done = true;
         g_cond_signal(&waiting->wake);
     }

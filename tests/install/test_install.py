@@ -62,6 +62,7 @@ def test_the_package_names_its_libraries_and_its_settings(installed):
     assert (control / "conffiles").read_text() == "/etc/sonde/sonde.conf\n"
     service = (installed / "package/lib/systemd/system/sonde.service").read_text()
     assert "ExecStart=/usr/bin/sonde serve --require-tokens\n" in service
+    assert "\nStartLimitIntervalSec=0\n" in service.partition("[Service]")[0]
     assert "SONDE_CONFIG=/etc/sonde/sonde.conf\n" in service
 
 
