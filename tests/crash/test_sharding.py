@@ -107,8 +107,8 @@ def cluster(tmp_path_factory, start_daemon):
 class LineProtocolLoad(Load):
     def post(self, client, gateway, session, batch):
         lines = "\n".join(f"m,node={r['node']} value={r['value']!r} {r['time']}" for r in batch)
-        url = f"/api/v2/write?org=o&bucket={session}&precision=s"
-        return client.request("POST", url, lines, "text/plain")
+        route = "/write?db=" if batch[0]["node"][-1] in "02468" else "/api/v2/write?org=o&bucket="
+        return client.request("POST", f"{route}{session}&precision=s", lines, "text/plain")
 
 
 def test_shards_come_and_go_without_one_failed_request(cluster):
