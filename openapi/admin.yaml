@@ -72,6 +72,13 @@ paths:
       tags: [Operations]
       operationId: getMetrics
       summary: Metrics for Prometheus
+      parameters:
+        - name: estimates
+          in: query
+          description: >-
+            Up to 32 sessions, with commas between, for which to add the estimate at each node.
+            Their models are loaded if need be.
+          schema: {type: string, examples: [farm]}
       responses:
         "200":
           description: The text exposition format, version 0.0.4.

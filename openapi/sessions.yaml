@@ -278,9 +278,7 @@ components:
             required: [kind, detail]
             additionalProperties: false
             properties:
-              kind:
-                enum: [silent, dead_nodes, stuck_nodes, rejected_input, readings_set_aside,
-                       poor_calibration, refit_failed]
+              kind: {$ref: "#/components/schemas/ProblemKind"}
               detail: {type: string}
         time: {$ref: "#/components/schemas/Time"}
         leases: {type: integer}

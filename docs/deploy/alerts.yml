@@ -1,4 +1,4 @@
-# Example alerts for Prometheus. Set the gateway's silence to suit how often yours report.
+# Example alerts for Prometheus. The daemon has already waited before it opens one of its own.
 groups:
   - name: sonde
     rules:
@@ -9,27 +9,30 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer"
 
+      - alert: SondeRule
+        expr: sonde_alert_open{kind="rule"}
+        labels: {severity: critical}
+        annotations:
+          summary: "The rule {{ $labels.rule }} of {{ $labels.session }} holds"
+
+      - alert: SondeMapOutOfDate
+        expr: sonde_alert_open{kind=~"no_readings|silent|error_above_target"}
+        labels: {severity: critical}
+        annotations:
+          summary: "The map of {{ $labels.session }} cannot be relied on: {{ $labels.kind }}"
+
       - alert: SondeGatewaySilent
-        expr: >
-          time() - sonde_gateway_last_contact_timestamp_seconds > 3600
-          unless on (instance, session) sonde_session_state{state=~"paused|done"}
+        expr: sonde_gateway_silent == 1
+        keep_firing_for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "Gateway {{ $labels.gateway }} of {{ $labels.session }} has been silent for an hour"
+          summary: "Gateway {{ $labels.gateway }} of {{ $labels.session }} is silent"
 
-      - alert: SondeErrorAboveTarget
-        expr: sonde_session_expected_error > 1.2 * sonde_session_target_error
-        for: 30m
+      - alert: SondeProblem
+        expr: sonde_alert_open{kind!~"rule|no_readings|silent|error_above_target|silent_gateways"}
         labels: {severity: warning}
         annotations:
-          summary: "The map of {{ $labels.session }} is less accurate than its target"
-
-      - alert: SondePoorCalibration
-        expr: sonde_session_coverage_ratio < 0.85 and sonde_session_coverage_readings >= 100
-        for: 1h
-        labels: {severity: warning}
-        annotations:
-          summary: "The 95% intervals of {{ $labels.session }} hold under 85% of its readings"
+          summary: "{{ $labels.session }} has a problem: {{ $labels.kind }}"
 
       - alert: SondeDiskFilling
         expr: sonde_disk_free_bytes < 0.1 * sonde_disk_size_bytes

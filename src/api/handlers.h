@@ -11,6 +11,9 @@
 call_handler put_session, get_session, patch_session, delete_session;
 http_handler list_sessions;
 
+/* alerts.c */
+http_handler list_alerts;
+
 /* next.c */
 call_handler get_next, post_next, get_plan;
 /* Adds the members of a reply to `next` to call->json. */

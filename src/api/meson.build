@@ -1,4 +1,5 @@
 library_sources += files(
+  'alerts.c',
   'call.c', 'estimate.c', 'graphs.c', 'history.c', 'ingest.c', 'network.c', 'next.c', 'readings.c',
   'routes.c', 'sessions.c', 'text.c',
 )

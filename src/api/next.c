@@ -1,5 +1,6 @@
 /* What to measure: now, for gateways; or by a plan, for nodes that sleep. */
 #include "handlers.h"
+#include "sonde/session/watch.h"
 
 enum { MAX_WAIT_SECONDS = 300 };
 
@@ -25,9 +26,15 @@ bool answer_next(struct call *call, const struct next_request *request, double w
     if (!session_next(session, request, &reply, error))
         return false;
     double delay = fmax(reply.ask_again - session_now(session), 0);
+    bool parked = false;
     if (reply.assignments->len == 0 && wait > 0) {
         bool time_passes = session_settings(session)->clock == SESSION_CLOCK_WALL;
-        runtime_park(time_passes ? fmin(wait, fmax(delay, 0.01)) : wait);
+        parked = runtime_park(time_passes ? fmin(wait, fmax(delay, 0.01)) : wait);
+    }
+    if (request->lease && !(parked && request->waiting)) {
+        bool sleeps = reply.assignments->len == 0 && reply.state != SESSION_PAUSED;
+        session_expect_gateway(session, request->gateway,
+                               sleeps ? reply.ask_again : session_now(session));
     }
     json_t *members = JSON_OBJECT_OF(
         {"assignments", assignments_to_json(session, reply.assignments)},

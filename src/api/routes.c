@@ -57,6 +57,9 @@ const struct http_route api_routes[] = {
     {"POST", SESSION "/snapshots", HTTP_ADMIN, KIB, API_TASK(TASK_LOADED, post_snapshot, NULL)},
     {"GET", SESSION "/snapshots/{number}", HTTP_VIEWER, 0, API_READ(get_snapshot, "layout")},
 
+    {"GET", "/v1/alerts", HTTP_VIEWER, 0, list_alerts, HTTP_BLOCKING | HTTP_CHECKS_SESSIONS},
+    {"GET", SESSION "/alerts", HTTP_VIEWER, 0, list_alerts, HTTP_BLOCKING},
+
     {"GET", SESSION "/nodes", HTTP_VIEWER, 0, API_VIEW(get_nodes, "node")},
     {"PATCH", SESSION "/nodes", HTTP_ADMIN, 64 * MIB, API_TASK(TASK_LOADED, patch_nodes, NULL)},
     {"GET", SESSION "/gateways", HTTP_VIEWER, 0, API_VIEW(get_gateways, NULL)},

@@ -2,55 +2,20 @@
 #include "handlers.h"
 #include "sonde/api/exchange.h"
 #include "sonde/formats/graph_json.h"
+#include "sonde/session/watch.h"
 
-enum { HOUR = 3600, DAY = 24 * HOUR, LEAST_CALIBRATION_READINGS = 100 };
-static const double least_coverage = 0.85;
-
-static void add_problem(json_t *problems, const char *kind, json_t *detail)
-{
-    json_array_append_new(problems,
-                          JSON_OBJECT_OF({"kind", json_string(kind)}, {"detail", detail}));
-}
-
-/* It wants readings, and has gone an hour, and ten of its usual gaps, without one. */
-static bool is_silent(const struct session_status *session, double wall_time)
-{
-    const struct progress *progress = &session->progress;
-    double usual_gap = (progress->last_received - session->created) / (double)progress->last_key;
-    return session->settings.clock == SESSION_CLOCK_WALL && progress->state <= SESSION_SAMPLING &&
-           wall_time - progress->last_received > fmax(HOUR, 10 * usual_gap);
-}
+enum { HOUR = 3600, DAY = 24 * HOUR };
 
 static json_t *problems_of(const struct session_status *session, double wall_time)
 {
-    const struct progress *progress = &session->progress;
     json_t *problems = json_array();
-    if (is_silent(session, wall_time))
-        add_problem(problems, "silent",
-                    json_sprintf("no reading for %.1f hours",
-                                 (wall_time - progress->last_received) / HOUR));
-    if (progress->dead_nodes)
-        add_problem(problems, "dead_nodes",
-                    json_sprintf("%d of %d nodes not answering", progress->dead_nodes,
-                                 session->node_count));
-    if (progress->stuck_nodes)
-        add_problem(problems, "stuck_nodes",
-                    json_sprintf("%d of %d nodes stuck at one value", progress->stuck_nodes,
-                                 session->node_count));
-    if (wall_time - progress->last_rejected < HOUR)
-        add_problem(problems, "rejected_input", json_string("input was rejected in the last hour"));
-    if (wall_time - progress->last_set_aside < HOUR)
-        add_problem(
-            problems, "readings_set_aside",
-            json_string("a reading was out of range, or had a wrong clock, in the last hour"));
-    if (progress->coverage_count >= LEAST_CALIBRATION_READINGS &&
-        progress->coverage < least_coverage)
-        add_problem(problems, "poor_calibration",
-                    json_sprintf("only %.0f%% of recent readings fell inside their 95%% interval",
-                                 100 * progress->coverage));
-    if (progress->failed_refits)
-        add_problem(problems, "refit_failed",
-                    json_string("the last refit failed, so the fit before it is in use"));
+    for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++) {
+        if (!problem_holds(session, kind, wall_time))
+            continue;
+        g_autofree char *detail = problem_detail(session, kind, wall_time);
+        json_array_append_new(problems, JSON_OBJECT_OF({"kind", json_string(problem_names[kind])},
+                                                       {"detail", json_string(detail)}));
+    }
     return problems;
 }
 
@@ -88,6 +53,7 @@ void list_sessions(struct http_request *request, void *runtime)
     const char *cursor = http_query(request, "cursor"), *last = NULL;
     g_autoptr(GPtrArray) all = runtime_list(runtime);
     json_t *sessions = json_array();
+    double now = runtime_wall_time(runtime);
     bool more = false;
     for (unsigned i = 0; i < all->len && !more; i++) {
         const struct session_status *session = all->pdata[i];
@@ -96,7 +62,8 @@ void list_sessions(struct http_request *request, void *runtime)
             continue;
         more = (gint64)json_array_size(sessions) == limit;
         if (!more) {
-            json_array_append_new(sessions, status_to_json(session, runtime_wall_time(runtime)));
+            struct session_status present = session_status_at(session, now);
+            json_array_append_new(sessions, status_to_json(&present, now));
             last = session->name;
         }
     }

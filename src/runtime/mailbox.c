@@ -4,6 +4,14 @@
 
 _Thread_local struct mailbox *current_mailbox;
 
+struct task *task_new(enum task_needs needs, task_function *run, task_callback *finish, void *data)
+{
+    struct task *task = g_new(struct task, 1);
+    *task = (struct task){
+        .link.data = task, .needs = needs, .run = run, .finish = finish, .data = data};
+    return task;
+}
+
 void task_finish(struct task *task)
 {
     lock_assert_held(NULL);
@@ -11,9 +19,9 @@ void task_finish(struct task *task)
     g_free(task);
 }
 
-static void enqueue(struct task *task)
+void mailbox_post(struct mailbox *mailbox, struct task *task)
 {
-    struct mailbox *mailbox = task->mailbox;
+    task->mailbox = mailbox;
     lock_assert_held(&mailbox->runtime->lock);
     g_queue_push_tail_link(&mailbox->waiting, &task->link);
     if (!mailbox->running) {
@@ -47,16 +55,14 @@ static bool admit(struct runtime *runtime, const char *name, struct task *task, 
     if (task->needs != TASK_EXISTING && task->mailbox->waiting.length >= RUNTIME_MAX_TASKS)
         return fail(error, SONDE_ERROR_UNAVAILABLE, "session '%s' has too many requests waiting",
                     name);
-    enqueue(task);
+    mailbox_post(task->mailbox, task);
     return true;
 }
 
 void runtime_submit(struct runtime *runtime, const char *name, enum task_needs needs,
                     task_function *run, task_callback *finish, void *data)
 {
-    struct task *task = g_new(struct task, 1);
-    *task = (struct task){
-        .link.data = task, .needs = needs, .run = run, .finish = finish, .data = data};
+    struct task *task = task_new(needs, run, finish, data);
     lock_take(&runtime->lock);
     bool admitted = admit(runtime, name, task, &task->error);
     lock_release(&runtime->lock);
@@ -111,7 +117,7 @@ static void unpark(void *data)
     struct task *task = data;
     timer_cancel(&task->timer);
     g_queue_unlink(&task->mailbox->parked, &task->link);
-    enqueue(task);
+    mailbox_post(task->mailbox, task);
 }
 
 bool runtime_park(double seconds)

@@ -16,6 +16,8 @@ struct task {
 
 extern _Thread_local struct mailbox *current_mailbox; /* whose batch this thread is running */
 
+struct task *task_new(enum task_needs needs, task_function *run, task_callback *finish, void *data);
+void mailbox_post(struct mailbox *mailbox, struct task *task); /* with the lock held */
 void task_finish(struct task *task);
 void task_park(struct task *task);
 void mailbox_unpark(struct mailbox *mailbox); /* with the lock held */

@@ -5,19 +5,30 @@
 #include "sonde/runtime/runtime.h"
 #include "sonde/session/batch.h"
 
+struct timer {
+    double due;               /* in steady time; an alarm's, in wall time */
+    void (*fire)(void *data); /* with the lock held, so it only hands work on */
+    void *data;
+    GSequenceIter *place; /* NULL unless it is set */
+};
+
 struct runtime {
     struct runtime_options options;
     struct store *store;
-    GThreadPool *workers, *lent_threads, *jobs;
+    GThreadPool *workers, *lent_threads, *jobs, *listener_threads;
     GThread *timer_thread;
 
     GMutex lock;           /* guards what follows, and the first part of each mailbox */
     GHashTable *mailboxes; /* by name; some only hold a name */
     GSequence *timers;     /* of struct timer, soonest first */
-    GPtrArray *repeating;  /* owns the jobs of runtime_repeat_job() */
-    GQueue loaded;         /* of struct mailbox, least recently used first */
-    int busy;              /* mailboxes that a worker has, or will have */
-    uint64_t revision;     /* of the latest status */
+    GSequence *alarms;     /* likewise, one for each session that will need a review */
+    double alarms_time;    /* the latest by which one was set or looked at */
+    GQueue listeners;      /* for news of alerts */
+    uint64_t alert_mark;
+    GPtrArray *repeating; /* owns the jobs of runtime_repeat_job() */
+    GQueue loaded;        /* of struct mailbox, least recently used first */
+    int busy;             /* mailboxes that a worker has, or will have */
+    uint64_t revision;    /* of the latest status */
     struct runtime_statistics statistics;
     bool stopping;
     GCond timers_changed, idle;
@@ -33,6 +44,9 @@ struct mailbox {
     GList loaded_link;             /* its data is NULL unless it is in the list */
     size_t bytes;
     bool pinned;
+    struct timer alarm;
+    bool in_review;
+    double review_retry; /* seconds; 0 unless the last review failed */
 
     /* Only for the worker that has it. */
     struct session *session;

@@ -1,13 +1,21 @@
 /* A worker's turn at a mailbox: run a batch, commit it, and unload idle sessions if need be. */
 #include "worker.h"
+#include "alarms.h"
 #include "background.h"
+#include "listeners.h"
 #include "mailbox.h"
 #include "registry.h"
 #include "reply_cache.h"
 #include "sonde/base/log.h"
+#include "sonde/session/watch.h"
 
 /* The first reply of a batch waits for the last task, so a batch is cut short after this long. */
 enum { BATCH_MICROSECONDS = 5000 };
+
+static int64_t alert_news(const struct mailbox *mailbox)
+{
+    return mailbox->status ? mailbox->status->progress.watch.alert_news : 0;
+}
 
 /* The one place where a session's changes are stored. */
 static void commit(struct mailbox *mailbox)
@@ -23,14 +31,17 @@ static void commit(struct mailbox *mailbox)
         return;
     }
     bool wakes_waiters = session_committed(session, &mailbox->failure);
+    int64_t news_before = alert_news(mailbox);
     registry_publish(mailbox);
     if (!mailbox->status)
         background_purge(runtime);
-    if (wakes_waiters) {
-        lock_take(&runtime->lock);
+    lock_take(&runtime->lock);
+    alarm_set(mailbox);
+    if (wakes_waiters)
         mailbox_unpark(mailbox);
-        lock_release(&runtime->lock);
-    }
+    if (!mailbox->status || alert_news(mailbox) != news_before)
+        listeners_wake(runtime, session_name(mailbox->session));
+    lock_release(&runtime->lock);
 }
 
 bool runtime_yield(GError **error)
@@ -100,13 +111,8 @@ static struct task *next_task(struct mailbox *mailbox)
     return link ? link->data : NULL;
 }
 
-static struct batch_outcome run_batch(struct mailbox *mailbox)
+static struct batch_outcome end_batch(struct mailbox *mailbox)
 {
-    current_mailbox = mailbox;
-    int64_t deadline = g_get_monotonic_time() + BATCH_MICROSECONDS;
-    for (struct task *task = NULL; (task = next_task(mailbox));)
-        if (!run_task(mailbox, task) || g_get_monotonic_time() >= deadline)
-            break;
     if (!mailbox->failure)
         session_finalise(mailbox->session);
     commit(mailbox);
@@ -116,6 +122,35 @@ static struct batch_outcome run_batch(struct mailbox *mailbox)
     g_clear_error(&mailbox->failure);
     current_mailbox = NULL;
     return session_end_batch(mailbox->session);
+}
+
+static struct batch_outcome run_batch(struct mailbox *mailbox)
+{
+    current_mailbox = mailbox;
+    int64_t deadline = g_get_monotonic_time() + BATCH_MICROSECONDS;
+    for (struct task *task = NULL; (task = next_task(mailbox));)
+        if (!run_task(mailbox, task) || g_get_monotonic_time() >= deadline)
+            break;
+    return end_batch(mailbox);
+}
+
+static void ignore_outcome(G_GNUC_UNUSED void *unused, GError *error)
+{
+    g_clear_error(&error);
+}
+
+static void unload(struct mailbox *mailbox)
+{
+    if (session_owes_forecast(mailbox->session)) { /* if this fails, its review makes one */
+        struct task *task = task_new(TASK_EXISTING, session_forecast, ignore_outcome, NULL);
+        task->mailbox = current_mailbox = mailbox;
+        run_task(mailbox, task);
+        struct background_work work = end_batch(mailbox).background;
+        if (work.data)
+            work.free(work.data);
+    }
+    session_unload(mailbox->session);
+    reply_cache_clear(mailbox);
 }
 
 /* Gives the mailbox back. True if nothing is left of it but to free. */
@@ -181,9 +216,7 @@ void worker_run(void *item, void *data)
         lock_release(&runtime->lock);
         if (gone)
             mailbox_free(mailbox);
-        if ((mailbox = idle)) {
-            session_unload(idle->session);
-            reply_cache_clear(idle);
-        }
+        if ((mailbox = idle))
+            unload(idle);
     }
 }

@@ -4,6 +4,8 @@
 #include "lifecycle.h"
 #include "nodes.h"
 #include "tracking.h"
+#include "watch/contacts.h"
+#include "watch/watch.h"
 
 bool session_begin_task(struct session *session, enum task_needs needs, double wall_time,
                         GError **error)
@@ -18,6 +20,7 @@ bool session_begin_task(struct session *session, enum task_needs needs, double w
         return true;
     if (session->frozen)
         return fail(error, SONDE_ERROR_UNAVAILABLE, "session '%s' is being moved", session->name);
+    session->borrowed = false;
     if (!session_load(session, error))
         return false;
     leases_expire(session);
@@ -51,15 +54,9 @@ static void trace_readings(const struct changes *changes, const struct progress 
     }
 }
 
-void session_finalise(struct session *session)
+static void finalise_progress(struct session *session)
 {
     struct progress *progress = &session->progress;
-    if (!session->tracker)
-        return;
-    if (session->health_changed)
-        tally_health(session);
-    if (!session->progress_stale)
-        return;
     session->progress_stale = false;
 
     struct model_summary summary;
@@ -70,6 +67,21 @@ void session_finalise(struct session *session)
     trace_readings(session_changes(session), progress);
     snapshot_if_due(session, stops);
     tracking_checkpoint_if_due(session);
+}
+
+void session_finalise(struct session *session)
+{
+    if (!session->graph || (session->changes && session->changes->rewrites))
+        return;
+    if (session->health_changed) {
+        tally_health(session);
+        roll_call_soon(session);
+    }
+    bool model_changed = session->tracker && session->progress_stale;
+    if (model_changed)
+        finalise_progress(session);
+    if (session->changes)
+        watch_update(session, model_changed);
 }
 
 static void write_record(struct db *db, struct session *session)
@@ -106,6 +118,7 @@ static void write_rows(struct db *db, struct session *session)
     for (unsigned i = 0; i < changes->gateways->len; i++) {
         struct gateway *gateway = changes->gateways->pdata[i];
         gateway->record.session = row;
+        gateway->record.failure_run = gateway->failure_run;
         db_save_gateway(db, &gateway->record);
     }
     for (unsigned i = 0; i < changes->events->len; i++) {
@@ -161,6 +174,8 @@ static size_t bytes_of(const struct session *session)
 struct batch_outcome session_end_batch(struct session *session)
 {
     g_assert(!session->changes);
+    if (session->borrowed)
+        session_unload(session);
     struct batch_outcome outcome = {bytes_of(session), session->refit == REFIT_RUNNING,
                                     session->refits, tracking_refit_later(session)};
     session->refits = 0;

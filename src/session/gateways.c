@@ -1,6 +1,7 @@
 /* The gateways of a session, and the nodes that each can reach. */
 #include "gateways.h"
 #include "leases.h"
+#include "watch/contacts.h"
 
 static void free_gateway(void *data)
 {
@@ -17,6 +18,7 @@ static struct gateway *add_gateway(struct session *session, const struct gateway
     char *name = g_strdup(record->name);
     gateway->record = *record;
     gateway->record.name = name;
+    gateway->failure_run = record->failure_run;
     g_hash_table_insert(session->gateways, name, gateway);
     return gateway;
 }
@@ -79,8 +81,9 @@ struct gateway *gateway_named(struct session *session, const char *name)
 {
     struct gateway *gateway = g_hash_table_lookup(session->gateways, name);
     if (!gateway) {
-        gateway = add_gateway(
-            session, &(struct gateway_record){session->record.session, name, .last_contact = NAN});
+        gateway =
+            add_gateway(session, &(struct gateway_record){session->record.session, name,
+                                                          .last_contact = NAN, .expected = NAN});
         gateway_edit(session, gateway);
     }
     return gateway;
@@ -89,6 +92,7 @@ struct gateway *gateway_named(struct session *session, const char *name)
 struct gateway *gateway_heard(struct session *session, const char *name)
 {
     struct gateway *gateway = gateway_named(session, name);
+    contact_from_gateway(session, gateway);
     gateway_edit(session, gateway)->last_contact = session->wall_time;
     return gateway;
 }
@@ -148,6 +152,7 @@ bool session_forget_gateway(struct session *session, const char *name, GError **
     session_write(session, write_removal, gateway, free_gateway);
     session->changes->ends_batch = true; /* or one of the same name would be removed with it */
     session_note(session, "gateway_removed", "gateway '%s'", name);
+    session->progress.watch.roll_call_due = session->wall_time;
     g_hash_table_steal(session->gateways, name);
     return true;
 }

@@ -1,5 +1,6 @@
 /* Leases, and the back-off of nodes that do not answer. */
 #include "leases.h"
+#include "watch/contacts.h"
 
 static const double backoff_growth = 4; /* with each strike */
 
@@ -97,6 +98,7 @@ void node_answered(struct session *session, int index)
         session->health_changed = true;
         session_note(session, "node_revived", "node '%s' is back", node->id);
     }
+    contact_from_node(session, index);
     node->failures = node->unanswered = node->forced = 0;
     node->retry_time = NAN;
 }
@@ -112,10 +114,12 @@ void node_failed(struct session *session, int index, struct gateway *gateway, co
     if (gateway && gateway->last_failed != index + 1 && !gateway_is_failing(gateway)) {
         gateway->last_failed = index + 1;
         gateway->failure_run++;
-        if (gateway_is_failing(gateway))
+        if (gateway_is_failing(gateway)) {
+            roll_call_soon(session);
             session_note(session, "gateway_failing",
                          "gateway '%s' fails at one node after another: %s", gateway->record.name,
                          cause);
+        }
     }
     if (gateway && gateway_is_failing(gateway)) { /* its radio or its clock, not the node */
         rest(session, index, session->settings.backoff_seconds);

@@ -5,6 +5,7 @@
 #include "sonde/base/log.h"
 #include "sonde/session/waiting.h"
 #include "tracking.h"
+#include "watch/alerts.h"
 
 struct session *session_new(struct store *store, const char *name)
 {
@@ -57,6 +58,8 @@ void session_unload(struct session *session)
     nodes_free(session);
     waiting_unload(session);
     g_clear_pointer(&session->gateways, g_hash_table_unref);
+    g_clear_pointer(&session->alerts, g_ptr_array_unref);
+    session->borrowed = session->forecast_wanted = false;
 }
 
 void session_revert(struct session *session, const struct session_status *status)
@@ -84,24 +87,32 @@ static bool load_network(struct session *session, GError **error)
         nodes_arrange(session, graph);
         gateways_load(session, db);
         nodes_load(session, db);
+        alerts_load(session, db);
     }
     if (!store_end_read(db, error))
         return false;
     return graph || fail(error, SONDE_ERROR_INTERNAL, "its graph is missing");
 }
 
-bool session_load(struct session *session, GError **error)
+static bool fail_to_load(struct session *session, GError **error)
 {
-    if (session->tracker)
-        return true;
-    if (!session_require_stored(session, error))
-        return false;
-    if ((session->graph || load_network(session, error)) && tracking_load(session, error))
-        return true;
     g_prefix_error(error, "session '%s' cannot be loaded: ", session->name);
     if ((*error)->code != SONDE_ERROR_UNAVAILABLE)
         (*error)->code = SONDE_ERROR_INTERNAL; /* whatever it is, it is not the caller's doing */
     return session_fail(session, error);
+}
+
+bool session_load_network(struct session *session, GError **error)
+{
+    return session->graph || load_network(session, error) || fail_to_load(session, error);
+}
+
+bool session_load(struct session *session, GError **error)
+{
+    if (session->tracker)
+        return true;
+    return session_require_stored(session, error) && session_load_network(session, error) &&
+           (tracking_load(session, error) || fail_to_load(session, error));
 }
 
 bool settings_suit_graph(const struct settings *settings, const struct graph *graph, GError **error)
@@ -150,9 +161,11 @@ static void start_afresh(struct session *session, const struct session_spec *spe
                                           .last_received = NAN,
                                           .last_rejected = NAN,
                                           .last_set_aside = NAN,
-                                          .snapshot_time = NAN};
+                                          .snapshot_time = NAN,
+                                          .watch = WATCH_UNSET};
     nodes_arrange(session, spec->graph);
     gateways_load(session, NULL);
+    alerts_load(session, NULL);
     for (int i = 0; spec->policies && i < spec->graph->node_count; i++)
         node_edit(session, i)->policy = spec->policies[i];
     nodes_refresh_weights(session);

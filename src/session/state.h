@@ -35,6 +35,8 @@ struct session {
     GHashTable *gateways;      /* name to struct gateway */
     GArray *leased;            /* of node indices, in the order given */
     int64_t lease_count;
+    GPtrArray *alerts; /* the open ones, of struct alert_record */
+    double last_roll_call;
     struct waiting *waiting; /* NULL until a feed needs it */
 
     struct tracker *tracker; /* NULL until it is restored or rebuilt */
@@ -53,7 +55,9 @@ struct session {
     int refits;
     bool progress_stale; /* the tracker has changed since session_finalise() */
     bool health_changed; /* a node died, stuck or recovered */
-    bool wakes_waiters;  /* parked tasks should look again after the commit */
+    bool forecast_wanted;
+    bool borrowed;      /* it was loaded only for a review, and is unloaded afterwards */
+    bool wakes_waiters; /* parked tasks should look again after the commit */
 };
 
 double progress_rate(const struct progress *progress, double wall_time); /* faded to that time */

@@ -203,6 +203,11 @@ static void check_rows(struct db *archive, int64_t session)
         " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND lease_reason NOT BETWEEN 0 AND ?4)"
         " OR EXISTS (SELECT 1 FROM messages WHERE session = ?1 AND (length(body) = 0 OR number < 1"
         "  OR NOT abs(time) < 1e12 OR NOT abs(received) < 1e12))"
+        " OR EXISTS (SELECT 1 FROM alerts JOIN progress USING (session) WHERE session = ?1"
+        "  AND (number NOT BETWEEN 1 AND coalesce(last_alert, 0) OR NOT abs(opened) < 1e12"
+        "  OR NOT abs(changed) < 1e12 OR NOT abs(resolved) < 1e12 OR NOT json_valid(evidence)))"
+        " OR EXISTS (SELECT 1 FROM progress WHERE session = ?1"
+        "  AND (last_alert NOT BETWEEN 0 AND 1e15 OR alert_news NOT BETWEEN 0 AND 1e15))"
         " OR NOT EXISTS (SELECT 1 FROM sessions s JOIN graphs g USING (session) WHERE session = ?1"
         "  AND version = graph_version AND s.node_count = g.node_count AND json_valid(settings))";
     if (db_run(archive, any_fault, "liii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
@@ -297,6 +302,7 @@ void db_publish_import(struct db *db, void *data)
     insert_batch(db, &import->batch);
     db_run(db, "UPDATE sessions SET name = ? WHERE session = ?", "tl", import->name,
            import->batch.session);
+    db_announce_alerts(db, import->batch.session);
 }
 
 static void forget_staged(struct db *db, void *pattern)

@@ -207,11 +207,27 @@ void db_insert(struct db *db, const struct db_table *table, const void *record)
         case 'd':
             sqlite3_bind_double(statement, i + 1, *(const double *)field);
             break;
+        case 's':
+            sqlite3_bind_text(statement, i + 1, field, -1, SQLITE_STATIC);
+            break;
+        case 'a':
+            sqlite3_bind_blob64(statement, i + 1, field, table->columns[i].size, SQLITE_STATIC);
+            break;
         default:
             sqlite3_bind_text(statement, i + 1, *(const char *const *)field, -1, SQLITE_STATIC);
         }
     }
     db_step(db, statement);
+}
+
+/* One of another size reads as zeros. */
+static void read_array(sqlite3_stmt *statement, int column, void *array, size_t size)
+{
+    const void *stored = sqlite3_column_blob(statement, column);
+    if ((size_t)sqlite3_column_bytes(statement, column) == size)
+        memcpy(array, stored, size);
+    else
+        memset(array, 0, size);
 }
 
 bool db_next(struct db *db, sqlite3_stmt *statement, const struct db_table *table, void *record)
@@ -231,6 +247,13 @@ bool db_next(struct db *db, sqlite3_stmt *statement, const struct db_table *tabl
             *(double *)field = sqlite3_column_type(statement, i) == SQLITE_NULL
                                    ? NAN
                                    : sqlite3_column_double(statement, i);
+            break;
+        case 's':
+            g_strlcpy(field, (const char *)sqlite3_column_text(statement, i) ?: "",
+                      table->columns[i].size);
+            break;
+        case 'a':
+            read_array(statement, i, field, table->columns[i].size);
             break;
         default:
             *(const char **)field = (const char *)sqlite3_column_text(statement, i);

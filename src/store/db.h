@@ -42,8 +42,8 @@ GBytes *db_column_bytes(sqlite3_stmt *statement, int column); /* a copy; NULL fo
 
 struct db_column {
     const char *name;
-    char type; /* as in db_query() */
-    size_t offset;
+    char type; /* as in db_query(); or, held in the record itself, s for text and a for an array */
+    size_t offset, size;
 };
 
 #define DB_TYPE(member) _Generic(member, int : 'i', int64_t : 'l', double : 'd', const char * : 't')
@@ -51,7 +51,16 @@ struct db_column {
     {                                                                                              \
         name, DB_TYPE(((struct record *)0)->member), offsetof(struct record, member)               \
     }
+#define DB_INLINE_COLUMN(record, member, name, type)                                               \
+    {                                                                                              \
+        name, type, offsetof(struct record, member), sizeof(((struct record *)0)->member)          \
+    }
 #define DB_COLUMN(record, member) DB_COLUMN_AS(record, member, #member)
+
+#define DB_RHYTHM_COLUMNS(record, member)                                                          \
+    DB_COLUMN_AS(record, member.longest, "longest_gap"),                                           \
+        DB_COLUMN_AS(record, member.usual, "usual_gap"),                                           \
+        DB_COLUMN_AS(record, member.watched, "watched")
 
 struct db_table {
     const char *name;

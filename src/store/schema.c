@@ -2,6 +2,11 @@
 #include "db.h"
 
 #define OF_SESSION "session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, "
+#define ADD(table, column) "ALTER TABLE " #table " ADD COLUMN " column ";"
+#define ADD_CULPRITS(name) ADD(progress, name " INT") ADD(progress, "first_of_" name " TEXT")
+#define ADD_RHYTHM(table)                                                                          \
+    ADD(table, "longest_gap REAL DEFAULT 0")                                                       \
+    ADD(table, "usual_gap REAL DEFAULT 0") ADD(table, "watched REAL DEFAULT 0")
 
 const char *const schema_steps[STORE_FORMAT] = {
     /* A session with no name is deleted, and its rows are being purged. */
@@ -67,7 +72,35 @@ const char *const schema_steps[STORE_FORMAT] = {
     /* Feed messages that wait for their quantity to be chosen. */
     "CREATE TABLE messages (" OF_SESSION "protocol TEXT, number INT, received REAL NOT NULL,"
     " time REAL NOT NULL, gateway TEXT, precision TEXT, body BLOB NOT NULL,"
-    " PRIMARY KEY (session, protocol, number)) STRICT;",
+    " PRIMARY KEY (session, protocol, number)) STRICT;"
+
+    /* What lets a session be watched without its model: struct watch, and who is heard when. */
+    // clang-format off
+    ADD(progress, "updated REAL") ADD(progress, "due REAL")
+    ADD(progress, "since REAL") ADD(progress, "forecast_due REAL")
+    ADD(progress, "roll_call_due REAL") ADD(progress, "rules_due REAL")
+    ADD(progress, "rests_until REAL") ADD(progress, "told_until REAL")
+    ADD(progress, "above_since REAL") ADD(progress, "graph_since REAL")
+    ADD(progress, "last_arrival REAL") ADD(progress, "graph_version INT")
+    ADD(progress, "last_alert INT") ADD(progress, "alert_news INT")
+    ADD(progress, "forecast_time REAL") ADD(progress, "forecast_step REAL")
+    ADD(progress, "forecast_growth REAL") ADD(progress, "forecast BLOB")
+    ADD_CULPRITS("overdue_nodes") ADD_CULPRITS("silent_gateways") ADD_CULPRITS("failing_gateways")
+    ADD_RHYTHM(progress) ADD_RHYTHM(nodes) ADD_RHYTHM(gateways)
+    ADD(nodes, "last_heard REAL DEFAULT 0") ADD(nodes, "overdue INT")
+    ADD(gateways, "failure_run INT") ADD(gateways, "expected REAL")
+    ADD(gateways, "early_calls INT") ADD(gateways, "silent INT")
+    // clang-format on
+
+    "CREATE TABLE alerts (" OF_SESSION "number INT, kind TEXT NOT NULL, rule TEXT,"
+    " opened REAL NOT NULL, changed REAL NOT NULL, resolved REAL, calm_since REAL, count INT,"
+    " detail TEXT NOT NULL, evidence TEXT NOT NULL, PRIMARY KEY (session, number))"
+    " STRICT, WITHOUT ROWID;"
+    "CREATE INDEX open_alerts ON alerts (session, number) WHERE resolved IS NULL;"
+    /* Its order is this daemon's own: having no column `session`, it stays out of archives. */
+    "CREATE TABLE alert_feed (sequence INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " owner INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, alert INT NOT NULL,"
+    " UNIQUE (owner, alert)) STRICT;",
 };
 
 void schema_check(struct db *db, int newest_format)

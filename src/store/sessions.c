@@ -11,6 +11,10 @@ static const struct db_column session_columns[] = {
 static const struct db_table sessions_table = {"sessions", false, session_columns};
 
 #define COLUMN(member) DB_COLUMN(progress, member)
+#define WATCH(member) DB_COLUMN_AS(progress, watch.member, #member)
+#define CULPRITS(member)                                                                           \
+    DB_COLUMN_AS(progress, watch.member.count, #member),                                           \
+        DB_INLINE_COLUMN(progress, watch.member.first, "first_of_" #member, 's')
 static const struct db_column progress_columns[] = {
     COLUMN(session),
     COLUMN(last_key),
@@ -36,6 +40,28 @@ static const struct db_column progress_columns[] = {
     COLUMN(failed_refits),
     COLUMN(dead_nodes),
     COLUMN(stuck_nodes),
+    WATCH(updated),
+    WATCH(due),
+    WATCH(since),
+    WATCH(forecast_due),
+    WATCH(roll_call_due),
+    WATCH(rules_due),
+    WATCH(rests_until),
+    WATCH(told_until),
+    WATCH(above_since),
+    WATCH(graph_since),
+    WATCH(last_arrival),
+    WATCH(graph_version),
+    WATCH(last_alert),
+    WATCH(alert_news),
+    DB_RHYTHM_COLUMNS(progress, watch.arrivals),
+    DB_COLUMN_AS(progress, watch.forecast.time, "forecast_time"),
+    DB_COLUMN_AS(progress, watch.forecast.first_step, "forecast_step"),
+    DB_COLUMN_AS(progress, watch.forecast.growth, "forecast_growth"),
+    DB_INLINE_COLUMN(progress, watch.forecast.error, "forecast", 'a'),
+    CULPRITS(overdue_nodes),
+    CULPRITS(silent_gateways),
+    CULPRITS(failing_gateways),
     {NULL},
 };
 #undef COLUMN

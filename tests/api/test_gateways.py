@@ -85,9 +85,11 @@ def test_a_gateway_with_a_broken_radio_kills_no_node(daemon):
             {"node": node, "value": None} for node in session.ask(count=4, time=T0 + 3600 * hour)
         ]
         assert session.tell(failures, "?gateway=g")["failed"] == 4
-    assert (session.gateway("g")["failing"], session.problems()) == (True, set())
+    assert (session.gateway("g")["failing"], session.problems()) == (True, {"failing_gateways"})
+    daemon.restart()
+    assert (session.gateway("g")["failing"], session.problems()) == (True, {"failing_gateways"})
     session.tell(survey(["n0"], T0 + 36000), "?gateway=g")
-    assert not session.gateway("g")["failing"]
+    assert (session.gateway("g")["failing"], session.problems()) == (False, set())
 
 
 def test_a_node_that_never_answers_is_not_asked_for_ever(daemon):

@@ -87,6 +87,7 @@ def test_metrics_tell_the_truth_and_satisfy_promtool(busy_daemon):
 
 
 def test_the_alerts_use_real_metrics(busy_daemon):
+    busy_daemon.post("/v1/sessions/field/readings", [reading(70), {"node": "nobody", "value": 1}])
     served = {name.split("{")[0] for name in metrics(busy_daemon)}
     assert set(re.findall(r"sonde_\w+", (ROOT / "docs/deploy/alerts.yml").read_text())) <= served
 
@@ -94,11 +95,7 @@ def test_the_alerts_use_real_metrics(busy_daemon):
 def test_the_alerts_fire_only_on_trouble(tmp_path):
     levels = {  # well, then unwell
         "up": (1, 0),
-        "sonde_gateway_last_contact_timestamp_seconds": (7000, 0),
-        "sonde_session_expected_error": (0.5, 0.7),
-        "sonde_session_target_error": (0.5, 0.5),
-        "sonde_session_coverage_ratio": (0.93, 0.7),
-        "sonde_session_coverage_readings": (200, 200),
+        "sonde_gateway_silent": (0, 1),
         "sonde_disk_free_bytes": (50, 5),
         "sonde_disk_size_bytes": (100, 100),
         "sonde_store_failing": (0, 1),
@@ -109,6 +106,10 @@ def test_the_alerts_fire_only_on_trouble(tmp_path):
         {"series": f'{name}{{job="sonde",instance="{instance}"}}', "values": f"{value}+0x120"}
         for name, values in levels.items()
         for instance, value in zip(("well", "unwell"), values, strict=True)
+    ]
+    series += [
+        {"series": f'sonde_alert_open{{instance="unwell",kind="{kind}"}}', "values": "1+0x120"}
+        for kind in ("rule", "silent", "silent_gateways", "dead_nodes")
     ]
     firing = {
         "expr": 'count by (instance) (ALERTS{alertstate="firing"})',

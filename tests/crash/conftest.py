@@ -24,16 +24,26 @@ def saboteur(tmp_path_factory):
 
 
 @pytest.fixture
-def sabotaged(start_daemon, saboteur, tmp_path):
-    """A daemon whose disk and clock obey its `orders`. Add to `orders.passed` to let days go by."""
+def start_sabotaged(start_daemon, saboteur, tmp_path):
+    """Starts a daemon whose disk and clock obey its `orders`. Add to `orders.passed` for days."""
     path = tmp_path / "orders"
     path.write_bytes(bytes(Orders()))
     env = {"LD_PRELOAD": saboteur, "SABOTAGE": path, "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    daemon = start_daemon(env=env)
     with path.open("r+b") as file:
-        daemon.orders = Orders.from_buffer(mmap.mmap(file.fileno(), 0))
-    yield daemon
-    daemon.orders.error = 0
+        orders = Orders.from_buffer(mmap.mmap(file.fileno(), 0))
+
+    def start(*flags):
+        daemon = start_daemon(*flags, env=env)
+        daemon.orders = orders
+        return daemon
+
+    yield start
+    orders.error = 0
+
+
+@pytest.fixture
+def sabotaged(start_sabotaged):
+    return start_sabotaged()
 
 
 @pytest.fixture

@@ -74,6 +74,16 @@ void runtime_repeat_job(struct runtime *runtime, double first, double period,
                         void (*job)(void *data), void *data);
 bool runtime_is_stopping(struct runtime *runtime);
 
+/* ---- Waiting for alerts ---- */
+
+/* Take a mark before reading the alerts, so that no news falls between that and the wait. */
+uint64_t runtime_alert_mark(struct runtime *runtime);
+/* Calls wake(data) once, on a thread that may read the store: after `seconds`, or sooner if an
+ * alert of the session (of any, for NULL) may have changed since the mark. `name` must last until
+ * then. False, with no call, if the runtime is stopping. */
+bool runtime_await_alerts(struct runtime *runtime, const char *name, uint64_t mark, double seconds,
+                          void (*wake)(void *data), void *data);
+
 /* ---- What can be known of a session without waiting for it ---- */
 
 /* Its last committed state. It never changes, and threads share it by reference. */
@@ -89,8 +99,8 @@ GBytes *runtime_cached_reply(struct runtime *runtime, const char *name, const ch
                              double max_age);
 
 struct runtime_statistics {
-    int sessions, loaded_sessions;
+    int sessions, loaded_sessions, reviews_under_way;
     size_t loaded_bytes, memory_budget;
-    uint64_t refits, unloads;
+    uint64_t refits, unloads, reviews, failed_reviews;
 };
 struct runtime_statistics runtime_statistics(struct runtime *runtime);

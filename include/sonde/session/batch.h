@@ -21,7 +21,7 @@ bool session_begin_task(struct session *session, enum task_needs needs, double w
 struct task_outcome session_end_task(struct session *session);
 
 bool session_has_changes(const struct session *session);
-/* Brings the progress up to date, and adds any snapshot or checkpoint that is due. */
+/* Brings the progress up to date, and adds any snapshot, checkpoint or alert that is due. */
 void session_finalise(struct session *session);
 store_writer session_write_changes; /* its data is the session */
 /* Returns whether parked tasks should look again. Sets *error if it cannot read itself back. */

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "sonde/graph/graph.h"
-#include "sonde/store/store.h"
+#include "sonde/store/watch_records.h"
 
 /* ---- Sessions ---- */
 
@@ -37,6 +37,7 @@ struct progress {
     double alpha, beta, expected_error, coverage;
     int coverage_count, failed_refits;
     int dead_nodes, stuck_nodes;
+    struct watch watch;
 };
 
 /* Inserts the session if record->session is 0, and otherwise updates it. Returns its row. */
@@ -169,6 +170,10 @@ struct node_record {
     double lease_expires, lease_gain;
     int lease_reason;
     int64_t lease_order; /* a gateway gets its leases back in the order they were given */
+
+    double last_heard;    /* by the wall clock; 0 if never */
+    struct rhythm rhythm; /* of the readings that it sends unasked */
+    int overdue;
 };
 typedef bool node_visitor(const struct node_record *record, void *data);
 void db_save_node(struct db *db, const struct node_record *record);
@@ -179,6 +184,12 @@ struct gateway_record {
     const char *name;
     double last_contact; /* by the wall clock */
     int64_t readings, failures, expired_leases, late_readings;
+    int failure_run; /* as in struct gateway */
+
+    double expected; /* when it was told to come back; NAN if it has never asked for work */
+    int early_calls; /* in a row, before that time */
+    struct rhythm rhythm;
+    int silent;
 };
 typedef bool gateway_visitor(const struct gateway_record *record, void *data);
 void db_save_gateway(struct db *db, const struct gateway_record *record);

@@ -1,8 +1,8 @@
-/* /metrics, in the text format of Prometheus. There is a series for each session and each gateway,
- * and none for a node. Nothing here waits for a session or loads its model. */
+/* /metrics, in the text format of Prometheus. There is a series for each session, gateway and open
+ * alert. Only the estimates, which must be asked for, wait for a session or load its model. */
 #include "handlers.h"
 
-#include "sonde/session/session.h"
+#include "sonde/session/watch.h"
 
 #include <malloc.h>
 #include <math.h>
@@ -87,6 +87,10 @@ static void add_runtime(struct exposition *page, const struct admin *admin)
     sample(page, "heap_bytes", (double)(heap.uordblks + heap.hblkhd), "Memory allocated, in all.");
     sample(page, "refits_total", (double)counts.refits, "Refits of a model.");
     sample(page, "unloads_total", (double)counts.unloads, "Sessions unloaded to save memory.");
+    sample(page, "reviews_total", (double)counts.reviews,
+           "Times a session was woken by its alarm.");
+    sample(page, "failed_reviews_total", (double)counts.failed_reviews, "Those that failed.");
+    sample(page, "reviews_under_way", counts.reviews_under_way, "Those that have not ended.");
     add_label(page, "version", SONDE_VERSION);
     sample(page, "build_info", 1, "The daemon's version.");
 }
@@ -101,7 +105,7 @@ static void add_session(struct exposition *page, const struct session_status *st
     sample(page, "session_last_reading_timestamp_seconds", progress->last_received,
            "When the latest reading arrived.");
     sample(page, "session_expected_error", progress->expected_error,
-           "Expected error of the map when it last changed, in the sensor's unit.");
+           "Expected error of the map now, in the sensor's unit.");
     sample(page, "session_target_error", status->settings.stop.target_sd,
            "The session's target_sd.");
     sample(page, "session_coverage_ratio", progress->coverage,
@@ -110,6 +114,9 @@ static void add_session(struct exposition *page, const struct session_status *st
            "Readings behind that share.");
     sample(page, "session_dead_nodes", progress->dead_nodes, "Nodes that do not answer.");
     sample(page, "session_stuck_nodes", progress->stuck_nodes, "Nodes that repeat one value.");
+    sample(page, "session_overdue_nodes", progress->watch.overdue_nodes.count,
+           "Nodes that have been silent for too long.");
+    sample(page, "session_alerts_total", (double)progress->watch.last_alert, "Alerts opened.");
     sample(page, "session_failed_refits", progress->failed_refits, "Refits that have failed.");
 }
 
@@ -123,30 +130,122 @@ static bool add_gateway(const struct gateway_record *gateway, void *data)
     sample(page, "gateway_readings_total", (double)gateway->readings, "Readings it has sent.");
     sample(page, "gateway_expired_leases_total", (double)gateway->expired_leases,
            "Leases it has let expire.");
+    sample(page, "gateway_silent", gateway->silent, "1 while it is later than it should be.");
+    sample(page, "gateway_failing", gateway->failure_run >= GATEWAY_FAILING_RUN,
+           "1 while it fails at one node after another.");
     g_string_truncate(page->labels, session_labels);
     return true;
 }
 
-/* If the store cannot be read, the gateways are missing and the rest, which says why, is there. */
+static void add_problems(struct exposition *page, const struct session_status *status, double now)
+{
+    size_t session_labels = page->labels->len;
+    for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++)
+        if (problem_holds(status, kind, now)) {
+            add_label(page, "kind", problem_names[kind]);
+            sample(page, "session_problem", 1, "A problem that the session has now.");
+            g_string_truncate(page->labels, session_labels);
+        }
+}
+
+static bool add_alert(const struct alert_record *alert, void *data)
+{
+    struct exposition *page = data;
+    size_t session_labels = page->labels->len;
+    add_label(page, "kind", alert->kind);
+    if (alert->rule)
+        add_label(page, "rule", alert->rule);
+    sample(page, "alert_open", 1, "An alert that is open.");
+    sample(page, "alert_opened_timestamp_seconds", alert->opened, "When it opened.");
+    g_string_truncate(page->labels, session_labels);
+    return true;
+}
+
+/* If the store cannot be read, the gateways and alerts are missing and the rest, which says why, is
+ * there. */
 static void add_sessions(struct exposition *page, struct runtime *runtime)
 {
     g_autoptr(GPtrArray) sessions = runtime_list(runtime);
+    double now = runtime_wall_time(runtime);
     struct db *db = store_begin_read(runtime_store(runtime));
     for (guint i = 0; i < sessions->len; i++) {
-        const struct session_status *status = sessions->pdata[i];
+        struct session_status present = session_status_at(sessions->pdata[i], now);
+        const struct session_status *status = &present;
         g_string_truncate(page->labels, 0);
         add_label(page, "session", status->name);
         add_session(page, status);
+        add_problems(page, status, now);
         db_each_gateway(db, status->session, add_gateway, page);
+        if (status->progress.watch.last_alert)
+            db_each_open_alert(db, status->session, add_alert, page);
         add_label(page, "state", session_state_names[status->progress.state]);
         sample(page, "session_state", 1, "The session's state.");
     }
     store_end_read(db, NULL);
 }
 
+struct node_estimates {
+    struct graph *graph;
+    struct estimate estimate;
+};
+
+static bool take_estimates(struct session *session, void *data, GError **error)
+{
+    struct node_estimates *found = data;
+    if (!session_estimate(session, NAN, NAN, &found->estimate, error))
+        return false;
+    found->graph = graph_ref(session_graph(session));
+    return true;
+}
+
+/* A session that is gone or cannot be loaded is marked so, and does not fail the whole scrape. */
+static void add_estimates(struct exposition *page, struct runtime *runtime, const char *name)
+{
+    struct node_estimates found = {0};
+    bool known = runtime_call(runtime, name, TASK_LOADED, take_estimates, &found, NULL);
+    g_string_truncate(page->labels, 0);
+    add_label(page, "session", name);
+    sample(page, "session_estimates_up", known, "1 if the estimates asked for could be made.");
+    size_t session_labels = page->labels->len;
+    for (int i = 0; known && i < found.graph->node_count; i++) {
+        add_label(page, "node", found.graph->nodes[i].id);
+        sample(page, "node_mean", found.estimate.mean[i], "The estimate, in the sensor's unit.");
+        sample(page, "node_sd", found.estimate.sd[i], "Its standard deviation.");
+        sample(page, "node_above_ratio", found.estimate.above ? found.estimate.above[i] : NAN,
+               "The probability of being above the session's threshold.");
+        g_string_truncate(page->labels, session_labels);
+    }
+    estimate_clear(&found.estimate);
+    g_clear_pointer(&found.graph, graph_unref);
+}
+
+/* The sessions that `estimates` names, each once. */
+static GPtrArray *read_estimated(const struct http_request *request, GError **error)
+{
+    enum { MOST_SESSIONS = 32 };
+    g_auto(GStrv) names =
+        g_strsplit(http_query(request, "estimates") ?: "", ",", MOST_SESSIONS + 1);
+    if (g_strv_length(names) > MOST_SESSIONS) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID, "estimates names at most %d sessions",
+                    MOST_SESSIONS);
+        return NULL;
+    }
+    GPtrArray *sessions = g_ptr_array_new_with_free_func(g_free);
+    for (char **name = names; *name; name++)
+        if (**name && !g_ptr_array_find_with_equal_func(sessions, *name, g_str_equal, NULL))
+            g_ptr_array_add(sessions, g_strdup(*name));
+    return sessions;
+}
+
 void get_metrics(struct http_request *request, void *context)
 {
     const struct admin *admin = context;
+    GError *error = NULL;
+    g_autoptr(GPtrArray) estimated = read_estimated(request, &error);
+    if (!estimated) {
+        http_reply_error(request, error);
+        return;
+    }
     g_autoptr(GPtrArray) families = g_ptr_array_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) labels = g_string_new(NULL);
@@ -154,6 +253,8 @@ void get_metrics(struct http_request *request, void *context)
     add_store(&page, runtime_store(admin->runtime));
     add_runtime(&page, admin);
     add_sessions(&page, admin->runtime);
+    for (guint i = 0; i < estimated->len; i++)
+        add_estimates(&page, admin->runtime, estimated->pdata[i]);
 
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < families->len; i++) {

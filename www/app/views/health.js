@@ -13,7 +13,11 @@ const STATES = {
 
 /** The tab, and its filter, that shows each kind of problem. @type {Record<string, [string, Query?]>} */
 const EVIDENCE = {
+  no_readings: ["gateways"],
   silent: ["gateways"],
+  silent_gateways: ["gateways"],
+  failing_gateways: ["gateways"],
+  overdue_nodes: ["nodes", { show: "trouble" }],
   dead_nodes: ["nodes", { show: "trouble" }],
   stuck_nodes: ["nodes", { show: "trouble" }],
   rejected_input: ["readings", { show: "rejected" }],
