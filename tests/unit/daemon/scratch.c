@@ -11,6 +11,8 @@ static void run_in_folder(const void *test)
     database = g_build_filename(folder, "sonde.db", NULL);
     (*(const GTestFunc *)test)();
     g_assert_cmpint(g_remove(database), ==, 0);
+    g_autofree char *reserve = g_strconcat(database, "-reserve", NULL);
+    (void)g_remove(reserve);
     g_assert_cmpint(g_rmdir(folder), ==, 0); /* a clean close leaves no log behind */
     g_clear_pointer(&database, g_free);
 }
