@@ -56,7 +56,9 @@ def main():
         daemon = driven_daemon(Path(folder))
         try:
             for _ in range(count):
-                session = Watched(daemon, stop={"target_sd": 0.05}, node_defaults={"max_silence": DAY})
+                session = Watched(
+                    daemon, stop={"target_sd": 0.05}, node_defaults={"max_silence": DAY}
+                )
                 session.push(query="?gateway=g&next=1")
                 session.push(query="?gateway=g")
             let_pass(daemon, 2 * MINUTE)

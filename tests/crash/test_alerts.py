@@ -62,7 +62,9 @@ def test_an_alert_shares_the_commit_of_its_cause(sabotaged):
     assert metric(sabotaged, "store_commits_total") == commits + 1
     sabotaged.kill()
     sabotaged.start()
-    assert [(alert["number"], alert["kind"]) for alert in session.alerts()] == [(1, "rejected_input")]
+    assert [(alert["number"], alert["kind"]) for alert in session.alerts()] == [
+        (1, "rejected_input")
+    ]
 
 
 def test_pages_and_cursors_miss_no_change(sabotaged):

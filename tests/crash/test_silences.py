@@ -204,7 +204,9 @@ def test_a_session_forecasts_its_error_before_it_is_unloaded(start_sabotaged):
     reviews = metric(daemon, "reviews_total")
     while not metric(daemon, "unloads_total"):
         Watched(daemon, clock="data").push()
-    wait_until(lambda: query(daemon.db, "SELECT forecast_time FROM progress WHERE session = 1")[0][0])
+    wait_until(
+        lambda: query(daemon.db, "SELECT forecast_time FROM progress WHERE session = 1")[0][0]
+    )
     assert metric(daemon, "reviews_total") == reviews
     before = session.listed()["expected_error"]
     daemon.orders.error = errno.ENOSPC  # so no review can make one now
