@@ -105,9 +105,11 @@ def cluster(tmp_path_factory, start_daemon):
 
 
 class LineProtocolLoad(Load):
+    ROUTES = ("/api/v2/write?bucket=", "/api/v2/write?org=o&bucket=", "/write?db=")
+
     def post(self, client, gateway, session, batch):
         lines = "\n".join(f"m,node={r['node']} value={r['value']!r} {r['time']}" for r in batch)
-        route = "/write?db=" if batch[0]["node"][-1] in "02468" else "/api/v2/write?org=o&bucket="
+        route = self.ROUTES[int(batch[0]["node"][-1]) % 3]
         return client.request("POST", f"{route}{session}&precision=s", lines, "text/plain")
 
 
