@@ -18,9 +18,14 @@ static const struct db_column feed_columns[] = {
 };
 #undef COLUMN
 static const struct db_table alerts_table = {"alerts", true, alert_columns};
-static const struct db_table feed_table = {
-    "alert_feed JOIN alerts a ON a.session = owner AND number = alert"
-    " JOIN sessions s ON s.session = owner AND name NOT NULL",
+#define WITH_FEED                                                                                  \
+    " ON a.session = owner AND number = alert CROSS JOIN sessions s ON s.session = owner AND "     \
+    "name NOT NULL"
+static const struct db_table feed_table = {"alert_feed CROSS JOIN alerts a" WITH_FEED, false,
+                                           feed_columns};
+/* The same rows, where only the open ones are wanted among many that are resolved. */
+static const struct db_table open_feed_table = {
+    "alerts a INDEXED BY open_alerts CROSS JOIN alert_feed" WITH_FEED " AND resolved IS NULL",
     false, feed_columns};
 
 int64_t db_last_alert_sequence(struct db *db)
@@ -82,7 +87,7 @@ void db_each_alert(struct db *db, const struct alert_query *query, alert_visitor
         {"WHERE " SOUGHT, "WHERE " SOUGHT " DESC"},
         {"WHERE owner = ?1 AND " SOUGHT, "WHERE owner = ?1 AND " SOUGHT " DESC"},
     };
-    DB_VISIT(alert_record, visit, data, db, &feed_table,
+    DB_VISIT(alert_record, visit, data, db, query->resolved ? &feed_table : &open_feed_table,
              clauses[query->session != 0][query->descending], "lllii", query->session, query->least,
              query->most, query->open, query->resolved);
 }

@@ -57,10 +57,12 @@ struct db_column {
     }
 #define DB_COLUMN(record, member) DB_COLUMN_AS(record, member, #member)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): offsetof() takes none
 #define DB_RHYTHM_COLUMNS(record, member)                                                          \
     DB_COLUMN_AS(record, member.longest, "longest_gap"),                                           \
         DB_COLUMN_AS(record, member.usual, "usual_gap"),                                           \
         DB_COLUMN_AS(record, member.watched, "watched")
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct db_table {
     const char *name;

@@ -1,11 +1,13 @@
 """Every format that was ever written still opens, as a database and as an archive."""
 
+import contextlib
 import gzip
 import json
+import sqlite3
 
 import pytest
 
-from support.daemon import ROOT
+from support.daemon import ROOT, wait_until
 from support.load import query
 from support.network import reading
 
@@ -60,3 +62,19 @@ def test_an_old_archive_loads(daemon, name):
     for session in "orchard", "paper":
         daemon.put(f"/v1/sessions/{session}/archive", unpacked(f"{name}.db"))
     check_maps(daemon, json.loads(unpacked(f"{name}.json")))
+
+
+def test_a_live_session_of_format_1_is_watched_without_being_asked(start_daemon, tmp_path):
+    (tmp_path / "sonde.db").write_bytes(unpacked("format-1.db"))
+    with contextlib.closing(sqlite3.connect(tmp_path / "sonde.db")) as old, old:
+        old.execute("UPDATE sessions SET settings = json_set(settings, '$.clock', 'wall')")
+        old.execute("UPDATE sessions SET created = created - 1e8")
+        old.execute("UPDATE progress SET last_received = last_received - 1e8")
+    daemon = start_daemon(folder=tmp_path)
+
+    def open_kinds():
+        return {alert["kind"] for alert in daemon.get("/v1/sessions/orchard/alerts")["alerts"]}
+
+    wait_until(lambda: "silent" in open_kinds(), "the review")
+    listed = daemon.get("/v1/sessions")["sessions"][0]["expected_error"]
+    assert listed == pytest.approx(daemon.get("/v1/sessions/orchard")["expected_error"], rel=0.01)

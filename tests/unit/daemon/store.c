@@ -190,6 +190,58 @@ static void no_query_of_readings_scans_or_sorts(void)
     g_assert_true(store_end_read(db, NULL));
 }
 
+enum { ALERTS = STORE_KEPT_ALERTS + 100 };
+
+/* Session 1 has many, of which only the first is open; session 2 has one that is. */
+static void add_alerts(struct db *db, void *data)
+{
+    (void)data;
+    for (int i = 0; i <= ALERTS; i++)
+        db_save_alert(db,
+                      &(struct alert_record){i ? 1 : 2, MAX(i, 1), "silent",
+                                             .resolved = i > 1 ? 1 : NAN, .detail = "",
+                                             .evidence = "{}"},
+                      true);
+}
+
+static bool count_alert(const struct alert_record *alert, void *count)
+{
+    (void)alert;
+    ++*(int *)count;
+    return true;
+}
+
+static void old_alerts_are_forgotten_and_slow_no_poll(void)
+{
+    g_autoptr(Store) store = open_store();
+    g_assert_true(store_write(store, add_session, "a", NULL));
+    g_assert_true(store_write(store, add_session, "b", NULL));
+    g_assert_true(store_write(store, add_alerts, NULL, NULL));
+
+    struct db *db = store_begin_read(store);
+    int64_t last = db_last_alert_sequence(db);
+    const struct {
+        struct alert_query query;
+        int count;
+    } cases[] = {
+        {{0, last, INT64_MAX, true, true}, 1},
+        {{0, 0, INT64_MAX, true, false}, 2},
+        {{2, 0, INT64_MAX, true, true}, 1},
+        {{1, 0, INT64_MAX, true, false, true}, 1},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        int found = 0;
+        db_each_alert(db, &cases[i].query, count_alert, &found);
+        g_assert_cmpint(found, ==, cases[i].count);
+    }
+    for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(db->handle, each));)
+        g_assert_cmpint(sqlite3_stmt_status(each, SQLITE_STMTSTATUS_VM_STEP, false), <, 300);
+    g_assert_true(store_end_read(db, NULL));
+    g_assert_cmpint(count(store, "SELECT count(*) FROM alerts"), ==, STORE_KEPT_ALERTS + 2);
+    g_assert_cmpint(count(store, "SELECT count(*) FROM alert_feed"), ==, STORE_KEPT_ALERTS + 2);
+    g_assert_cmpint(count(store, "SELECT min(number) FROM alerts WHERE resolved"), ==, 101);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -200,5 +252,6 @@ int main(int argc, char **argv)
     scratch_add_test("/store/group-commit", a_failing_write_spoils_no_other_in_its_group);
     scratch_add_test("/store/purge", a_deleted_session_is_purged_in_steps);
     scratch_add_test("/store/query-plans", no_query_of_readings_scans_or_sorts);
+    scratch_add_test("/store/old-alerts", old_alerts_are_forgotten_and_slow_no_poll);
     return g_test_run();
 }
