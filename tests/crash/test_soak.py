@@ -3,7 +3,8 @@
 import os
 import re
 from collections import namedtuple
-from statistics import mode
+from itertools import pairwise
+from statistics import median, mode
 
 import pytest
 
@@ -61,8 +62,10 @@ def test_memory_is_flat(start_daemon, request):
     )
     exchanges = (len(steady) - part) * EXCHANGES
     print(f"{early}, and {exchanges} exchanges later {late}")
-    # A connection prepares its statements on first use. No block from malloc is under 32 bytes.
-    assert late.rest - early.rest < 32_000 + 16 * exchanges
+    # A leak grows in every round, and no block from malloc is under 32 bytes. What is set up on
+    # first use, as a connection's statements are, grows once.
+    assert median(b.rest - a.rest for a, b in pairwise(steady)) < 32 * EXCHANGES
+    assert late.rest - early.rest < 200_000 + 16 * exchanges
     assert late.models < 1.02 * early.models
     assert late.threads == early.threads
     # Each of SQLite's connections may cache the whole file, up to its limit.
