@@ -1,41 +1,17 @@
 /* From a request to a task and back to a reply, and the parameters that many routes share. */
+#include "bodies.h"
 #include "handlers.h"
-
-#include <malloc.h>
-#include <stdatomic.h>
+#include "sonde/base/memory.h"
 
 static const char json_media_type[] = "application/json";
-
-/* Parsed JSON takes up to 80 times the room of its text. All large bodies together get this much;
- * one that does not fit waits for its turn. */
-static const size_t parse_budget = 1024 * MIB, small_body = 64 * KIB;
-static atomic_size_t parse_bytes;
 
 struct pending_call {
     struct call call;
     call_handler *handler;
-    char *view_key; /* under which the reply is cached */
-    GBytes *bytes;  /* the reply, once it is */
-    size_t parse_bytes;
+    char *view_key;   /* under which the reply is cached */
+    GBytes *bytes;    /* the reply, once it is */
+    size_t footprint; /* of the body */
 };
-
-/* An upper bound on what jansson would allocate; 0 for a small body, or one that is not JSON. It is
- * counted from the text, since jansson has no limit for one parse: its allocator hook is global,
- * and could only fail a body half way, where this lets it wait for its turn. */
-static size_t parsed_size(struct http_request *request)
-{
-    enum { BYTES_A_CONTAINER = 240, BYTES_A_VALUE = 100 };
-    size_t size = 0, containers = 0, values = 0;
-    const char *text = g_bytes_get_data(http_body(request), &size);
-    const char *first = size ? text + strspn(text, " \t\r\n\xef\xbb\xbf") : "";
-    if (size <= small_body || (*first != '{' && *first != '['))
-        return 0;
-    for (size_t i = 0; i < size; i++) {
-        containers += text[i] == '{' || text[i] == '[';
-        values += text[i] == ',';
-    }
-    return size + containers * BYTES_A_CONTAINER + values * BYTES_A_VALUE;
-}
 
 static bool run_handler(struct pending_call *pending, GError **error)
 {
@@ -59,22 +35,29 @@ static bool run_call(struct session *session, void *data, GError **error)
 {
     struct pending_call *pending = data;
     pending->call.session = session;
-    if (!pending->parse_bytes)
-        pending->parse_bytes = parsed_size(pending->call.request);
-    size_t needed = pending->parse_bytes;
-    if (needed == 0)
-        return run_handler(pending, error);
-    if (needed > parse_budget)
-        return fail(error, SONDE_ERROR_TOO_LARGE,
-                    "the JSON body has too many values: send it in parts, or as CSV");
-    bool ok =
-        atomic_fetch_add(&parse_bytes, needed) + needed <= parse_budget
-            ? run_handler(pending, error)
-            : runtime_park(0.1) || fail(error, SONDE_ERROR_UNAVAILABLE, "the daemon is stopping");
-    if (needed > parse_budget / 16) /* or the next body, in another arena, would add to it */
-        malloc_trim(0);
-    parse_bytes -= needed;
-    return ok;
+    struct http_request *request = pending->call.request;
+    const struct http_route *route = http_route_of(request);
+    bool is_graph =
+        route->handler == api_task && ((const struct api_route *)route->detail)->takes_graph;
+    if (is_graph && !body_claim_kept_graph(request, session_graph(session), error))
+        return false;
+    if (!pending->footprint)
+        pending->footprint = body_footprint(request, is_graph);
+    size_t footprint = pending->footprint;
+    enum body_turn turn =
+        footprint ? body_admit(request, pending->call.runtime, footprint, error) : BODY_ADMITTED;
+    if (turn == BODY_WAITS)
+        return runtime_park(0.1) || fail(error, SONDE_ERROR_UNAVAILABLE, "the daemon is stopping");
+    if (turn == BODY_REFUSED)
+        return false;
+    json_ran_out_of_memory();
+    bool ok = run_handler(pending, error);
+    if (footprint)
+        body_leave(footprint);
+    if (!json_ran_out_of_memory())
+        return ok;
+    g_clear_error(error);
+    return fail(error, SONDE_ERROR_UNAVAILABLE, "memory is short");
 }
 
 static void finish_call(void *data, GError *error)
@@ -187,6 +170,12 @@ void api_read(struct http_request *request, void *runtime)
     g_autofree char *tag = g_strdup_printf("%" G_GINT64_MODIFIER "x", session->revision);
     if (http_reply_if_unchanged(request, tag))
         return;
+    enum { A_PAGE = 8 << 20, A_NODE_OR_EDGE = 200 }; /* bytes of a list; of a graph and its text */
+    if (!memory_claim(A_PAGE + (size_t)(session->node_count + session->edge_count) * A_NODE_OR_EDGE,
+                      &error)) {
+        http_reply_error(request, error);
+        return;
+    }
     struct db *db = store_begin_read(runtime_store(runtime));
     g_autoptr(GError) refusal = NULL;
     g_autoptr(GString) reply =

@@ -1,1 +1,3 @@
-library_sources += files('error.c', 'files.c', 'log.c', 'random.c', 'switch.c')
+library_sources += files(
+  'error.c', 'files.c', 'headroom.c', 'log.c', 'memory.c', 'random.c', 'switch.c',
+)

@@ -1,6 +1,8 @@
 /* How work passes between the HTTP thread and the others. */
 #include "internal.h"
 
+#include "sonde/base/memory.h"
+
 #include <sys/eventfd.h>
 
 void server_wake(struct http_server *server)
@@ -44,6 +46,7 @@ void server_run_job(void *data, G_GNUC_UNUSED void *unused)
 {
     g_autofree struct job *job = data;
     job->work(job->first, job->second);
+    memory_release();
 }
 
 void server_run_on_helper(struct http_server *server, GFunc work, void *first, void *second)

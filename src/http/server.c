@@ -96,6 +96,7 @@ struct http_server *http_server_new(const struct http_options *options, GError *
     server->options = (struct http_options){
         .max_connections = affordable_connections(options->max_connections ?: 4096),
         .idle_seconds = options->idle_seconds ?: 60,
+        .body_heap = MIN(options->body_heap ?: SIZE_MAX, 32 * MIB),
         .body_spool = options->body_spool ?: 4096 * MIB,
         .rate_limit = options->rate_limit,
         .authenticate = options->authenticate,

@@ -3,6 +3,8 @@
  * memory does not grow with what clients send. */
 #include "internal.h"
 
+#include "sonde/base/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -11,7 +13,7 @@
 #include <zlib.h>
 
 #define LARGEST_ON_HEAP MIB
-#define ALL_ON_HEAP (32 * MIB)
+#define SMALL (16 * KIB) /* as a reading is, which is not worth a look at the memory */
 
 /* Bytes held by all bodies. A handler may keep a body for longer than its server lives. */
 static atomic_size_t heap_in_use, spool_in_use;
@@ -105,13 +107,19 @@ static bool move_to_file(struct upload *upload, const char *directory)
     return true;
 }
 
+static bool fits_on_heap(const struct http_request *request, size_t more)
+{
+    size_t size = request->upload->size + more, all = heap_in_use + more;
+    return size <= LARGEST_ON_HEAP && all <= request->server->options.body_heap &&
+           (size <= SMALL || (double)all <= memory_spare() / 4);
+}
+
 static bool store(struct http_request *request, const char *data, size_t size)
 {
     struct upload *upload = request->upload;
     if (upload->size + size > request->endpoint->route->body_limit)
         return refuse_size(request);
-    if (upload->memory && upload->size + size <= LARGEST_ON_HEAP &&
-        heap_in_use + size <= ALL_ON_HEAP) {
+    if (upload->memory && fits_on_heap(request, size)) {
         g_string_append_len(upload->memory, data, (gssize)size);
         heap_in_use += size;
     } else {

@@ -1,6 +1,8 @@
 /* Work on low-priority threads: what sessions leave to be done, and the daemon's own jobs. */
 #include "background.h"
 #include "sonde/base/log.h"
+#include "sonde/base/memory.h"
+#include "sonde/session/footprint.h"
 #include "timers.h"
 
 #include <sys/resource.h>
@@ -18,6 +20,7 @@ static void run_nicely(void *item, void *niceness)
     g_autofree struct job *job = item;
     setpriority(PRIO_PROCESS, gettid(), GPOINTER_TO_INT(niceness)); /* on Linux, of this thread */
     job->run(job->data);
+    memory_release();
 }
 
 bool background_start(struct runtime *runtime, GError **error)
@@ -108,18 +111,42 @@ struct loan {
     struct background_work work;
 };
 
+/* Background work can wait for memory as long as it takes. False if it is no longer wanted. */
+static bool await_memory(struct loan *loan)
+{
+    for (;;) {
+        g_autoptr(SessionStatus) status = runtime_status(loan->runtime, loan->name, NULL);
+        if (!status)
+            return false;
+        if (memory_claim(
+                session_footprint(&status->settings, status->node_count, status->edge_count), NULL))
+            return true;
+        if (runtime_is_stopping(loan->runtime))
+            return false;
+        g_usleep(G_USEC_PER_SEC);
+    }
+}
+
+/* It holds no claim while it waits for the session, whose tasks may be waiting for memory. */
+static bool call_session(struct loan *loan, task_function *run)
+{
+    memory_release();
+    return runtime_call(loan->runtime, loan->name, TASK_EXISTING, run, loan->work.data, NULL);
+}
+
 static void run_loan(void *data)
 {
     g_autofree struct loan *loan = data;
     const struct background_work *work = &loan->work;
     int64_t worked = 0;
-    if (runtime_call(loan->runtime, loan->name, TASK_EXISTING, work->begin, work->data, NULL)) {
+    if (await_memory(loan) && call_session(loan, work->begin) && await_memory(loan)) {
         int64_t start = g_get_monotonic_time();
         work->run(work->data);
         worked = g_get_monotonic_time() - start;
-        runtime_call(loan->runtime, loan->name, TASK_EXISTING, work->end, work->data, NULL);
+        call_session(loan, work->end);
     }
     work->free(work->data);
+    memory_release();
     rest(loan->runtime, worked);
 }
 

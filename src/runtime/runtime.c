@@ -5,11 +5,11 @@
 #include "mailbox.h"
 #include "registry.h"
 #include "sonde/base/log.h"
+#include "sonde/base/memory.h"
 #include "worker.h"
 
 #include <math.h>
 #include <time.h>
-#include <unistd.h>
 
 static double system_wall_time(void)
 {
@@ -27,8 +27,7 @@ static double system_steady_time(void)
 static struct runtime_options with_defaults(const struct runtime_options *given)
 {
     return (struct runtime_options){
-        .memory_budget =
-            given->memory_budget ?: (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4,
+        .memory_budget = given->memory_budget ?: (size_t)(memory_measure("").limit / 4),
         .max_sessions = given->max_sessions ?: 10000,
         .workers = given->workers ?: MAX(32, 2 * (int)g_get_num_processors()),
         .clock = {given->clock.wall_time ?: system_wall_time,

@@ -7,6 +7,9 @@
 #include "registry.h"
 #include "reply_cache.h"
 #include "sonde/base/log.h"
+#include "sonde/base/memory.h"
+#include "sonde/runtime/memory.h"
+#include "sonde/session/footprint.h"
 #include "sonde/session/watch.h"
 
 /* The first reply of a batch waits for the last task, so a batch is cut short after this long. */
@@ -75,13 +78,26 @@ static void finish_ended(struct mailbox *mailbox)
     }
 }
 
+/* What earlier tasks have taken is by now allocated or freed, so each claims afresh. A task that
+ * needs no model, as deleting does not, is never refused. */
+static bool claim_memory(const struct mailbox *mailbox, struct task *task)
+{
+    const struct session_status *status = mailbox->status;
+    if (task->needs != TASK_LOADED || !status)
+        return true;
+    memory_release();
+    return memory_claim(
+        session_footprint(&status->settings, status->node_count, status->edge_count), &task->error);
+}
+
 /* Returns whether the batch can go on. */
 static bool run_task(struct mailbox *mailbox, struct task *task)
 {
     struct session *session = mailbox->session;
     mailbox->task = task;
     task->parks = false;
-    bool ok = session_begin_task(session, task->needs, runtime_wall_time(mailbox->runtime),
+    bool ok = claim_memory(mailbox, task) &&
+              session_begin_task(session, task->needs, runtime_wall_time(mailbox->runtime),
                                  &task->error) &&
               task->run(session, task->data, &task->error);
     struct task_outcome outcome = session_end_task(session);
@@ -115,6 +131,7 @@ static struct batch_outcome end_batch(struct mailbox *mailbox)
 {
     if (!mailbox->failure)
         session_finalise(mailbox->session);
+    memory_release();
     commit(mailbox);
     if (mailbox->failure)
         session_revert(mailbox->session, mailbox->status);
@@ -139,9 +156,10 @@ static void ignore_outcome(G_GNUC_UNUSED void *unused, GError *error)
     g_clear_error(&error);
 }
 
-static void unload(struct mailbox *mailbox)
+/* When it is urgent, there is no memory for a forecast, and this thread may be inside a task. */
+static void unload(struct mailbox *mailbox, bool urgent)
 {
-    if (session_owes_forecast(mailbox->session)) { /* if this fails, its review makes one */
+    if (!urgent && session_owes_forecast(mailbox->session)) { /* or else its review makes one */
         struct task *task = task_new(TASK_EXISTING, session_forecast, ignore_outcome, NULL);
         task->mailbox = current_mailbox = mailbox;
         run_task(mailbox, task);
@@ -180,16 +198,14 @@ static bool release(struct mailbox *mailbox, const struct batch_outcome *outcome
            g_hash_table_remove(runtime->mailboxes, session_name(mailbox->session));
 }
 
-/* Takes the idle session that has gone longest unused, if memory is short. The latest one stays,
- * even if it alone is over the budget. */
-static struct mailbox *claim_for_unloading(struct runtime *runtime)
+/* Takes the idle session that has gone longest unused, if they hold more than `bytes`. */
+static struct mailbox *claim_for_unloading(struct runtime *runtime, size_t bytes, bool urgent)
 {
     struct runtime_statistics *statistics = &runtime->statistics;
     lock_assert_held(&runtime->lock);
-    /* The other third is for refits under way, SQLite's caches and the allocator's slack. */
-    if (statistics->loaded_bytes <= statistics->memory_budget / 3 * 2 || runtime->stopping)
+    if (statistics->loaded_bytes <= bytes || runtime->stopping)
         return NULL;
-    for (GList *link = runtime->loaded.head; link && link->next; link = link->next) {
+    for (GList *link = runtime->loaded.head; link && (link->next || urgent); link = link->next) {
         struct mailbox *mailbox = link->data;
         if (mailbox->running || mailbox->pinned)
             continue;
@@ -203,20 +219,35 @@ static struct mailbox *claim_for_unloading(struct runtime *runtime)
     return NULL;
 }
 
+/* Gives back the mailbox, if there is one, and then unloads others. */
+static void release_and_unload(struct runtime *runtime, struct mailbox *mailbox,
+                               struct batch_outcome outcome, size_t bytes, bool urgent)
+{
+    do {
+        lock_take(&runtime->lock);
+        bool gone = mailbox && release(mailbox, &outcome);
+        struct mailbox *idle = claim_for_unloading(runtime, bytes, urgent);
+        lock_release(&runtime->lock);
+        if (gone)
+            mailbox_free(mailbox);
+        if ((mailbox = idle))
+            unload(idle, urgent);
+        outcome = (struct batch_outcome){0};
+    } while (mailbox);
+}
+
+void runtime_unload_down_to(struct runtime *runtime, size_t bytes)
+{
+    release_and_unload(runtime, NULL, (struct batch_outcome){0}, bytes, true);
+}
+
 void worker_run(void *item, void *data)
 {
     struct runtime *runtime = data;
     struct batch_outcome outcome = run_batch(item);
     if (outcome.background.data)
         background_lend_thread(item, outcome.background);
-    for (struct mailbox *mailbox = item; mailbox; outcome = (struct batch_outcome){0}) {
-        lock_take(&runtime->lock);
-        bool gone = release(mailbox, &outcome);
-        struct mailbox *idle = claim_for_unloading(runtime);
-        lock_release(&runtime->lock);
-        if (gone)
-            mailbox_free(mailbox);
-        if ((mailbox = idle))
-            unload(idle);
-    }
+    /* The other third is for refits under way, SQLite's caches and the allocator's slack. The
+     * latest session stays, even if it alone is over the budget. */
+    release_and_unload(runtime, item, outcome, runtime->options.memory_budget / 3 * 2, false);
 }

@@ -3,6 +3,8 @@
 #include "gateways.h"
 #include "nodes.h"
 #include "sonde/base/log.h"
+#include "sonde/base/memory.h"
+#include "sonde/session/footprint.h"
 #include "sonde/session/waiting.h"
 #include "tracking.h"
 #include "watch/alerts.h"
@@ -104,13 +106,20 @@ static bool fail_to_load(struct session *session, GError **error)
 
 bool session_load_network(struct session *session, GError **error)
 {
-    return session->graph || load_network(session, error) || fail_to_load(session, error);
+    enum { A_NODE = 500, AN_EDGE = 100 }; /* bytes, packed and unpacked */
+    size_t nodes = session->record.node_count, edges = session->record.edge_count;
+    return session->graph || (memory_claim(nodes * A_NODE + edges * AN_EDGE, error) &&
+                              (load_network(session, error) || fail_to_load(session, error)));
 }
 
 bool session_load(struct session *session, GError **error)
 {
     if (session->tracker)
         return true;
+    const struct session_record *record = &session->record;
+    if (!memory_claim(session_footprint(&session->settings, record->node_count, record->edge_count),
+                      error))
+        return false;
     return session_require_stored(session, error) && session_load_network(session, error) &&
            (tracking_load(session, error) || fail_to_load(session, error));
 }
@@ -122,7 +131,7 @@ bool settings_suit_graph(const struct settings *settings, const struct graph *gr
     if (dense && graph->node_count > MODEL_PAPER_MAX_NODES)
         return fail(error, SONDE_ERROR_TOO_LARGE, "strategy '%s' takes at most %d nodes",
                     strategy_names[settings->strategy], MODEL_PAPER_MAX_NODES);
-    return true;
+    return memory_claim(session_footprint(settings, graph->node_count, graph->edge_count), error);
 }
 
 void session_add_graph_version(struct session *session, const char *note)

@@ -3,6 +3,7 @@
 #include "changes.h"
 
 void session_take_settings(struct session *session, json_t *given, const struct settings *settings);
+/* Whether a tracker can be made of the two; claims the memory for it. */
 bool settings_suit_graph(const struct settings *settings, const struct graph *graph,
                          GError **error);
 void session_add_graph_version(struct session *session, const char *note);

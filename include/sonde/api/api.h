@@ -53,6 +53,11 @@ typedef GString *api_reader(const struct lookup *lookup, GError **error);
     {                                                                                              \
         NAMES(__VA_ARGS__), run, needs                                                             \
     }
+#define API_GRAPH_TASK(needs, run, ...)                                                            \
+    api_task, 0, &(struct api_route)                                                               \
+    {                                                                                              \
+        NAMES(__VA_ARGS__), run, needs, .takes_graph = true                                        \
+    }
 #define API_VIEW(run, ...)                                                                         \
     api_view, 0, &(struct api_route)                                                               \
     {                                                                                              \
@@ -68,6 +73,7 @@ struct api_route {
     call_handler *handler;
     enum task_needs needs;
     api_reader *read;
+    bool takes_graph; /* its body is a graph, or a change to one */
 };
 http_handler api_task, api_view, api_read;
 

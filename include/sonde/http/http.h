@@ -145,6 +145,7 @@ struct http_options {
     const char *tls_certificate, *tls_key; /* PEM files */
     int max_connections;                   /* 4,096, or what the limit on open files allows */
     int idle_seconds;                      /* 60; also the time allowed for a request's headers */
+    size_t body_heap;                      /* all bodies in memory together; 32 MiB, and no more */
     size_t body_spool;                     /* all bodies on disk together; 4 GiB */
     double rate_limit;                     /* requests a second for each token; none */
 

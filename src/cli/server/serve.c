@@ -7,7 +7,10 @@
 #include "sonde/api/page.h"
 #include "sonde/api/tokens.h"
 #include "sonde/base/log.h"
+#include "sonde/base/memory.h"
+#include "sonde/linalg/linalg.h"
 #include "sonde/runtime/learning.h"
+#include "sonde/runtime/memory.h"
 
 #include <glib-unix.h>
 #include <malloc.h>
@@ -33,6 +36,7 @@ static struct http_server *open_server(const struct config *config, struct keyri
         .tls_key = config->tls_key,
         .max_connections = (int)config->max_connections,
         .idle_seconds = (int)config->idle_timeout,
+        .body_heap = (size_t)config->memory * MIB / 8,
         .body_spool = (size_t)config->spool * MIB,
         .rate_limit = config->rate_limit,
         .authenticate = keyring_authenticate,
@@ -60,6 +64,12 @@ static bool check_exposure(const struct config *config, struct http_server *serv
     return true;
 }
 
+static void unload_sessions(size_t bytes, void *runtime)
+{
+    size_t loaded = runtime_statistics(runtime).loaded_bytes;
+    runtime_unload_down_to(runtime, loaded - MIN(bytes, loaded));
+}
+
 static bool start(struct admin *daemon, const struct config *config, struct keyring *keyring,
                   GError **error)
 {
@@ -74,6 +84,7 @@ static bool start(struct admin *daemon, const struct config *config, struct keyr
     daemon->runtime = runtime_open(&options, error);
     if (!daemon->runtime)
         return false;
+    memory_set_relief(unload_sessions, daemon->runtime);
     daemon->started = runtime_wall_time(daemon->runtime);
     admin_start_housekeeping(daemon->runtime, config->keep_snapshots);
     daemon->learning = learning_open(daemon->runtime);
@@ -145,6 +156,7 @@ static void keep_heap_small(void)
 int serve(const struct config *config, const struct companion *companion)
 {
     keep_heap_small();
+    linalg_cholesky(1, &(double){1}, 1); /* OpenBLAS maps its buffer while there is room for it */
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
     g_unix_signal_add(SIGTERM, quit, loop);
     g_unix_signal_add(SIGINT, quit, loop);

@@ -1,4 +1,5 @@
 /* Source location from a session's stored readings. */
+#include "sonde/base/memory.h"
 #include "sonde/runtime/learning.h"
 #include "sonde/study/study.h"
 
@@ -22,12 +23,17 @@ struct location *sources_locate(struct runtime *runtime, const char *session,
     struct glance glance = {.graph = graph};
     if (!runtime_call(runtime, session, TASK_LOADED, take_graph, &glance, error))
         return NULL;
+    enum { FIXED = 16 << 20, A_READING = 150, A_NODE = 400, AN_EDGE = 64 }; /* bytes */
     int n = (*graph)->node_count;
+    size_t most = MIN((size_t)n * LOCATE_RECORD_SWEEPS, LOCATE_RECORD_READINGS);
+    if (!memory_claim(FIXED + most * A_READING + (size_t)n * A_NODE +
+                          (size_t)(*graph)->edge_count * AN_EDGE,
+                      error))
+        return NULL;
     g_autoptr(GArray) history = g_array_new(false, false, sizeof(struct reading));
     struct db *db = store_begin_read(runtime_store(runtime));
     db_read_history(db, glance.session, *graph, INT64_MAX,
-                    isnan(request->time) ? INFINITY : request->time,
-                    MIN((size_t)n * LOCATE_RECORD_SWEEPS, LOCATE_RECORD_READINGS), history);
+                    isnan(request->time) ? INFINITY : request->time, most, history);
     if (!store_end_read(db, error))
         return NULL;
     if (isnan(request->time) && history->len > 0)

@@ -1,4 +1,6 @@
 #include "work.h"
+#include "sonde/base/memory.h"
+#include "sonde/session/footprint.h"
 
 #include "sonde/formats/timestamp.h"
 #include "sonde/store/records.h"
@@ -186,14 +188,28 @@ static json_t *describe(const struct learned *learned, double interval, json_t *
                           {"notes", notes}, {"comparison", comparison});
 }
 
+/* The learner's matrices, the table's copies, and the model that compares the graphs. */
+static size_t footprint(const struct graph *graph, size_t rows)
+{
+    enum { A_PAIR = 200, A_CELL = 64 }; /* bytes */
+    size_t n = graph->node_count;
+    return n * n * A_PAIR + rows * n * A_CELL +
+           session_footprint(&(struct settings){0}, graph->node_count, graph->edge_count);
+}
+
 json_t *learning_run(const struct learning_spec *spec, struct store *store, int64_t session,
                      struct graph *graph, const struct monitor *monitor, json_t **edges,
                      GError **error)
 {
     g_auto(Recording) recording = {graph};
     double interval = NAN;
+    size_t most = MIN(MOST_READINGS, (size_t)graph->node_count * LEARN_MAX_SIGNALS);
     if (!monitor_report(monitor, 0, error) ||
+        !memory_claim(3 * most * sizeof(struct reading), error) ||
         !read_rows(spec, store, session, &recording, &interval, error))
+        return NULL;
+    memory_release();
+    if (!memory_claim(footprint(graph, recording.rows), error))
         return NULL;
     int first = recording.rows - CLAMP(recording.rows / 5, 5, MOST_HELD_OUT);
     g_autofree const char **names = g_new0(const char *, graph->node_count);

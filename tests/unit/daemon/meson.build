@@ -1,2 +1,2 @@
-unit_tests = ['store', 'runtime']
+unit_tests = ['memory', 'store', 'runtime']
 unit_support = files('scratch.c')

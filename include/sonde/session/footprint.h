@@ -1,0 +1,21 @@
+/* The most memory that work on a session may add at its peak: loading it, a refit, a view of every
+ * node. tests/crash/test_memory.py holds this to what is really used. */
+#pragma once
+
+#include "sonde/session/session.h"
+
+static inline size_t session_footprint(const struct settings *settings, int nodes, int edges)
+{
+    enum { FIXED = 16 << 20, A_NODE = 1500, AN_EDGE = 160, A_PAIR = 240, A_SPECTRAL_PAIR = 64 };
+    enum {
+        DENSE_NODES = 800,
+        SPARSE_RANK = 250
+    }; /* a larger model costs what a dense one of this size does */
+    bool spectral = settings->model.preset == PRESET_PAPER ||
+                    settings->strategy == STRATEGY_LOCAL_UNCERTAINTY ||
+                    settings->strategy == STRATEGY_SPECTRAL_PROXY;
+    size_t rank = nodes <= DENSE_NODES ? nodes : SPARSE_RANK;
+    size_t order = spectral ? MIN(nodes, MODEL_PAPER_MAX_NODES) : 0;
+    return FIXED + (size_t)nodes * A_NODE + (size_t)edges * AN_EDGE + rank * rank * A_PAIR +
+           order * order * A_SPECTRAL_PAIR;
+}

@@ -1,0 +1,23 @@
+/* The memory that parsing a large body takes, which counts against the daemon's budget. */
+#pragma once
+
+#include "sonde/http/http.h"
+#include "sonde/runtime/runtime.h"
+
+/* An upper bound; 0 for a small body. `is_graph` says what it is if it is not JSON. */
+size_t body_footprint(struct http_request *request, bool is_graph);
+
+/* What a change keeps of the present graph, which may be NULL, passes through JSON with the body.
+ */
+bool body_claim_kept_graph(struct http_request *request, const struct graph *graph, GError **error);
+
+enum body_turn { BODY_ADMITTED, BODY_WAITS, BODY_REFUSED };
+
+/* Inside a task. After BODY_ADMITTED, call body_leave() when it has been parsed and freed. */
+enum body_turn body_admit(struct http_request *request, struct runtime *runtime, size_t footprint,
+                          GError **error);
+void body_leave(size_t footprint);
+
+/* Whether jansson has been refused memory on this thread since the last call. It would otherwise
+ * pass for bad JSON, or leave part of a reply out. */
+bool json_ran_out_of_memory(void);

@@ -1,0 +1,128 @@
+"""Under a cap on memory, work that does not fit is refused, and the daemon lives."""
+
+import json
+import re
+import resource
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.network import T0, create, reading
+
+pytestmark = pytest.mark.unsanitized
+MIB = 1 << 20
+LARGE = '/v1/sessions/large?settings={"clock":"data"}'
+
+
+def leave(daemon, mebibytes):
+    """Lets the daemon map so much more, or with None any amount."""
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    used = int(re.search(r"VmData:\s*(\d+)", status)[1]) << 10
+    limit = resource.RLIM_INFINITY if mebibytes is None else used + mebibytes * MIB
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
+
+
+def metric(daemon, name):
+    return float(re.search(rf"(?m)^sonde_{name} (\S+)$", daemon.get("/metrics"))[1])
+
+
+def points(count):
+    places = np.random.default_rng(0).random((count, 2))
+    return "id,x,y\n" + "".join(f"n{i},{x:.5f},{y:.5f}\n" for i, (x, y) in enumerate(places))
+
+
+def edges(count):
+    steps = range(1, 60, 3)
+    return "source,target\n" + "".join(
+        f"n{i},n{(i + k) % count}\n" for i in range(count) for k in steps
+    )
+
+
+def history(nodes, rows):
+    draw = np.random.default_rng(1)
+    values = (np.sin(np.arange(rows) / 4)[:, None] + draw.random((rows, nodes))).round(2)
+    lines = [f"{T0 + 3600 * t}," + ",".join(map(str, row)) for t, row in enumerate(values)]
+    return "\n".join(["time," + ",".join(f"n{i}" for i in range(nodes)), *lines])
+
+
+def many_readings(count):
+    return json.dumps(
+        [{"node": f"n{k % 20}", "value": k % 7, "time": T0 + k} for k in range(count)]
+    )
+
+
+def just_enough(daemon, *request):
+    """Sends it with ever more memory until it is let in, which is then barely enough."""
+    client, refusals = daemon.client(checked=False), 0
+    for room in range(24, 1000, 12):
+        leave(daemon, room)
+        reply = client.request(*request)
+        if reply.status != 503:
+            break
+        assert "memory is short: this may take" in reply.json["detail"]
+        refusals += 1
+    client.close()
+    leave(daemon, None)
+    assert reply.status // 100 == 2, reply.body
+    return refusals
+
+
+@pytest.mark.parametrize(
+    ("graph", "nodes", "rows"), [(points, 15_000, 1), (edges, 8000, 1), (points, 700, 40)]
+)
+def test_what_is_let_in_fits(daemon, graph, nodes, rows):
+    path = LARGE.partition("?")[0]
+    assert just_enough(daemon, "PUT", LARGE, graph(nodes), "text/csv") > 0
+    just_enough(daemon, "POST", f"{path}/readings", history(700, rows), "text/csv")
+    daemon.restart()
+    for view in "next?count=20", "estimate", "plan?readings_per_day=99", "graph", "sources":
+        just_enough(daemon, "GET", f"{path}/{view}")
+    just_enough(daemon, "PATCH", f"{path}/graph", {"retire": ["n5"]})
+    assert daemon.get(path)["node_count"] == nodes - 1
+
+
+def test_valid_json_is_never_the_senders_fault(daemon):
+    path = create(daemon)
+    assert just_enough(daemon, "POST", f"{path}/readings", many_readings(100_000)) > 3
+    assert daemon.get(path)["readings"] == 100_000
+
+
+def test_others_go_on_and_deleting_always_works(daemon):
+    path = create(daemon, readings=30)
+    leave(daemon, 60)
+    daemon.put(LARGE, points(100_000), "text/csv", status=503)
+
+    def post(number):
+        client = daemon.client()
+        for k in range(10):
+            client.post(f"{path}-{number}/readings", reading(k))
+        client.close()
+
+    for number in range(4):
+        create(daemon, f"field-{number}")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(post, range(4)))
+    leave(daemon, 4)
+    daemon.delete(path)
+    leave(daemon, None)
+
+
+def test_idle_sessions_give_way(daemon):
+    for name in "abc":
+        daemon.put(f"/v1/sessions/{name}", points(20_000), "text/csv")
+    leave(daemon, 80)
+    daemon.put(LARGE, points(20_000), "text/csv")
+    assert metric(daemon, "unloads_total") > 0
+
+
+def test_the_budget_counts_bodies(start_daemon):
+    daemon = start_daemon("--memory", 64)
+    daemon.put(LARGE, points(25_000), "text/csv")
+    path = create(daemon)
+    assert metric(daemon, "unloads_total") == 0
+    refusal = daemon.post(f"{path}/readings", many_readings(130_000), status=413)
+    assert "may take 64" in refusal["detail"]
+    daemon.post(f"{path}/readings", many_readings(90_000))
+    assert metric(daemon, "unloads_total") == 1
