@@ -29,15 +29,15 @@ static size_t count_any(const size_t *counts, const char *characters)
 
 /* It is counted from the text, since jansson has no limit for one parse: its allocator hook is
  * global, and could only fail a body half way, where this lets it wait for its turn. */
-size_t body_footprint(struct http_request *request, bool is_graph)
+size_t body_footprint(struct http_request *request, enum body_kind kind)
 {
-    enum { A_CONTAINER = 240, A_VALUE = 100, A_CELL = 60, TABLE_CHUNKS = 32 << 20 };
+    enum { A_CONTAINER = 240, A_VALUE = 100, A_CELL = 60 };
     size_t size = 0, counts[256] = {0};
     const unsigned char *text = g_bytes_get_data(http_body(request), &size);
     if (size <= small_body)
         return 0;
-    if (!is_json(request) && !is_graph) /* readings stream */
-        return MIN(16 * size, TABLE_CHUNKS);
+    if (!is_json(request) && kind != BODY_GRAPH) /* for a fit on them, and a million items */
+        return kind == BODY_TABLE ? MIN(8 * size, 100 * MIB) : MIN(16 * size, 256 * MIB);
     for (size_t i = 0; i < size; i++)
         counts[text[i]]++;
     if (is_json(request))
@@ -54,12 +54,12 @@ bool body_claim_kept_graph(struct http_request *request, const struct graph *gra
     return memory_claim(items * AN_OBJECT, error);
 }
 
-enum body_turn body_admit(struct http_request *request, struct runtime *runtime, size_t footprint,
-                          GError **error)
+enum body_turn body_admit(struct http_request *request, enum body_kind kind,
+                          struct runtime *runtime, size_t footprint, GError **error)
 {
     size_t budget = MAX(runtime_statistics(runtime).memory_budget, least_budget);
     size_t shared = MIN(budget, most_at_once), most = is_json(request) ? shared : budget;
-    if (footprint > most) {
+    if (footprint > most && (is_json(request) || kind == BODY_GRAPH)) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,
                     "the body has too many values: it would take %zu MiB to read, and may take "
                     "%zu%s",
@@ -72,7 +72,7 @@ enum body_turn body_admit(struct http_request *request, struct runtime *runtime,
         in_progress -= footprint;
         return BODY_WAITS;
     }
-    runtime_unload_down_to(runtime, budget - (others + footprint));
+    runtime_unload_down_to(runtime, budget - MIN(others + footprint, budget));
     if (memory_claim(footprint, error))
         return BODY_ADMITTED;
     in_progress -= footprint;

@@ -4,8 +4,11 @@
 #include "sonde/http/http.h"
 #include "sonde/runtime/runtime.h"
 
-/* An upper bound; 0 for a small body. `is_graph` says what it is if it is not JSON. */
-size_t body_footprint(struct http_request *request, bool is_graph);
+/* What a body is, if it is not JSON. A table streams, and a feed's message is read whole. */
+enum body_kind { BODY_TABLE, BODY_MESSAGE, BODY_GRAPH };
+
+/* An upper bound; 0 for a small body. */
+size_t body_footprint(struct http_request *request, enum body_kind kind);
 
 /* What a change keeps of the present graph, which may be NULL, passes through JSON with the body.
  */
@@ -14,8 +17,8 @@ bool body_claim_kept_graph(struct http_request *request, const struct graph *gra
 enum body_turn { BODY_ADMITTED, BODY_WAITS, BODY_REFUSED };
 
 /* Inside a task. After BODY_ADMITTED, call body_leave() when it has been parsed and freed. */
-enum body_turn body_admit(struct http_request *request, struct runtime *runtime, size_t footprint,
-                          GError **error);
+enum body_turn body_admit(struct http_request *request, enum body_kind kind,
+                          struct runtime *runtime, size_t footprint, GError **error);
 void body_leave(size_t footprint);
 
 /* Whether jansson has been refused memory on this thread since the last call. It would otherwise

@@ -31,21 +31,28 @@ static bool run_handler(struct pending_call *pending, GError **error)
     return true;
 }
 
+static enum body_kind kind_of_body(const struct http_request *request)
+{
+    const struct http_route *route = http_route_of(request);
+    if (route->handler != api_task) /* as the feeds' own handlers are not */
+        return BODY_MESSAGE;
+    return ((const struct api_route *)route->detail)->takes_graph ? BODY_GRAPH : BODY_TABLE;
+}
+
 static bool run_call(struct session *session, void *data, GError **error)
 {
     struct pending_call *pending = data;
     pending->call.session = session;
     struct http_request *request = pending->call.request;
-    const struct http_route *route = http_route_of(request);
-    bool is_graph =
-        route->handler == api_task && ((const struct api_route *)route->detail)->takes_graph;
-    if (is_graph && !body_claim_kept_graph(request, session_graph(session), error))
+    enum body_kind kind = kind_of_body(request);
+    if (kind == BODY_GRAPH && !body_claim_kept_graph(request, session_graph(session), error))
         return false;
     if (!pending->footprint)
-        pending->footprint = body_footprint(request, is_graph);
+        pending->footprint = body_footprint(request, kind);
     size_t footprint = pending->footprint;
-    enum body_turn turn =
-        footprint ? body_admit(request, pending->call.runtime, footprint, error) : BODY_ADMITTED;
+    enum body_turn turn = footprint
+                              ? body_admit(request, kind, pending->call.runtime, footprint, error)
+                              : BODY_ADMITTED;
     if (turn == BODY_WAITS)
         return runtime_park(0.1) || fail(error, SONDE_ERROR_UNAVAILABLE, "the daemon is stopping");
     if (turn == BODY_REFUSED)

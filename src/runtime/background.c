@@ -118,8 +118,7 @@ static bool await_memory(struct loan *loan)
         g_autoptr(SessionStatus) status = runtime_status(loan->runtime, loan->name, NULL);
         if (!status)
             return false;
-        if (memory_claim(
-                session_footprint(&status->settings, status->node_count, status->edge_count), NULL))
+        if (memory_claim(stored_session_footprint(status), NULL))
             return true;
         if (runtime_is_stopping(loan->runtime))
             return false;

@@ -86,8 +86,7 @@ static bool claim_memory(const struct mailbox *mailbox, struct task *task)
     if (task->needs != TASK_LOADED || !status)
         return true;
     memory_release();
-    return memory_claim(
-        session_footprint(&status->settings, status->node_count, status->edge_count), &task->error);
+    return memory_claim(stored_session_footprint(status), &task->error);
 }
 
 /* Returns whether the batch can go on. */

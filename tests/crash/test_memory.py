@@ -89,6 +89,13 @@ def test_valid_json_is_never_the_senders_fault(daemon):
     assert daemon.get(path)["readings"] == 100_000
 
 
+def test_a_long_feed_message_fits(daemon):
+    path = create(daemon)
+    lines = "".join(f"a,node=n{k % 20} value={k % 7} {T0 + k}\n" for k in range(250_000))
+    just_enough(daemon, "POST", "/api/v2/write?bucket=field&precision=s", lines, "text/plain")
+    assert daemon.get(path)["readings"] == 250_000
+
+
 def test_others_go_on_and_deleting_always_works(daemon):
     path = create(daemon, readings=30)
     leave(daemon, 60)

@@ -19,3 +19,11 @@ static inline size_t session_footprint(const struct settings *settings, int node
     return FIXED + (size_t)nodes * A_NODE + (size_t)edges * AN_EDGE + rank * rank * A_PAIR +
            order * order * A_SPECTRAL_PAIR;
 }
+
+/* The same for a session that exists, whose stored readings a fit or a rebuild holds in memory. */
+static inline size_t stored_session_footprint(const struct session_status *status)
+{
+    enum { A_READING = 160 };
+    return session_footprint(&status->settings, status->node_count, status->edge_count) +
+           (size_t)MIN(status->progress.readings, MODEL_MAX_HISTORY) * A_READING;
+}
