@@ -122,13 +122,19 @@ bool session_review(struct session *session, G_GNUC_UNUSED void *data, GError **
     if (!session_load_network(session, error))
         return false;
 
-    follow_clock(watch, session->wall_time);
-    if (session->settings.clock != SESSION_CLOCK_WALL || isnan(session->progress.expected_error))
-        watch->forecast_due = INFINITY;
-    if (is_due(watch->forecast_due, session->wall_time) && !session_load(session, error))
+    double now = session->wall_time;
+    bool anew = clock_went_back(watch, now);
+    bool grows =
+        session->settings.clock == SESSION_CLOCK_WALL && !isnan(session->progress.expected_error);
+    bool forecasts = grows && (anew || is_due(watch->forecast_due, now));
+    if (forecasts && !session_load(session, error))
         return false;
+
     session_changes(session);
-    session->forecast_wanted = is_due(watch->forecast_due, session->wall_time);
+    follow_clock(watch, now);
+    if (!grows)
+        watch->forecast_due = INFINITY;
+    session->forecast_wanted = forecasts;
     watch->roll_call_due = session->wall_time; /* so that no stale deadline wakes it again */
     return true;
 }
