@@ -58,7 +58,7 @@ components:
   schemas:
     ProblemKind:
       enum: [no_readings, silent, silent_gateways, failing_gateways, overdue_nodes, dead_nodes,
-             stuck_nodes, error_above_target, rejected_input, readings_set_aside, poor_calibration,
+             stuck_nodes, suspect_nodes, error_above_target, rejected_input, readings_set_aside, poor_calibration,
              refit_failed]
 
     Alert:

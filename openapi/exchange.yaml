@@ -248,7 +248,7 @@ paths:
         - {name: threshold, in: query, description: "Adds `above`, a probability.", schema: {type: number}}
       responses:
         "200":
-          description: "`time`, `id`, the coordinates, `mean`, `sd` and `predictive_sd`."
+          description: "`time`, `id`, the coordinates, `mean`, `sd`, `predictive_sd`, with a threshold `above`, then `lower` and `upper`."
           content: &csv
             text/csv:
               schema: {type: string}

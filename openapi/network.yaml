@@ -120,6 +120,16 @@ paths:
                   version: {type: integer}
                   edges_derived: {type: boolean, description: The edges came from the coordinates.}
                   component_count: {type: integer}
+                  former_places:
+                    type: array
+                    description: Where nodes were before they moved. Left out if none has.
+                    items:
+                      type: object
+                      required: [id, until]
+                      description: With `lat` and `lon`, or `x` and `y`.
+                      properties:
+                        id: {type: string}
+                        until: {$ref: "#/components/schemas/Time"}
     put:
       tags: [Network]
       operationId: replaceGraph
@@ -135,6 +145,11 @@ paths:
               $ref: "#/components/schemas/GivenGraph"
               properties:
                 note: &note {type: string, maxLength: 400, description: Shown in the list of versions.}
+                since: &since
+                  type: [string, number, "null"]
+                  description: >-
+                    When the nodes with new coordinates moved; by default, now. Their earlier readings
+                    stay at the old place. Null corrects the place for all time. A node may have its own.
             example: {edges: [{source: gate, target: barn}, {source: barn, target: pond, weight: 0.2}]}
       responses:
         "200": &version
@@ -166,6 +181,7 @@ paths:
               properties:
                 retire: {type: array, items: {type: string}}
                 note: *note
+                since: *since
             example: {nodes: [{id: orchard, lat: 48.41, lon: -4.46}], retire: [pond]}
       responses:
         "200": *version
@@ -238,11 +254,16 @@ components:
         id: {type: string}
         disabled: {type: boolean, description: "Never assigned, but still estimated."}
         forced: {type: boolean, description: "Assigned next, whatever its policy, until it answers or fails."}
+        verdict:
+          enum: [auto, sound, broken]
+          description: >-
+            Overrules the outlier filter. A sound sensor is never suspect, and bears out its own
+            repeats. A broken one's readings are held from now on.
 
     NodeState:
       $ref: "#/components/schemas/NodePolicy"
-      description: A member that is false, zero or not set is left out.
-      required: [id, state, readings]
+      description: But for `suspect`, a member that is false, zero or not set is left out.
+      required: [id, state, readings, suspect]
       unevaluatedProperties: false
       properties:
         id: {type: string}
@@ -252,6 +273,10 @@ components:
         last_time: {$ref: "#/components/schemas/Time"}
         last_value: {type: number}
         held: {const: true, description: Its last reading is a suspected glitch.}
+        suspect:
+          enum: [null, stuck, error_code, offset, drift, erratic, operator]
+          description: A lasting fault. Its readings are held, and it is estimated from its neighbours.
+        verdict: {enum: [sound, broken]}
         stuck: {const: true}
         forced: {const: true}
         failures: {type: integer, description: In a row.}

@@ -236,10 +236,11 @@ components:
             properties:
               node: {type: string}
               reason:
-                enum: [gain, confirm, probe, silence, forced]
+                enum: [gain, confirm, probe, silence, forced, audit]
                 description: >-
-                  The strategy's choice; its last reading is held; it has been failing; its
-                  `max_silence` has passed; an operator asked.
+                  The strategy's choice; its last reading, or its neighbour's, is held; it has been
+                  failing, or is suspect; its `max_silence` has passed; an operator asked; the session
+                  is at its target, and checks that it really is.
               gain: {type: number, description: The share of the total variance that its reading should remove.}
               cost: {type: number}
               expires: {$ref: "#/components/schemas/TimeOrNull"}
@@ -266,11 +267,15 @@ components:
               mean: {type: number}
               sd: {type: number, description: Of the field.}
               predictive_sd: {type: number, description: Of a new reading. Not in snapshots.}
-              above: {type: number, description: The probability that the field is above the threshold.}
+              lower: {type: number, description: The 2.5% point of a new reading. Not in snapshots of format 1.}
+              upper: {type: number, description: "The 97.5% point. For a direction, the arc runs up from `lower`."}
+              above: {type: number, description: The probability that a new reading is above the threshold.}
               below: {type: number}
         mean: &column {type: array, items: {type: number}}
         sd: *column
         predictive_sd: *column
+        lower: *column
+        upper: *column
         above: *column
         below: *column
 

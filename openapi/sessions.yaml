@@ -169,6 +169,10 @@ components:
           properties:
             preset: {enum: [auto, paper], default: auto}
             resolution: {type: number, minimum: 0, description: "The sensors' step, a floor for the noise."}
+            period:
+              type: [number, "null"]
+              minimum: 0
+              description: At which the values wrap, such as 360; 0 if they do not. Without it, the readings tell.
             filter:
               type: object
               description: >-
@@ -199,7 +203,7 @@ components:
             variance_ratio: {type: [number, "null"], exclusiveMinimum: 0, description: "For tr C / μᵀμ."}
         valid_range:
           type: object
-          description: Readings outside it are stored but set aside.
+          description: Readings outside it are stored but set aside, earlier ones too. It bounds every estimate.
           additionalProperties: false
           properties:
             min: {type: [number, "null"]}
@@ -226,6 +230,9 @@ components:
         slow_timescale: {type: [number, "null"]}
         cycle: {type: number, description: The period of the cycle found; 0 for none.}
         skew: {type: number}
+        period: {type: number, description: At which the values wrap; 0 if they do not.}
+        lowest: {type: [number, "null"], description: That an estimate can be.}
+        highest: {type: [number, "null"]}
         history_readings: {type: integer}
         working_set: {type: integer}
         failed_refits: {type: integer}

@@ -41,7 +41,7 @@ static void append_rows(GString *out, const struct graph *graph, const struct co
 
 bool get_estimate(struct call *call, GError **error)
 {
-    enum { BYTES_A_NODE = 112 };
+    enum { BYTES_A_NODE = 168 };
     struct session *session = call->session;
     double time = NAN, threshold = session_settings(session)->threshold;
     bool by_column = false;
@@ -54,12 +54,18 @@ bool get_estimate(struct call *call, GError **error)
 
     struct session_status status = session_status(session);
     int count = status.node_count;
-    g_autofree double *below = estimate.above ? g_new(double, count) : NULL;
+    g_autofree double *below = estimate.map.above ? g_new(double, count) : NULL;
     for (int i = 0; below && i < count; i++)
-        below[i] = 1 - estimate.above[i];
+        below[i] = 1 - estimate.map.above[i];
     const struct column columns[] = {
-        {"mean", estimate.mean},   {"sd", estimate.sd}, {"predictive_sd", estimate.predictive_sd},
-        {"above", estimate.above}, {"below", below},    {NULL},
+        {"mean", estimate.map.mean},
+        {"sd", estimate.map.sd},
+        {"predictive_sd", estimate.map.predictive_sd},
+        {"lower", estimate.map.lower},
+        {"upper", estimate.map.upper},
+        {"above", estimate.map.above},
+        {"below", below},
+        {NULL},
     };
     call->text = text_begin(
         JSON_OBJECT_OF({"time", timestamp_to_json(estimate.time)},
@@ -118,10 +124,11 @@ struct snapshot_reply {
 };
 
 static void write_snapshot(struct snapshot_reply *reply, const struct graph *graph, int count,
-                           const double *mean, const double *sd)
+                           const struct map *map)
 {
-    enum { BYTES_A_NODE = 80 };
-    const struct column columns[] = {{"mean", mean}, {"sd", sd}, {NULL}};
+    enum { BYTES_A_NODE = 136 };
+    const struct column columns[] = {
+        {"mean", map->mean}, {"sd", map->sd}, {"lower", map->lower}, {"upper", map->upper}, {NULL}};
     reply->text = text_begin(json_incref(reply->head), (size_t)count * BYTES_A_NODE);
     if (reply->by_column)
         append_columns(reply->text, count, columns);
@@ -141,8 +148,8 @@ static bool rebuild_snapshot(struct session *session, void *data, GError **error
     json_object_update_new(
         reply->head, JSON_OBJECT_OF({"graph_version", json_integer(session_graph_version(session))},
                                     {"rebuilt", json_true()}));
-    write_snapshot(reply, session_graph(session), session_graph(session)->node_count, estimate.mean,
-                   estimate.sd);
+    write_snapshot(reply, session_graph(session), session_graph(session)->node_count,
+                   &estimate.map);
     return true;
 }
 
@@ -166,10 +173,14 @@ GString *get_snapshot(const struct lookup *lookup, GError **error)
     g_autoptr(Graph) graph =
         reply.by_column ? NULL : db_read_graph(lookup->db, lookup->session->session, version);
     size_t size = 0;
-    const double *values = field ? g_bytes_get_data(field, &size) : NULL;
-    int count = (int)(size / (2 * sizeof *values));
-    if (values && (reply.by_column || (graph && graph->node_count == count)))
-        write_snapshot(&reply, graph, count, values, values + count);
+    double *values = field ? (double *)g_bytes_get_data(field, &size) : NULL;
+    size_t count = db_graph_node_count(lookup->db, lookup->session->session, version);
+    bool intervals = size == 4 * count * sizeof *values; /* format 1 kept none */
+    if (values && (graph || reply.by_column) && (intervals || size == 2 * count * sizeof *values))
+        write_snapshot(&reply, graph, (int)count,
+                       &(struct map){values, values + count,
+                                     .lower = intervals ? values + 2 * count : NULL,
+                                     .upper = intervals ? values + 3 * count : NULL});
     else
         runtime_call(lookup->runtime, lookup->session->name, TASK_LOADED, rebuild_snapshot, &reply,
                      error);

@@ -1,20 +1,41 @@
 /* The graph and its versions. Every change, a rollback too, makes a new version. */
 #include "handlers.h"
 #include "sonde/formats/graph_json.h"
+#include "sonde/graph/moves.h"
 
 enum { MAX_NOTE_BYTES = 400, BYTES_A_ROW = 72 };
+
+static const char *const node_members[] = {NODE_POLICY_NAMES, "since", NULL};
+
+static void append_place(GString *out, const struct node *node, double x, double y)
+{
+    bool globe = node->coordinates == COORDINATES_GLOBE;
+    text_string(out, "id", node->id);
+    if (node->coordinates != COORDINATES_NONE) {
+        text_number(out, globe ? "lon" : "x", x);
+        text_number(out, globe ? "lat" : "y", y);
+    }
+}
+
+static void append_former_places(GString *out, const struct graph *graph)
+{
+    text_open(out, "former_places", '[');
+    for (int k = 0; k < graph->former_count; k++) {
+        const struct former_place *place = &graph->former[k];
+        text_open(out, NULL, '{');
+        append_place(out, &graph->nodes[place->node], place->x, place->y);
+        text_time(out, "until", place->until);
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, ']');
+}
 
 static void append_nodes(GString *out, const struct graph *graph)
 {
     text_open(out, "nodes", '[');
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        bool globe = node->coordinates == COORDINATES_GLOBE;
         text_open(out, NULL, '{');
-        text_string(out, "id", node->id);
-        if (node->coordinates != COORDINATES_NONE) {
-            text_number(out, globe ? "lon" : "x", node->x);
-            text_number(out, globe ? "lat" : "y", node->y);
-        }
+        append_place(out, node, node->x, node->y);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, ']');
@@ -50,6 +71,8 @@ GString *get_graph(const struct lookup *lookup, GError **error)
                               (size_t)(graph->node_count + graph->edge_count) * BYTES_A_ROW);
     append_nodes(out, graph);
     append_edges(out, graph);
+    if (graph->former_count)
+        append_former_places(out, graph);
     return g_string_append_c(out, '}');
 }
 
@@ -80,15 +103,47 @@ static bool reply_with_version(struct call *call)
     return true;
 }
 
+/* Absent leaves *since alone, and null is for all time. */
+static bool read_since(const struct call *call, json_t *object, double *since, GError **error)
+{
+    *since = json_is_null(json_object_get(object, "since")) ? -INFINITY : *since;
+    return api_field_time(object, session_settings(call->session), "since", since, error);
+}
+
+/* When each node that the body places came there: by its own `since`, or the body's. */
+static double *read_arrivals(const struct call *call, const struct graph *graph, json_t *body,
+                             GError **error)
+{
+    g_autofree double *since = g_new(double, graph->node_count);
+    for (int i = 0; i < graph->node_count; i++)
+        since[i] = NAN;
+    double shared = NAN;
+    if (!read_since(call, body, &shared, error))
+        return NULL;
+    json_t *nodes = field_get(body, "nodes");
+    for (size_t k = 0; k < json_array_size(nodes); k++) {
+        json_t *json = json_array_get(nodes, k);
+        const char *id = json_string_value(json_object_get(json, "id"));
+        int node = id ? graph_find(graph, id) : -1;
+        if (node < 0)
+            continue;
+        since[node] = graph_node_moved(graph, node, session_graph(call->session)) ? shared : NAN;
+        if (!read_since(call, json, &since[node], error))
+            return NULL;
+    }
+    return g_steal_pointer(&since);
+}
+
 /* `whole` is the new graph; `body` is what was sent, with the note and any policies. */
 static bool replace(struct call *call, json_t *whole, json_t *body, const char *note,
                     GError **error)
 {
     g_autofree struct node_policy *checked = NULL;
-    g_autoptr(Graph) graph = graph_from_json(whole, node_policy_names, error);
-    if (!graph || !field_text(body, "", "note", MAX_NOTE_BYTES, &note, error) ||
+    g_autoptr(Graph) graph = graph_from_json(whole, node_members, error);
+    g_autofree double *since = graph ? read_arrivals(call, graph, body, error) : NULL;
+    if (!since || !field_text(body, "", "note", MAX_NOTE_BYTES, &note, error) ||
         !read_policies(field_get(body, "nodes"), &checked, error) ||
-        !session_replace_graph(call->session, graph, note, error))
+        !session_replace_graph(call->session, graph, since, note, error))
         return false;
     apply_policies(call->session, field_get(body, "nodes"));
     return reply_with_version(call);
@@ -97,11 +152,11 @@ static bool replace(struct call *call, json_t *whole, json_t *body, const char *
 bool put_graph(struct call *call, GError **error)
 {
     g_autoptr(json_t) body = api_json_body(call->request, error);
-    /* The last three are in what GET gives, so that it can be edited and sent back. */
-    if (!body ||
-        !field_only(body, "",
-                    NAMES("nodes", "edges", "note", "version", "edges_derived", "component_count"),
-                    error))
+    /* The last four are in what GET gives, so that it can be edited and sent back. */
+    if (!body || !field_only(body, "",
+                             NAMES("nodes", "edges", "note", "since", "version", "edges_derived",
+                                   "component_count", "former_places"),
+                             error))
         return false;
     if (!field_get(body, "nodes") && !field_get(body, "edges"))
         return fail(error, SONDE_ERROR_INVALID, "give nodes, edges or both");
@@ -125,7 +180,7 @@ static json_t *patched_nodes(const struct graph *graph, json_t *given, const boo
     for (size_t i = 0; i < json_array_size(given); i++) {
         json_t *json = json_array_get(given, i);
         struct node node;
-        if (!node_from_json(json, node_policy_names, &node, error))
+        if (!node_from_json(json, node_members, &node, error))
             return NULL;
         int index = graph_find(graph, node.id);
         if (index >= 0 && retired[index]) {
@@ -183,7 +238,7 @@ bool patch_graph(struct call *call, GError **error)
 {
     const struct graph *graph = session_graph(call->session);
     g_autoptr(json_t) body = api_json_body(call->request, error);
-    if (!body || !field_only(body, "", NAMES("nodes", "edges", "retire", "note"), error))
+    if (!body || !field_only(body, "", NAMES("nodes", "edges", "retire", "note", "since"), error))
         return false;
     json_t *nodes = field_get(body, "nodes"), *edges = field_get(body, "edges");
     json_t *retire = field_get(body, "retire");

@@ -9,6 +9,8 @@ bool nodes_asked_for(const struct call *call, int *first, int *end, GError **err
     return *first >= 0;
 }
 
+static const char *const verdict_names[VERDICT_COUNT] = {"auto", "sound", "broken"};
+
 static const char *state_of(const struct node_record *node, double now)
 {
     if (node->disabled)
@@ -40,7 +42,13 @@ static void append_node(GString *out, const struct node_record *node, double now
     append_if_set(out, "last_value", node->last_value);
     if (node->last_held)
         text_flag(out, "held", true);
-    if (node->stuck)
+    if (node_suspect(node))
+        text_string(out, "suspect", node_suspect(node));
+    else
+        text_number(out, "suspect", NAN);
+    if (node->verdict)
+        text_string(out, "verdict", verdict_names[node->verdict]);
+    if (node->suspicion == SUSPECT_STUCK)
         text_flag(out, "stuck", true);
     if (node->forced)
         text_flag(out, "forced", true);
@@ -135,9 +143,10 @@ static bool read_change(const struct session *session, json_t *json, GArray *cha
     if (index < 0)
         return false;
     const struct node_record *node = session_node(session, index);
-    struct node_change change = {index, node->policy, node->disabled, node->forced};
+    struct node_change change = {index, node->policy, node->disabled, node->forced, node->verdict};
     if (!read_policy(json, &change.policy, error) ||
         !field_flag(json, "", "disabled", &change.disabled, error) ||
+        !field_choice(json, "", "verdict", verdict_names, VERDICT_COUNT, &change.verdict, error) ||
         !field_flag(json, "", "forced", &change.forced, error))
         return false;
     g_array_append_val(changes, change);
@@ -150,7 +159,7 @@ void apply_policies(struct session *session, json_t *nodes)
     for (size_t i = 0; i < json_array_size(nodes); i++)
         if (has_policy(json_array_get(nodes, i)))
             read_change(session, json_array_get(nodes, i), changes, NULL);
-    session_change_nodes(session, (struct node_change *)changes->data, changes->len);
+    session_change_nodes(session, (struct node_change *)changes->data, changes->len, NULL);
 }
 
 bool patch_nodes(struct call *call, GError **error)
@@ -162,12 +171,12 @@ bool patch_nodes(struct call *call, GError **error)
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct node_change));
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!field_only(json_array_get(list, i), "",
-                        NAMES("id", "cost", "importance", "min_interval", "max_silence",
-                              "daily_budget", "disabled", "forced"),
-                        error) ||
+                        NAMES("id", NODE_POLICY_NAMES, "disabled", "forced", "verdict"), error) ||
             !read_change(call->session, json_array_get(list, i), changes, error))
             return false;
-    session_change_nodes(call->session, (struct node_change *)changes->data, changes->len);
+    if (!session_change_nodes(call->session, (struct node_change *)changes->data, changes->len,
+                              error))
+        return false;
     g_autofree char *text = json_dumps(list, JSON_COMPACT | JSON_ENSURE_ASCII);
     session_note(call->session, "nodes_changed", "%.500s", text);
     call->json = JSON_OBJECT_OF({"changed", json_integer(changes->len)});

@@ -19,6 +19,7 @@ static void clear(void *data)
     g_free(graph->neighbour);
     g_free(graph->neighbour_weight);
     g_free(graph->component);
+    g_free(graph->former);
     g_hash_table_unref(graph->index);
 }
 

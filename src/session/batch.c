@@ -60,7 +60,7 @@ static void finalise_progress(struct session *session)
     session->progress_stale = false;
 
     struct model_summary summary;
-    enum session_state state = session_state_at(session, session_model_time(session), &summary);
+    enum session_state state = session_state_at(session, session_now(session), &summary);
     bool stops = state == SESSION_DONE && progress->state != SESSION_DONE;
     progress_take_summary(progress, state, &summary);
 
@@ -96,7 +96,7 @@ static void write_record(struct db *db, struct session *session)
                      &(struct graph_record){changes->row, record.graph_version, session->wall_time,
                                             changes->graph_note, record.node_count,
                                             record.edge_count},
-                     changes->graph);
+                     changes->graph, session->graph);
 }
 
 static void write_rows(struct db *db, struct session *session)

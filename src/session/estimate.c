@@ -9,12 +9,6 @@ const char *const session_state_names[] = {"warming_up", "sampling", "done", "pa
  * much more room than the readings. */
 enum { NODES_A_SNAPSHOT_READING = 16 };
 
-double session_model_time(const struct session *session)
-{
-    double now = session_now(session), latest = session->progress.last_time;
-    return latest > now && latest <= now + CLOCK_TOLERANCE_SECONDS ? latest : now;
-}
-
 enum session_state session_state_at(struct session *session, double time,
                                     struct model_summary *summary)
 {
@@ -38,7 +32,7 @@ enum session_state session_state_at(struct session *session, double time,
 
 enum session_state session_summarise(struct session *session, struct model_summary *summary)
 {
-    enum session_state state = session_state_at(session, session_model_time(session), summary);
+    enum session_state state = session_state_at(session, session_now(session), summary);
     if ((int)state != session->progress.state) { /* time alone can do that; the list should know */
         session_changes(session);
         session->progress_stale = true;
@@ -55,25 +49,24 @@ bool session_estimate(struct session *session, double time, double threshold,
     if (time < session->progress.last_time) {
         struct model_summary summary;
         session_summarise(session, &summary);
-        if (time < summary.complete_from && !(past = tracking_smoother(session, time, error)))
+        if (time <= summary.complete_from && !(past = tracking_smoother(session, time, error)))
             return false;
     }
     struct tracker *model = past ? past : session->tracker;
     size_t count = session->graph->node_count;
     threshold = isnan(threshold) ? session->settings.threshold : threshold;
-    double *numbers = linalg_zeros(count, isnan(threshold) ? 3 : 4);
-    *estimate = (struct estimate){isnan(time) ? session_model_time(session) : time, numbers,
-                                  numbers + count, numbers + 2 * count,
-                                  isnan(threshold) ? NULL : numbers + 3 * count};
-    tracker_estimate(model, estimate->time, estimate->mean, estimate->sd, estimate->predictive_sd);
-    if (estimate->above)
-        tracker_probability_above(model, estimate->time, threshold, estimate->above);
+    double *numbers = linalg_zeros(count, isnan(threshold) ? 5 : 6);
+    *estimate = (struct estimate){isnan(time) ? session_now(session) : time,
+                                  {numbers, numbers + count, numbers + 2 * count,
+                                   numbers + 3 * count, numbers + 4 * count,
+                                   isnan(threshold) ? NULL : numbers + 5 * count, threshold}};
+    tracker_estimate(model, estimate->time, &estimate->map);
     return true;
 }
 
 void estimate_clear(struct estimate *estimate)
 {
-    g_clear_pointer(&estimate->mean, g_free); /* the others lie in the same block */
+    g_clear_pointer(&estimate->map.mean, g_free); /* the others lie in the same block */
 }
 
 /* ---- Snapshots ---- */
@@ -83,8 +76,10 @@ json_t *model_summary_to_json(const struct model_summary *summary)
     return JSON_OBJECT_OF(
         NUMBER_MEMBER(summary, variance_ratio), NUMBER_MEMBER(summary, fast_timescale),
         NUMBER_MEMBER(summary, slow_timescale), NUMBER_MEMBER(summary, cycle),
-        NUMBER_MEMBER(summary, skew), NUMBER_MEMBER(summary, history_readings),
-        NUMBER_MEMBER(summary, working_set), NUMBER_MEMBER(summary, failed_refits));
+        NUMBER_MEMBER(summary, skew), NUMBER_MEMBER(summary, period),
+        NUMBER_MEMBER(summary, lowest), NUMBER_MEMBER(summary, highest),
+        NUMBER_MEMBER(summary, history_readings), NUMBER_MEMBER(summary, working_set),
+        NUMBER_MEMBER(summary, failed_refits));
 }
 
 struct snapshot {
@@ -114,12 +109,14 @@ static void free_snapshot(void *data)
 void session_snapshot(struct session *session, const char *cause, int64_t *number)
 {
     struct model_summary summary;
-    double time = session_model_time(session);
+    double time = session_now(session);
     session_state_at(session, time, &summary);
     g_autoptr(json_t) parameters = model_summary_to_json(&summary);
     size_t count = session->graph->node_count;
-    double *field = linalg_zeros(count, 2);
-    tracker_estimate(session->tracker, time, field, field + count, NULL);
+    double *field = linalg_zeros(count, 4);
+    tracker_estimate(session->tracker, time,
+                     &(struct map){field, field + count, .lower = field + 2 * count,
+                                   .upper = field + 3 * count});
 
     struct snapshot *snapshot = g_new(struct snapshot, 1);
     *snapshot = (struct snapshot){
@@ -127,7 +124,7 @@ void session_snapshot(struct session *session, const char *cause, int64_t *numbe
                    session->record.graph_version, session->progress.readings, summary.alpha,
                    summary.beta, summary.expected_error, summary.coverage},
         .parameters = json_dumps(parameters, JSON_COMPACT),
-        .field = g_bytes_new_take(field, 2 * count * sizeof *field),
+        .field = g_bytes_new_take(field, 4 * count * sizeof *field),
     };
     snapshot->number = number;
     session_write(session, write_snapshot, snapshot, free_snapshot);
@@ -140,8 +137,8 @@ void snapshot_if_due(struct session *session, bool stops)
     const struct progress *progress = &session->progress;
     int64_t since = progress->last_key - progress->snapshot_key;
     bool enough = since > 0 && since >= session->graph->node_count / NODES_A_SNAPSHOT_READING;
-    bool recent = fabs(session_model_time(session) - progress->snapshot_time) <
-                  session->settings.snapshot_seconds;
+    bool recent =
+        fabs(session_now(session) - progress->snapshot_time) < session->settings.snapshot_seconds;
     /* A drifting field stops again with every reading that brings it back to its target. */
     bool final = isinf(session->summary.fast_timescale) ||
                  (double)progress->readings >= session->settings.stop.max_readings;

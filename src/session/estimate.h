@@ -3,7 +3,6 @@
 #include "changes.h"
 
 /* The time to ask the tracker about: now, but not before a reading from a slightly fast clock. */
-double session_model_time(const struct session *session);
 enum session_state session_state_at(struct session *session, double time,
                                     struct model_summary *summary);
 void snapshot_if_due(struct session *session, bool stops);

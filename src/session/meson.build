@@ -1,6 +1,7 @@
 library_sources += files(
   'amend.c', 'batch.c', 'changes.c', 'estimate.c', 'fields.c', 'gateways.c', 'leases.c',
-  'lifecycle.c', 'next.c', 'nodes.c', 'session.c', 'settings.c', 'tracking.c',
+  'lifecycle.c', 'next.c', 'nodes.c', 'revisions.c', 'session.c', 'settings.c',
+  'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
   'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/waiting.c',
   'watch/alerts.c', 'watch/contacts.c', 'watch/forecast.c', 'watch/problems.c', 'watch/rhythm.c',
   'watch/roll_call.c', 'watch/watch.c',

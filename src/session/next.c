@@ -12,9 +12,10 @@ struct choosing {
     const struct next_request *request;
     struct next_reply *reply;
     struct gateway *gateway;
-    double now;      /* for leases and policies */
-    bool *allowed;   /* by the candidates and the gateway's reach; NULL for all */
-    GArray *pending; /* the leased nodes, and those chosen so far */
+    double audit_time; /* when a resting session owes its next reading */
+    double now;        /* for leases and policies */
+    bool *allowed;     /* by the candidates and the gateway's reach; NULL for all */
+    GArray *pending;   /* the leased nodes, and those chosen so far */
 };
 
 /* When its back-off, minimum interval and daily budget next let it be read. */
@@ -64,8 +65,8 @@ static enum urgency classify(const struct choosing *choosing, int index)
         return NOT_ELIGIBLE;
     if (overdue_time(session, node, &policy) <= choosing->now)
         return OVERDUE;
-    /* Even at its target, a session follows up a held reading: it may be the start of a step. */
-    return choosing->reply->state != SESSION_DONE || node->last_held ? ORDINARY : NOT_ELIGIBLE;
+    /* The tracker never sees what a broken sensor reads, and would ask for it for ever. */
+    return node->verdict == VERDICT_BROKEN ? NOT_ELIGIBLE : ORDINARY;
 }
 
 static bool *allowed_nodes(const struct session *session, const struct gateway *gateway,
@@ -103,9 +104,12 @@ static enum pick_reason reason_for(const struct session *session, enum urgency u
 {
     if (urgency != ORDINARY)
         return urgency == FORCED ? REASON_FORCED : REASON_SILENCE;
-    if (node_strikes(&session->nodes[pick->node].record) > 0)
+    if (node_strikes(&session->nodes[pick->node].record) > 0 ||
+        session->nodes[pick->node].record.suspicion)
         return REASON_PROBE;
-    return pick->confirming ? REASON_CONFIRM : REASON_GAIN;
+    return pick->reason == PICK_CONFIRM ? REASON_CONFIRM
+           : pick->reason == PICK_AUDIT ? REASON_AUDIT
+                                        : REASON_GAIN;
 }
 
 /* How many more readings stop.max_readings allows, counting those on their way. */
@@ -134,14 +138,14 @@ static void choose_among(struct choosing *choosing, enum urgency urgency, const 
         .pending = (const int *)choosing->pending->data,
         .pending_count = (int)choosing->pending->len,
         .limit = session->settings.threshold,
+        .resting = urgency == ORDINARY && reply->state == SESSION_DONE,
+        .audit = choosing->audit_time <= reply->time,
         .seed =
             (uint32_t)session->settings.seed * 2654435761U + (uint32_t)session->progress.readings,
     };
     g_autofree struct pick *picks = g_new(struct pick, count);
     count = tracker_pick(session->tracker, &request, picks);
     for (int i = 0; i < count; i++) {
-        if (urgency == ORDINARY && reply->state == SESSION_DONE && !picks[i].confirming)
-            continue;
         struct assignment assignment = {picks[i].node, reason_for(session, urgency, &picks[i]),
                                         picks[i].gain, session_policy(session, picks[i].node).cost,
                                         NAN};
@@ -180,12 +184,14 @@ static double time_of_work(const struct choosing *choosing)
                      ? INFINITY
                      : tracker_time_to_exceed(session->tracker, choosing->reply->time,
                                               session->importance, settings->stop.target_sd);
+    wanted = fmin(wanted, choosing->audit_time);
     for (int i = 0; i < session->graph->node_count; i++) {
         const struct node_record *node = &session->nodes[i].record;
         struct node_policy policy = session_policy(session, i);
+        double asked = node->verdict == VERDICT_BROKEN ? INFINITY : wanted;
         double ready = fmax(ready_time(session, node, &policy, choosing->now), node->lease_expires);
         if (may_ask(choosing, i))
-            first = fmin(first, fmax(ready, fmin(wanted, overdue_time(session, node, &policy))));
+            first = fmin(first, fmax(ready, fmin(asked, overdue_time(session, node, &policy))));
     }
     if (readings_left(session, session->leased->len) <= 0) /* then the oldest lease must lapse */
         first = fmax(first,
@@ -220,7 +226,7 @@ bool session_next(struct session *session, const struct next_request *request,
                                : g_hash_table_lookup(session->gateways, request->gateway);
 
     struct model_summary summary;
-    double present = session_model_time(session);
+    double present = session_now(session);
     *reply = (struct next_reply){g_array_new(false, false, sizeof(struct assignment)),
                                  fmax(request->time, present), .ask_again = INFINITY};
     reply->state = reply->time == present ? session_summarise(session, &summary)
@@ -231,6 +237,8 @@ bool session_next(struct session *session, const struct next_request *request,
     g_autofree bool *allowed = allowed_nodes(session, choosing.gateway, request->candidates);
     g_autoptr(GArray) pending = g_array_copy(session->leased);
     choosing.now = fmax(request->time, session_now(session));
+    choosing.audit_time = tracker_audit_time(session->tracker, session->settings.stop.target_sd /
+                                                                   summary.expected_error);
     choosing.allowed = allowed;
     choosing.pending = pending;
     hand_back_leases(&choosing);
@@ -281,7 +289,7 @@ bool session_plan(struct session *session, struct plan *plan, GError **error)
     for (int i = 0; i < count; i++)
         eligible[i] =
             !session->nodes[i].record.disabled && !node_is_dead(&session->nodes[i].record);
-    plan->time = session_model_time(session);
+    plan->time = session_now(session);
     plan->interval = linalg_zeros(count, 2);
     plan->next_time = plan->interval + count;
     struct plan_request request = {

@@ -2,10 +2,6 @@
 #include "nodes.h"
 #include "leases.h"
 
-/* A run of equal values is stuck once it is this long, and this unlikely among the others. */
-enum { STUCK_LEAST_RUN = 8 };
-static const double stuck_chance = 1e-6;
-
 static const struct node_record unknown_node = {
     .policy = NODE_POLICY_UNSET,
     .last_time = NAN,
@@ -135,32 +131,7 @@ void nodes_refresh_weights(struct session *session)
         g_clear_pointer(&session->importance, g_free);
 }
 
-/* Dry gauges and coarse sensors repeat themselves, so a run is judged by how often the session's
- * other readings do: chance = share ^ run. */
-static bool is_stuck(const struct progress *progress, int run)
-{
-    if (run < STUCK_LEAST_RUN)
-        return false;
-    double share = (double)(progress->repeats - run + 1) / (double)(progress->readings - run + 1);
-    return pow(fmax(share, 0.1), run) < stuck_chance;
-}
-
-static void tally_latest(struct session *session, struct node_record *node,
-                         struct reading_record *reading)
-{
-    bool repeats = reading->value == node->last_value;
-    session->progress.repeats += repeats;
-    node->equal_run = repeats ? node->equal_run + (node->equal_run < INT_MAX) : 0;
-    bool stuck = repeats && (node->stuck || is_stuck(&session->progress, node->equal_run));
-    session->health_changed |= stuck != node->stuck;
-    node->stuck = stuck;
-    reading->flags |= stuck ? READING_STUCK : 0;
-    node->last_time = reading->time;
-    node->last_value = reading->value;
-    node->last_held = reading->status == READING_HELD;
-}
-
-void tally_reading(struct session *session, int index, struct reading_record *reading)
+void tally_reading(struct session *session, int index, const struct reading_record *reading)
 {
     struct progress *progress = &session->progress;
     struct node_record *node = node_edit(session, index);
@@ -181,33 +152,45 @@ void tally_reading(struct session *session, int index, struct reading_record *re
         return;
     progress->first_time = fmin(progress->first_time, reading->time);
     progress->last_time = fmax(progress->last_time, reading->time);
-    if (!(reading->time < node->last_time))
-        tally_latest(session, node, reading);
+    if (reading->time < node->last_time)
+        return;
+    node->last_time = reading->time;
+    node->last_value = reading->value;
+    node->last_held = reading->status == READING_HELD;
 }
 
 void tally_reset(struct session *session)
 {
     struct progress *progress = &session->progress;
-    progress->readings = progress->held = progress->repeats = 0;
+    progress->readings = progress->held = 0;
     progress->first_time = progress->last_time = NAN;
     for (int i = 0; i < session->known_nodes; i++) {
         if (!session->nodes[i].record.readings)
             continue;
         struct node_record *node = node_edit(session, i);
-        node->readings = node->last_held = node->equal_run = node->stuck = node->day_readings = 0;
+        node->readings = node->last_held = node->day_readings = 0;
         node->last_time = node->last_value = node->day = NAN;
     }
     session->health_changed = true;
 }
 
+const char *node_suspect(const struct node_record *node)
+{
+    static const char *const names[SUSPICION_COUNT] = {NULL,     "stuck", "error_code",
+                                                       "offset", "drift", "erratic"};
+    return node->verdict == VERDICT_BROKEN ? "operator" : names[node->suspicion];
+}
+
 void tally_health(struct session *session)
 {
     struct progress *progress = &session->progress;
-    progress->dead_nodes = progress->stuck_nodes = 0;
+    progress->dead_nodes = progress->stuck_nodes = progress->suspect_nodes = 0;
     for (int i = 0; i < session->graph->node_count; i++) {
         const struct node_record *node = &session->nodes[i].record;
         progress->dead_nodes += !node->disabled && node_is_dead(node);
-        progress->stuck_nodes += !node->disabled && node->stuck;
+        bool stuck = node->suspicion == SUSPECT_STUCK;
+        progress->stuck_nodes += !node->disabled && stuck;
+        progress->suspect_nodes += !node->disabled && !stuck && node_suspect(node);
     }
     session->health_changed = false;
 }

@@ -8,7 +8,7 @@ void nodes_load(struct session *session, struct db *db);
 void nodes_free(struct session *session);
 void nodes_refresh_weights(struct session *session);
 
-/* Adds a reading to the counts of its node and session, and flags it if the node is stuck. */
-void tally_reading(struct session *session, int node, struct reading_record *reading);
+/* Adds a reading to the counts of its node and session. */
+void tally_reading(struct session *session, int node, const struct reading_record *reading);
 void tally_reset(struct session *session);
 void tally_health(struct session *session);

@@ -12,8 +12,7 @@ static const char *const clock_names[] = {"wall", "data"};
 static const char *const preset_names[] = {"auto", "paper"};
 static const char *const laplacian_names[] = {"combinatorial", "normalised"};
 static const char *const date_orders[] = {"dmy", "mdy", "ymd"};
-const char *const node_policy_names[] = {"cost",        "importance",   "min_interval",
-                                         "max_silence", "daily_budget", NULL};
+const char *const node_policy_names[] = {NODE_POLICY_NAMES, NULL};
 
 static bool read_terms(json_t *filter, const char *name, double *terms, int *count, GError **error)
 {
@@ -62,14 +61,17 @@ static bool read_filter(json_t *json, struct filter *filter, GError **error)
 static bool read_model(json_t *json, struct model_options *model, GError **error)
 {
     int preset = PRESET_AUTO;
-    if (!field_only(json, "model.", NAMES("preset", "filter", "resolution"), error) ||
+    if (!field_only(json, "model.", NAMES("preset", "filter", "resolution", "period"), error) ||
         !field_choice(json, "model.", "preset", preset_names, 2, &preset, error) ||
         !field_number(json, "model.", "resolution", 0, huge, &model->resolution, error) ||
+        !field_number(json, "model.", "period", 0, huge, &model->period, error) ||
         !read_filter(field_get(json, "filter"), &model->filter, error))
         return false;
     model->preset = preset;
     if (preset != PRESET_PAPER && field_get(json, "filter"))
         return fail(error, SONDE_ERROR_INVALID, "model.filter needs model.preset 'paper'");
+    if (preset == PRESET_PAPER && model->period > 0)
+        return fail(error, SONDE_ERROR_INVALID, "model.period needs model.preset 'auto'");
     return true;
 }
 
@@ -82,11 +84,12 @@ static bool read_limits(json_t *given, struct settings *settings, GError **error
         !field_number(stop, "stop.", "variance_ratio", tiny, huge, &settings->stop.variance_ratio,
                       error) ||
         !field_only(range, "valid_range.", NAMES("min", "max"), error) ||
-        !field_number(range, "valid_range.", "min", -huge, huge, &settings->valid_range.min,
+        !field_number(range, "valid_range.", "min", -huge, huge, &settings->model.valid_range.min,
                       error) ||
-        !field_number(range, "valid_range.", "max", -huge, huge, &settings->valid_range.max, error))
+        !field_number(range, "valid_range.", "max", -huge, huge, &settings->model.valid_range.max,
+                      error))
         return false;
-    if (settings->valid_range.min > settings->valid_range.max)
+    if (settings->model.valid_range.min > settings->model.valid_range.max)
         return fail(error, SONDE_ERROR_INVALID, "valid_range.min is above valid_range.max");
     return true;
 }
@@ -139,10 +142,18 @@ static bool find_zone(struct settings *settings, GError **error)
     return settings->zone;
 }
 
+/* Zero on these scales is no floor, however long the readings have stayed above it. */
+static bool is_signed_unit(const char *unit)
+{
+    g_autofree char *folded = g_utf8_casefold(unit ? unit : "", -1);
+    return g_strv_contains(NAMES("°c", "ºc", "℃", "c", "degc", "cel", "celsius", "°f", "ºf", "℉",
+                                 "f", "degf", "fahrenheit"),
+                           folded);
+}
+
 static const struct settings defaults = {
     .threshold = NAN,
     .stop = {NAN, NAN, NAN},
-    .valid_range = {NAN, NAN},
     .node_defaults = NODE_POLICY_UNSET,
     .lease_seconds = 300,
     .backoff_seconds = 60,
@@ -153,7 +164,7 @@ static const struct settings defaults = {
 bool settings_read(json_t *given, struct settings *settings, GError **error)
 {
     *settings = defaults;
-    settings->model.filter = FILTER_DEFAULT;
+    settings->model = MODEL_DEFAULTS;
     int clock = SESSION_CLOCK_WALL, strategy = STRATEGY_AUTO, date_order = -1;
     if (!field_only(given, "",
                     NAMES("clock", "model", "stop", "strategy", "threshold", "valid_range",
@@ -180,6 +191,7 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
         !field_choice(given, "", "date_order", date_orders, 3, &date_order, error) ||
         !find_zone(settings, error))
         return false;
+    settings->model.signed_values = is_signed_unit(settings->unit);
     settings->clock = clock;
     settings->strategy = strategy;
     settings->date_order = date_order < 0 ? NULL : date_orders[date_order];
@@ -225,14 +237,15 @@ json_t *settings_to_json(const struct settings *settings)
          JSON_OBJECT_OF(
              {"preset", json_string(preset_names[model->preset])},
              {"filter", model->preset == PRESET_PAPER ? filter_to_json(&model->filter) : NULL},
-             NUMBER_MEMBER(model, resolution))},
+             NUMBER_MEMBER(model, resolution),
+             {"period", isnan(model->period) ? NULL : json_number_or_null(model->period)})},
         {"strategy", json_string(strategy_names[settings->strategy])},
         NUMBER_MEMBER(settings, threshold),
         {"stop", JSON_OBJECT_OF(NUMBER_MEMBER(&settings->stop, target_sd),
                                 NUMBER_MEMBER(&settings->stop, max_readings),
                                 NUMBER_MEMBER(&settings->stop, variance_ratio))},
-        {"valid_range", JSON_OBJECT_OF(NUMBER_MEMBER(&settings->valid_range, min),
-                                       NUMBER_MEMBER(&settings->valid_range, max))},
+        {"valid_range", JSON_OBJECT_OF(NUMBER_MEMBER(&settings->model.valid_range, min),
+                                       NUMBER_MEMBER(&settings->model.valid_range, max))},
         {"node_defaults",
          JSON_OBJECT_OF(NUMBER_MEMBER(policy, cost), NUMBER_MEMBER(policy, importance),
                         NUMBER_MEMBER(policy, min_interval), NUMBER_MEMBER(policy, max_silence),

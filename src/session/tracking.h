@@ -18,17 +18,15 @@ bool tracking_load(struct session *session, GError **error);
 bool tracking_rebuild(struct session *session, GError **error); /* fills one that was reset */
 void tracking_checkpoint_if_due(struct session *session);
 
-/* Feeds it readings[count - 1], and marks those of `readings` that it holds or lets in. */
-void tracking_add(struct session *session, int node, struct reading_record *readings, size_t count);
-bool tracking_takes_batches_singly(const struct session *session);
-/* An imported chunk is screened, then fed. `before` (of struct reading) lasts through the import.
- */
-void tracking_screen(struct session *session, struct gathered *chunk, size_t count, GArray *before);
-void tracking_import(struct session *session, const struct reading_record *records, size_t count);
+/* Each takes the newest record of the batch. Adding judges it, and may turn the verdicts on earlier
+ * ones. Imported ones are judged when their import ends, which is before anything else is asked. */
+void tracking_add(struct session *session, int node, struct reading_record *record);
+void tracking_import(struct session *session, int node, const struct reading_record *record);
+void tracking_end_import(struct session *session);
 
 /* A refit that is due runs at once under the data clock, and in the background under the wall's. */
 bool tracking_refit_now(struct session *session, GError **error);
 struct background_work tracking_refit_later(struct session *session);
 
-/* A tracker of the stored readings on both sides of `time`, most of them at or before it. */
+/* A tracker of the stored readings on both sides of `time`. */
 struct tracker *tracking_smoother(struct session *session, double time, GError **error);

@@ -3,6 +3,7 @@
 #include "copies.h"
 
 #include "sonde/base/files.h"
+#include "sonde/model/tracker.h"
 #include "sonde/store/archive.h"
 
 #include <glib/gstdio.h>
@@ -200,7 +201,8 @@ static void check_rows(struct db *archive, int64_t session)
         "  WHERE session = ?1)))"
         " OR EXISTS (SELECT 1 FROM readings WHERE session = ?1 AND (status NOT BETWEEN 0 AND ?3"
         "  OR NOT abs(value) <= 1e100 OR NOT abs(time) < 1e12))"
-        " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND lease_reason NOT BETWEEN 0 AND ?4)"
+        " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND (lease_reason NOT BETWEEN 0 AND ?4"
+        "  OR suspicion NOT BETWEEN 0 AND ?5 OR verdict NOT BETWEEN 0 AND ?6))"
         " OR EXISTS (SELECT 1 FROM messages WHERE session = ?1 AND (length(body) = 0 OR number < 1"
         "  OR NOT abs(time) < 1e12 OR NOT abs(received) < 1e12))"
         " OR EXISTS (SELECT 1 FROM alerts JOIN progress USING (session) WHERE session = ?1"
@@ -210,8 +212,8 @@ static void check_rows(struct db *archive, int64_t session)
         "  AND (last_alert NOT BETWEEN 0 AND 1e15 OR alert_news NOT BETWEEN 0 AND 1e15))"
         " OR NOT EXISTS (SELECT 1 FROM sessions s JOIN graphs g USING (session) WHERE session = ?1"
         "  AND version = graph_version AND s.node_count = g.node_count AND json_valid(settings))";
-    if (db_run(archive, any_fault, "liii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
-               REASON_COUNT - 1))
+    if (db_run(archive, any_fault, "liiiii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
+               REASON_COUNT - 1, SUSPICION_COUNT - 1, VERDICT_COUNT - 1))
         refuse_archive(archive, "its rows contradict each other");
 }
 

@@ -1,7 +1,10 @@
 /* Graph versions. A graph is stored as a GVariant: ids, (coordinates, x, y) for each node,
- * (source, target, weight) for each edge, and whether the edges were derived. */
+ * (source, target, weight) for each edge, and whether the edges were derived. Its former
+ * places lie beside it as they do in memory. */
 #include "db.h"
 #include "sonde/store/records.h"
+
+#include <math.h>
 
 #define PACKED_TYPE G_VARIANT_TYPE("(asa(idd)a(iid)b)")
 
@@ -80,22 +83,54 @@ static struct graph *unpack(GBytes *bytes)
     return graph;
 }
 
-void db_add_graph(struct db *db, const struct graph_record *record, GBytes *packed)
+static bool unpack_former(struct graph *graph, GBytes *bytes)
 {
-    db_run(db, "INSERT INTO graphs VALUES (?, ?, ?, ?, ?, ?, ?)", "lidtiib", record->session,
+    size_t size = 0;
+    const void *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+    if (size % sizeof *graph->former || size / sizeof *graph->former > GRAPH_MAX_FORMER_PLACES)
+        return false;
+    graph->former = g_memdup2(data, size);
+    graph->former_count = (int)(size / sizeof *graph->former);
+    for (int k = 0; k < graph->former_count; k++) {
+        const struct former_place *place = &graph->former[k];
+        if (place->node < (k ? place[-1].node : 0) || place->node >= graph->node_count ||
+            !(fabs(place->until) < 1e12))
+            return false;
+    }
+    return true;
+}
+
+int db_graph_node_count(struct db *db, int64_t session, int version)
+{
+    return (int)db_run(db, "SELECT node_count FROM graphs WHERE session = ? AND version = ?", "li",
+                       session, version);
+}
+
+void db_add_graph(struct db *db, const struct graph_record *record, GBytes *packed,
+                  const struct graph *graph)
+{
+    g_autoptr(GBytes) former =
+        graph->former_count
+            ? g_bytes_new_static(graph->former, graph->former_count * sizeof *graph->former)
+            : NULL;
+    db_run(db, "INSERT INTO graphs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "lidtiibb", record->session,
            record->version, record->created, record->note, record->node_count, record->edge_count,
-           packed);
+           packed, former);
 }
 
 struct graph *db_read_graph(struct db *db, int64_t session, int version)
 {
-    sqlite3_stmt *row = db_query(db, "SELECT packed FROM graphs WHERE session = ? AND version = ?",
-                                 "li", session, version);
+    sqlite3_stmt *row =
+        db_query(db, "SELECT packed, former FROM graphs WHERE session = ? AND version = ?", "li",
+                 session, version);
     if (!db_step(db, row))
         return NULL;
     g_autoptr(GBytes) bytes = db_column_bytes(row, 0);
+    g_autoptr(GBytes) former = db_column_bytes(row, 1);
     sqlite3_reset(row);
     struct graph *graph = unpack(bytes);
+    if (graph && !unpack_former(graph, former))
+        g_clear_pointer(&graph, graph_unref);
     if (!graph)
         db->error = g_error_new(SONDE_ERROR, SONDE_ERROR_INTERNAL,
                                 "the stored graph, version %d, is damaged", version);

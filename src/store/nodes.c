@@ -2,8 +2,8 @@
 #include "db.h"
 #include "sonde/store/records.h"
 
-const char *const pick_reason_names[REASON_COUNT] = {"gain", "confirm", "probe", "silence",
-                                                     "forced"};
+const char *const pick_reason_names[REASON_COUNT] = {"gain",    "confirm", "probe",
+                                                     "silence", "forced",  "audit"};
 
 #define COLUMN(member) DB_COLUMN(node_record, member)
 #define POLICY(member) DB_COLUMN_AS(node_record, policy.member, #member)
@@ -15,7 +15,7 @@ static const struct db_column node_columns[] = {
     COLUMN(forced),        COLUMN(readings),
     COLUMN(last_time),     COLUMN(last_value),
     COLUMN(latest_stored), COLUMN(last_held),
-    COLUMN(equal_run),     COLUMN(stuck),
+    COLUMN(verdict),       COLUMN(suspicion),
     COLUMN(day),           COLUMN(day_readings),
     COLUMN(failures),      COLUMN(unanswered),
     COLUMN(retry_time),    COLUMN(lease_gateway),

@@ -69,7 +69,7 @@ void db_read_history(struct db *db, int64_t session, const struct graph *graph, 
 {
     sqlite3_stmt *rows =
         db_query(db,
-                 "SELECT node, key, time, value, flags FROM readings INDEXED BY readings_by_time"
+                 "SELECT node, key, time, value FROM readings INDEXED BY readings_by_time"
                  " WHERE session = ? AND time <= ? AND +key <= ? AND status = ? ORDER BY time DESC",
                  "ldli", session, until, last_key, READING_IN_MAP);
     size_t first = readings->len;
@@ -79,7 +79,6 @@ void db_read_history(struct db *db, int64_t session, const struct graph *graph, 
             .key = sqlite3_column_int64(rows, 1),
             .time = sqlite3_column_double(rows, 2),
             .value = sqlite3_column_double(rows, 3),
-            .trusted = sqlite3_column_int(rows, 4) & READING_TRUSTED,
         };
         if (reading.node >= 0)
             g_array_append_val(readings, reading);

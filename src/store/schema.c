@@ -92,6 +92,11 @@ const char *const schema_steps[STORE_FORMAT] = {
     ADD(gateways, "early_calls INT") ADD(gateways, "silent INT")
     // clang-format on
 
+    /* The outlier filter tells stuck sensors now, among other faults; and nodes may have moved. */
+    "ALTER TABLE nodes RENAME stuck TO suspicion; ALTER TABLE nodes DROP equal_run;"
+    "ALTER TABLE nodes ADD verdict INT; ALTER TABLE graphs ADD former BLOB;"
+    "ALTER TABLE progress DROP repeats; ALTER TABLE progress ADD suspect_nodes INT;"
+
     "CREATE TABLE alerts (" OF_SESSION "number INT, kind TEXT NOT NULL, rule TEXT,"
     " opened REAL NOT NULL, changed REAL NOT NULL, resolved REAL, calm_since REAL, count INT,"
     " detail TEXT NOT NULL, evidence TEXT NOT NULL, PRIMARY KEY (session, number))"

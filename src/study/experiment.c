@@ -3,6 +3,7 @@
 #include "sonde/base/random.h"
 #include "sonde/learn/generators.h"
 #include "sonde/linalg/linalg.h"
+#include "sonde/model/logbook.h"
 #include "sonde/study/study.h"
 
 #include <cblas.h>
@@ -57,7 +58,8 @@ static void sample_signal(const struct trial *trial, enum strategy strategy, dou
     const struct experiment *experiment = trial->experiment;
     int n = experiment->nodes, total = experiment->step * experiment->steps;
     g_autoptr(GRand) generator = g_rand_new_with_seed(trial->seed);
-    g_autoptr(Tracker) model = tracker_smoother(trial->blank, NULL, 0);
+    g_auto(Logbook) logbook = logbook_open(tracker_smoother(trial->blank, 0, NULL, 0));
+    struct tracker *model = logbook.tracker;
     g_autofree struct pick *picks = g_new0(struct pick, total);
     g_autofree double *estimate = linalg_zeros(n, 1);
 
@@ -71,10 +73,10 @@ static void sample_signal(const struct trial *trial, enum strategy strategy, dou
             tracker_pick(model, &request, &picks[k]);
         int node = picks[k].node;
         double value = trial->signal[node] + trial->noise_sd * random_normal(generator);
-        tracker_add(model, &(struct reading){k + 1, 0, value, node}, NULL);
+        logbook_post(&logbook, &(struct reading){0, 0, value, node}, 1, POST_LIVE);
         if ((k + 1) % experiment->step != 0)
             continue;
-        tracker_estimate(model, 0, estimate, NULL, NULL);
+        tracker_estimate(model, 0, &(struct map){estimate});
         cblas_daxpy(n, -1, trial->signal, 1, estimate, 1);
         errors[k / experiment->step] +=
             cblas_dnrm2(n, estimate, 1) / cblas_dnrm2(n, trial->signal, 1) / experiment->signals;
@@ -87,7 +89,8 @@ bool experiment_run(const struct experiment *experiment, const struct monitor *m
     int n = experiment->nodes;
     g_autoptr(GRand) generator = g_rand_new_with_seed(experiment->seed);
     g_autoptr(Graph) graph = draw_graph(experiment, generator);
-    struct model_options options = {PRESET_PAPER, FILTER_DEFAULT};
+    struct model_options options = MODEL_DEFAULTS;
+    options.preset = PRESET_PAPER;
     options.filter.cutoff = designs[experiment->graph].cutoff;
     g_autoptr(Tracker) blank = tracker_new(graph, &options, error);
     if (!blank)

@@ -1,16 +1,17 @@
 #include "sonde/base/random.h"
+#include "sonde/model/logbook.h"
 #include "sonde/study/study.h"
 
 struct replay {
     struct recording recording;
 
+    struct model_options options;
     int first, scored_from;
-    GArray *history;         /* of struct reading */
-    GBytes *state, *normals; /* the model after the history; NULL without one */
-    double *last;            /* each node's last value in the history, or NAN */
+    GArray *history;             /* of struct reading */
+    GBytes *state, *climatology; /* the tracker after the history; NULL without one */
+    double period;               /* at which the history wraps, or 0 */
+    double *last;                /* each node's last value in the history, or NAN */
 };
-
-#define DEFAULTS ((struct model_options){PRESET_AUTO, FILTER_DEFAULT})
 
 void replay_free(struct replay *replay)
 {
@@ -18,7 +19,7 @@ void replay_free(struct replay *replay)
         return;
     g_array_unref(replay->history);
     g_bytes_unref(replay->state);
-    g_bytes_unref(replay->normals);
+    g_bytes_unref(replay->climatology);
     g_free(replay->last);
     g_free(replay);
 }
@@ -26,16 +27,6 @@ void replay_free(struct replay *replay)
 static const double *row_of(const struct replay *replay, size_t row)
 {
     return replay->recording.values + row * replay->recording.graph->node_count;
-}
-
-static void refit_if_due(struct tracker *model, const GArray *readings)
-{
-    if (!tracker_refit_due(model))
-        return;
-    struct refit *refit = refit_begin(model);
-    size_t count = refit_wants_history(refit) ? MIN(readings->len, MODEL_MAX_HISTORY) : 0;
-    refit_run(refit, &g_array_index(readings, struct reading, readings->len - count), count);
-    tracker_adopt(model, refit);
 }
 
 static void collect_history(struct replay *replay)
@@ -56,21 +47,6 @@ static void collect_history(struct replay *replay)
     }
 }
 
-/* As the daemon does with an import. */
-static void drop_glitches(GArray *history)
-{
-    struct reading *readings = (struct reading *)history->data;
-    g_autofree bool *held = g_new0(bool, history->len);
-    tracker_screen(readings, history->len, held);
-    unsigned kept = 0;
-    for (unsigned k = 0; k < history->len; k++) {
-        readings[kept] = readings[k];
-        readings[kept].key = kept + 1;
-        kept += !held[k];
-    }
-    g_array_set_size(history, kept);
-}
-
 struct replay *replay_new(const struct recording *recording, int first, bool history,
                           GError **error)
 {
@@ -78,6 +54,7 @@ struct replay *replay_new(const struct recording *recording, int first, bool his
     g_autoptr(Replay) replay = g_new(struct replay, 1);
     *replay = (struct replay){
         *recording,
+        recording->options ? *recording->options : MODEL_DEFAULTS,
         first,
         first + (recording->rows - first) / 5,
         g_array_new(false, false, sizeof(struct reading)),
@@ -89,36 +66,40 @@ struct replay *replay_new(const struct recording *recording, int first, bool his
         collect_history(replay);
     if (replay->history->len == 0)
         return g_steal_pointer(&replay);
-    if (replay->history->len > MODEL_IMPORT_FROM)
-        drop_glitches(replay->history);
 
-    g_autoptr(Tracker) model = tracker_new(recording->graph, &DEFAULTS, error);
-    if (!model)
+    g_auto(Logbook) logbook = logbook_open(tracker_new(recording->graph, &replay->options, error));
+    if (!logbook.tracker)
         return NULL;
-    tracker_import(model, (struct reading *)replay->history->data, replay->history->len);
-    refit_if_due(model, replay->history);
-    replay->state = tracker_checkpoint(model, &replay->normals);
+    logbook_post(&logbook, (struct reading *)replay->history->data, replay->history->len,
+                 POST_TABLE);
+    g_array_unref(replay->history);
+    replay->history = g_array_ref(logbook.readings);
+    replay->state = tracker_checkpoint(logbook.tracker, &replay->climatology);
+    replay->period = tracker_period(logbook.tracker);
     return g_steal_pointer(&replay);
 }
 
 /* One run's accounts. */
 typedef struct books {
     int n;
-    double *mean, *spread; /* this round's estimate */
-    bool *unread;          /* has a value that this round did not take */
+    double *mean, *lower, *upper; /* this round's estimate */
+    double period;
+    bool *unread; /* has a value that this round did not take */
     int *turns;
     double squares, values, inside, intervals;
 } Books;
 
 static struct books books_open(int n)
 {
-    return (struct books){n, g_new0(double, n), g_new0(double, n), g_new0(bool, n), g_new0(int, n)};
+    return (struct books){n, g_new0(double, n), g_new0(double, n), g_new0(double, n),
+                          0, g_new0(bool, n),   g_new0(int, n)};
 }
 
 static void books_clear(struct books *books)
 {
     g_free(books->mean);
-    g_free(books->spread);
+    g_free(books->lower);
+    g_free(books->upper);
     g_free(books->unread);
     g_free(books->turns);
 }
@@ -137,8 +118,10 @@ static void score_round(struct books *books, const double *row)
         books->turns[i] += !isnan(row[i]) && !books->unread[i];
         if (!books->unread[i])
             continue;
-        books->squares += pow(books->mean[i] - row[i], 2);
-        books->inside += fabs(books->mean[i] - row[i]) <= 1.96 * books->spread[i];
+        double miss = books->mean[i] - row[i];
+        bool above = row[i] >= books->lower[i], below = row[i] <= books->upper[i];
+        books->squares += pow(books->period > 0 ? remainder(miss, books->period) : miss, 2);
+        books->inside += books->lower[i] <= books->upper[i] ? above && below : above || below;
         books->intervals++;
     }
 }
@@ -155,40 +138,18 @@ static struct replay_score books_score(const struct books *books, const struct r
     };
 }
 
-/* Keeps `in_map` as the store would: the readings that are not held. `all` is in order of key. */
-static void take(struct tracker *model, struct reading reading, GArray *all, GArray *in_map,
-                 int64_t first_key)
-{
-    struct arrival arrival;
-    reading.key = first_key + all->len;
-    g_array_append_val(all, reading);
-    tracker_add(model, &reading, &arrival);
-    for (int v = 0; v < arrival.verdict_count; v++) {
-        const struct verdict *verdict = &arrival.verdicts[v];
-        if (!verdict->held && verdict->key >= first_key)
-            g_array_append_val(in_map,
-                               g_array_index(all, struct reading, verdict->key - first_key));
-        for (unsigned k = in_map->len; verdict->held && k-- > 0;) {
-            if (g_array_index(in_map, struct reading, k).key == verdict->key) {
-                g_array_remove_index(in_map, k);
-                break;
-            }
-        }
-    }
-    if (!arrival.held)
-        g_array_append_val(in_map, reading);
-}
-
 bool replay_run(const struct replay *replay, enum strategy strategy, int budget, uint32_t seed,
                 const struct monitor *monitor, struct replay_score *score, GError **error)
 {
     const struct recording *recording = &replay->recording;
-    g_autoptr(Tracker) model = tracker_new(recording->graph, &DEFAULTS, error);
-    if (!model || (replay->state && !tracker_restore(model, replay->state, replay->normals, error)))
+    g_auto(Logbook) logbook = logbook_open(tracker_new(recording->graph, &replay->options, error));
+    struct tracker *tracker = logbook.tracker;
+    if (!tracker ||
+        (replay->state && !tracker_restore(tracker, replay->state, replay->climatology, error)))
         return false;
-    g_autoptr(GArray) in_map = g_array_copy(replay->history);
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct reading));
+    g_array_append_vals(logbook.readings, replay->history->data, replay->history->len);
     g_autofree struct pick *picks = g_new0(struct pick, budget);
+    g_autofree struct reading *taken = g_new0(struct reading, budget);
     g_auto(Books) books = books_open(recording->graph->node_count);
 
     for (int t = replay->first; t < recording->rows; t++) {
@@ -199,16 +160,17 @@ bool replay_run(const struct replay *replay, enum strategy strategy, int budget,
         double time = recording->times[t];
         begin_round(&books, row);
         struct pick_request request = {strategy, time, budget, books.unread,
-                                       .seed = (seed << 20) + replay->history->len + all->len};
-        for (int k = 0, count = tracker_pick(model, &request, picks); k < count; k++) {
-            int node = picks[k].node;
-            books.unread[node] = false;
-            take(model, (struct reading){0, time, row[node], node}, all, in_map,
-                 replay->history->len + 1);
+                                       .seed = (seed << 20) + logbook.readings->len};
+        int count = tracker_pick(tracker, &request, picks);
+        for (int k = 0; k < count; k++) {
+            books.unread[picks[k].node] = false;
+            taken[k] = (struct reading){0, time, row[picks[k].node], picks[k].node};
         }
-        refit_if_due(model, in_map);
+        logbook_post(&logbook, taken, count, POST_LIVE);
         if (t >= replay->scored_from) {
-            tracker_estimate(model, time, books.mean, NULL, books.spread);
+            tracker_estimate(tracker, time,
+                             &(struct map){books.mean, .lower = books.lower, .upper = books.upper});
+            books.period = tracker_period(tracker);
             score_round(&books, row);
         }
     }
@@ -239,6 +201,7 @@ struct replay_score replay_hold(const struct replay *replay, int budget, uint32_
 {
     int n = replay->recording.graph->node_count;
     g_auto(Books) books = books_open(n);
+    books.period = replay->period;
     g_autofree double *last = g_memdup2(replay->last, n * sizeof(double));
     g_autofree int *queue = g_new0(int, n);
     g_autoptr(GRand) generator = g_rand_new_with_seed(seed);

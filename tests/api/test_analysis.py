@@ -169,13 +169,24 @@ def test_replay_states_the_saving_in_every_form(recording, tmp_path):
     assert json.loads(sonde("replay", *recording, *flags, "--json=-").stdout) == report
 
 
-def test_replay_gets_the_error_that_the_daemon_would(recording, daemon):
-    flags = "--rounds=60", "--budgets=3", "--strategies=auto", "--json=-"
-    replayed = json.loads(sonde("replay", *recording, *flags).stdout)["strategies"][0]["runs"][0]
+@pytest.mark.parametrize("history", [0, 40])
+def test_replay_gets_the_error_that_the_daemon_would(recording, daemon, history):
+    lines = recording[1].read_text().splitlines()
+    for row in range(5, history, 7):  # glitches, which both must hold
+        lines[row] = ",".join([*lines[row].split(",")[:-1], "-9999"])
+    table = recording[1].with_name(f"history-{history}.csv")
+    table.write_text("\n".join(lines))
+    rounds = len(lines) - 1 - history
+    flags = f"--rounds={rounds}", "--budgets=3", "--strategies=auto", "--json=-"
+    result = json.loads(sonde("replay", recording[0], table, *flags).stdout)
+    replayed = result["strategies"][0]["runs"][0]
     path = "/v1/sessions/site"
     daemon.put(path, json.loads(sonde("graph", recording[0]).stdout) | {"clock": "data"})
+    if history:
+        outcome = daemon.post(path + "/readings", "\n".join(lines[: history + 1]), "text/csv")
+        assert (outcome["held"], outcome["accepted"] > 512) == (5, True)
     errors = []
-    for row in csv.DictReader(recording[1].read_text().splitlines()):
+    for row in list(csv.DictReader(lines))[history:]:
         time = int(row["time"])
         asked = daemon.post(path + "/next", {"gateway": "g", "count": 3, "time": time})
         read = [assignment["node"] for assignment in asked["assignments"]]
@@ -184,7 +195,8 @@ def test_replay_gets_the_error_that_the_daemon_would(recording, daemon):
         )
         nodes = daemon.get(path + "/estimate")["nodes"]
         errors.append([0 if n["id"] in read else n["mean"] - float(row[n["id"]]) for n in nodes])
-    assert replayed["error"] == pytest.approx(np.sqrt(np.mean(np.square(errors[12:]))), rel=1e-3)
+    error = np.sqrt(np.mean(np.square(errors[rounds // 5 :])))
+    assert replayed["error"] == pytest.approx(error, rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Glitches, wrong clocks and stuck sensors; retracting and accepting."""
 
+import math
 import time
 
 import pytest
@@ -61,12 +62,83 @@ def test_gross_glitches_in_an_import_are_held_to_its_very_end(daemon):
     assert session.error(offset=0.25) < 0.3
 
 
-def test_a_real_step_at_one_node_gets_through(session):
-    for step in (1, 2, 3):
-        session.tell(survey(["n3"], T0 + 600 * step, offset=10))
-    assert statuses(session, "n3")[-1] == "in_map"
-    assert session.estimate()["n3"]["mean"] == pytest.approx(FIELD["n3"] + 10, abs=2)
-    assert session.get()["held"] == len(session.readings(status="held"))
+def hours(session, first, end, fault=lambda value: value):
+    """Every node each hour, in a field that moves a little. n3 has the fault."""
+    for hour in range(first, end):
+        values = {
+            n: FIELD[n] + hour / 50 + 0.03 * math.sin(91.7 * (hour + k)) for k, n in enumerate(IDS)
+        }
+        values["n3"] = fault(values["n3"])
+        session.tell([{"node": n, "value": v, "time": T0 + 3600 * hour} for n, v in values.items()])
+
+
+def test_a_sensor_that_switches_to_fahrenheit_is_suspect_until_it_recovers(daemon):
+    session = Session(daemon)
+    hours(session, 0, 12)
+    hours(session, 12, 18, lambda value: 32 + 1.8 * value)
+    daemon.kill()
+    daemon.start()
+    assert (session.node("n3")["suspect"], session.node("n4")["suspect"]) == ("offset", None)
+    assert session.problems() == {"suspect_nodes"}
+    assert len(session.events("node_suspect")) == 1
+    assert statuses(session, "n3")[11:] == ["in_map"] + ["held"] * 6
+    assert session.error(offset=17 / 50) < 0.05
+    hours(session, 18, 21)
+    assert (session.node("n3")["suspect"], session.problems()) == (None, set())
+    assert statuses(session, "n3")[17:] == ["held"] + ["in_map"] * 3
+    assert session.events("node_cleared") == ["node 'n3' is no longer suspect"]
+    assert session.get()["held"] == 6
+
+
+def test_an_operator_overrules_either_way(daemon):
+    session = Session(daemon)
+    hours(session, 0, 12)
+    hours(session, 12, 18, lambda value: value + 10)
+    session.patch("/nodes", {"id": "n3", "verdict": "sound"})
+    assert (session.node("n3")["suspect"], session.get()["held"]) == (None, 0)
+    hours(session, 18, 24, lambda value: value + 10)
+    assert (session.node("n3")["suspect"], session.get()["held"]) == (None, 0)
+    assert session.estimate()["n3"]["mean"] == pytest.approx(FIELD["n3"] + 10.5, abs=0.5)
+
+    session.patch("/nodes", {"id": "n5", "verdict": "broken"})
+    hours(session, 24, 26, lambda value: value + 10)
+    assert (session.node("n5")["suspect"], session.problems()) == ("operator", {"suspect_nodes"})
+    assert "n5" not in session.ask(count=40)
+    session.patch("/nodes", {"id": "n5", "verdict": "auto"})
+    session.post("/retract", {"key": 1})  # what it read meanwhile stays out of a rebuild
+    assert (statuses(session, "n5")[-3:], session.problems()) == (["in_map", "held", "held"], set())
+
+
+def test_a_held_reading_that_is_borne_out_leaves_an_event(daemon):
+    session = Session(daemon)
+    hours(session, 0, 12)
+    edge = next(e for e in session.get("/graph")["edges"] if e["source"] == "n0")
+    assert session.tell({"node": "n0", "value": 31.5, "time": T0 + 43200})["held"] == 1
+    assert session.tell({"node": edge["target"], "value": 29, "time": T0 + 43200})["held"] == 0
+    assert (session.get()["held"], statuses(session, "n0")[-1]) == (0, "in_map")
+    assert session.events("reading_admitted") == [
+        "the held reading 31.5 of node 'n0' at 2023-11-15T12:00:00Z is borne out, and in the map"
+    ]
+
+
+def test_a_new_valid_range_applies_to_what_is_stored_both_ways(daemon, session):
+    before, high = session.estimate(), sum(FIELD[node] > 20.5 for node in IDS[:25])
+    assert session.patch("", {"valid_range": {"max": 20.5}})["held"] == high > 0
+    assert len(session.readings(status="out_of_range")) == high
+    daemon.restart()
+    assert max(node["upper"] for node in session.estimate().values()) <= 20.5
+    assert session.patch("", {"valid_range": None})["held"] == 0
+    assert session.estimate() == before
+
+
+def test_one_fast_clock_does_not_age_the_map(daemon):
+    session, now = Session(daemon, clock="wall"), time.time()
+    for step in range(20):
+        session.tell(survey(IDS, now - 10 * (20 - step), math.sin(step)))
+    session.tell(survey(IDS[1:], now))
+    session.tell({"node": "n0", "value": FIELD["n0"], "time": now + 500})
+    assert seconds(session.get("/estimate")["time"]) < now + 100
+    assert session.readings(node="n0")[-1]["status"] == "in_map"
 
 
 def test_a_real_step_everywhere_gets_through(session):
@@ -144,7 +216,7 @@ def test_one_value_a_thousand_times_keeps_the_numbers_finite(daemon):
     assert estimate["n0"]["mean"] == pytest.approx(21.5, abs=0.01)
     assert all(estimate[node]["sd"] > 0 for node in IDS)
     assert session.ask() != ["n0"]
-    assert session.node("n0")["stuck"]
+    assert session.node("n0")["suspect"] == "stuck"
 
 
 def test_a_retracted_reading_was_as_good_as_never_sent(daemon):

@@ -55,10 +55,10 @@ def test_a_failed_try_counts_against_min_interval(daemon):
 def test_max_silence_holds_even_at_the_target(daemon):
     session = Session(daemon, stop={"target_sd": 1000})
     session.tell(survey())
-    session.patch("/nodes", {"id": "n3", "max_silence": HOUR})
+    session.patch("/nodes", {"id": "n3", "max_silence": 30})
     reply = session.next()
-    assert (reply["done"], reply["ask_again_in"]) == (True, HOUR)
-    assignments = session.next(time=T0 + HOUR, count=5)["assignments"]
+    assert (reply["done"], reply["ask_again_in"]) == (True, 30)
+    assignments = session.next(time=T0 + 30, count=5)["assignments"]
     assert [(a["node"], a["reason"]) for a in assignments] == [("n3", "silence")]
     session.patch("/nodes", {"id": "n3", "max_silence": None})
     assert "max_silence" not in session.node("n3")

@@ -49,6 +49,27 @@ def test_a_moved_node_is_estimated_at_its_new_place(session):
     assert session.get("/graph")["edges_derived"]
 
 
+@pytest.mark.parametrize("since", ["now", T0 - 1, None])
+def test_a_moved_node_leaves_its_past_behind_unless_its_place_was_wrong(daemon, session, since):
+    far = max(IDS[25:], key=lambda node: abs(FIELD[node] - FIELD["n3"]))
+    before, there = session.estimate(), NODES[IDS.index(far)]
+    move = {"nodes": [{"id": "n3", "x": there["x"], "y": there["y"] + 0.001}]}
+    session.patch("/graph", move if since == "now" else move | {"since": since})
+    daemon.restart()
+    session.next(time=T0 + 1)
+    former = session.get("/graph").get("former_places", [])
+    assert [(p["id"], p["x"]) for p in former] == [("n3", NODES[3]["x"])] * (since is not None)
+    then, now = session.estimate(time=T0), session.estimate()
+    assert then["n3"]["mean"] == pytest.approx(FIELD["n3"], abs=0.7)
+    if since == "now":
+        assert then[far]["mean"] == pytest.approx(before[far]["mean"], abs=0.05)
+        assert now["n3"]["mean"] == pytest.approx(now[far]["mean"], abs=0.05)
+    else:
+        assert now["n3"]["mean"] == pytest.approx(FIELD["n3"], abs=0.7)
+    session.post("/graph/rollback")
+    assert "former_places" not in session.get("/graph")
+
+
 def test_edges_are_replaced_or_edited(daemon, session):
     chain = [{"source": a, "target": b} for a, b in zip(IDS, IDS[1:], strict=False)]
     assert daemon.put(f"{session.path}/graph", {"edges": chain})["edge_count"] == 39

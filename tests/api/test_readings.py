@@ -212,7 +212,9 @@ def test_snapshots_come_at_a_bounded_rate_and_on_request(daemon):
     estimate = session.estimate()
     session.patch("/graph", {"retire": ["n0"]})
     stored = session.get(f"/snapshots/{number}")
-    assert stored["nodes"] == [{k: n[k] for k in ("id", "mean", "sd")} for n in estimate.values()]
+    assert stored["nodes"] == [
+        {k: n[k] for k in ("id", "mean", "sd", "lower", "upper")} for n in estimate.values()
+    ]
     columns = session.get(f"/snapshots/{number}", layout="columns")
     assert columns["mean"] == [node["mean"] for node in stored["nodes"]]
     daemon.get(f"{session.path}/snapshots/99", status=404)

@@ -53,7 +53,9 @@ def test_sampling_rests_and_resumes_when_it_said_it_would(daemon):
     assert reply["done"]
     assert reply["ask_again_in"] == pytest.approx(again - now)
     assert session.next(time=now + 0.9 * (again - now))["done"]
-    assert len(session.ask(time=again)) == 1
+    assert [a["reason"] for a in session.next(time=again)["assignments"]] == ["audit"]
+    assert daemon.get("/v1/sessions")["sessions"][0]["state"] == "done"
+    assert [a["reason"] for a in session.next(time=now + 9 * HOUR)["assignments"]] == ["gain"]
     assert daemon.get("/v1/sessions")["sessions"][0]["state"] == "sampling"
 
 
@@ -139,7 +141,7 @@ def test_one_sessions_long_work_does_not_hold_up_another(daemon):
         wait_until(lambda: busy.get("/readings", limit=1)["readings"], "the first chunk")
         assert other.sample(T0)
         assert not work.done()
-        assert work.result()["accepted"] == 40000
+        assert work.result()["accepted"] + work.result()["held"] == 40000
 
 
 def test_a_restart_reads_only_the_end_of_a_long_history(daemon):

@@ -92,11 +92,10 @@ def test_each_layer_has_its_legend_and_address(page, peak, daemon):
         pictures.add(page.run(PICTURE))
 
     corner = daemon.get(f"{peak}/estimate")["nodes"][19]
+    halfway = corner["mean"] - (corner["mean"] - corner["lower"]) / 1.96
     number = daemon.post(f"{peak}/snapshots")["number"]
     for past in ("", f"&snapshot={number}"):
-        page.open(
-            f"sessions/field?colour=threshold&threshold={corner['mean'] - corner['sd']}{past}"
-        )
+        page.open(f"sessions/field?colour=threshold&threshold={halfway}{past}")
         point(page, where).perform()
         page.see("84% chance above", ".tooltip")
 

@@ -36,7 +36,7 @@ interface Session extends SessionSummary {
   time: string;
   leases: number;
   component_count: number;
-  fit: { fast_timescale: number | null };
+  fit: { fast_timescale: number | null; lowest: number | null; highest: number | null };
   settings: {
     clock: "wall" | "data";
     paused: boolean;
@@ -71,6 +71,7 @@ interface NodeState {
   last_time?: string;
   last_value?: number;
   held?: true;
+  suspect: string | null;
   stuck?: true;
   forced?: true;
   failures?: number;
@@ -86,6 +87,8 @@ interface Field {
   mean: number[];
   sd: number[];
   predictive_sd?: number[];
+  lower?: number[];
+  upper?: number[];
   above?: number[];
 }
 interface Snapshot {
@@ -96,7 +99,7 @@ interface Snapshot {
 interface Next {
   assignments: {
     node: string;
-    reason: "gain" | "confirm" | "probe" | "silence" | "forced";
+    reason: "gain" | "confirm" | "probe" | "silence" | "forced" | "audit";
     gain: number;
   }[];
   state: Session["state"];

@@ -5,6 +5,7 @@
 #include "sonde/base/error.h"
 
 enum { GRAPH_MAX_NODES = 250000, GRAPH_MAX_EDGES = 5000000, GRAPH_MAX_ID_BYTES = 256 };
+enum { GRAPH_MAX_FORMER_PLACES = 10000 };
 
 enum coordinates { COORDINATES_NONE, COORDINATES_PLANE, COORDINATES_GLOBE };
 
@@ -17,6 +18,12 @@ struct node {
 struct edge {
     int source, target; /* source < target */
     double weight;      /* a similarity, above zero */
+};
+
+/* A node was at (x, y) before the time `until`. */
+struct former_place {
+    int node, padding;
+    double until, x, y;
 };
 
 struct graph {
@@ -34,6 +41,9 @@ struct graph {
 
     int component_count;
     int *component; /* of each node */
+
+    int former_count;
+    struct former_place *former; /* by node, then time */
 
     int self_loops_dropped, edges_merged; /* what the builder tidied */
     GHashTable *index;

@@ -1,10 +1,11 @@
-/* The belief about one field: readings in; estimates and the next nodes out. A model knows nothing
- * of clocks, threads or storage, and is used by one thread at a time. Times are Unix seconds, and
+/* Tracks one field: readings in; estimates and the next nodes out. A tracker knows nothing of
+ * clocks, threads or storage, and is used by one thread at a time. Times are Unix seconds, and
  * nodes are indices into the graph. Its numbers are finite unless said otherwise. */
 #pragma once
 
 #include "sonde/graph/graph.h"
 
+#include <math.h>
 #include <stdint.h>
 
 enum {
@@ -33,75 +34,100 @@ struct model_options {
     enum preset preset;
     struct filter filter; /* paper only */
     double resolution;    /* the sensors' step in their unit, a floor for the noise; 0 if unknown */
+    double period;        /* at which the values wrap; 0 if they do not, NAN to let them tell */
+    struct {
+        double min, max; /* NAN for none */
+    } valid_range;       /* bounds the estimates; the caller keeps other readings away */
+    bool signed_values;  /* zero is no floor, whatever the readings suggest */
 };
-
-struct reading {
-    int64_t key; /* the caller's name for it, which verdicts repeat */
-    double time, value;
-    int node;
-    bool trusted; /* accepted by an operator: never held */
-};
+#define MODEL_DEFAULTS                                                                             \
+    ((struct model_options){PRESET_AUTO, FILTER_DEFAULT, .period = NAN, .valid_range = {NAN, NAN}})
 
 struct tracker;
 
 /* Keeps a reference to the graph. NULL for an improper filter or too many nodes. */
 struct tracker *tracker_new(struct graph *graph, const struct model_options *options,
                             GError **error);
-void tracker_free(struct tracker *model); /* accepts NULL */
+void tracker_free(struct tracker *tracker); /* accepts NULL */
 typedef struct tracker Tracker;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracker, tracker_free)
 
-size_t tracker_bytes(const struct tracker *model); /* memory held, for a budget */
+size_t tracker_bytes(const struct tracker *tracker); /* memory held, for a budget */
 
-/* ---- Readings ---- */
+/* ---- Readings ----
+ * One outlier filter judges them all, added or imported. Later readings may turn its verdict on
+ * earlier ones: each such reading is appended to `turned` (of struct reading) with its new `held`.
+ */
 
-/* A reading left out of the map as a suspected glitch, or let back in. */
-struct verdict {
-    int64_t key;
+enum trust {
+    TRUST_USUAL,
+    TRUST_ACCEPTED, /* by an operator: never held */
+    TRUST_VOUCHED,  /* its sensor is known to be sound, and so may bear itself out */
+};
+
+struct reading {
+    int64_t key; /* the caller's name for it, which no other reading has */
+    double time, value;
     int node;
-    bool held;
+    guint8 trust; /* enum trust */
+    bool held;    /* kept out of the map */
 };
 
-enum { MODEL_MAX_VERDICTS = 32 };
+int reading_order(const void *a, const void *b); /* by time, node and key */
 
-struct arrival {
-    double predicted, predictive_sd; /* before the reading was seen; NAN while warming up */
-    bool held;                       /* this reading */
-    int verdict_count;               /* changes to earlier readings */
-    struct verdict verdicts[MODEL_MAX_VERDICTS];
+/* What was expected of a reading before it was seen; NAN while warming up. */
+struct prediction {
+    double mean, sd;
 };
 
-/* Takes one reading, at any time, late or not. arrival may be NULL. */
-void tracker_add(struct tracker *model, const struct reading *reading, struct arrival *arrival);
+/* Takes one reading, at any time, late or not, and sets its `held`. */
+struct prediction tracker_add(struct tracker *tracker, struct reading *reading, GArray *turned);
 
-/* Takes many readings in any order, in any number of calls, at constant cost each, and holds none.
- * It is the way in for a batch of over MODEL_IMPORT_FROM readings, and the way to rebuild after a
- * retraction or a new graph: a new model, the latest readings that are not held (all of them for
- * the paper preset), then a refit. */
-enum { MODEL_IMPORT_FROM = 512 };
-void tracker_import(struct tracker *model, const struct reading *readings, size_t count);
+/* Takes many readings in any order and any number of calls, at constant cost each. They are judged
+ * in time order when the import ends, and those whose `held` was wrong are turned. It is also the
+ * way to rebuild: a new tracker, the latest readings (all for the paper preset), then a refit. */
+void tracker_import(struct tracker *tracker, const struct reading *readings, size_t count);
+bool tracker_end_import(struct tracker *tracker, GArray *turned); /* false if there was none */
 
-/* Marks, in a batch bound for tracker_import, the readings to hold instead: values far outside the
- * rest that stand alone at their node, or repeat exactly there like a logger's -9999. */
-void tracker_screen(const struct reading *readings, size_t count, bool *held);
+/* Should a batch of this many be imported, rather than added one by one? A live one is worth
+ * predicting reading by reading, as long as that stays well inside its sender's timeout. */
+enum { MODEL_IMPORT_FROM = 512, MODEL_ONE_BY_ONE_NODES = 5000 };
+bool tracker_would_import(const struct tracker *tracker, size_t count, bool live);
+
+/* A lasting fault. While a sensor has one, its readings are held. */
+enum suspicion {
+    SUSPECT_NONE,
+    SUSPECT_STUCK,
+    SUSPECT_ERROR_CODE,
+    SUSPECT_OFFSET,
+    SUSPECT_DRIFT,
+    SUSPECT_ERRATIC,
+    SUSPICION_COUNT,
+};
+enum suspicion tracker_suspicion(const struct tracker *tracker, int node);
+
+/* At which the values wrap, as given or as they have shown; 0 if they do not. */
+double tracker_period(const struct tracker *tracker);
 
 /* ---- Estimates ---- */
 
-/* Fills arrays of one number for each node; any may be NULL. sd is of the field, predictive_sd of
- * a new reading. A time before the latest reading costs more, and sees only the readings that the
- * model still has at hand: see model_summary.complete_from. */
-void tracker_estimate(struct tracker *model, double time, double *mean, double *sd,
-                      double *predictive_sd);
+/* Arrays of one number for each node; any may be NULL. */
+struct map {
+    double *mean, *sd;     /* of the field */
+    double *predictive_sd; /* of a new reading, as are the rest */
+    double *lower, *upper; /* its 2.5% and 97.5% points */
+    double *above, limit;  /* the probability that it is above the limit */
+};
 
-/* The probability that the field is above the limit, at each node. */
-void tracker_probability_above(struct tracker *model, double time, double limit,
-                               double *probability);
+/* A time before the latest reading costs more, and sees only the readings that the tracker still
+ * has at hand: see model_summary.complete_from. */
+void tracker_estimate(struct tracker *tracker, double time, const struct map *map);
 
-/* A model with this one's parameters and only the given readings, to estimate a time long past
- * from the readings around it (up to MODEL_RECALL_READINGS are used). */
-enum { MODEL_RECALL_READINGS = 640 };
-struct tracker *tracker_smoother(const struct tracker *model, const struct reading *readings,
-                                 size_t count);
+/* A tracker with this one's parameters, to estimate a time long past. Give it the readings in the
+ * map that are nearest that time: tracker_smoothing_reach() of them on either side. */
+size_t tracker_smoothing_reach(const struct tracker *tracker);
+struct tracker *tracker_smoother(struct tracker *tracker, double time,
+                                 const struct reading *readings, size_t count);
 
 struct model_summary {
     bool warming_up;       /* too few or all-equal readings: no stopping rule may fire */
@@ -113,9 +139,11 @@ struct model_summary {
     double fast_timescale, slow_timescale; /* seconds; INFINITY for a still field */
     double cycle;                          /* its period in seconds; 0 if none */
     double skew;                           /* of the transform; 0 if none */
-    size_t history_readings;               /* behind the nodes' normals and covariance */
+    double period;                         /* at which the values wrap; 0 if they do not */
+    double lowest, highest;                /* that an estimate can be; infinite if unbounded */
+    size_t history_readings;               /* behind the nodes' climatology and covariance */
     int working_set;
-    double complete_from; /* earlier times need tracker_smoother; -INFINITY if none do */
+    double complete_from; /* times up to this need tracker_smoother; or -INFINITY */
     int failed_refits;    /* in a row; the last good fit stays in use */
 };
 
@@ -127,6 +155,11 @@ void tracker_summarise(struct tracker *model, double time, const double *importa
  * read; INFINITY if it never does. */
 double tracker_time_to_exceed(struct tracker *model, double time, const double *importance,
                               double target_sd);
+
+/* A field may change while nobody looks, so a tracker that has reached its target is still audited
+ * by readings that it did not ask for. This is when the next is due; INFINITY for the paper preset.
+ * slack is the target error over the expected one. */
+double tracker_audit_time(const struct tracker *tracker, double slack);
 
 /* ---- Choosing nodes ---- */
 
@@ -152,13 +185,15 @@ struct pick_request {
     const int *pending;       /* nodes about to be read: never picked, and counted as known */
     int pending_count;
     double limit;  /* STRATEGY_THRESHOLD */
+    bool resting;  /* at the target: only picks that settle a held reading, */
+    bool audit;    /* and those of an audit, if one is due */
     uint32_t seed; /* the same seed and readings give the same picks */
 };
 
 struct pick {
     int node;
-    double gain;     /* expected share of the total variance that the reading removes, 0 to 1 */
-    bool confirming; /* asked again because its last reading is held */
+    double gain; /* expected share of the total variance that the reading removes, 0 to 1 */
+    enum { PICK_GAIN, PICK_CONFIRM, PICK_AUDIT } reason;
 };
 
 /* Writes up to request->count distinct picks, best first, and returns how many. Changes nothing. */
@@ -176,40 +211,40 @@ struct plan_request {
 double tracker_plan(struct tracker *model, const struct plan_request *request, double *interval,
                     double *next_time);
 
-/* ---- Refits: the slow work, which may run on another thread ---- */
+/* ---- Refits: the slow work ---- */
 
-struct refit;
+/* Gives the latest MODEL_MAX_HISTORY readings by time that are in the map, in any order, as a new
+ * array of struct reading; or NULL with an error. */
+typedef GArray *history_reader(void *data, GError **error);
 
 /* Ask after each batch of readings. False while one is under way. */
-bool tracker_refit_due(const struct tracker *model);
+bool tracker_refit_due(const struct tracker *tracker);
 
-/* Copies what the refit needs. The model goes on taking readings meanwhile. */
-struct refit *refit_begin(struct tracker *model);
+/* Runs one here, if it is due. After false, the tracker is as it was. */
+bool tracker_refit(struct tracker *tracker, history_reader *read, void *data, GError **error);
 
-/* True if refit_run needs the stored readings: the latest MODEL_MAX_HISTORY by time that are
- * neither held nor retracted, in any order. */
-bool refit_wants_history(const struct refit *refit);
-
-/* Touches only the refit, so the model may be in use, or freed. */
-void refit_run(struct refit *refit, const struct reading *history, size_t count);
-
-/* Swaps the result into the model that began it, with the readings taken since, and frees it. */
-void tracker_adopt(struct tracker *model, struct refit *refit);
-void refit_free(struct refit *refit); /* instead of adopting, when that model is gone */
+/* The same in three steps, of which the second may run on another thread. It touches only the
+ * refit, so the tracker may go on taking readings meanwhile, or be freed. */
+struct refit;
+struct refit *refit_begin(struct tracker *tracker);
+bool refit_run(struct refit *refit, history_reader *read, void *data, GError **error);
+/* Swaps in the result, if it ran, with the readings taken since; and frees it. */
+void tracker_adopt(struct tracker *tracker, struct refit *refit);
+void refit_free(struct refit *refit); /* instead of adopting, when that tracker is gone */
 
 /* ---- Checkpoints ----
- * A model is restored exactly by tracker_restore of its last checkpoint, then tracker_add of every
- * reading since (held ones too) in arrival order. That holds if a checkpoint is stored whenever
- * tracker_checkpoint_due says so: after an adoption or an import, and every few hundred readings.
- */
+ * A tracker is restored exactly by tracker_restore of its last checkpoint, then tracker_add of
+ * every reading since (held ones too) in arrival order. That holds if a checkpoint is stored
+ * whenever tracker_checkpoint_due says so: after an adoption or an import, and every few hundred
+ * readings. */
 
-bool tracker_checkpoint_due(const struct tracker *model);
+bool tracker_checkpoint_due(const struct tracker *tracker);
 
-/* Returns the small, often changing part. *normals gets the large part learned from history if it
- * has changed since the last call, and NULL otherwise. */
-GBytes *tracker_checkpoint(struct tracker *model, GBytes **normals);
+/* Returns the small, often changing part. *climatology gets the large part learned from history if
+ * it has changed since the last call, and NULL otherwise. Not during an import. */
+GBytes *tracker_checkpoint(struct tracker *tracker, GBytes **climatology);
 
-/* Loads a checkpoint into a new model of the same graph and options; normals is the last one given,
- * or NULL if none was. Damage, or another version's layout, is an error that leaves the model
- * new: rebuild it from the readings. */
-bool tracker_restore(struct tracker *model, GBytes *state, GBytes *normals, GError **error);
+/* Loads a checkpoint into a new tracker of the same graph and options; climatology is the last one
+ * given, or NULL if none was. Damage, or another version's layout, is an error that leaves the
+ * tracker new: rebuild it from the readings. */
+bool tracker_restore(struct tracker *tracker, GBytes *state, GBytes *climatology, GError **error);

@@ -105,6 +105,7 @@ int session_require_node(const struct session *session, const char *id, GError *
 /* The node's own policy over the session's defaults. */
 struct node_policy session_policy(const struct session *session, int node);
 bool node_is_dead(const struct node_record *node);
+const char *node_suspect(const struct node_record *node); /* the reason, or NULL */
 
 /* The model's summary now, and the state that follows from it. */
 enum session_state session_summarise(struct session *session, struct model_summary *summary);
@@ -116,8 +117,7 @@ json_t *model_summary_to_json(const struct model_summary *summary); /* its lesse
 /* One number for each node of the graph. */
 struct estimate {
     double time;
-    double *mean, *sd, *predictive_sd;
-    double *above; /* the probability of being above the threshold; NULL without one */
+    struct map map; /* `above` is NULL without a threshold */
 };
 void estimate_clear(struct estimate *estimate);
 typedef struct estimate Estimate;
@@ -186,19 +186,25 @@ bool session_plan(struct session *session, struct plan *plan, GError **error);
 
 /* ---- Live changes ---- */
 
+/* A new valid_range may drop the tracker, as a retraction does. */
 bool session_change_settings(struct session *session, json_t *patch, GError **error);
 
 struct node_change {
     int node;
     struct node_policy policy;
     bool disabled, forced;
+    int verdict; /* enum verdict */
 };
-void session_change_nodes(struct session *session, const struct node_change *changes, size_t count);
+/* Only a new verdict can fail. */
+bool session_change_nodes(struct session *session, const struct node_change *changes, size_t count,
+                          GError **error);
 
 /* Makes `graph` the next version and rebuilds the model on it. Nodes that it lacks are retired with
- * their readings kept. Call session_write() afterwards to share its commit. */
-bool session_replace_graph(struct session *session, struct graph *graph, const char *note,
-                           GError **error);
+ * their readings kept. One that has moved did so now, or at since[node] if there is such an array
+ * and that is not NAN. The graph is not shared yet. Call session_write() afterwards to share its
+ * commit. */
+bool session_replace_graph(struct session *session, struct graph *graph, const double *since,
+                           const char *note, GError **error);
 /* Replaces the graph by a copy of an earlier version. */
 bool session_restore_graph(struct session *session, int version, GError **error);
 

@@ -18,9 +18,6 @@ struct settings {
     struct {
         double target_sd, max_readings, variance_ratio;
     } stop;
-    struct {
-        double min, max;
-    } valid_range;
     struct node_policy node_defaults; /* cost and importance are always set */
     double lease_seconds, backoff_seconds, snapshot_seconds;
     double seed;
@@ -36,6 +33,11 @@ struct settings {
 /* Refuses unknown members and impossible values by name. */
 bool settings_read(json_t *given, struct settings *settings, GError **error);
 
+static inline bool settings_allow_value(const struct settings *settings, double value)
+{
+    return !(value < settings->model.valid_range.min || value > settings->model.valid_range.max);
+}
+
 /* The same form, with every default filled in. */
 json_t *settings_to_json(const struct settings *settings);
 
@@ -43,6 +45,7 @@ json_t *settings_to_json(const struct settings *settings);
 json_t *settings_patched(json_t *given, json_t *patch);
 
 /* The members that make up a node's policy; ends with NULL. */
+#define NODE_POLICY_NAMES "cost", "importance", "min_interval", "max_silence", "daily_budget"
 extern const char *const node_policy_names[];
 
 /* Changes the members that `object` has, where null means NAN. `where` begins any message. */

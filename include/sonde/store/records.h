@@ -26,7 +26,6 @@ struct progress {
     int64_t readings;             /* all but the retracted */
     int64_t held;                 /* of those, the ones outside the map */
     int64_t rejected;             /* input that was not stored */
-    int64_t repeats;              /* readings equal to their node's previous one */
     double first_time, last_time; /* of the readings that the model has seen */
     double asked_time;            /* the latest time given to a `next` */
     double last_received, last_rejected, last_set_aside; /* by the wall clock */
@@ -36,7 +35,7 @@ struct progress {
     int state; /* enum session_state */
     double alpha, beta, expected_error, coverage;
     int coverage_count, failed_refits;
-    int dead_nodes, stuck_nodes;
+    int dead_nodes, stuck_nodes, suspect_nodes; /* the last two do not overlap */
     struct watch watch;
 };
 
@@ -73,6 +72,7 @@ enum reading_flags {
     READING_IMPORTED = 8,   /* came in a batch too large to take one by one */
     READING_UNTIMED = 16,   /* came without a time */
     READING_ENDS_POST = 32, /* the last of its request */
+    READING_DISOWNED = 64,  /* held because an operator had called its sensor broken */
 };
 
 struct reading_record {
@@ -145,9 +145,13 @@ enum pick_reason {
     REASON_PROBE,   /* it has been failing, and its back-off is over */
     REASON_SILENCE, /* max_silence has passed */
     REASON_FORCED,
+    REASON_AUDIT, /* the session is at its target, and checks that it really is */
     REASON_COUNT,
 };
 extern const char *const pick_reason_names[REASON_COUNT];
+
+/* An operator's word on a sensor, which overrules the outlier filter. */
+enum verdict { VERDICT_AUTO, VERDICT_SOUND, VERDICT_BROKEN, VERDICT_COUNT };
 
 struct node_record {
     int64_t session;
@@ -159,8 +163,8 @@ struct node_record {
     double last_time, last_value; /* of the latest by time that the model has seen */
     double latest_stored;         /* the latest time in any status: no duplicate lies beyond */
     int last_held;
-    int equal_run, stuck;
-    double day; /* of last_time, in days since 1970 */
+    int suspicion, verdict; /* enum suspicion, and enum verdict */
+    double day;             /* of last_time, in days since 1970 */
     int day_readings;
 
     int failures, unanswered; /* in a row: reported failures, and expired leases */
@@ -211,8 +215,10 @@ struct graph_record {
 };
 typedef bool graph_visitor(const struct graph_record *record, void *data);
 
-GBytes *graph_pack(const struct graph *graph); /* the stored form */
-void db_add_graph(struct db *db, const struct graph_record *record, GBytes *packed);
+GBytes *graph_pack(const struct graph *graph); /* the stored form, but for former places */
+void db_add_graph(struct db *db, const struct graph_record *record, GBytes *packed,
+                  const struct graph *graph);
+int db_graph_node_count(struct db *db, int64_t session, int version);     /* 0 if absent */
 struct graph *db_read_graph(struct db *db, int64_t session, int version); /* NULL if absent */
 void db_each_graph(struct db *db, int64_t session, graph_visitor *visit, void *data);
 
@@ -241,7 +247,8 @@ struct snapshot_record {
 };
 typedef bool snapshot_visitor(const struct snapshot_record *record, void *data);
 
-/* `field` has the mean at every node, then the sd, as doubles. Returns the snapshot's number. */
+/* `field` has the mean at every node, then the sd and, from format 2 on, the lower and the upper
+ * bound, as doubles. Returns the snapshot's number. */
 int64_t db_add_snapshot(struct db *db, const struct snapshot_record *record, GBytes *field);
 /* Those numbered first to last. */
 void db_each_snapshot(struct db *db, int64_t session, int64_t first, int64_t last, bool descending,

@@ -1,5 +1,5 @@
 /* Measuring the sampler: on a recording, and on the published experiment's synthetic signals. Both
- * drive a model as the daemon does under the data clock. */
+ * drive a tracker as the daemon does under the data clock. */
 #pragma once
 
 #include "sonde/learn/learn.h"
@@ -12,6 +12,7 @@ struct recording {
     struct graph *graph;
     int rows;
     double *times, *values;
+    const struct model_options *options; /* to replay it under; NULL for the defaults */
 };
 
 /* The rows from `first` on are replayed, one round each, and the first fifth of them is not scored.

@@ -114,6 +114,8 @@ static void add_session(struct exposition *page, const struct session_status *st
            "Readings behind that share.");
     sample(page, "session_dead_nodes", progress->dead_nodes, "Nodes that do not answer.");
     sample(page, "session_stuck_nodes", progress->stuck_nodes, "Nodes that repeat one value.");
+    sample(page, "session_suspect_nodes", progress->suspect_nodes,
+           "Nodes with another lasting fault.");
     sample(page, "session_overdue_nodes", progress->watch.overdue_nodes.count,
            "Nodes that have been silent for too long.");
     sample(page, "session_alerts_total", (double)progress->watch.last_alert, "Alerts opened.");
@@ -209,9 +211,11 @@ static void add_estimates(struct exposition *page, struct runtime *runtime, cons
     size_t session_labels = page->labels->len;
     for (int i = 0; known && i < found.graph->node_count; i++) {
         add_label(page, "node", found.graph->nodes[i].id);
-        sample(page, "node_mean", found.estimate.mean[i], "The estimate, in the sensor's unit.");
-        sample(page, "node_sd", found.estimate.sd[i], "Its standard deviation.");
-        sample(page, "node_above_ratio", found.estimate.above ? found.estimate.above[i] : NAN,
+        sample(page, "node_mean", found.estimate.map.mean[i],
+               "The estimate, in the sensor's unit.");
+        sample(page, "node_sd", found.estimate.map.sd[i], "Its standard deviation.");
+        sample(page, "node_above_ratio",
+               found.estimate.map.above ? found.estimate.map.above[i] : NAN,
                "The probability of being above the session's threshold.");
         g_string_truncate(page->labels, session_labels);
     }

@@ -32,11 +32,16 @@ static bool write_estimate(struct call *call,
         !api_query_number(call->request, "threshold", -1e100, 1e100, &threshold, error) ||
         !session_estimate(session, time, threshold, &estimate, error))
         return false;
-    const struct node_column columns[] = {{"mean", estimate.mean},
-                                          {"sd", estimate.sd},
-                                          {"predictive_sd", estimate.predictive_sd},
-                                          {estimate.above ? "above" : NULL, estimate.above},
-                                          {NULL}};
+    const struct map *map = &estimate.map;
+    struct node_column columns[] = {{"mean", map->mean},
+                                    {"sd", map->sd},
+                                    {"predictive_sd", map->predictive_sd},
+                                    {"above", map->above},
+                                    {"lower", map->lower},
+                                    {"upper", map->upper},
+                                    {NULL}};
+    if (!map->above)
+        memmove(columns + 3, columns + 4, 3 * sizeof *columns);
     write(call->text = g_string_new(NULL), session_graph(session), estimate.time, columns);
     return true;
 }

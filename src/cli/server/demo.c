@@ -139,7 +139,8 @@ static bool report(struct session *session, void *data, GError **error)
     double squares = 0;
     for (int i = 0; i < demo->node_count; i++) {
         int node = graph_find(session_graph(session), demo->graph->nodes[i].id);
-        squares += node < 0 ? 0 : pow(estimate.mean[node] - temperature(demo, i, estimate.time), 2);
+        squares +=
+            node < 0 ? 0 : pow(estimate.map.mean[node] - temperature(demo, i, estimate.time), 2);
     }
     double true_error = sqrt(squares / demo->node_count);
     demo->largest_error = fmax(demo->largest_error, true_error);

@@ -19,7 +19,7 @@ static const double fewest_pending = 12;
 enum { POOLED_NUMBERS = 1 << 17, MOST_COLUMNS = 128, UPDATE_NUMBERS = 1 << 22 };
 
 struct lookahead {
-    const struct tracker *model;
+    const struct tracker *tracker;
     const struct view *view;
     const double *worth;
     size_t n;
@@ -35,13 +35,13 @@ struct lookahead {
     double *updates;
 };
 
-struct lookahead *lookahead_new(const struct tracker *model, const struct view *view,
+struct lookahead *lookahead_new(const struct tracker *tracker, const struct view *view,
                                 const double *worth)
 {
-    size_t n = model->graph->node_count;
+    size_t n = tracker->sites->node_count;
     int fitting = (int)(UPDATE_NUMBERS / n);
     struct lookahead *l = g_new(struct lookahead, 1);
-    *l = (struct lookahead){model,
+    *l = (struct lookahead){tracker,
                             view,
                             worth,
                             n,
@@ -68,7 +68,7 @@ const double *lookahead_variance(const struct lookahead *l)
 
 static double noisy_variance(const struct lookahead *l, int node)
 {
-    return l->variance[node] + prior_noise(l->model->prior, node);
+    return l->variance[node] + prior_noise(l->tracker->prior, node);
 }
 
 static double removed_by(const struct lookahead *l, int slot)
@@ -105,11 +105,11 @@ static void add_to_pool(struct lookahead *l, int count, const int *nodes)
     int n = (int)l->n, updates = MIN(l->update_count, l->update_capacity);
     make_room(l, count);
     double *column = l->pool + l->pool_size * l->n;
-    field_columns(l->model->posterior, l->view->time, count, nodes, column);
-    const double *recalled = l->view->recalled;
+    field_columns(l->tracker->posterior, l->view->time, count, nodes, column);
+    const double *correction = l->view->correction;
     for (int b = 0; b < count; b++, column += n) {
         for (int i = 0; i < n; i++)
-            column[i] *= sqrt(recalled[i] * recalled[nodes[b]]);
+            column[i] *= sqrt(correction[i] * correction[nodes[b]]);
         if (updates > 0)
             cblas_dgemv(CblasColMajor, CblasNoTrans, n, updates, -1, l->updates, n,
                         l->updates + nodes[b], n, 1, column, 1);
@@ -123,7 +123,7 @@ static void add_to_pool(struct lookahead *l, int count, const int *nodes)
 static int shortlist(const struct lookahead *l, const bool *open, const double *price, int length,
                      int *nodes)
 {
-    const int *locality = l->model->kernels->locality;
+    const int *locality = l->tracker->kernels->locality;
     g_autofree double *guesses = linalg_zeros(length, 1);
     memset(nodes, -1, length * sizeof *nodes);
     for (int i = 0; i < (int)l->n; i++) {
@@ -146,9 +146,9 @@ static int shortlist(const struct lookahead *l, const bool *open, const double *
 
 int lookahead_best(struct lookahead *l, const bool *open, const double *price)
 {
-    double column_cost = field_column_cost(l->model->posterior) + (double)l->n * l->update_count;
+    double column_cost = field_column_cost(l->tracker->posterior) + (double)l->n * l->update_count;
     double least = CLAMP(ample_work / column_cost, shortest_list, USUAL_LIST);
-    double spare = l->model->posterior->count < FIRST_READINGS ? spare_work / column_cost : 0;
+    double spare = l->tracker->posterior->count < FIRST_READINGS ? spare_work / column_cost : 0;
     int length = (int)MIN(MAX(least, spare), l->pool_capacity / 2.0);
     g_autofree int *nodes = g_new(int, (unsigned)length);
     int count = shortlist(l, open, price, length, nodes);
@@ -194,7 +194,7 @@ double lookahead_read(struct lookahead *l, int node)
 
 void lookahead_expect(struct lookahead *l, int count, const int *nodes)
 {
-    double affordable = pending_work / field_column_cost(l->model->posterior);
+    double affordable = pending_work / field_column_cost(l->tracker->posterior);
     count = (int)fmin(count, fmax(affordable, fewest_pending));
     for (int first = 0, batch = 0; first < count; first += batch) {
         batch = MIN(count - first, USUAL_LIST);

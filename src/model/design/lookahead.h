@@ -7,7 +7,7 @@
 struct lookahead;
 
 /* worth[i] weighs node i's variance; it is borrowed. */
-struct lookahead *lookahead_new(const struct tracker *model, const struct view *view,
+struct lookahead *lookahead_new(const struct tracker *tracker, const struct view *view,
                                 const double *worth);
 void lookahead_free(struct lookahead *lookahead);
 

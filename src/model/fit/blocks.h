@@ -4,6 +4,6 @@
 #include "likelihood.h"
 
 /* Cuts the readings into a few blocks of bounded size, whose evidence is summed. Each spans all
- * the rounds of a window, or no timescale could be seen. locality orders the nodes
- * (landmarks_locality). */
-GPtrArray *blocks_choose(const struct series *windows, int window_count, const int *locality);
+ * the rounds of a window, or no timescale could be seen. */
+GPtrArray *blocks_choose(const struct series *windows, int window_count,
+                         const struct spatial_kernels *kernels);

@@ -1,40 +1,15 @@
 #include "fit.h"
 
+#include "../constants.h"
 #include "blocks.h"
 #include "node_scale.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
 
-/* Typical weights of standardised values, and how far their logarithms may stray. */
-static const double flat_level = 100; /* never fitted */
-static const double still_spatial = 0.1;
-static const double still_local = 0.03;
-static const double slow_level = 0.5;
-static const double slow_spatial = 0.15;
-static const double slow_local = 0.02;
-static const double fast_level = 0.1;
-static const double fast_spatial = 0.3;
-static const double fast_local = 0.03;
-static const double cycle_share = 0.3; /* of the fast weights */
-static const double history_weight = 0.2;
-static const double with_climatology = 0.3; /* what is left of the other weights */
-static const double typical_noise = 0.025;
-static const double fast_rounds = 4;
-static const double slow_rounds = 20;
-static const double weight_sd = 2;
-static const double timescale_sd = 1.5;
-static const double anchored_sd = 1;
-
-static const double least_noise = 1e-6;
 static const double least_range =
-    1e-140;                             /* below it squares underflow, and values count as equal */
-static const double longest_step = 1.5; /* in a logarithm */
-static const double enough_gain = 0.2;  /* nats */
+    1e-140; /* below it squares underflow, and values count as equal */
 enum { MOST_STEPS = 10 };
-static const double bend_price = 0.5;     /* nats for each doubling of the bend */
-static const double bend_share = 0.005;   /* and for each reading */
-static const double bend_tolerance = 1.1; /* on the absolute error */
 
 static void measure_scale(const struct fit_request *request, struct parameters *parameters)
 {
@@ -71,9 +46,11 @@ static struct parameters typical(const struct fit_request *request, const struct
     struct parameters p = {.noise = typical_noise,
                            .timescale = {INFINITY, slow_rounds * round, fast_rounds * round},
                            .period = cycle_period(cadence, span),
+                           .cadence = cadence,
                            .warp = *warp};
     measure_scale(request, &p);
 
+    parameters_add_term(&p, TEMPORAL_STILL, SPATIAL_LEVEL, flat_level);
     const double level[] = {0, slow_level, fast_level, cycle_share * fast_level};
     const double local[] = {still_local, slow_local, fast_local, cycle_share * fast_local};
     const double spatial[] = {still_spatial, slow_spatial, fast_spatial,
@@ -86,11 +63,11 @@ static struct parameters typical(const struct fit_request *request, const struct
             if (request->climatology)
                 weight = s < SPATIAL_HISTORY ? with_climatology * weight
                                              : history_weight * spatial[t] / fast_spatial;
-            p.weight[t][s] = spatial_kernel(request->kernels, request->climatology, s) ? weight : 0;
+            if (weight > 0 && spatial_kernel(request->kernels, request->climatology, s))
+                parameters_add_term(&p, t, s, weight);
         }
-    p.weight[TEMPORAL_STILL][SPATIAL_LEVEL] = flat_level;
-    p.weight[TEMPORAL_STILL][SPATIAL_DOUBT] =
-        request->climatology ? fmin(pow(p.unit, -2), 1e250) : 0;
+    if (request->climatology)
+        parameters_add_term(&p, TEMPORAL_STILL, SPATIAL_DOUBT, fmin(pow(p.unit, -2), 1e250));
     return p;
 }
 
@@ -120,16 +97,28 @@ struct search {
     double cost;
 };
 
+/* The value that other parameters give to one of these unknowns; 0 if they lack it. */
+static double unknown_in(struct parameters other, const struct parameters *these, int x)
+{
+    if (x < UNKNOWN_WEIGHTS)
+        return *evidence_unknown(&other, x);
+    const struct term *term = &these->terms[x - UNKNOWN_WEIGHTS];
+    return parameters_weight(&other, term->temporal, term->spatial);
+}
+
 static void set_hyperpriors(struct search *search, struct parameters *usual)
 {
-    struct parameters anchor = search->request->anchor ? *search->request->anchor : *usual;
+    const struct parameters *anchor = search->request->anchor;
     for (int x = 0; x < UNKNOWN_COUNT; x++) {
-        bool fitted =
-            *evidence_unknown(usual, x) > 0 && x != TEMPORAL_STILL * SPATIAL_COUNT + SPATIAL_LEVEL;
-        bool anchored = search->request->anchor && *evidence_unknown(&anchor, x) > 0;
-        double sd = anchored ? anchored_sd : x > UNKNOWN_NOISE ? timescale_sd : weight_sd;
-        search->centre[x] = fitted ? log(*evidence_unknown(anchored ? &anchor : usual, x)) : 0;
-        search->precision[x] = fitted ? 1 / (sd * sd) : 0;
+        search->centre[x] = search->precision[x] = 0;
+        /* The first term is the flat level. */
+        if (x == UNKNOWN_WEIGHTS || x >= UNKNOWN_WEIGHTS + usual->term_count)
+            continue;
+        double anchored = anchor ? unknown_in(*anchor, usual, x) : 0;
+        bool timescale = x == UNKNOWN_SLOW_TIMESCALE || x == UNKNOWN_FAST_TIMESCALE;
+        double sd = anchored > 0 ? anchored_sd : timescale ? timescale_sd : weight_sd;
+        search->centre[x] = log(anchored > 0 ? anchored : *evidence_unknown(usual, x));
+        search->precision[x] = 1 / (sd * sd);
     }
 }
 
@@ -228,7 +217,8 @@ static struct warp choose_warp(const struct search *search)
     }
     struct warp best = {0};
     double plain_error = misfit_under(search, best).error;
-    for (int rung = -RUNGS; rung <= RUNGS && high - low > least_range; rung++) {
+    for (int rung = -RUNGS; rung <= RUNGS && high - low > least_range && !search->request->unwarped;
+         rung++) {
         struct warp warp = {rung < 0 ? high : low, rung < 0 ? low - high : high - low,
                             ldexp(1, abs(rung) - 1)};
         warp = rung == 0 ? (struct warp){0} : warp;
@@ -252,8 +242,8 @@ static void begin(struct search *search, const struct warp *warp, const struct p
     struct parameters before = start ? start->parameters : parameters;
     set_hyperpriors(search, &parameters);
     for (int x = 0; x < UNKNOWN_COUNT; x++)
-        if (search->precision[x] > 0 && *evidence_unknown(&before, x) > 0)
-            *evidence_unknown(&parameters, x) = *evidence_unknown(&before, x);
+        if (search->precision[x] > 0 && unknown_in(before, &parameters, x) > 0)
+            *evidence_unknown(&parameters, x) = unknown_in(before, &parameters, x);
     parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
     struct prior *prior =
         prior_new(request->kernels, request->climatology, &parameters, node_scale);
@@ -282,7 +272,7 @@ struct prior *fit_prior(const struct fit_request *request)
 {
     enum { STEPS_BEFORE_WARP = 2 };
     g_autoptr(GPtrArray) blocks =
-        blocks_choose(request->windows, request->window_count, request->kernels->locality);
+        blocks_choose(request->windows, request->window_count, request->kernels);
     struct search search = {request, blocks};
     struct warp warp = request->start ? request->start->parameters.warp : first_warp(request);
     begin(&search, &warp, request->start,

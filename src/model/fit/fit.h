@@ -4,7 +4,7 @@
 #include "../prior/prior.h"
 
 struct fit_request {
-    const struct graph *graph;
+    struct graph *graph;
     struct spatial_kernels *kernels;
     struct climatology *climatology; /* may be NULL */
     const struct series *windows;    /* of successive rounds; the last is the newest */
@@ -13,6 +13,7 @@ struct fit_request {
     const struct prior *start;       /* to go on from; NULL starts afresh */
     const struct parameters *anchor; /* a fit on longer history, to stay near; may be NULL */
     struct series whole;             /* a warp is bent over the range of these */
+    bool unwarped;
 };
 
 /* The prior that the hyperpriors alone give, at the readings' scale and cadence. */

@@ -17,18 +17,19 @@ struct block {
     double *whitened; /* L^-1 z */
     /* At the last cost: each reading's spread, its decay from the one before, and its states. */
     double *node_scale, *decay, *states;
+    double *workspace; /* for kernel_column() */
 };
 
 double *evidence_unknown(struct parameters *parameters, int x)
 {
-    if (x < UNKNOWN_NOISE)
-        return &parameters->weight[x / SPATIAL_COUNT][x % SPATIAL_COUNT];
+    if (x >= UNKNOWN_WEIGHTS)
+        return &parameters->terms[x - UNKNOWN_WEIGHTS].weight;
     if (x == UNKNOWN_NOISE)
         return &parameters->noise;
     return &parameters->timescale[TEMPORAL_SLOW + x - UNKNOWN_SLOW_TIMESCALE];
 }
 
-struct block *block_new(const struct sample *samples, int count)
+struct block *block_new(const struct sample *samples, int count, int node_count)
 {
     struct block *block = g_new(struct block, 1);
     *block = (struct block){count,
@@ -38,7 +39,8 @@ struct block *block_new(const struct sample *samples, int count)
                             linalg_zeros(count, 1),
                             linalg_zeros(count, 1),
                             linalg_zeros(count, TEMPORAL_CYCLE),
-                            linalg_zeros(count, MAX_STATES)};
+                            linalg_zeros(count, MAX_STATES),
+                            linalg_zeros(node_count, 1)};
     for (int a = 0; a < count; a++)
         block->nodes[a] = samples[a].node;
     return block;
@@ -46,8 +48,8 @@ struct block *block_new(const struct sample *samples, int count)
 
 void block_free(struct block *b)
 {
-    void *owned[] = {b->samples,    b->nodes, b->factor, b->whitened,
-                     b->node_scale, b->decay, b->states, b};
+    void *owned[] = {b->samples, b->nodes,     b->factor, b->whitened, b->node_scale, b->decay,
+                     b->states,  b->workspace, b};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -116,7 +118,7 @@ VECTORISED double block_cost(struct block *block, const struct prior *prior)
         time_column(block, prior->temporal_count, b, b, times);
         for (int t = 0; t < prior->temporal_count; t++) {
             kernel_column(&prior->kernel[t], block->nodes[b], (int)(m - b), block->nodes + b,
-                          spatial + b);
+                          block->workspace, spatial + b);
             for (size_t a = b; a < m; a++)
                 column[a] += times[t * m + a] * spatial[a];
         }
@@ -139,8 +141,7 @@ void block_add_misfit(const struct block *block, const struct parameters *parame
     for (size_t a = 0; a < m; a++) {
         double value = block->samples[a].value, innovation = whitened[a] * block->factor[a * m + a];
         double predicted = warp_forward(&parameters->warp, value) - parameters->unit * innovation;
-        warp_moments(&parameters->warp, &predicted, &(double){0});
-        misfit->error += fabs(value - predicted);
+        misfit->error += fabs(value - warp_back(&parameters->warp, predicted));
         misfit->log_slope += log(warp_slope(&parameters->warp, value) / parameters->unit);
     }
 }
@@ -176,17 +177,24 @@ VECTORISED static void differentiate(const struct block *block, const struct pri
         if (!kernel)
             continue;
         double sums[2 * FACTORS];
-        kernel_column(kernel, block->nodes[b], block->count, block->nodes, spatial);
+        kernel_column(kernel, block->nodes[b], block->count, block->nodes, block->workspace,
+                      spatial);
         for (size_t a = 0; s == SPATIAL_LEVEL && a < m; a++) /* its still term is not fitted */
             spatial[a] = prior->loading[block->nodes[a]] * prior->loading[block->nodes[b]];
         cblas_dgemv(CblasColMajor, CblasTrans, block->count, 2 * FACTORS, 1, scratch, block->count,
                     spatial, 1, 0, sums, 1);
-        for (int f = 0; f < FACTORS; f++) {
-            int t = f < TEMPORAL_COUNT ? f : f - BY_TIMESCALE;
-            int x = f < TEMPORAL_COUNT ? t * SPATIAL_COUNT + s
-                                       : UNKNOWN_SLOW_TIMESCALE + t - TEMPORAL_SLOW;
-            out->product[x] += parameters->weight[t][s] * sums[f];
-            out->trace[x] += parameters->weight[t][s] * sums[FACTORS + f];
+        for (int k = 0; k < parameters->term_count; k++) {
+            const struct term *term = &parameters->terms[k];
+            int t = term->temporal;
+            if (term->spatial != s)
+                continue;
+            out->product[UNKNOWN_WEIGHTS + k] = term->weight * sums[t];
+            out->trace[UNKNOWN_WEIGHTS + k] = term->weight * sums[FACTORS + t];
+            if (t != TEMPORAL_SLOW && t != TEMPORAL_FAST)
+                continue;
+            int x = UNKNOWN_SLOW_TIMESCALE + t - TEMPORAL_SLOW;
+            out->product[x] += term->weight * sums[t + BY_TIMESCALE];
+            out->trace[x] += term->weight * sums[FACTORS + t + BY_TIMESCALE];
         }
     }
     double noise = prior_noise(prior, block->nodes[b]);

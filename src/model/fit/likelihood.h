@@ -5,12 +5,13 @@
 
 #include "../prior/prior.h"
 
-/* Unknowns, each as its logarithm: every weight, then these. */
+/* Unknowns, each as its logarithm: these, then each term's weight. */
 enum {
-    UNKNOWN_NOISE = TEMPORAL_COUNT * SPATIAL_COUNT,
+    UNKNOWN_NOISE,
     UNKNOWN_SLOW_TIMESCALE,
     UNKNOWN_FAST_TIMESCALE,
-    UNKNOWN_COUNT,
+    UNKNOWN_WEIGHTS,
+    UNKNOWN_COUNT = UNKNOWN_WEIGHTS + MAX_TERMS,
 };
 
 double *evidence_unknown(struct parameters *parameters, int x);
@@ -22,7 +23,7 @@ struct slopes {
 struct block;
 
 /* Copies the samples, which are in time order. */
-struct block *block_new(const struct sample *samples, int count);
+struct block *block_new(const struct sample *samples, int count, int node_count);
 void block_free(struct block *block);
 
 /* INFINITY if G cannot be factored. The block keeps G's factor for the calls below. */

@@ -3,26 +3,24 @@
  * the neighbours' readings, which lean on the network's. */
 #include "node_scale.h"
 
+#include "../constants.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
 
-static const double own_doubt = 6;        /* readings that the neighbours' value counts as */
-static const double neighbour_doubt = 12; /* and the network's, against theirs */
-static const double chance = 3;           /* 2 if surprises were normal and independent */
-static const double most_doubt = 20;
-
-/* By chance alone, a mean of k squared surprises has the relative variance chance / k. The less the
+/* By chance alone, a mean of k squared residuals has the relative variance
+ * square_variance / k. The less the
  * nodes differ beyond that, the more both doubts are raised. */
 static double doubt_factor(int n, const double *squares, const double *counts, double usual)
 {
     double excess = 0, readings = 0;
     for (int i = 0; i < n; i++)
         if (counts[i] > 0) {
-            excess += counts[i] * pow(squares[i] / counts[i] / usual - 1, 2) - chance;
+            excess += counts[i] * pow(squares[i] / counts[i] / usual - 1, 2) - square_variance;
             readings += counts[i];
         }
-    return excess > 0 ? CLAMP(chance * readings / excess / own_doubt, 1, most_doubt) : most_doubt;
+    return excess > 0 ? CLAMP(square_variance * readings / excess / own_doubt, 1, most_doubt)
+                      : most_doubt;
 }
 
 double *node_scale_estimate(const struct graph *graph, GPtrArray *blocks, const struct prior *prior)

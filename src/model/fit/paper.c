@@ -102,7 +102,7 @@ struct paper_fit paper_em(const struct kernel *kernel, const struct tally *talli
     r.size = (int)m;
     g_autofree double *matrix = linalg_zeros(m, m);
     for (size_t b = 0; b < m; b++) {
-        kernel_column(kernel, nodes[b], (int)(m - b), nodes + b, matrix + b * m + b);
+        kernel_column(kernel, nodes[b], (int)(m - b), nodes + b, NULL, matrix + b * m + b);
         for (size_t a = b; a < m; a++)
             matrix[b * m + a] *= root[a] * root[b] / mean_diagonal;
     }

@@ -1,14 +1,8 @@
 /* The published sampler's EM, in the space of the readings. */
 #pragma once
 
-#include "../infer/posterior.h"
-
-/* What is known of all the readings at one node. */
-struct tally {
-    double count, mean, squares; /* squares: about the mean */
-    double time, value;          /* of the latest */
-    int64_t turn;                /* how many readings came before the last to arrive */
-};
+#include "../log.h"
+#include "../prior/kernel.h"
 
 struct paper_fit {
     double ratio; /* rho = alpha / beta */

@@ -1,6 +1,7 @@
 /* Readings that have left the working set still count, through each node's latest. Such a reading
  * measures the present value with, added to its noise, the variance of all the change since. */
-#include "../state.h"
+#include "correction.h"
+
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
@@ -14,23 +15,24 @@ struct change {
     double lag, factor[TEMPORAL_COUNT];
 };
 
-static bool remember(struct tracker *model, int node, double time, struct change *change,
+static bool remember(struct tracker *tracker, int node, double time, struct change *change,
                      struct memory *memory)
 {
-    const struct prior *prior = model->prior;
-    const struct tally *tally = &model->tallies[node];
-    if (tally->count == 0 || model->posterior->slot[node] >= 0)
+    const struct prior *prior = tracker->prior;
+    const struct tally *tally = &tracker->log.tallies[node];
+    if (tally->count == 0 || tracker->posterior->slot[node] >= 0)
         return false;
-    if (isnan(model->latest_value[node]))
-        model->latest_value[node] = standardise(&prior->parameters, prior->climatology,
-                                                &(struct sample){tally->time, tally->value, node});
+    if (isnan(tracker->latest_value[node]))
+        tracker->latest_value[node] =
+            standardise(&prior->parameters, prior->climatology,
+                        &(struct sample){tally->time, tally->value, node});
     if (change->lag != time - tally->time) {
         change->lag = time - tally->time;
         for (int t = 0; t < prior->temporal_count; t++) /* 2 (cov(0) - cov(lag)) */
             change->factor[t] = 2 * (1 - temporal_correlation(&prior->parameters, t, change->lag));
     }
     *memory =
-        (struct memory){model->latest_value[node],
+        (struct memory){tracker->latest_value[node],
                         prior_noise(prior, node) + prior_variance(prior, node, change->factor)};
     return true;
 }
@@ -41,22 +43,22 @@ static void update(struct memory memory, double *mean, double *variance)
     *variance *= memory.error / (*variance + memory.error);
 }
 
-void model_recall_node(struct tracker *model, int node, double time, double *mean, double *variance)
+void correct_node(struct tracker *tracker, int node, double time, double *mean, double *variance)
 {
     struct memory memory;
-    if (remember(model, node, time, &(struct change){0}, &memory))
+    if (remember(tracker, node, time, &(struct change){0}, &memory))
         update(memory, mean, variance);
 }
 
 /* The sparse kernel with about one landmark for each of `count` readings, but finer than the
  * working set; NULL on a small graph. */
-static const struct kernel *unresolved_kernel(const struct tracker *model, int count)
+static const struct kernel *unresolved_kernel(const struct tracker *tracker, int count)
 {
     const struct kernel *nearest = NULL;
-    double least = INFINITY, wanted = MAX(2 * model->limits.kept, count);
-    for (int l = 0; l < FEATURE_LEVELS && model->kernels->levels[l]; l++) {
-        double gap = fabs(log(model->kernels->levels[l]->landmark_count / wanted));
-        nearest = gap < least ? &model->kernels->kernel[SPATIAL_SMOOTH + l] : nearest;
+    double least = INFINITY, wanted = MAX(2 * tracker->limits.kept, count);
+    for (int l = 0; l < FEATURE_LEVELS && tracker->kernels->levels[l]; l++) {
+        double gap = fabs(log(tracker->kernels->levels[l]->landmark_count / wanted));
+        nearest = gap < least ? &tracker->kernels->kernel[SPATIAL_SMOOTH + l] : nearest;
         least = fmin(least, gap);
     }
     return nearest;
@@ -66,11 +68,11 @@ static const struct kernel *unresolved_kernel(const struct tracker *model, int c
  * averaged, mean_i += sum K_ij w_j r_j / (1 + sum K_ij w_j), where w_j is the variance that j
  * shares with its neighbours over the rest. Variances stay as they are, which errs on the safe
  * side. */
-static void spread_residuals(const struct tracker *model, struct view *view, int count,
+static void spread_residuals(const struct tracker *tracker, struct view *view, int count,
                              const int *nodes, const struct memory *memories)
 {
-    const struct prior *prior = model->prior;
-    const struct kernel *which = unresolved_kernel(model, count);
+    const struct prior *prior = tracker->prior;
+    const struct kernel *which = unresolved_kernel(tracker, count);
     if (!which || count == 0)
         return;
     g_autofree double *weighted = linalg_zeros(2, count);
@@ -86,26 +88,43 @@ static void spread_residuals(const struct tracker *model, struct view *view, int
     }
     kernel_apply(which, count, nodes, 2, weighted, sums);
     for (size_t i = 0; i < (size_t)prior->node_count; i++)
-        if (model->posterior->slot[i] < 0)
+        if (tracker->posterior->slot[i] < 0)
             view->mean[i] += sums[2 * i + 1] / (1 + sums[2 * i]);
 }
 
-void model_recall_all(struct tracker *model, struct view *view)
+static void follow_disputes(const struct tracker *tracker, struct view *view)
 {
-    unsigned n = model->graph->node_count;
+    const struct prior *prior = tracker->prior;
+    struct dispute disputes[MOST_DISPUTES];
+    int count = tracker->outliers ? outliers_disputes(tracker->outliers, disputes) : 0;
+    for (const struct dispute *d = disputes; d < disputes + count; d++) {
+        if (!d->insistent || view->time < d->time)
+            continue;
+        double said = standardise(&prior->parameters, prior->climatology,
+                                  &(struct sample){d->time, d->value, d->node});
+        view->mean[d->node] +=
+            (said - view->mean[d->node]) *
+            temporal_correlation(&prior->parameters, TEMPORAL_SLOW, view->time - d->time);
+    }
+}
+
+void correct_view(struct tracker *tracker, struct view *view)
+{
+    unsigned n = tracker->log.node_count;
     g_autofree int *nodes = g_new(int, n);
     g_autofree struct memory *memories = g_new(struct memory, n);
     struct change change = {0};
     int count = 0;
     for (int i = 0; i < (int)n; i++) {
-        view->recalled[i] = 1;
-        if (remember(model, i, view->time, &change, &memories[count]))
+        view->correction[i] = 1;
+        if (remember(tracker, i, view->time, &change, &memories[count]))
             nodes[count++] = i;
     }
-    spread_residuals(model, view, count, nodes, memories);
+    spread_residuals(tracker, view, count, nodes, memories);
     for (int k = 0; k < count; k++) {
         double before = view->variance[nodes[k]];
         update(memories[k], &view->mean[nodes[k]], &view->variance[nodes[k]]);
-        view->recalled[nodes[k]] = view->variance[nodes[k]] / before;
+        view->correction[nodes[k]] = view->variance[nodes[k]] / before;
     }
+    follow_disputes(tracker, view);
 }

@@ -1,60 +1,34 @@
 /* The posterior as users see it: at every node, in the sensor's unit. */
-#include "../state.h"
+#include "estimate.h"
+
+#include "../constants.h"
+#include "correction.h"
 #include "field.h"
-#include "sonde/linalg/linalg.h"
+#include "sonde/graph/moves.h"
 
-#include <math.h>
+enum { FEWEST_TO_STOP = 8 };
 
-enum { FEWEST_FOR_SCALE = 3, FEWEST_TO_STOP = 8 };
-static const double same_moment = 0.01; /* of prior_still_for */
-
-static bool has_scale(const struct tracker *model)
+struct scaling tracker_scaling(const struct tracker *tracker)
 {
-    const double rounding = 1e-24; /* of values that are all equal, once standardised */
-    if (model->options.preset == PRESET_PAPER || model->fixed_scale > 0)
-        return model->fixed_scale > 0;
-    return model->posterior->quadratic > (model->ledger.used_at_fit > 0 ? rounding : 0);
+    const struct parameters *parameters = &tracker->prior->parameters;
+    return (struct scaling){parameters,
+                            support_bounds(&tracker->support, &tracker->options, &parameters->warp),
+                            parameters->unit * sqrt(tracker_scale(tracker))};
 }
 
-bool model_is_warming_up(const struct tracker *model)
+const struct view *tracker_view(struct tracker *tracker, double time)
 {
-    return model->ledger.used < FEWEST_FOR_SCALE || !has_scale(model);
-}
-
-double model_scale(const struct tracker *model)
-{
-    const struct parameters *parameters = &model->prior->parameters;
-    if (!has_scale(model)) /* a placeholder, in proportion to the one value seen */
-        return parameters->centre == 0 ? 1 : fmax(pow(0.1 * parameters->centre, 2), 1e-250);
-    if (model->fixed_scale > 0)
-        return model->fixed_scale;
-    /* The level takes one degree of freedom, and Student's variance two more. */
-    double freedom = fmax(model->posterior->count - 3, 0.5);
-    return model->ledger.calibration * model->posterior->quadratic / freedom;
-}
-
-void model_to_unit(const struct tracker *model, double normal, double z, double variance,
-                   double *mean, double *sd)
-{
-    const struct parameters *parameters = &model->prior->parameters;
-    *mean = normal + parameters->unit * z;
-    *sd = parameters->unit * sqrt(variance * model_scale(model));
-    warp_moments(&parameters->warp, mean, sd);
-}
-
-const struct view *model_view(struct tracker *model, double time)
-{
-    model_condition(model);
-    const struct prior *prior = model->prior;
-    struct view *view = &model->view;
-    double latest = model->posterior->latest;
+    tracker_condition(tracker);
+    const struct prior *prior = tracker->prior;
+    struct view *view = &tracker->view;
+    double latest = tracker->posterior->latest;
     if (time < latest && latest - time < same_moment * prior_still_for(prior))
         time = latest;
     if (view->time == time || (prior->temporal_count == 1 && !isnan(view->time)))
         return view;
     view->time = time;
-    field_moments(model->posterior, time, view->mean, view->variance);
-    model_recall_all(model, view);
+    field_moments(tracker->posterior, time, view->mean, view->variance);
+    correct_view(tracker, view);
     for (int i = 0; i < prior->node_count; i++)
         view->normal[i] = prior->parameters.centre;
     if (prior->climatology)
@@ -62,55 +36,50 @@ const struct view *model_view(struct tracker *model, double time)
     return view;
 }
 
-const struct view *model_present(struct tracker *model, double time)
+const struct view *tracker_present(struct tracker *tracker, double time)
 {
-    model_condition(model);
-    return model_view(model, fmax(time, model->posterior->latest));
+    tracker_condition(tracker);
+    return tracker_view(tracker, fmax(time, tracker->posterior->latest));
 }
 
-void tracker_estimate(struct tracker *model, double time, double *mean, double *sd,
-                      double *predictive_sd)
+void tracker_estimate(struct tracker *tracker, double time, const struct map *map)
 {
-    const struct view *view = model_view(model, time);
-    for (int i = 0; i < model->graph->node_count; i++) {
+    const struct view *view = tracker_view(tracker, time);
+    const double *reach = tracker->calibration.reach;
+    struct scaling scaling = tracker_scaling(tracker);
+    for (int i = 0; i < tracker->graph->node_count; i++) {
+        int site = graph_site_at(tracker->graph, i, time);
+        struct marginal field = view_at(view, &scaling, site);
+        struct marginal reading = scaled(&scaling, view->normal[site], view->mean[site],
+                                         view->variance[site] + prior_noise(tracker->prior, site));
         double unused[2];
-        if (mean || sd)
-            model_to_unit(model, view->normal[i], view->mean[i], view->variance[i],
-                          mean ? &mean[i] : &unused[0], sd ? &sd[i] : &unused[1]);
-        if (predictive_sd)
-            model_to_unit(model, view->normal[i], view->mean[i],
-                          view->variance[i] + prior_noise(model->prior, i), unused,
-                          &predictive_sd[i]);
+        if (map->mean || map->sd)
+            marginal_moments(&field, map->mean ? &map->mean[i] : &unused[0],
+                             map->sd ? &map->sd[i] : &unused[1]);
+        if (map->predictive_sd)
+            marginal_moments(&reading, unused, &map->predictive_sd[i]);
+        if (map->lower)
+            map->lower[i] = marginal_point(&reading, -reach[0]);
+        if (map->upper)
+            map->upper[i] = marginal_point(&reading, reach[1]);
+        if (map->above)
+            map->above[i] = marginal_above(&reading, reach, map->limit);
     }
-}
-
-double model_limit_score(const struct tracker *model, const struct view *view, int node,
-                         double limit)
-{
-    const struct parameters *parameters = &model->prior->parameters;
-    double z = (warp_forward(&parameters->warp, limit) - view->normal[node]) / parameters->unit;
-    return (view->mean[node] - z) / sqrt(view->variance[node] * model_scale(model));
-}
-
-void tracker_probability_above(struct tracker *model, double time, double limit,
-                               double *probability)
-{
-    const struct view *view = model_view(model, time);
-    for (int i = 0; i < model->graph->node_count; i++)
-        probability[i] = erfc(-model_limit_score(model, view, i, limit) / G_SQRT2) / 2;
 }
 
 struct totals {
     double error, variance_ratio, mean;
 };
 
-static struct totals total_up(struct tracker *model, double time, const double *importance)
+static struct totals total_up(struct tracker *tracker, double time, const double *importance)
 {
-    const struct view *view = model_present(model, time);
+    const struct view *view = tracker_present(tracker, time);
+    struct scaling scaling = tracker_scaling(tracker);
     double weighted = 0, weights = 0, trace = 0, energy = 0, sum = 0;
-    for (int i = 0; i < model->graph->node_count; i++) {
+    for (int i = 0; i < tracker->graph->node_count; i++) {
         double mean = 0, sd = 0, weight = importance ? importance[i] : 1;
-        model_to_unit(model, view->normal[i], view->mean[i], view->variance[i], &mean, &sd);
+        struct marginal field = view_at(view, &scaling, i);
+        marginal_moments(&field, &mean, &sd);
         weighted += weight * sd * sd;
         weights += weight;
         sum += mean;
@@ -118,51 +87,56 @@ static struct totals total_up(struct tracker *model, double time, const double *
         energy += mean * mean;
     }
     return (struct totals){weights > 0 ? fmin(sqrt(weighted / weights), DBL_MAX) : 0,
-                           energy > 0 ? trace / energy : INFINITY, sum / model->graph->node_count};
+                           energy > 0 ? trace / energy : INFINITY,
+                           sum / tracker->graph->node_count};
 }
 
-void tracker_summarise(struct tracker *model, double time, const double *importance,
+double tracker_stated_error(struct tracker *tracker, double time, const double *importance)
+{
+    return total_up(tracker, time, importance).error;
+}
+
+void tracker_summarise(struct tracker *tracker, double time, const double *importance,
                        struct model_summary *summary)
 {
-    *summary = (struct model_summary){0};
-    struct totals totals = total_up(model, time, importance);
-    summary->expected_error = totals.error;
-    summary->variance_ratio = totals.variance_ratio;
-
-    const struct ledger *ledger = &model->ledger;
-    const struct prior *prior = model->prior;
+    struct totals totals = total_up(tracker, time, importance);
+    const struct prior *prior = tracker->prior;
     const struct parameters *parameters = &prior->parameters;
-    double unit = parameters->unit / warp_slope(&parameters->warp, totals.mean);
-    double signal = model_scale(model) * unit * unit;
-    summary->warming_up = model_is_warming_up(model) || ledger->used < FEWEST_TO_STOP;
-    summary->alpha = CLAMP(1 / signal, DBL_MIN, DBL_MAX);
-    summary->beta = CLAMP(1 / (signal * parameters->noise), DBL_MIN, DBL_MAX);
-    summary->coverage_count = (int)MIN(ledger->scored, COVERAGE_WINDOW);
-    double inside = 0;
-    for (int k = 0; k < summary->coverage_count; k++)
-        inside += ledger->inside[k];
-    summary->coverage = summary->coverage_count ? inside / summary->coverage_count : NAN;
-    summary->fast_timescale = prior_timescale(prior, true);
-    summary->slow_timescale = prior_timescale(prior, false);
-    summary->cycle = parameters->period;
-    summary->skew = copysign(parameters->warp.bend, parameters->warp.span);
-    summary->history_readings = prior->climatology ? prior->climatology->header.readings : 0;
-    summary->working_set = model->posterior->count;
-    summary->complete_from = ledger->complete_from;
-    summary->failed_refits = ledger->failed_refits;
+    struct scaling scaling = tracker_scaling(tracker);
+    double signal = pow(scaling.deviation / warp_slope(&parameters->warp, totals.mean), 2);
+    *summary = (struct model_summary){
+        .warming_up = tracker_is_warming_up(tracker) || tracker->log.used < FEWEST_TO_STOP,
+        .alpha = CLAMP(1 / signal, DBL_MIN, DBL_MAX),
+        .beta = CLAMP(1 / (signal * parameters->noise), DBL_MIN, DBL_MAX),
+        .expected_error = fmin(totals.error * audit_factor(&tracker->audit), DBL_MAX),
+        .variance_ratio = totals.variance_ratio,
+        .fast_timescale = prior_timescale(prior, true),
+        .slow_timescale = prior_timescale(prior, false),
+        .cycle = parameters->period,
+        .skew = copysign(parameters->warp.bend, parameters->warp.span),
+        .period = scaling.bounds.period,
+        .lowest = scaling.bounds.lowest,
+        .highest = scaling.bounds.highest,
+        .history_readings = prior->climatology ? prior->climatology->header.readings : 0,
+        .working_set = tracker->posterior->count,
+        .complete_from = tracker->complete_from,
+        .failed_refits = tracker->schedule.failed_refits,
+    };
+    summary->coverage = calibration_coverage(&tracker->calibration, &summary->coverage_count);
 }
 
-double tracker_time_to_exceed(struct tracker *model, double time, const double *importance,
+double tracker_time_to_exceed(struct tracker *tracker, double time, const double *importance,
                               double target_sd)
 {
     enum { MOST_HALVINGS = 40 };
     const double close_enough = 0.02;
-    if (total_up(model, time, importance).error > target_sd)
+    double allowed = target_sd / audit_factor(&tracker->audit);
+    if (tracker_stated_error(tracker, time, importance) > allowed)
         return time;
-    double horizon =
-        8 * fmax(prior_timescale(model->prior, false), model->prior->parameters.period);
-    double low = 0, high = prior_timescale(model->prior, true) / 16;
-    while (high < horizon && total_up(model, time + high, importance).error <= target_sd) {
+    const struct prior *prior = tracker->prior;
+    double horizon = 8 * fmax(prior_timescale(prior, false), prior->parameters.period);
+    double low = 0, high = prior_timescale(prior, true) / 16;
+    while (high < horizon && tracker_stated_error(tracker, time + high, importance) <= allowed) {
         low = high;
         high *= 2;
     }
@@ -170,7 +144,8 @@ double tracker_time_to_exceed(struct tracker *model, double time, const double *
         return INFINITY;
     for (int k = 0; k < MOST_HALVINGS && high - low > close_enough * high; k++) {
         double middle = (low + high) / 2;
-        *(total_up(model, time + middle, importance).error > target_sd ? &high : &low) = middle;
+        *(tracker_stated_error(tracker, time + middle, importance) > allowed ? &high : &low) =
+            middle;
     }
     return time + high;
 }

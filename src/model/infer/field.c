@@ -66,7 +66,7 @@ static double *project(const struct posterior *p, double time, struct vectors in
     g_autofree int *nodes = g_new(int, (unsigned)sources);
     for (int u = 0; u < sources; u++)
         nodes[u] = own && u >= distinct ? own[u - distinct] : p->distinct[u];
-    g_autofree double *lags = linalg_zeros(in.length, TEMPORAL_COUNT);
+    double *lags = p->work.lags;
     posterior_lags(p, time, in.length, lags);
 
     double *result = linalg_zeros(width, n);
@@ -87,7 +87,7 @@ static double *project(const struct posterior *p, double time, struct vectors in
 void field_columns(const struct posterior *p, double time, int count, const int *nodes, double *out)
 {
     size_t stride = MAX(p->count, 1), n = p->prior->node_count;
-    g_autofree double *lags = linalg_zeros(stride, TEMPORAL_COUNT);
+    double *lags = p->work.lags;
     g_autofree double *solved = linalg_zeros(stride, count);
     posterior_lags(p, time, p->count, lags);
     for (int b = 0; b < count; b++)
@@ -239,15 +239,14 @@ void field_moments(struct posterior *p, double time, double *mean, double *varia
 {
     const double rounding = 1e-15; /* share of the prior variance */
     int n = p->prior->node_count;
-    g_autofree double *before = linalg_zeros(n, 1);
     for (int i = 0; i < n; i++) {
         mean[i] = 0;
-        variance[i] = before[i] = prior_variance(p->prior, i, NULL);
+        variance[i] = prior_variance(p->prior, i, NULL);
     }
     if (time >= p->latest || p->prior->temporal_count == 1)
         moments_ahead(p, time, mean, variance);
     else
         moments_behind(p, time, mean, variance);
     for (int i = 0; i < n; i++)
-        variance[i] = MAX(variance[i], rounding * before[i]);
+        variance[i] = MAX(variance[i], rounding * prior_variance(p->prior, i, NULL));
 }

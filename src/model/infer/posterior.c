@@ -25,6 +25,8 @@ static void reserve(struct posterior *p, int count)
     p->dual = g_renew(double, p->dual, capacity);
     p->precision = g_renew(double, p->precision, capacity);
     p->last.solved = g_renew(double, p->last.solved, capacity);
+    p->work.spatial = g_renew(double, p->work.spatial, capacity);
+    p->work.lags = g_renew(double, p->work.lags, TEMPORAL_COUNT *capacity);
 }
 
 /* Moves `latest` on to the time, which ages the first `count` observations. */
@@ -109,11 +111,11 @@ void posterior_prior_column(const struct posterior *p, int node, int count, cons
 {
     if (count == 0)
         return;
-    g_autofree double *spatial = linalg_zeros(count, 1);
+    double *spatial = p->work.spatial;
     memset(out, 0, count * sizeof(double));
     for (int t = 0; t < p->prior->temporal_count; t++) {
         double node_scale = prior_node_scale(p->prior, t, node);
-        kernel_column(&p->prior->kernel[t], node, count, p->nodes, spatial);
+        kernel_column(&p->prior->kernel[t], node, count, p->nodes, p->work.landmarks, spatial);
         for (int w = 0; w < count; w++)
             out[w] += node_scale * lags[t * count + w] * spatial[w];
     }
@@ -129,7 +131,7 @@ static bool factor(struct posterior *p, const struct observation *observations, 
 {
     size_t n = count, stride = p->capacity;
     g_autofree double *gram = linalg_zeros(n, n);
-    g_autofree double *lags = linalg_zeros(n, TEMPORAL_COUNT);
+    double *lags = p->work.lags;
     for (int w = 0; w < count; w++) {
         const struct observation *observation = &observations[w];
         double *column = gram + w * n;
@@ -156,6 +158,7 @@ struct posterior *posterior_new(const struct prior *prior, const struct observat
     *p = (struct posterior){.prior = prior, .latest = -INFINITY, .last.node = -1};
     size_t slot_bytes = prior->node_count * sizeof(int);
     p->slot = memset(g_malloc(slot_bytes), -1, slot_bytes);
+    p->work.landmarks = linalg_zeros(prior->node_count, 1);
     reserve(p, MAX(count, 1));
     if (!factor(p, observations,
                 count)) /* rounding: row by row, each pivot is kept above the noise */
@@ -168,8 +171,9 @@ void posterior_free(struct posterior *p)
 {
     if (!p)
         return;
-    void *owned[] = {p->behind,    p->observations, p->nodes, p->rows,        p->whitened, p->dual,
-                     p->precision, p->distinct,     p->slot,  p->last.solved, p->moments,  p};
+    void *owned[] = {p->behind,  p->observations, p->nodes,     p->rows,           p->whitened,
+                     p->dual,    p->precision,    p->distinct,  p->slot,           p->last.solved,
+                     p->moments, p->work.spatial, p->work.lags, p->work.landmarks, p};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -177,16 +181,16 @@ void posterior_free(struct posterior *p)
 size_t posterior_bytes(const struct posterior *p)
 {
     size_t states = p->prior->state_count, capacity = p->capacity;
-    size_t for_each_node = 1 + states * (states + 3) / 2;
-    return sizeof(double) *
-           (capacity * (capacity + 9 + MAX_STATES) + p->prior->node_count * for_each_node);
+    size_t for_each_node = 2 + states * (states + 3) / 2;
+    return sizeof(double) * (capacity * (capacity + 10 + TEMPORAL_COUNT + MAX_STATES) +
+                             p->prior->node_count * for_each_node);
 }
 
 void posterior_predict(struct posterior *p, int node, double time, double *mean, double *variance)
 {
     if (p->last.node != node || p->last.time != time || p->last.count != p->count) {
         double *solved = p->last.solved;
-        g_autofree double *lags = linalg_zeros(p->count, TEMPORAL_COUNT);
+        double *lags = p->work.lags;
         posterior_lags(p, time, p->count, lags);
         posterior_prior_column(p, node, p->count, lags, solved);
         cblas_dtrmv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, p->count, p->rows,

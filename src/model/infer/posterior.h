@@ -35,6 +35,10 @@ struct posterior {
         double *solved; /* R k */
     } last;
 
+    struct { /* scratch for each column of the prior */
+        double *lags, *spatial, *landmarks;
+    } work;
+
     struct moments *moments; /* kept by field.c; free with g_free */
 };
 
@@ -49,7 +53,7 @@ void posterior_predict(struct posterior *posterior, int node, double time, doubl
 
 void posterior_add(struct posterior *posterior, const struct observation *observation);
 
-/* out[w + W temporal kernel] = T_tempo(time - time_w) scale_w, for the first `count` observations.
+/* out[w + W temporal] = T(time - time_w) scale_w, for the first `count` observations.
  */
 void posterior_lags(const struct posterior *posterior, double time, int count, double *out);
 

@@ -11,7 +11,7 @@ static int merge_repeats(const struct prior *prior, struct series recent, double
     for (size_t k = recent.count; k-- > 0;) {
         const struct sample *sample = &recent.samples[k];
         int *place = &open[sample->node];
-        if (!*place || merged[*place - 1].time - sample->time > within) {
+        if (!*place || fabs(merged[*place - 1].time - sample->time) > within) {
             merged[count] = (struct observation){.time = sample->time, .node = sample->node};
             *place = ++count;
         }

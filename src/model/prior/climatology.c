@@ -1,5 +1,6 @@
 #include "climatology.h"
 
+#include "../constants.h"
 #include "covariance.h"
 #include "sonde/linalg/linalg.h"
 
@@ -7,11 +8,8 @@
 
 enum { COVARIANCE, STEP_COVARIANCE, NEARBY, NEARBY_STEPS, DOUBT };
 enum { MAX_ROWS = 4000, LEVEL_PASSES = 8 };
-static const double row_doubt = 0.2;          /* readings; shrinks what a thin row has in common */
-static const double typical_readings = 20;    /* a node's scale starts as this many typical ones */
-static const double readings_per_glimpse = 4; /* successive readings are not independent */
 
-struct climatology *climatology_new(int node_count, const struct climatology_header *header)
+static struct climatology *climatology_new(int node_count, const struct climatology_header *header)
 {
     struct climatology *climatology = g_atomic_rc_box_new0(struct climatology);
     climatology->header = *header;
@@ -183,7 +181,7 @@ static void learn_covariances(const struct residuals *r, const struct kernel *gu
     for (size_t i = 0; i < n; i++)
         nodes[i] = (int)i;
     for (size_t i = 0; i < n; i++)
-        kernel_column(&loaded, (int)i, (int)n, nodes, start + i * n);
+        kernel_column(&loaded, (int)i, (int)n, nodes, NULL, start + i * n);
 
     covariance_with_gaps((int)n, (int)row_count, rows, start,
                          climatology->kernels[COVARIANCE].dense);
@@ -203,7 +201,7 @@ static void learn_covariances(const struct residuals *r, const struct kernel *gu
 }
 
 struct climatology *climatology_learn(struct series history, const struct warp *warp,
-                                      const struct kernel *guess)
+                                      const struct kernel *guess, bool with_covariance)
 {
     int n = guess->node_count;
     g_autofree struct sample *samples =
@@ -218,7 +216,7 @@ struct climatology *climatology_learn(struct series history, const struct warp *
 
     struct climatology *climatology = climatology_new(
         n, &(struct climatology_header){*warp, samples[r.count - 1].time, r.count, MAX_HARMONICS,
-                                        .has_covariance = n <= DENSE_MAX_NODES});
+                                        .has_covariance = with_covariance});
     struct climatology_header *header = &climatology->header;
     remove_levels(&r, climatology->level);
     measure_node_scale(&r, climatology->node_scale);
@@ -249,6 +247,52 @@ void climatology_add(const struct climatology *climatology, double time, int fir
         for (size_t i = 0; i < (size_t)count; i++)
             values[i] += amplitude[2 * i] * harmonic[0] + amplitude[2 * i + 1] * harmonic[1];
     }
+}
+
+static void transfer_header(struct climatology_header *header, struct stream *stream)
+{
+    TRANSFER(stream, header->warp);
+    TRANSFER(stream, header->until);
+    TRANSFER(stream, header->readings);
+    stream_index(stream, &header->harmonic_count, MAX_HARMONICS + 1);
+    TRANSFER(stream, header->period);
+    stream_flag(stream, &header->has_covariance);
+}
+
+static void transfer_arrays(const struct climatology *climatology, struct stream *stream)
+{
+    size_t n = climatology->node_count;
+    TRANSFER_ARRAY(stream, climatology->level, n);
+    TRANSFER_ARRAY(stream, climatology->node_scale, n);
+    TRANSFER_ARRAY(stream, climatology->harmonics, 2 * n * climatology->header.harmonic_count);
+    for (int k = COVARIANCE; k <= DOUBT; k++) {
+        const struct kernel *kernel = &climatology->kernels[k];
+        TRANSFER_ARRAY(stream, kernel->own, kernel->own ? n : 0);
+        TRANSFER_ARRAY(stream, kernel->dense, kernel->dense ? n * n : 0);
+    }
+}
+
+GBytes *climatology_save(struct climatology *climatology)
+{
+    struct stream stream = stream_for_saving();
+    transfer_header(&climatology->header, &stream);
+    transfer_arrays(climatology, &stream);
+    return stream_seal(&stream);
+}
+
+struct climatology *climatology_load(GBytes *bytes, const struct spatial_kernels *kernels,
+                                     double until)
+{
+    struct stream stream = stream_for_loading(bytes);
+    struct climatology_header header = {0};
+    transfer_header(&header, &stream);
+    if (stream.damaged || header.until != until || header.has_covariance != kernels->dense)
+        return NULL;
+    struct climatology *climatology = climatology_new(kernels->node_count, &header);
+    transfer_arrays(climatology, &stream);
+    if (stream.damaged || stream.left > 0)
+        g_clear_pointer(&climatology, climatology_unref);
+    return climatology;
 }
 
 size_t climatology_bytes(const struct climatology *climatology)

@@ -2,6 +2,7 @@
  * how nodes vary together. Immutable once learned, and shared by reference. */
 #pragma once
 
+#include "../stream.h"
 #include "harmonics.h"
 #include "spatial.h"
 #include "warp.h"
@@ -22,16 +23,20 @@ struct climatology {
     struct kernel kernels[SPATIAL_COUNT - SPATIAL_HISTORY];
 };
 
-/* Zeroed arrays of the sizes that the header implies. */
-struct climatology *climatology_new(int node_count, const struct climatology_header *header);
+enum { CLIMATOLOGY_READINGS = 12 }; /* for each node, before one is learned */
 
 /* guess is a correlation between nodes that fills in where history is thin. */
 struct climatology *climatology_learn(struct series history, const struct warp *warp,
-                                      const struct kernel *guess);
+                                      const struct kernel *guess, bool with_covariance);
 
 /* Adds the normal at that time to values[count], for the nodes from `first` on. */
 void climatology_add(const struct climatology *climatology, double time, int first, int count,
                      double *values);
+
+GBytes *climatology_save(struct climatology *climatology);
+/* NULL unless it is whole, suits the kernels and learned up to that time. */
+struct climatology *climatology_load(GBytes *bytes, const struct spatial_kernels *kernels,
+                                     double until);
 
 size_t climatology_bytes(const struct climatology *climatology);
 struct climatology *climatology_ref(struct climatology *climatology); /* both accept NULL */

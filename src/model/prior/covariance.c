@@ -3,6 +3,7 @@
  * so a row costs the cube of what it has, not of what it lacks. */
 #include "covariance.h"
 
+#include "../constants.h"
 #include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
@@ -10,7 +11,6 @@
 #include <math.h>
 
 enum { ITERATIONS = 5 };
-static const double guess_rows = 20;   /* the guess counts as this many */
 static const double work_budget = 3e9; /* multiply-adds in one iteration */
 
 static bool same_gaps(int n, const double *a, const double *b)

@@ -2,13 +2,12 @@
  * however the noise is correlated in time, and the harmonic is shrunk by that much. */
 #include "harmonics.h"
 
+#include "../constants.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
 
 enum { MAX_FOLDS = 4 };
-static const double common_caution = 4; /* one pair of amplitudes shows its error only roughly */
-static const double own_caution = 1.5;  /* nodes' errors are correlated, and do not average out */
 
 struct sums {
     double count[MAX_FOLDS], product[MAX_FOLDS][2];

@@ -24,13 +24,14 @@ void kernel_clear(struct kernel *kernel)
     g_clear_pointer(&kernel->dense, g_free);
 }
 
-static void add_array(int count, double weight, const double *term, double **sum)
+VECTORISED static void add_array(size_t count, double weight, const double *term, double **sum)
 {
     if (!term)
         return;
     if (!*sum)
         *sum = linalg_zeros(count, 1);
-    cblas_daxpy(count, weight, term, 1, *sum, 1);
+    for (size_t k = 0; k < count; k++)
+        (*sum)[k] += weight * term[k];
 }
 
 static double loading(const struct kernel *kernel, int node)
@@ -45,7 +46,7 @@ static double unshared(const struct kernel *kernel, int node)
 
 void kernel_add(struct kernel *sum, double weight, const struct kernel *term)
 {
-    int n = sum->node_count;
+    size_t n = sum->node_count;
     if (weight == 0)
         return;
     sum->constant += weight * term->constant;
@@ -116,7 +117,7 @@ VECTORISED static void scatter(const struct features *features, size_t node_coun
 }
 
 VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, const int *nodes,
-                              double *out)
+                              double *workspace, double *out)
 {
     double alone = unshared(kernel, node), constant = kernel->constant * loading(kernel, node);
     for (int u = 0; u < count; u++)
@@ -130,10 +131,13 @@ VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, 
         const struct features *features = kernel->levels[l].features;
         if (!features)
             continue;
-        g_autofree double *at_landmarks =
-            gather(features, kernel->levels[l].weight, 1, &node, 1, &(double){1});
+        const struct feature_row *own = &features->rows[node];
+        for (int k = 0; k < FEATURE_WIDTH; k++)
+            workspace[own->landmark[k]] += kernel->levels[l].weight * own->weight[k];
         for (int u = 0; u < count; u++)
-            out[u] += row_times(&features->rows[nodes[u]], at_landmarks);
+            out[u] += row_times(&features->rows[nodes[u]], workspace);
+        for (int k = 0; k < FEATURE_WIDTH; k++)
+            workspace[own->landmark[k]] = 0;
     }
 }
 

@@ -41,8 +41,10 @@ void kernel_add(struct kernel *sum, double weight, const struct kernel *term);
 
 double kernel_diagonal(const struct kernel *kernel, int node);
 
-/* out[u] = K(nodes[u], node) */
-void kernel_column(const struct kernel *kernel, int node, int count, const int *nodes, double *out);
+/* out[u] = K(nodes[u], node). The workspace is a zero for each node, and is left so; a kernel
+ * without levels needs none. */
+void kernel_column(const struct kernel *kernel, int node, int count, const int *nodes,
+                   double *workspace, double *out);
 
 /* Applies K to `width` vectors that are zero outside nodes[count], which may repeat:
  *     out[i width + b] += sum over u of K(i, nodes[u]) in[u width + b]. */

@@ -17,6 +17,36 @@ const struct kernel *spatial_kernel(const struct spatial_kernels *kernels,
     return kernel && !kernel_is_zero(kernel) ? kernel : NULL;
 }
 
+void parameters_add_term(struct parameters *parameters, int temporal, int spatial, double weight)
+{
+    parameters->terms[parameters->term_count++] = (struct term){temporal, spatial, weight};
+}
+
+double parameters_weight(const struct parameters *parameters, int temporal, int spatial)
+{
+    for (int k = 0; k < parameters->term_count; k++)
+        if (parameters->terms[k].temporal == temporal && parameters->terms[k].spatial == spatial)
+            return parameters->terms[k].weight;
+    return 0;
+}
+
+void parameters_transfer(struct parameters *parameters, struct stream *stream)
+{
+    stream_index(stream, &parameters->term_count, MAX_TERMS + 1);
+    for (int k = 0; k < parameters->term_count; k++) {
+        stream_index(stream, &parameters->terms[k].temporal, TEMPORAL_COUNT);
+        stream_index(stream, &parameters->terms[k].spatial, SPATIAL_COUNT);
+        TRANSFER(stream, parameters->terms[k].weight);
+    }
+    TRANSFER(stream, parameters->noise);
+    TRANSFER(stream, parameters->timescale);
+    TRANSFER(stream, parameters->period);
+    TRANSFER(stream, parameters->cadence);
+    TRANSFER(stream, parameters->warp);
+    TRANSFER(stream, parameters->centre);
+    TRANSFER(stream, parameters->unit);
+}
+
 struct prior *prior_new(struct spatial_kernels *kernels, struct climatology *climatology,
                         const struct parameters *parameters, const double *node_scale)
 {
@@ -33,10 +63,11 @@ struct prior *prior_new(struct spatial_kernels *kernels, struct climatology *cli
     for (int t = 0; t < TEMPORAL_COUNT; t++) {
         prior->kernel[t].node_count = n;
         prior->kernel[t].loading = t == TEMPORAL_STILL ? NULL : prior->loading;
-        for (int s = 0; s < SPATIAL_COUNT; s++) {
-            const struct kernel *term = spatial_kernel(kernels, climatology, s);
-            if (term)
-                kernel_add(&prior->kernel[t], parameters->weight[t][s], term);
+        for (int k = 0; k < parameters->term_count; k++) {
+            const struct term *term = &parameters->terms[k];
+            const struct kernel *spatial = spatial_kernel(kernels, climatology, term->spatial);
+            if (spatial && term->temporal == t)
+                kernel_add(&prior->kernel[t], term->weight, spatial);
         }
         for (int i = 0; i < n; i++)
             prior->variances[i * TEMPORAL_COUNT + t] = kernel_diagonal(&prior->kernel[t], i) *
@@ -50,6 +81,14 @@ struct prior *prior_new(struct spatial_kernels *kernels, struct climatology *cli
     return prior;
 }
 
+struct prior *prior_with_noise(struct prior *prior, double noise)
+{
+    struct prior *copy = g_atomic_rc_box_dup(sizeof *prior, prior);
+    copy->base = prior_ref(prior->base ? prior->base : prior);
+    copy->parameters.noise = noise;
+    return copy;
+}
+
 struct prior *prior_ref(struct prior *prior)
 {
     return prior ? g_atomic_rc_box_acquire(prior) : NULL;
@@ -58,6 +97,10 @@ struct prior *prior_ref(struct prior *prior)
 static void clear(void *data)
 {
     struct prior *prior = data;
+    if (prior->base) {
+        prior_unref(prior->base);
+        return;
+    }
     for (int t = 0; t < TEMPORAL_COUNT; t++)
         kernel_clear(&prior->kernel[t]);
     spatial_unref(prior->kernels);
@@ -83,11 +126,11 @@ double prior_still_for(const struct prior *prior)
 {
     const struct parameters *parameters = &prior->parameters;
     double rate = 0; /* at which the variance of the change grows */
-    for (int t = TEMPORAL_SLOW; t < TEMPORAL_COUNT; t++)
-        for (int s = 0; s < SPATIAL_COUNT; s++)
-            if (parameters->weight[t][s] > 0)
-                rate += 2 * parameters->weight[t][s] /
-                        (t == TEMPORAL_CYCLE ? parameters->period / 8 : parameters->timescale[t]);
+    for (int k = 0; k < parameters->term_count; k++) {
+        int t = parameters->terms[k].temporal;
+        rate += 2 * parameters->terms[k].weight /
+                (t == TEMPORAL_CYCLE ? parameters->period / 8 : parameters->timescale[t]);
+    }
     return parameters->noise / 4 / rate;
 }
 

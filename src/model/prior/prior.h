@@ -1,7 +1,7 @@
 /* The Gaussian process before any reading. For standardised values,
- *     cov((i,t), (j,s)) = sum over temporal kernel and spatial kernel of
- *                         weight K_shape(i,j) T_tempo(t - s) scale_i scale_j,
- * where still terms carry no scale. Immutable, and shared by reference. */
+ *     cov((i,t), (j,s)) = sum over terms of weight K(i,j) T(t - s) scale_i scale_j,
+ * where K is a spatial kernel, T a temporal one, and still terms carry no scale. Immutable, and
+ * shared by reference. */
 #pragma once
 
 #include "climatology.h"
@@ -19,15 +19,28 @@ enum temporal {
  * kernel is one state, but for the cycle, which has a cosine and a sine for each harmonic. */
 enum { CYCLE_HARMONICS = 3, MAX_STATES = TEMPORAL_CYCLE + 2 * CYCLE_HARMONICS };
 
+struct term {
+    int temporal, spatial; /* enum temporal, enum spatial */
+    double weight;
+};
+enum { MAX_TERMS = TEMPORAL_COUNT * SPATIAL_COUNT };
+
 struct parameters {
-    double weight[TEMPORAL_COUNT][SPATIAL_COUNT];
+    int term_count;
+    struct term terms[MAX_TERMS];
     double noise;                     /* variance, times scale^2 */
     double timescale[TEMPORAL_CYCLE]; /* seconds; INFINITY for still */
     double period;                    /* seconds; 0 for no cycle */
+    double cadence;                   /* seconds between the rounds that it was fitted to */
     /* standardised = (warp(value) - normal - centre) / unit */
     struct warp warp;
     double centre, unit;
 };
+
+void parameters_add_term(struct parameters *parameters, int temporal, int spatial, double weight);
+/* 0 if there is no such term. */
+double parameters_weight(const struct parameters *parameters, int temporal, int spatial);
+void parameters_transfer(struct parameters *parameters, struct stream *stream);
 
 struct prior {
     struct parameters parameters;
@@ -38,12 +51,14 @@ struct prior {
     double *loading;                 /* undoes the scale, which the level does not carry */
     int temporal_count, state_count; /* in use, from the first */
     struct kernel kernel[TEMPORAL_COUNT];
-    double *variances; /* for each node, each temporal kernel's */
+    double *variances;  /* for each node, each temporal kernel's */
+    struct prior *base; /* which owns all those, if this one differs only in its noise */
 };
 
-/* Takes references, and copies spread, which is NULL for all ones. */
+/* Takes references, and copies node_scale, which is NULL for all ones. */
 struct prior *prior_new(struct spatial_kernels *kernels, struct climatology *climatology,
                         const struct parameters *parameters, const double *node_scale);
+struct prior *prior_with_noise(struct prior *prior, double noise);
 struct prior *prior_ref(struct prior *prior); /* both accept NULL */
 void prior_unref(struct prior *prior);
 size_t prior_bytes(const struct prior *prior);

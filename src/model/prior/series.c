@@ -1,12 +1,20 @@
 #include "series.h"
 
+#include "../constants.h"
+#include "sonde/graph/moves.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
 
-static const double burst_gap = 0.5; /* seconds; closer readings share a round */
-static const double outage_cadences = 50;
-static const double unknown_cadence = 600; /* seconds, until a second round is seen */
+GArray *samples_of(const struct graph *graph, const struct reading *readings, size_t count)
+{
+    GArray *samples = g_array_sized_new(false, false, sizeof(struct sample), count);
+    for (const struct reading *r = readings; count-- > 0; r++) {
+        struct sample sample = {r->time, r->value, graph_site_at(graph, r->node, r->time)};
+        g_array_append_val(samples, sample);
+    }
+    return samples;
+}
 
 int sample_order(const void *a, const void *b)
 {
@@ -31,12 +39,55 @@ struct series series_of(GArray *samples)
     return (struct series){(void *)samples->data, samples->len};
 }
 
+double unwrap(double angle, double period, double *heading)
+{
+    double value = *heading + remainder(angle - *heading, period);
+    *heading += (value - *heading) / heading_readings;
+    return value;
+}
+
+double series_unwrap(GArray *samples, double period, double heading)
+{
+    struct sample *all = (struct sample *)samples->data;
+    series_sort(all, samples->len);
+    double reached = samples->len ? all[0].value : 0;
+    for (unsigned k = 0; k < samples->len; k++)
+        all[k].value = unwrap(all[k].value, period, &reached);
+    double shift = isnan(heading) ? 0 : period * round((heading - reached) / period);
+    for (unsigned k = 0; k < samples->len; k++)
+        all[k].value += shift;
+    return reached + shift;
+}
+
 double series_span(struct series series, double cadence)
 {
     double span = 0, longest = fmax(DAY, outage_cadences * cadence);
     for (size_t k = 1; k < series.count; k++)
         span += fmin(series.samples[k].time - series.samples[k - 1].time, longest);
     return span;
+}
+
+struct rereadings {
+    double each; /* for a node that was read, how often it was read again */
+    bool daily;  /* nearly always at the same time of day */
+};
+
+static struct rereadings count_rereadings(struct series series)
+{
+    int nodes = 0;
+    for (size_t k = 0; k < series.count; k++)
+        nodes = MAX(nodes, series.samples[k].node + 1);
+    g_autofree size_t *before = g_new0(size_t, (unsigned)nodes); /* index + 1 */
+    double again = 0, daily = 0;
+    for (size_t k = 0; k < series.count; k++) {
+        size_t *last = &before[series.samples[k].node];
+        double days = *last ? (series.samples[k].time - series.samples[*last - 1].time) / DAY : 0;
+        again += *last > 0;
+        daily += days > 0.5 && fabs(days - round(days)) < same_hour;
+        *last = k + 1;
+    }
+    double each = again / fmax((double)series.count - again, 1);
+    return (struct rereadings){each, each >= 2 && daily > 0.9 * again};
 }
 
 double series_cadence(struct series series)
@@ -47,9 +98,16 @@ double series_cadence(struct series series)
         gaps[count] = series.samples[k].time - series.samples[k - 1].time;
         count += gaps[count] >= burst_gap;
     }
-    if (count > 0)
-        return linalg_quantile(count, gaps, 0.5);
-    return series_span(series, 0) > 60 ? 1 : unknown_cadence; /* a steady stream is no burst */
+    if (count == 0) /* a steady stream is no burst */
+        return series_span(series, 0) > 60 ? 1 : unknown_cadence;
+    double cadence = linalg_quantile(count, gaps, 0.5);
+    struct rereadings rereadings = count_rereadings(series);
+    double pause = gaps[count - (size_t)CLAMP(rereadings.each / 2, 1, (double)count)], lead = 0;
+    for (size_t k = 0; k < count; k++) /* the time in such pauses, less the time between them */
+        lead += gaps[k] > pause / 2 ? fmin(gaps[k], pause) : -gaps[k];
+    if (rereadings.each >= 0.5 && lead > 0 && pause > staggered * cadence)
+        cadence = pause;
+    return rereadings.daily ? fmax(cadence, DAY) : cadence;
 }
 
 struct series series_after(struct series series, double time)

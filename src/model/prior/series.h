@@ -14,10 +14,8 @@ struct series {
     size_t count;
 };
 
-static inline struct sample sample_of(const struct reading *reading)
-{
-    return (struct sample){reading->time, reading->value, reading->node};
-}
+/* A new array of the readings as samples, each at the site where its node then was. */
+GArray *samples_of(const struct graph *graph, const struct reading *readings, size_t count);
 
 #define DAY 86400.0
 #define YEAR (365.2425 * DAY)
@@ -30,7 +28,15 @@ void series_sort(struct sample *samples, size_t count);
 /* Sorts an array of samples and views it. */
 struct series series_of(GArray *samples);
 
-/* The usual seconds between rounds of readings. Readings in one burst belong to one round. */
+/* The turn of an angle that is nearest the heading, which then moves toward it. */
+double unwrap(double angle, double period, double *heading);
+
+/* Sorts an array of angles and unwraps it, so that it ends within half a turn of the heading (any,
+ * if that is NAN). Returns the heading there. */
+double series_unwrap(GArray *samples, double period, double heading);
+
+/* The usual seconds between rounds of readings. Readings in one burst belong to one round, and so
+ * do those that are staggered but leave long pauses as often as each node is read. */
 double series_cadence(struct series series);
 
 /* Seconds from first to last, in which no outage counts for more than a day or 50 cadences. */

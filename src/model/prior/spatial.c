@@ -1,13 +1,10 @@
 #include "spatial.h"
 
+#include "../constants.h"
 #include "landmarks.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
-
-static const double shortest_range = 2; /* in median distances to the nearest node */
-static const double longest_range = 2;  /* in root mean square distances between nodes */
-static const double heat_time = 2;      /* in units of 1 / median degree */
 
 static struct spatial_kernels *no_kernels(int n)
 {
@@ -106,6 +103,7 @@ struct spatial_kernels *spatial_new(const struct graph *graph, bool dense)
     kernels->kernel[SPATIAL_LOCAL].identity = 1;
     kernels->locality = landmarks_locality(graph);
     kernels->bytes = n * sizeof(int);
+    kernels->dense = dense;
     if (dense) {
         bool placed = graph->coordinates != COORDINATES_NONE &&
                       add_distance_kernels(kernels, graph, DISTANCE_KERNELS);

@@ -21,6 +21,7 @@ enum spatial {
 
 struct spatial_kernels {
     int node_count;
+    bool dense;
     struct kernel kernel[SPATIAL_HISTORY]; /* unit diagonal, or zero where unused */
     struct features *levels[FEATURE_LEVELS];
     int *locality; /* see landmarks_locality */

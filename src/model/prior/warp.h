@@ -10,6 +10,4 @@ struct warp {
 
 double warp_forward(const struct warp *warp, double y);
 double warp_slope(const struct warp *warp, double y); /* dz / dy */
-
-/* The mean and standard deviation of y, when z is normal with the given ones. */
-void warp_moments(const struct warp *warp, double *mean, double *sd);
+double warp_back(const struct warp *warp, double z);

@@ -141,6 +141,7 @@ static json_t *launch(struct learning *learning, struct session *session, const 
         job_free(job);
         return NULL;
     }
+    job->spec.model = session_settings(session)->model;
     lock_take(&learning->lock);
     g_hash_table_replace(learning->live, &job->row.session, job);
     lock_release(&learning->lock);

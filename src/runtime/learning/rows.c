@@ -116,7 +116,7 @@ bool row_adopt(struct session *session, struct job_row *row, json_t *edges, GErr
     int replaced = session_graph_version(session);
     g_autoptr(Graph) graph = learning_apply_edges(session_graph(session), edges, error);
     g_autofree char *note = g_strdup_printf("learned by job %" G_GINT64_FORMAT, row->number);
-    if (!graph || !session_replace_graph(session, graph, note, error))
+    if (!graph || !session_replace_graph(session, graph, NULL, note, error))
         return false;
     json_object_set_new(row->result, "adoption",
                         json_pack("{si si sb}", "version", session_graph_version(session),

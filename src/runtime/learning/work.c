@@ -3,6 +3,7 @@
 #include "sonde/session/footprint.h"
 
 #include "sonde/formats/timestamp.h"
+#include "sonde/graph/moves.h"
 #include "sonde/store/records.h"
 #include "sonde/study/study.h"
 
@@ -133,6 +134,7 @@ static bool read_rows(const struct learning_spec *spec, struct store *store, int
                     ? 0.75 * sweep_seconds(recording->graph->node_count, readings, count)
                     : spec->interval;
     *recording = recording_gather(recording->graph, readings, count, *interval, LEARN_MAX_SIGNALS);
+    recording->options = &spec->model;
     return recording->rows >= LEAST_ROWS ||
            fail(error, SONDE_ERROR_INVALID,
                 "learning needs at least %d sweeps of the network, and the %zu readings make %d",
@@ -157,6 +159,8 @@ static json_t *compare(const struct recording *recording, int first, json_t *edg
                        const struct monitor *monitor, GError **error)
 {
     g_autoptr(Graph) candidate = learning_apply_edges(recording->graph, edges, error);
+    if (candidate && !graph_inherit_past(candidate, recording->graph, NULL, error))
+        return NULL;
     int budget = CLAMP(recording_usual_readings(recording, first) / 5, 1, 100);
     double current = 0, learned = 0;
     if (!candidate ||

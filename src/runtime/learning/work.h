@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sonde/learn/learn.h"
+#include "sonde/model/tracker.h"
 #include "sonde/session/fields.h"
 #include "sonde/store/store.h"
 
@@ -11,8 +12,9 @@ enum adoption { ADOPT_NEVER, ADOPT_IF_BETTER, ADOPT_ALWAYS };
 struct learning_spec {
     struct learn_options options;
     enum adoption adoption;
-    double from, to; /* of the readings to use */
-    double interval; /* seconds that a row spans; NAN to judge from the readings */
+    double from, to;            /* of the readings to use */
+    double interval;            /* seconds that a row spans; NAN to judge from the readings */
+    struct model_options model; /* the session's, under which the graphs are compared */
 };
 
 /* Reads a request, and rewrites its times in UTC, so that it means the same after a restart. */

@@ -56,7 +56,7 @@ static enum reading_status judge(const struct ingest *ingest, const struct readi
                   (isnan(session->progress.first_time) && ingest->options.gateway));
     if (settings->clock == SESSION_CLOCK_WALL && (ahead || unset))
         return READING_WRONG_CLOCK;
-    if (reading->value < settings->valid_range.min || reading->value > settings->valid_range.max)
+    if (!settings_allow_value(settings, reading->value))
         return READING_OUT_OF_RANGE;
     return READING_IN_MAP;
 }
@@ -247,7 +247,6 @@ struct ingest *ingest_begin(struct session *session, const struct ingest_options
     ingest->options = *options;
     ingest->strings = g_string_chunk_new(256);
     ingest->ids = g_hash_table_new(g_str_hash, g_str_equal);
-    ingest->screened = g_array_new(false, false, sizeof(struct reading));
     ingest->rejects = json_array();
     return !options->idempotency_key || find_receipt(ingest, error) ? g_steal_pointer(&ingest)
                                                                     : NULL;
@@ -260,7 +259,7 @@ void ingest_free(struct ingest *ingest)
     intake_give_back_reader(ingest, NULL);
     intake_forget_contents(ingest);
     g_hash_table_unref(ingest->ids);
-    g_array_unref(ingest->screened);
+    intake_end(ingest);
     g_string_chunk_free(ingest->strings);
     json_decref(ingest->rejects);
     json_decref(ingest->first_outcome);
@@ -281,6 +280,7 @@ json_t *ingest_finish(struct ingest *ingest, GError **error)
         return NULL;
     int64_t stored_before = ingest->stored;
     intake_apply(ingest);
+    intake_end(ingest);
     if (ingest->first_outcome)
         return json_incref(ingest->first_outcome);
     if (ingest->stored > stored_before) {

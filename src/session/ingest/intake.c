@@ -5,6 +5,8 @@
 #include "../nodes.h"
 #include "duplicates.h"
 
+enum { LONGEST_IMPORT = 1 << 20 }; /* readings; a longer one is judged in parts */
+
 static bool answers_late(const struct session *session, const struct node_record *node, double time)
 {
     if (!node->lease_gateway)
@@ -42,9 +44,14 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
         node_failed(session, gathered->node, gateway, reading_status_names[reading->status]);
     lease_end(session, gathered->node);
 
-    if (!ingest->importing && reading->status == READING_IN_MAP &&
-        gathered->node < session->graph->node_count)
-        tracking_add(session, gathered->node, all, changes->readings->len);
+    if (reading->status == READING_IN_MAP && node->verdict == VERDICT_BROKEN) {
+        reading->status = READING_HELD;
+        reading->flags |= READING_DISOWNED;
+    }
+    if (ingest->importing)
+        tracking_import(session, gathered->node, reading);
+    else
+        tracking_add(session, gathered->node, reading);
     tally_reading(session, gathered->node, reading);
 }
 
@@ -66,6 +73,14 @@ static void note_import(struct ingest *ingest)
     session_write(ingest->session, write_import, g_memdup2(&import, sizeof import), g_free);
 }
 
+void intake_end(struct ingest *ingest)
+{
+    int64_t before = ingest->session->progress.held;
+    if (ingest->importing && ingest->session->tracker)
+        tracking_end_import(ingest->session);
+    ingest->held = CLAMP(ingest->held + ingest->session->progress.held - before, 0, ingest->stored);
+}
+
 void intake_apply(struct ingest *ingest)
 {
     struct session *session = ingest->session;
@@ -74,10 +89,8 @@ void intake_apply(struct ingest *ingest)
     struct gateway *gateway = name ? gateway_heard(session, name) : NULL;
     if (ingest->count == 0)
         return;
-    ingest->importing |= ingest->count > MODEL_IMPORT_FROM &&
-                         (intake_is_table(ingest) || !tracking_takes_batches_singly(session));
-    if (ingest->importing)
-        tracking_screen(session, ingest->chunk, ingest->count, ingest->screened);
+    ingest->importing |=
+        tracker_would_import(session->tracker, ingest->count, !intake_is_table(ingest));
     GArray *rows = session_changes(session)->readings;
     size_t first = rows->len;
     for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
@@ -85,14 +98,13 @@ void intake_apply(struct ingest *ingest)
             node_failed(session, next->node, gateway, next->failure);
         else
             apply_reading(ingest, next, gateway);
-    if (ingest->importing)
-        tracking_import(session, &g_array_index(rows, struct reading_record, first),
-                        rows->len - first);
 
     int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
     for (size_t i = first; i < rows->len; i++)
         ingest->held += g_array_index(rows, struct reading_record, i).status != READING_IN_MAP;
     ingest->stored += stored;
+    if (ingest->stored % LONGEST_IMPORT < stored)
+        intake_end(ingest);
     if (ingest->importing && stored)
         note_import(ingest);
     ingest->failed += failed;

@@ -19,7 +19,6 @@ struct ingest {
     size_t indexed;
     struct db *reader; /* lent while duplicates are being looked for */
     bool importing;    /* there are too many to take one by one */
-    GArray *screened;  /* of struct reading: the end of the chunk before */
 
     int64_t stored, held, duplicates, failed, rejected, waiting;
     json_t *rejects; /* the first few */
@@ -28,3 +27,5 @@ struct ingest {
 bool intake_is_table(const struct ingest *ingest);
 /* Empties the chunk into the session, for its next commit. */
 void intake_apply(struct ingest *ingest);
+/* Has the tracker judge what was imported. */
+void intake_end(struct ingest *ingest);

@@ -92,7 +92,7 @@ void forecast_make(struct session *session)
     struct watch *watch = &session->progress.watch;
     struct forecast *forecast = &watch->forecast;
     struct model_summary summary;
-    double now = session_model_time(session);
+    double now = session_now(session);
     enum session_state state = session_state_at(session, now, &summary);
     progress_take_summary(&session->progress, state, &summary);
     forecast_outdate(session);

@@ -4,12 +4,10 @@
 #include "rhythm.h"
 
 const char *const problem_names[PROBLEM_COUNT] = {
-    "no_readings",      "silent",
-    "silent_gateways",  "failing_gateways",
-    "overdue_nodes",    "dead_nodes",
-    "stuck_nodes",      "error_above_target",
-    "rejected_input",   "readings_set_aside",
-    "poor_calibration", "refit_failed",
+    "no_readings",        "silent",         "silent_gateways",    "failing_gateways",
+    "overdue_nodes",      "dead_nodes",     "stuck_nodes",        "suspect_nodes",
+    "error_above_target", "rejected_input", "readings_set_aside", "poor_calibration",
+    "refit_failed",
 };
 
 enum { LEAST_CALIBRATION_READINGS = 100 };
@@ -83,6 +81,7 @@ static int culprit_count(const struct progress *progress, enum problem_kind kind
         [PROBLEM_OVERDUE_NODES] = progress->watch.overdue_nodes.count,
         [PROBLEM_DEAD_NODES] = progress->dead_nodes,
         [PROBLEM_STUCK_NODES] = progress->stuck_nodes,
+        [PROBLEM_SUSPECT_NODES] = progress->suspect_nodes,
     };
     return counts[kind];
 }
@@ -201,6 +200,9 @@ char *problem_detail(const struct session_status *session, enum problem_kind kin
     case PROBLEM_STUCK_NODES:
         return g_strdup_printf("%d of %d nodes stuck at one value", progress->stuck_nodes,
                                session->node_count);
+    case PROBLEM_SUSPECT_NODES:
+        return g_strdup_printf("%d of %d nodes suspect, and estimated from their neighbours",
+                               progress->suspect_nodes, session->node_count);
     case PROBLEM_ERROR_ABOVE_TARGET:
         return describe_error(session, wall_time);
     case PROBLEM_REJECTED_INPUT:

@@ -141,7 +141,9 @@ static bool node_has(const struct node_record *node, enum problem_kind kind)
 {
     return !node->disabled && ((kind == PROBLEM_OVERDUE_NODES && node->overdue) ||
                                (kind == PROBLEM_DEAD_NODES && node_is_dead(node)) ||
-                               (kind == PROBLEM_STUCK_NODES && node->stuck));
+                               (node_suspect(node) && kind == (node->suspicion == SUSPECT_STUCK
+                                                                   ? PROBLEM_STUCK_NODES
+                                                                   : PROBLEM_SUSPECT_NODES)));
 }
 
 static bool gateway_has(const struct gateway *gateway, enum problem_kind kind)

@@ -5,12 +5,14 @@ enum { N = 20 };
 
 static void assert_same(struct tracker *a, struct tracker *b, double time)
 {
-    double first[2][N], second[2][N];
-    tracker_estimate(a, time, first[0], first[1], NULL);
-    tracker_estimate(b, time, second[0], second[1], NULL);
+    double first[3][N], second[3][N];
+    tracker_estimate(a, time, &(struct map){first[0], first[1], .upper = first[2]});
+    tracker_estimate(b, time, &(struct map){second[0], second[1], .upper = second[2]});
     for (int i = 0; i < N; i++) {
         g_assert_cmpfloat_with_epsilon(first[0][i], second[0][i], 1e-6 * first[1][i]);
         g_assert_cmpfloat_with_epsilon(first[1][i] / second[1][i], 1, 1e-6);
+        g_assert_cmpfloat_with_epsilon(first[2][i], second[2][i], 1e-5 * first[1][i]);
+        g_assert_cmpint(tracker_suspicion(a, i), ==, tracker_suspicion(b, i));
     }
 }
 
@@ -26,11 +28,12 @@ static void restart_now_and_then(const struct model_options *options, int readin
     for (int m = 0; m < readings; m++) {
         int node = g_rand_int_range(generator, 0, N);
         double value = moving_field_step(field, 10)[node] + 0.1 * random_normal(generator);
+        value += node == 4 && m > 600 && m < 1000 ? 30 : 0; /* a fault that comes and goes */
         struct reading reading = {m + 1, T0 + 10 * m, m % 150 == 1 ? 500 : value, node};
         driver_add(&driver, node, reading.time, reading.value);
         g_array_append_val(since, reading);
         if (refit && g_rand_double(generator) < 0.1) {
-            refit_run(refit, (void *)driver.stored->data, driver.stored->len);
+            refit_run(refit, logbook_history, &driver.logbook, NULL);
             tracker_adopt(driver.model, g_steal_pointer(&refit));
         }
         if (tracker_refit_due(driver.model))
@@ -49,8 +52,9 @@ static void restart_now_and_then(const struct model_options *options, int readin
             continue;
         g_autoptr(Tracker) restored = tracker_new(driver.graph, options, NULL);
         g_assert_true(!state || tracker_restore(restored, state, climatology, NULL));
+        g_autoptr(GArray) turned = readings_new();
         for (unsigned k = 0; k < since->len; k++)
-            tracker_add(restored, &g_array_index(since, struct reading, k), NULL);
+            tracker_add(restored, &g_array_index(since, struct reading, k), turned);
         assert_same(driver.model, restored, reading.time);
     }
     g_assert_true(options->preset == PRESET_PAPER || climatology);
@@ -59,27 +63,31 @@ static void restart_now_and_then(const struct model_options *options, int readin
 
 static void the_auto_preset_is_restored_exactly(void)
 {
-    restart_now_and_then(&(struct model_options){0}, 1850);
+    restart_now_and_then(&MODEL_DEFAULTS, 1850);
 }
 
 static void the_paper_preset_is_restored_exactly(void)
 {
-    restart_now_and_then(&(struct model_options){PRESET_PAPER, FILTER_DEFAULT}, 700);
+    restart_now_and_then(PAPER(FILTER_DEFAULT), 700);
 }
 
-/* A restored model has factored its readings afresh. */
-static void no_error_builds_up_in_100000_updates(void)
+/* The factor grows row by row until the working set is full, and is then made afresh, as a restored
+ * tracker's is. Readings close together, with little noise, make it ill conditioned. */
+static void no_error_builds_up_over_the_longest_run_of_updates(void)
 {
-    enum { UPDATES = 100000 };
     g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
-    driver.model->limits = (struct working_limits){8, 60, 90};
-    for (int m = 0; m < UPDATES; m++)
-        driver_add(&driver, m * 7 % N, T0 + 60 * m, sin(m / 50.0) + 0.1 * sin(m * 91.7));
+    int longest = driver.model->limits.full, m = 0;
+    for (; m < longest; m++) {
+        driver_add(&driver, m * 7 % N, T0 + m, sin(m / 50.0) + 1e-3 * sin(m * 91.7));
+        if (m == 60)
+            driver_refit(&driver);
+    }
+    g_assert_cmpint(driver_summary(&driver, T0 + m).working_set, ==, longest);
     GBytes *climatology = NULL;
     g_autoptr(GBytes) state = tracker_checkpoint(driver.model, &climatology);
     g_auto(Driver) fresh = driver_new(scattered(N, 1), NULL);
     g_assert_true(tracker_restore(fresh.model, state, NULL, NULL));
-    assert_same(driver.model, fresh.model, T0 + 60 * UPDATES);
+    assert_same(driver.model, fresh.model, T0 + m);
 }
 
 static void a_failed_refit_keeps_the_last_good_fit(void)
@@ -93,8 +101,8 @@ static void a_failed_refit_keeps_the_last_good_fit(void)
             driver_refit(&driver);
     }
     double time = T0 + 60 * 75, before = driver_mean(&driver, 3, time);
-    for (unsigned k = 0; k < driver.stored->len; k++) /* no covariance can be factored */
-        g_array_index(driver.stored, struct reading, k).time = NAN;
+    for (unsigned k = 0; k < driver.logbook.readings->len; k++) /* no covariance can be factored */
+        g_array_index(driver.logbook.readings, struct reading, k).time = NAN;
     driver_refit(&driver);
     g_assert_cmpint(driver_summary(&driver, time).failed_refits, ==, 1);
     g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, time), before, 0.02);
@@ -132,8 +140,8 @@ int main(int argc, char **argv)
     g_test_add_func("/checkpoints/the_paper_preset_is_restored_exactly",
                     the_paper_preset_is_restored_exactly);
     g_test_add_func("/checkpoints/damage_is_refused", damage_is_refused);
-    g_test_add_func("/checkpoints/no_error_builds_up_in_100000_updates",
-                    no_error_builds_up_in_100000_updates);
+    g_test_add_func("/checkpoints/no_error_builds_up_over_the_longest_run_of_updates",
+                    no_error_builds_up_over_the_longest_run_of_updates);
     g_test_add_func("/checkpoints/a_failed_refit_keeps_the_last_good_fit",
                     a_failed_refit_keeps_the_last_good_fit);
     return g_test_run();

@@ -1,6 +1,7 @@
 /* The engine's shortcuts against the Gaussian process written out in full. */
 #include "../../../src/model/fit/likelihood.h"
 #include "../../../src/model/infer/field.h"
+#include "../../../src/model/infer/marginal.h"
 #include "support.h"
 
 #include <cblas.h>
@@ -14,7 +15,7 @@ static struct prior *some_prior(const struct graph *graph, bool dense, GRand *ge
         .noise = 0.05, .timescale = {INFINITY, 30 * HOUR, 2 * HOUR}, .period = DAY, .unit = 1};
     for (int t = 0; t < TEMPORAL_COUNT; t++)
         for (int s = 0; s < SPATIAL_HISTORY; s++)
-            parameters.weight[t][s] = g_rand_double(generator) / 5;
+            parameters_add_term(&parameters, t, s, g_rand_double(generator) / 5);
     double node_scale[N];
     for (int i = 0; i < N; i++)
         node_scale[i] = g_rand_double_range(generator, 0.5, 2);
@@ -25,14 +26,15 @@ static struct prior *some_prior(const struct graph *graph, bool dense, GRand *ge
 
 static double covariance(const struct prior *prior, int i, double t, int j, double s)
 {
+    static double workspace[N];
     double sum = 0;
     for (int temporal = 0; temporal < TEMPORAL_COUNT; temporal++)
         for (int which = 0; which < SPATIAL_HISTORY; which++) {
             double entry = 0;
-            kernel_column(&prior->kernels->kernel[which], i, 1, &j, &entry);
+            kernel_column(&prior->kernels->kernel[which], i, 1, &j, workspace, &entry);
             if (temporal != TEMPORAL_STILL && which != SPATIAL_LEVEL)
                 entry *= prior->node_scale[i] * prior->node_scale[j];
-            sum += prior->parameters.weight[temporal][which] * entry *
+            sum += parameters_weight(&prior->parameters, temporal, which) * entry *
                    temporal_correlation(&prior->parameters, temporal, t - s);
         }
     return sum;
@@ -118,13 +120,15 @@ static void gradient_matches_differences(void)
     for (int w = 0; w < W; w++)
         samples[w] =
             (struct sample){T0 + HOUR * floor(w / 3.0), random_normal(generator), w * 11 % N};
-    struct block *block = block_new(samples, W);
+    struct block *block = block_new(samples, W, N);
     struct slopes slopes = {0};
     block_cost(block, prior);
     block_add_slopes(block, prior, &slopes);
 
     const double step = 1e-5;
-    for (int x = 1; x < UNKNOWN_COUNT; x++) { /* 0 is the flat level, which is not fitted */
+    for (int x = 0; x < UNKNOWN_WEIGHTS + prior->parameters.term_count; x++) {
+        if (x == UNKNOWN_WEIGHTS) /* the flat level, which is not fitted */
+            continue;
         double cost[2];
         for (int side = 0; side < 2; side++) {
             struct parameters parameters = prior->parameters;
@@ -145,7 +149,9 @@ static void a_warp_is_undone(void)
     for (int k = 0; k < 2; k++)
         for (int y = -5; y < 20; y++) {
             double mean = warp_forward(&warps[k], y + 0.5), sd = 1e-6;
-            warp_moments(&warps[k], &mean, &sd);
+            marginal_moments(
+                &(struct marginal){&warps[k], &(struct bounds){-INFINITY, INFINITY}, mean, sd},
+                &mean, &sd);
             g_assert_cmpfloat_with_epsilon(mean, y + 0.5, 1e-8);
             g_assert_cmpfloat_with_epsilon(sd * warp_slope(&warps[k], y + 0.5), 1e-6, 1e-10);
         }

@@ -35,8 +35,7 @@ static void em_step(struct equations *e, double *alpha, double *beta)
 static void compare(struct filter filter, double (*gain)(double frequency, double highest),
                     uint32_t seed)
 {
-    g_auto(Driver) driver =
-        driver_new(scattered(N, seed), &(struct model_options){PRESET_PAPER, filter});
+    g_auto(Driver) driver = driver_new(scattered(N, seed), PAPER(filter));
     g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
     g_autofree double *basis = graph_laplacian(driver.graph, filter.normalised_laplacian);
     g_autofree struct equations *e = g_new0(struct equations, 1);
@@ -64,7 +63,7 @@ static void compare(struct filter filter, double (*gain)(double frequency, doubl
         if (m < 5)
             continue;
         summary = driver_summary(&driver, T0);
-        tracker_estimate(driver.model, T0, mean, sd, NULL);
+        tracker_estimate(driver.model, T0, &(struct map){mean, sd});
         solve(e, summary.alpha, summary.beta);
         for (int i = 0; i < N; i++) {
             g_assert_cmpfloat_with_epsilon(mean[i], e->mean[i], 1e-6);
@@ -123,14 +122,13 @@ static void an_improper_filter_is_refused(void)
     g_autoptr(Graph) graph = scattered(N, 1);
     g_autoptr(GError) error = NULL;
     struct filter laplacian = {FILTER_RATIONAL, .numerator_terms = 2, .numerator = {0, 1}};
-    g_assert_null(tracker_new(graph, &(struct model_options){PRESET_PAPER, laplacian}, &error));
+    g_assert_null(tracker_new(graph, PAPER(laplacian), &error));
     g_assert_nonnull(strstr(error->message, "improper"));
 }
 
 static void identical_repeats_stay_finite(void)
 {
-    g_auto(Driver) driver =
-        driver_new(scattered(N, 1), &(struct model_options){PRESET_PAPER, FILTER_DEFAULT});
+    g_auto(Driver) driver = driver_new(scattered(N, 1), PAPER(FILTER_DEFAULT));
     for (int k = 0; k < 200; k++)
         driver_add(&driver, 0, T0, 21.5);
     struct model_summary summary = driver_summary(&driver, T0);

@@ -108,7 +108,7 @@ static int wrong_calls(enum strategy strategy, uint32_t seed)
         driver_add(&driver, pick.node, T0, truth[pick.node]);
         driver_refit(&driver);
     }
-    tracker_probability_above(driver.model, T0, limit, above);
+    tracker_estimate(driver.model, T0, &(struct map){.above = above, .limit = limit});
     int wrong = 0;
     for (int i = 0; i < NODES; i++)
         wrong += (above[i] > 0.5) != (truth[i] > limit);

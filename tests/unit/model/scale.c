@@ -2,6 +2,8 @@
 #include "../../../src/model/state.h"
 #include "support.h"
 
+#include <malloc.h>
+
 static double survey_error(struct graph *graph, const double *truth, bool dense, double *coverage)
 {
     g_auto(Driver) driver = driver_new(graph_ref(graph), NULL);
@@ -45,18 +47,18 @@ static void a_node_just_read_is_never_unknown(void)
     enum { NODES = 3000 };
     g_auto(Driver) driver = driver_new(scattered(NODES, 2), NULL);
     static double truth[NODES], sd[NODES];
+    g_autoptr(GArray) readings = readings_new();
     for (int i = 0; i < NODES; i++) {
         truth[i] = smooth(driver.graph, i) + sin(i * 91.7); /* no neighbour knows this */
-        struct reading reading = {i, T0, truth[i], i};
         if (i > 0)
-            g_array_append_val(driver.stored, reading);
+            readings_add(readings, i, T0, truth[i]);
     }
-    tracker_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    driver_import(&driver, readings);
     driver_refit(&driver);
     g_assert_cmpint(driver_summary(&driver, T0).working_set, <, NODES / 2);
     g_assert_cmpfloat(driver_error(&driver, T0, truth, NULL), <,
                       0.25); /* 0.7 if they were forgotten */
-    tracker_estimate(driver.model, T0, NULL, sd, NULL);
+    tracker_estimate(driver.model, T0, &(struct map){NULL, sd});
     for (int i = 1; i < NODES; i++)
         g_assert_cmpfloat(sd[i], <, 0.7 * sd[0]);
 }
@@ -70,48 +72,66 @@ static void readings_beyond_the_working_set_sharpen_the_map(void)
     for (int i = 0; i < NODES; i++)
         truth[i] = sin(70 * driver.graph->nodes[i].x) * cos(60 * driver.graph->nodes[i].y);
     for (int pass = 0, read = 0; pass < 2; pass++) {
+        g_autoptr(GArray) readings = readings_new();
         for (; read < (pass ? 6000 : 1000); read++)
-            g_array_append_val(driver.stored, ((struct reading){read, T0, truth[read], read}));
-        int first = pass ? 1000 : 0;
-        tracker_import(driver.model, &g_array_index(driver.stored, struct reading, first),
-                       read - first);
+            readings_add(readings, read, T0, truth[read]);
+        driver_import(&driver, readings);
         driver_refit(&driver);
-        tracker_estimate(driver.model, T0, mean, NULL, NULL);
+        tracker_estimate(driver.model, T0, &(struct map){mean});
         for (int i = 6000; i < NODES; i++)
             squares[pass] += pow(mean[i] - truth[i], 2);
     }
     g_assert_cmpfloat(squares[1], <, squares[0] / 2);
 }
 
-static void memory_is_linear_on_a_small_world(void)
+static double heap_bytes(void)
 {
-    enum { NODES = 8000 };
+    struct mallinfo2 heap = mallinfo2();
+    return (double)(heap.uordblks + heap.hblkhd);
+}
+
+/* What the allocator says that a tracker holds after some readings. */
+static double bytes_on_a_small_world(int nodes)
+{
     g_autoptr(GraphBuilder) builder = graph_builder_new();
     g_autoptr(GRand) generator = g_rand_new_with_seed(1);
-    for (int i = 0; i < NODES; i++) {
+    for (int i = 0; i < nodes; i++) {
         g_autofree char *id = g_strdup_printf("%d", i);
         graph_builder_add_node(builder, &(struct node){id}, NULL);
-        for (int k = 1; k <= MIN(i, 3) && i < NODES - 5; k++) /* the last five are isolated */
+        for (int k = 1; k <= MIN(i, 3) && i < nodes - 5; k++) /* the last five are isolated */
             graph_builder_add_edge(
                 builder, i,
                 g_rand_double(generator) < 0.1 ? g_rand_int_range(generator, 0, i) : i - k, 1,
                 NULL);
     }
-    g_auto(Driver) driver = driver_new(graph_builder_finish(builder, true, NULL), NULL);
+    struct graph *graph = graph_builder_finish(builder, true, NULL);
+    double before = heap_bytes();
+    g_auto(Driver) driver = driver_new(graph, NULL);
     for (int m = 0; m < 20; m++) {
         driver_add(&driver, driver_ask(&driver, STRATEGY_AUTO, T0), T0, sin(m));
         driver_refit(&driver);
     }
     g_assert_true(isfinite(driver_summary(&driver, T0).expected_error));
-    g_assert_cmpuint(tracker_bytes(driver.model), <, 1000 * (size_t)NODES);
+    double held = heap_bytes() - before;
+    g_assert_cmpfloat_with_epsilon(tracker_bytes(driver.model) / held, 1, 0.2); /* for the budget */
+    return held;
+}
+
+static void memory_is_linear_on_a_small_world(void)
+{
+    double small = bytes_on_a_small_world(2000), large = bytes_on_a_small_world(20000);
+    g_assert_cmpfloat(large, <, 10.5 * small);
+    g_assert_cmpfloat(large, <, 1200 * 20000);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/scale/sparse_is_nearly_as_good_as_dense", sparse_is_nearly_as_good_as_dense);
+    g_test_add_func("/simulation/scale/sparse_is_nearly_as_good_as_dense",
+                    sparse_is_nearly_as_good_as_dense);
     g_test_add_func("/scale/a_node_just_read_is_never_unknown", a_node_just_read_is_never_unknown);
-    g_test_add_func("/scale/memory_is_linear_on_a_small_world", memory_is_linear_on_a_small_world);
+    g_test_add_func("/simulation/scale/memory_is_linear_on_a_small_world",
+                    memory_is_linear_on_a_small_world);
     g_test_add_func("/scale/readings_beyond_the_working_set_sharpen_the_map",
                     readings_beyond_the_working_set_sharpen_the_map);
     return g_test_run();

@@ -82,36 +82,50 @@ const double *moving_field_step(struct moving_field *field, double seconds)
 
 struct driver driver_new(struct graph *graph, const struct model_options *options)
 {
-    struct tracker *model =
-        tracker_new(graph, options ? options : &(struct model_options){0}, NULL);
-    g_assert_nonnull(model);
-    return (struct driver){graph, model, g_array_new(false, false, sizeof(struct reading))};
+    struct tracker *tracker = tracker_new(graph, options ? options : &MODEL_DEFAULTS, NULL);
+    g_assert_nonnull(tracker);
+    return (struct driver){graph, logbook_open(tracker), tracker};
 }
 
 void driver_clear(struct driver *driver)
 {
-    tracker_free(driver->model);
+    logbook_close(&driver->logbook);
     graph_unref(driver->graph);
-    g_array_unref(driver->stored);
 }
 
-struct arrival driver_add(struct driver *driver, int node, double time, double value)
+bool driver_add(struct driver *driver, int node, double time, double value)
 {
-    struct reading reading = {++driver->keys, time, value, node};
-    struct arrival arrival;
-    tracker_add(driver->model, &reading, &arrival);
-    if (!arrival.held)
-        g_array_append_val(driver->stored, reading);
-    return arrival;
+    const GArray *all = driver->logbook.readings;
+    logbook_take(&driver->logbook, &(struct reading){0, time, value, node}, 1, POST_LIVE);
+    return g_array_index(all, struct reading, all->len - 1).held;
+}
+
+void driver_import(struct driver *driver, const GArray *readings)
+{
+    logbook_take(&driver->logbook, (struct reading *)readings->data, readings->len, POST_IMPORT);
+}
+
+GArray *readings_new(void)
+{
+    return g_array_new(false, false, sizeof(struct reading));
+}
+
+void readings_add(GArray *readings, int node, double time, double value)
+{
+    g_array_append_val(readings, ((struct reading){0, time, value, node}));
+}
+
+int driver_held(const struct driver *driver)
+{
+    int held = 0;
+    for (unsigned k = 0; k < driver->logbook.readings->len; k++)
+        held += g_array_index(driver->logbook.readings, struct reading, k).held;
+    return held;
 }
 
 void driver_refit(struct driver *driver)
 {
-    if (!tracker_refit_due(driver->model))
-        return;
-    struct refit *refit = refit_begin(driver->model);
-    refit_run(refit, (void *)driver->stored->data, driver->stored->len);
-    tracker_adopt(driver->model, refit);
+    tracker_refit(driver->model, logbook_history, &driver->logbook, NULL);
 }
 
 int driver_ask(struct driver *driver, enum strategy strategy, double time)
@@ -132,7 +146,7 @@ struct model_summary driver_summary(struct driver *driver, double time)
 double driver_mean(struct driver *driver, int node, double time)
 {
     g_autofree double *mean = linalg_zeros(driver->graph->node_count, 1);
-    tracker_estimate(driver->model, time, mean, NULL, NULL);
+    tracker_estimate(driver->model, time, &(struct map){mean});
     return mean[node];
 }
 
@@ -141,7 +155,7 @@ double driver_error(struct driver *driver, double time, const double *truth, dou
     int n = driver->graph->node_count;
     g_autofree double *mean = linalg_zeros(n, 1);
     g_autofree double *sd = linalg_zeros(n, 1);
-    tracker_estimate(driver->model, time, mean, sd, NULL);
+    tracker_estimate(driver->model, time, &(struct map){mean, sd});
     double squares = 0, inside = 0;
     for (int i = 0; i < n; i++) {
         g_assert_true(isfinite(mean[i]) && isfinite(sd[i]) && sd[i] > 0);

@@ -1,14 +1,15 @@
-/* Networks with known truth, and a driver that feeds a model as the daemon does. */
+/* Networks with known truth, and a driver that keeps a tracker and its readings. */
 #pragma once
 
 #include "sonde/base/random.h"
 #include "sonde/linalg/linalg.h"
-#include "sonde/model/tracker.h"
+#include "sonde/model/logbook.h"
 
 #include <math.h>
 
 #define T0 1.7e9
 #define HOUR 3600.0
+#define PAPER(filter) (&(struct model_options){PRESET_PAPER, filter, .valid_range = {NAN, NAN}})
 
 /* Random points in the unit square, joined to their neighbours; and the same edges alone. */
 struct graph *scattered(int n, uint32_t seed);
@@ -25,9 +26,8 @@ const double *moving_field_step(struct moving_field *field, double seconds);
 
 struct driver {
     struct graph *graph;
-    struct tracker *model;
-    GArray *stored; /* of struct reading, as a store would give them to a refit */
-    int64_t keys;
+    struct logbook logbook;
+    struct tracker *model; /* the logbook's */
 };
 typedef struct driver Driver;
 void driver_clear(struct driver *driver);
@@ -35,8 +35,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Driver, driver_clear)
 
 /* Takes over the graph. options is NULL for the defaults. */
 struct driver driver_new(struct graph *graph, const struct model_options *options);
-struct arrival driver_add(struct driver *driver, int node, double time, double value);
-void driver_refit(struct driver *driver); /* if one is due */
+/* Returns whether the reading is held. Neither refits. */
+bool driver_add(struct driver *driver, int node, double time, double value);
+void driver_import(struct driver *driver, const GArray *readings);
+GArray *readings_new(void);
+void readings_add(GArray *readings, int node, double time, double value);
+int driver_held(const struct driver *driver); /* readings, by the verdicts so far */
+void driver_refit(struct driver *driver);     /* if one is due */
 int driver_ask(struct driver *driver, enum strategy strategy, double time);
 struct model_summary driver_summary(struct driver *driver, double time);
 double driver_mean(struct driver *driver, int node, double time);

@@ -114,6 +114,7 @@ static void learn_habits(bool imported)
     enum { NODES = 24, HOURS = 400 };
     g_auto(Driver) driver = driver_new(scattered(NODES, 3), NULL);
     g_autoptr(GRand) generator = g_rand_new_with_seed(3);
+    g_autoptr(GArray) history = readings_new();
     for (int hour = 0; hour < HOURS; hour++)
         for (int i = 0; i < NODES; i++) {
             struct reading reading = {0, T0 + hour * HOUR,
@@ -122,14 +123,14 @@ static void learn_habits(bool imported)
             if (g_rand_double(generator) > 0.25)
                 continue;
             if (imported) {
-                g_array_append_val(driver.stored, reading);
+                g_array_append_val(history, reading);
             } else {
                 driver_add(&driver, i, reading.time, reading.value);
                 driver_refit(&driver);
             }
         }
     if (imported)
-        tracker_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+        driver_import(&driver, history);
     driver_refit(&driver);
 
     double time = T0 + (HOURS + 40) * HOUR, truth[NODES];
@@ -154,18 +155,19 @@ static void reveal_links(double years_later)
     enum { NODES = 30, ROUNDS = 300 };
     g_auto(Driver) driver = driver_new(scattered(NODES, 4), NULL);
     g_autoptr(GRand) generator = g_rand_new_with_seed(4);
+    g_autoptr(GArray) history = readings_new();
     for (int round = 0; round < ROUNDS; round++) {
         double source[] = {random_normal(generator), random_normal(generator)};
         for (int i = 0; i < NODES; i++) {
             struct reading reading = {0, T0 + 60 * round,
                                       source[i % 2] + 0.1 * random_normal(generator), i};
             if (g_rand_double(generator) < 0.7)
-                g_array_append_val(driver.stored, reading);
+                g_array_append_val(history, reading);
         }
     }
     double start = T0 + 60 * ROUNDS + years_later * 365 * 24 * HOUR;
-    g_array_append_val(driver.stored, ((struct reading){0, start, 0.5, 0}));
-    tracker_import(driver.model, (void *)driver.stored->data, driver.stored->len);
+    g_array_append_val(history, ((struct reading){0, start, 0.5, 0}));
+    driver_import(&driver, history);
     driver_refit(&driver);
     double time = start + 60, truth[NODES];
     for (int i = 0; i < NODES; i++)
@@ -198,9 +200,47 @@ static void a_past_time_is_estimated_from_the_readings_around_it(void)
     double base = smooth(driver.graph, 3), mean[12];
     g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, T0 + 6000), sin(20) + base, 0.02);
     g_assert_cmpfloat(driver_summary(&driver, T0).complete_from, >, T0 + 600);
-    g_autoptr(Tracker) past = tracker_smoother(driver.model, (void *)driver.stored->data, 240);
-    tracker_estimate(past, T0 + 600, mean, NULL, NULL);
+    g_autoptr(Tracker) past =
+        tracker_smoother(driver.model, T0 + 600, (void *)driver.logbook.readings->data, 240);
+    tracker_estimate(past, T0 + 600, &(struct map){mean});
     g_assert_cmpfloat_with_epsilon(mean[3], sin(2) + base, 0.02);
+}
+
+static void a_past_map_of_a_large_graph_uses_every_region(void)
+{
+    enum { NODES = 2500 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 6), NULL);
+    g_autoptr(GArray) readings = readings_new();
+    static double truth[NODES];
+    for (int k = 0; k < 4 * NODES; k++) {
+        int round = k / NODES, node = k % NODES;
+        double value = sin(round + 5 * driver.graph->nodes[node].x) + smooth(driver.graph, node);
+        truth[node] = round == 1 ? value : truth[node];
+        readings_add(readings, node, T0 + HOUR * round, value);
+    }
+    driver_import(&driver, readings);
+    driver_refit(&driver);
+    g_autoptr(Tracker) past =
+        tracker_smoother(driver.model, T0 + HOUR, (void *)readings->data, 3 * NODES);
+    g_assert_cmpfloat(
+        driver_error(&(struct driver){driver.graph, .model = past}, T0 + HOUR, truth, NULL), <,
+        0.05);
+}
+
+static void staggered_daily_readings_show_no_daily_cycle(void)
+{
+    const double staggers[] = {HOUR / 2, 24 * HOUR};
+    for (size_t k = 0; k < G_N_ELEMENTS(staggers); k++) {
+        g_auto(Driver) driver = driver_new(scattered(12, 6), NULL);
+        g_autoptr(GArray) readings = readings_new();
+        for (int day = 0; day < 30; day++)
+            for (int i = 0; i < 12; i++)
+                readings_add(readings, i, T0 + 24 * HOUR * day + staggers[k] * i / 12,
+                             sin(day / 3.0) + smooth(driver.graph, i));
+        driver_import(&driver, readings);
+        driver_refit(&driver);
+        g_assert_cmpfloat(driver_summary(&driver, T0).cycle, ==, 0);
+    }
 }
 
 static void degenerate_readings_claim_nothing(void)
@@ -244,10 +284,8 @@ static double error_under_a_plan(uint32_t seed)
     double interval[N], next[N], cost[N], now = T0 + 60 * 600;
     for (int i = 0; i < N; i++)
         cost[i] = i == 0 ? 100 : 1;
-    struct plan_request request = {now, .target_sd = 0.4, .cost = cost};
-    g_assert_cmpfloat_with_epsilon(tracker_plan(driver.model, &request, interval, next), 0.39,
-                                   0.0101);
-    g_assert_cmpfloat(interval[0], >, 4 * interval[1]);
+    struct plan_request request = {now, .target_sd = 0.22, .cost = cost};
+    g_assert_cmpfloat(tracker_plan(driver.model, &request, interval, next), <, 0.23);
 
     g_autoptr(GRand) generator = g_rand_new_with_seed(8);
     g_autofree struct moving_field *field = moving_field_new(driver.graph, 0.4, 6000, generator);
@@ -258,15 +296,21 @@ static double error_under_a_plan(uint32_t seed)
         for (int i = 0; i < N; i++)
             if (floor((time - next[i]) / interval[i]) > floor((time - 120 - next[i]) / interval[i]))
                 driver_add(&driver, i, time, truth[i] + 0.1 * random_normal(generator));
+        if (minute % 60 == 58) { /* the nodes fetch their plans again */
+            driver_refit(&driver);
+            request.time = time;
+            tracker_plan(driver.model, &request, interval, next);
+        }
         if (minute >= 300)
             squares += pow(driver_error(&driver, time, truth, NULL), 2) / 300;
     }
 
     double per_day = 0;
-    tracker_plan(driver.model, &(struct plan_request){now, .readings_per_day = 500}, interval,
-                 next);
+    tracker_plan(driver.model, &(struct plan_request){now, .readings_per_day = 500, .cost = cost},
+                 interval, next);
     for (int i = 0; i < N; i++)
         per_day += 24 * HOUR / interval[i];
+    g_assert_cmpfloat(interval[0], >, 3 * interval[1]);
     g_assert_cmpfloat_with_epsilon(per_day, 500, 1e-6);
     return sqrt(squares);
 }
@@ -276,31 +320,36 @@ static void a_plan_holds_its_target(void)
     double error = 0;
     for (uint32_t seed = 7; seed < 11; seed++)
         error += error_under_a_plan(seed) / 4;
-    g_assert_cmpfloat_with_epsilon(error, 0.4, 0.08);
+    g_assert_cmpfloat_with_epsilon(error, 0.22, 0.05);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/tracking/timescales_from_seconds_to_months",
+    g_test_add_func("/simulation/tracking/timescales_from_seconds_to_months",
                     timescales_from_seconds_to_months);
-    g_test_add_func("/tracking/planted_noise_is_recovered", planted_noise_is_recovered);
-    g_test_add_func("/tracking/a_noisy_survey_covers_the_field", a_noisy_survey_covers_the_field);
+    g_test_add_func("/simulation/tracking/planted_noise_is_recovered", planted_noise_is_recovered);
+    g_test_add_func("/simulation/tracking/a_noisy_survey_covers_the_field",
+                    a_noisy_survey_covers_the_field);
     g_test_add_func("/tracking/habits_are_learned_from_an_import",
                     habits_are_learned_from_an_import);
-    g_test_add_func("/tracking/habits_are_learned_unasked", habits_are_learned_unasked);
+    g_test_add_func("/simulation/tracking/habits_are_learned_unasked", habits_are_learned_unasked);
     g_test_add_func("/tracking/history_reveals_links_that_the_map_hides",
                     history_reveals_links_that_the_map_hides);
     g_test_add_func("/tracking/a_past_time_is_estimated_from_the_readings_around_it",
                     a_past_time_is_estimated_from_the_readings_around_it);
     g_test_add_func("/tracking/degenerate_readings_claim_nothing",
                     degenerate_readings_claim_nothing);
-    g_test_add_func("/tracking/a_plan_holds_its_target", a_plan_holds_its_target);
-    g_test_add_func("/tracking/history_still_counts_after_years_of_silence",
+    g_test_add_func("/simulation/tracking/a_plan_holds_its_target", a_plan_holds_its_target);
+    g_test_add_func("/simulation/tracking/history_still_counts_after_years_of_silence",
                     history_still_counts_after_years_of_silence);
-    g_test_add_func("/tracking/repeats_that_agree_by_chance_do_not_hide_the_noise",
+    g_test_add_func("/simulation/tracking/repeats_that_agree_by_chance_do_not_hide_the_noise",
                     repeats_that_agree_by_chance_do_not_hide_the_noise);
     g_test_add_func("/tracking/values_of_any_size_give_finite_estimates",
                     values_of_any_size_give_finite_estimates);
+    g_test_add_func("/simulation/tracking/a_past_map_of_a_large_graph_uses_every_region",
+                    a_past_map_of_a_large_graph_uses_every_region);
+    g_test_add_func("/tracking/staggered_daily_readings_show_no_daily_cycle",
+                    staggered_daily_readings_show_no_daily_cycle);
     return g_test_run();
 }

@@ -38,6 +38,14 @@ export const withUnit = (text, unit) => (unit && text !== NOTHING ? `${text}\u00
 /** "12.34 ± 0.4", the 95% interval. @param {number} mean @param {number} sd */
 export const interval = (mean, sd) => `${precise(mean, (Z95 * sd) / 10)} ± ${rough(Z95 * sd)}`;
 
+/** "12.34 (11.9 to 12.8)": a node's estimate, and where 95% of new readings would fall.
+ * @param {Field} field @param {number} node */
+export function estimate({ mean, sd, lower, upper }, node) {
+  if (!lower || !upper) return interval(mean[node], sd[node]);
+  const step = (Z95 * sd[node]) / 10;
+  return `${precise(mean[node], step)} (${precise(lower[node], step)} to ${precise(upper[node], step)})`;
+}
+
 /** @param {number | null | undefined} share */
 export function percent(share) {
   return share == null ? NOTHING : format(share > 0 && share < 0.0995 ? ".1~%" : ".0%")(share);

@@ -20,6 +20,7 @@ const EVIDENCE = {
   overdue_nodes: ["nodes", { show: "trouble" }],
   dead_nodes: ["nodes", { show: "trouble" }],
   stuck_nodes: ["nodes", { show: "trouble" }],
+  suspect_nodes: ["nodes", { show: "trouble" }],
   rejected_input: ["readings", { show: "rejected" }],
   readings_set_aside: ["readings", { show: "held" }],
 };

@@ -2,7 +2,7 @@
 import { median } from "../../../vendor/d3.js";
 import { html, useMemo } from "../../../vendor/ui.js";
 
-import { duration, interval, withUnit } from "../../lib/format.js";
+import { duration, estimate, withUnit } from "../../lib/format.js";
 
 import { setQuery } from "../../lib/route.js";
 import { ColourLegend, MarkLegend } from "../../map/legend.js";
@@ -58,7 +58,7 @@ function FieldMap({ session: { unit }, moment, next, selected, layer, threshold 
     [moment, colouring, JSON.stringify(next?.assignments[0], ["node", "reason"]), selected],
   );
   const describe = (/** @type {number} */ i) => html`
-    ${field.readings > 0 && html`<span>${withUnit(interval(field.mean[i], field.sd[i]), unit)}</span>`}
+    ${field.readings > 0 && html`<span>${withUnit(estimate(field, i), unit)}</span>`}
     ${layer === "threshold" && colouring && html`<span>${colouring.text(i)}% chance above</span>`}
     <span class="note">${Number.isNaN(ages[i]) ? "No reading" : `Read ${duration(ages[i])} earlier`}</span>
     ${states && html`<${NodeBadges} node=${states[i]} />`}`;

@@ -14,10 +14,20 @@ export const LAYERS = {
 /** Φ(z) to within 2e-4, by Page's approximation. @param {number} z */
 const normalBelow = (z) => (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (z + 0.044715 * z ** 3))) / 2;
 
-/** A snapshot has no probabilities of its own. @param {Field} field @param {number} threshold */
-function chancesAbove({ above, mean, sd }, threshold) {
+/**
+ * A snapshot has no probabilities of its own. Each side of its 95% interval gives half a normal.
+ * @param {Field} field
+ * @param {number} threshold
+ */
+function chancesAbove({ above, mean, sd, lower = [], upper = [] }, threshold) {
   return (
-    above ?? mean.map((value, i) => normalBelow((value - threshold) / (sd[i] || Number.MIN_VALUE)))
+    above ??
+    mean.map((value, i) => {
+      const reach = threshold < value ? value - lower[i] : upper[i] - value;
+      return normalBelow(
+        (value - threshold) / (reach > 0 ? reach / 1.96 : sd[i] || Number.MIN_VALUE),
+      );
+    })
   );
 }
 
@@ -84,6 +94,7 @@ export const REASONS = {
   probe: "to see if it is back",
   silence: "silent for too long",
   forced: "forced by an operator",
+  audit: "to check the stated error",
 };
 
 /** @param {import("./moment.js").Moment} moment */

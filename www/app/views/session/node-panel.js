@@ -4,7 +4,7 @@ import { sessionPath } from "../../lib/api.js";
 import {
   count,
   duration,
-  interval,
+  estimate,
   moment as momentText,
   number,
   withUnit,
@@ -20,11 +20,13 @@ const CHARTED = 100;
 
 /** @typedef {Pick<Reading, "time" | "predicted" | "predictive_sd"> & Partial<Reading>} Point */
 
-/** @param {Point[]} points oldest first */
-function seriesOf(points) {
+/** @param {Point[]} points oldest first @param {Session["fit"]} fit */
+function seriesOf(points, { lowest, highest }) {
   const bound = (/** @type {number} */ side) =>
     points.map(({ predicted, predictive_sd: sd }) =>
-      predicted == null || sd == null ? null : predicted + side * Z95 * sd,
+      predicted == null || sd == null
+        ? null
+        : Math.min(Math.max(predicted + side * Z95 * sd, lowest ?? -Infinity), highest ?? Infinity),
     );
   const values = (/** @type {boolean} */ inMap) =>
     points.map(({ status, value = null }) => ((status === "in_map") === inMap ? value : null));
@@ -62,7 +64,7 @@ function History({ session, moment: { network, field, past }, node }) {
       points.push({ time, predicted: mean[node], predictive_sd: sd[node] });
     return {
       times: points.map((point) => Date.parse(point.time) / 1000),
-      series: seriesOf(points),
+      series: seriesOf(points, session.fit),
     };
   }, [data, field]);
   if (!data) return html`<${Loading} error=${error} />`;
@@ -87,7 +89,7 @@ export function NodePanel({ session, moment, node }) {
     ${
       field.readings > 0 &&
       html`<${Stat} label=${past ? `Estimate at ${momentText(field.time)}` : "Estimate, with its 95% interval"}
-      value=${interval(field.mean[node], field.sd[node])} unit=${session.unit} />`
+      value=${estimate(field, node)} unit=${session.unit} />`
     }
     ${
       state &&

@@ -9,7 +9,18 @@ import { Badge } from "../../ui/basics.js";
 const CONDITIONS = [
   { text: "Dead", tone: "bad", mark: "dead", holds: ({ state }) => state === "dead" },
   { text: "Failing", tone: "warn", mark: "failing", holds: ({ state }) => state === "backed_off" },
-  { text: "Suspect reading", tone: "warn", mark: "flagged", holds: ({ held }) => held },
+  {
+    text: "Suspect reading",
+    tone: "warn",
+    mark: "flagged",
+    holds: ({ held, suspect }) => held && !suspect,
+  },
+  {
+    text: "Suspect sensor",
+    tone: "warn",
+    mark: "flagged",
+    holds: ({ suspect, stuck }) => suspect && !stuck,
+  },
   { text: "Stuck", tone: "warn", mark: "flagged", holds: ({ stuck }) => stuck },
   { text: "Disabled", tone: "plain", mark: "disabled", holds: ({ state }) => state === "disabled" },
   { text: "Leased", tone: "info", mark: "leased", holds: ({ state }) => state === "leased" },

@@ -1,6 +1,6 @@
 // The nodes as a table: all that the map shows, for the keyboard and for screen readers.
 import { html, useMemo } from "../../../vendor/ui.js";
-import { count, duration, interval, NOTHING, number } from "../../lib/format.js";
+import { count, duration, estimate, NOTHING, number } from "../../lib/format.js";
 import { setQuery } from "../../lib/route.js";
 import { Card, Choice, Loading } from "../../ui/basics.js";
 import { containing, SearchBox } from "../../ui/search.js";
@@ -23,8 +23,7 @@ function columnsOf(session, { network, field, ages }) {
     {
       title: `Estimate${inUnit}`,
       kind: "numeric",
-      cell: (node) =>
-        field.readings ? interval(field.mean[index(node)], field.sd[index(node)]) : NOTHING,
+      cell: (node) => (field.readings ? estimate(field, index(node)) : NOTHING),
     },
     {
       title: `Last value${inUnit}`,

@@ -1,0 +1,144 @@
+/* The model's statistical constants, each with its unit and reason. None depends on the sensor's
+ * unit. Sizes of arrays and budgets of work stay with their code. */
+#pragma once
+
+/* ---- Time ---- */
+
+static const double burst_gap = 0.5;       /* seconds; closer readings share a round */
+static const double unknown_cadence = 600; /* seconds, until a second round is seen */
+static const double staggered = 4;         /* usual gaps, from which a pause may end a round */
+static const double same_hour = 0.04;      /* days; a node this regular shows no daily cycle */
+static const double outage_cadences = 50;  /* a longer gap adds nothing to the span of history */
+static const double same_moment = 0.01;    /* of prior_still_for(); spares a view into the past */
+static const double heading_readings = 6;  /* a direction's running mean; few, as winds veer fast */
+
+/* ---- Kernels and climatology ---- */
+
+static const double shortest_range = 2;       /* median distances to the nearest node */
+static const double longest_range = 2;        /* root mean square distances between nodes */
+static const double heat_time = 2;            /* 1 / median degree: about two edges' reach */
+static const double row_doubt = 0.2;          /* readings; shrinks what a thin row has in common */
+static const double typical_readings = 20;    /* a node's scale starts as this many typical ones */
+static const double readings_per_glimpse = 4; /* successive readings are not independent */
+static const double common_caution = 4; /* one pair of amplitudes shows its error only roughly */
+static const double own_caution = 1.5;  /* nodes' errors are correlated, and do not average out */
+static const double guess_rows = 20;    /* of history, that the fitted covariance counts as */
+static const double climatology_rounds = 48; /* the least history that has habits to learn */
+static const double held_out_share = 0.25;   /* of history, to judge the climatology on */
+
+/* ---- Hyperpriors: typical variances of standardised values, which sum to about 1 ---- */
+
+static const double flat_level = 100; /* never fitted: the level is not shrunk toward any value */
+static const double still_spatial = 0.1, still_local = 0.03;
+static const double slow_level = 0.5, slow_spatial = 0.15, slow_local = 0.02;
+static const double fast_level = 0.1, fast_spatial = 0.3, fast_local = 0.03;
+static const double typical_noise = 0.025;
+static const double cycle_share = 0.3;                 /* of the fast weights */
+static const double history_weight = 0.2;              /* of each covariance from history */
+static const double with_climatology = 0.3;            /* what is then left of the other weights */
+static const double fast_rounds = 4, slow_rounds = 20; /* the typical timescales */
+static const double weight_sd = 2, timescale_sd = 1.5; /* of their logarithms: weak beliefs */
+static const double anchored_sd = 1;                   /* once history has been fitted */
+
+/* ---- Fitting ---- */
+
+static const double least_noise = 1e-6;   /* standardised variance; keeps the factor sound */
+static const double longest_step = 1.5;   /* in a logarithm, where Newton's model still holds */
+static const double enough_gain = 0.2;    /* nats; a smaller step changes no estimate */
+static const double bend_price = 0.5;     /* nats for each doubling of the warp's bend, */
+static const double bend_share = 0.005;   /* and for each reading, as they are not independent */
+static const double bend_tolerance = 1.1; /* on the absolute error, beside no warp */
+static const double own_doubt = 6;        /* readings that the neighbours' node scale counts as, */
+static const double neighbour_doubt = 12; /* and the network's, against theirs */
+static const double square_variance = 3;  /* 2 if residuals were normal and independent */
+static const double most_doubt = 20;      /* times those, where nodes differ by chance alone */
+
+/* ---- When to refit ---- */
+
+static const double early_growth = 0.15, later_growth = 0.3; /* of the readings, between fits */
+static const double afresh_below = 150;      /* readings; so that early fits forget their path */
+static const double most_between_fits = 320; /* readings: half a working set */
+static const double alarming = 3;            /* times the innovations' variance, or the noise */
+static const double least_history = 1500;    /* readings; fewer are all in the recent log */
+static const double history_growth = 0.25;   /* keeps the total work linear */
+static const double most_between_histories = 100000; /* readings: a fifth of what is studied */
+
+/* ---- The buddy check ---- */
+
+static const double fresh_sweeps = 4;     /* a buddy unread for longer is not asked */
+static const double habit_readings = 500; /* of a node; long, so that a drift is not learned */
+static const double tail_nodes = 0.9;     /* the tail is one that a few broken nodes cannot raise */
+static const double most_own_tail = 3;    /* times that: a sensor cannot raise its own bar far */
+static const double least_tail = 3;       /* usual residuals */
+static const double young_ranges = 2;     /* over its readings + 1: a new node may lie anywhere */
+static const double record_margin = 0.15; /* of the range on its side; a new record counts extra */
+static const double far_tails = 2.5;      /* beyond this a reading is held */
+static const double widest_gap = 3;       /* widths of the first readings' bulk, */
+static const double small_sample = 100;   /* plus this over their count; */
+static const double code_gaps = 6;        /* and that many times fewer, if the value repeats */
+
+/* ---- Witnesses ---- */
+
+static const double like_size = 4;        /* the largest ratio of two witnesses' residuals */
+static const double event_rate = 2e-5;    /* of far, real events, for each reading */
+static const double event_ranges = 5;     /* beyond which they get rarer, by the cube */
+static const double glitch_memory = 5000; /* readings over which the rate of glitches is taken */
+
+/* ---- Sensor health ---- */
+
+static const double stuck_chance = 1e-6; /* of so long a run of equal values */
+static const double usual_slack = 2;     /* usual residuals, within which a reading agrees */
+static const double most_run_step = 3;   /* tails, so that one glitch makes no run */
+static const double odd_tails = 2;       /* a reading counts against its sensor beyond this, */
+static const double odd_spreads = 3;     /* or beyond this many deviations of the whole field */
+static const double merely_large = 0.25; /* a reading's count if others do as much at times */
+static const double outlasting = 2;      /* times the runs that came and went by themselves */
+static const double leap = 0.7; /* of an episode's largest residual; a fault comes or goes in one */
+
+/* ---- Intervals ---- */
+
+static const double calibration_readings = 200; /* how far back the factor on variances looks */
+static const double miss_share = 0.04; /* under 5%: misses come in runs, which a tracker lags */
+static const double miss_push = 0.2;   /* what one miss adds to the variances, */
+static const double reach_push = 0.06; /* and to the interval's reach on its side */
+static const double least_reach = 1.4, most_reach = 6; /* deviations */
+static const double most_weight = 3;      /* of one reading, whose node had waited long */
+static const double least_factor = 0.3;   /* a calm must not shrink the variances without end */
+static const double recent_readings = 12; /* of the alarm that asks for a refit */
+static const double largest_square = 16;  /* one innovation counts as four deviations at most */
+static const double least_spread = 0.25;  /* of the uncut sd: a bound makes nothing certain */
+static const double floor_nats = 3;       /* of predicted negatives that never came */
+static const double floor_edge = 0.1;     /* of the range: skewed values begin this near zero */
+
+/* ---- Picks ---- */
+
+/* Under a warp, 1 would weigh variances exactly as in the sensor's unit. Less leaves some readings
+ * for the nodes believed quiet, whose jumps nothing else would reveal. */
+static const double slope_power = 0.8;
+
+/* ---- The audit ---- */
+
+static const double audit_sample = 48; /* nodes: enough to see a change at one in ten */
+static const double audit_watched =
+    0.125;                                /* they are read within this share of the span watched, */
+static const double audit_cycle = 0.1;    /* of the cycle, and within the fast timescale */
+static const double least_audit_gap = 60; /* seconds, so that a survey can finish */
+static const double most_audit_rest = 16; /* times as long, under a loose target */
+static const double nodes_an_audit = 16, most_audits = 4; /* owed at once, after a pause */
+static const double audit_turn = 0.5;  /* of a round robin; a node that waited less pays in part */
+static const double quiet_audit = 0.5; /* of the mean variability, added to each node's own */
+static const double audit_readings = 40;     /* how far back its errors count; storms come fast */
+static const double audit_doubt = 5;         /* readings that the model's own word counts as */
+static const double most_audit_square = 25;  /* times the usual: one miss counts as five at most */
+static const double least_audit_ratio = 0.8; /* of variances: a calm earns little trust */
+
+/* ---- Plans ---- */
+
+static const double diffusion_readings = 500; /* of a node; long, so that storms are remembered */
+static const double diffusion_doubt = 4;      /* readings that the network's rate counts as, */
+static const double own_diffusion = 0.9;      /* and the most say that a node's own gets */
+static const double diffusion_say = 0.7;      /* in a node's share, against the model's scale */
+static const double most_drift = 4.5;         /* targets that a node may wander while it sleeps */
+static const double sleep_growth = 0.5; /* usual intervals, times the root of how many were seen */
+static const double stagger_ratio =
+    2.2; /* from the shortest interval of like nodes to the longest */

@@ -1,0 +1,50 @@
+#include "schedule.h"
+
+#include "../constants.h"
+
+enum { FEWEST_BETWEEN_ALARMS = 16 };
+
+bool schedule_is_young(const struct schedule *schedule)
+{
+    return schedule->used_at_fit < afresh_below;
+}
+
+bool schedule_wants_history(const struct schedule *schedule, const struct log *log)
+{
+    double before = schedule->used_at_history;
+    bool useful = log->used > log->recent->len ||
+                  log->used >= fmax(least_history, CLIMATOLOGY_READINGS * log->node_count);
+    return useful && log->used - before >= fmin(history_growth * before, most_between_histories);
+}
+
+static bool strays(double ratio)
+{
+    return ratio > alarming || ratio < 1 / alarming;
+}
+
+bool schedule_wants_fit(const struct schedule *schedule, const struct log *log,
+                        const struct posterior *posterior, double recent_square)
+{
+    double fresh = log->used - schedule->used_at_fit;
+    if (log->used < FEWEST_TO_FIT)
+        return false;
+    double growth = schedule_is_young(schedule) ? early_growth : later_growth;
+    if (schedule->shaken || fresh >= CLAMP(growth * schedule->used_at_fit, 1, most_between_fits))
+        return true;
+    double calm = fmin(FEWEST_BETWEEN_ALARMS + log->used / 20, most_between_fits / 2);
+    if (fresh < calm || !posterior)
+        return false;
+    return recent_square > alarming ||
+           strays(posterior_noise_step(posterior) / schedule->noise_step);
+}
+
+void schedule_transfer(struct schedule *schedule, struct stream *stream)
+{
+    TRANSFER(stream, schedule->used_at_fit);
+    TRANSFER(stream, schedule->used_at_history);
+    TRANSFER(stream, schedule->noise_step);
+    stream_flag(stream, &schedule->shaken);
+    stream_flag(stream, &schedule->anchored);
+    parameters_transfer(&schedule->anchor, stream);
+    stream_index(stream, &schedule->failed_refits, INT_MAX);
+}

@@ -1,0 +1,37 @@
+/* The posterior at every node, for the rest of the tracker. */
+#pragma once
+
+#include "conditioning.h"
+#include "marginal.h"
+
+/* Conditions the tracker. Valid until it changes or another time is asked for. */
+const struct view *tracker_view(struct tracker *tracker, double time);
+
+/* The view for decisions, which never look back past the latest reading. */
+const struct view *tracker_present(struct tracker *tracker, double time);
+
+/* Takes standardised values back to the sensor's unit, until the tracker changes. */
+struct scaling {
+    const struct parameters *parameters;
+    struct bounds bounds;
+    double deviation; /* of a standardised variance of 1 */
+};
+struct scaling tracker_scaling(const struct tracker *tracker);
+
+static inline struct marginal scaled(const struct scaling *scaling, double normal, double mean,
+                                     double variance)
+{
+    return (struct marginal){&scaling->parameters->warp, &scaling->bounds,
+                             normal + scaling->parameters->unit * mean,
+                             scaling->deviation * sqrt(variance)};
+}
+
+/* The field at one node of a view. */
+static inline struct marginal view_at(const struct view *view, const struct scaling *scaling,
+                                      int node)
+{
+    return scaled(scaling, view->normal[node], view->mean[node], view->variance[node]);
+}
+
+/* The root mean square of the model's own sd, before the audit corrects it. */
+double tracker_stated_error(struct tracker *tracker, double time, const double *importance);

@@ -1,0 +1,20 @@
+/* One node's distribution in the sensor's unit: a normal one, taken back through the warp and cut
+ * off at the bounds, or wrapped if it is a direction. */
+#pragma once
+
+#include "../quality/support.h"
+
+struct marginal {
+    const struct warp *warp;
+    const struct bounds *bounds;
+    double centre, deviation; /* warped */
+};
+
+void marginal_moments(const struct marginal *marginal, double *mean, double *sd);
+
+/* The point that many deviations from the centre. */
+double marginal_point(const struct marginal *marginal, double deviations);
+
+/* The probability of a value above the limit. Each half of the normal is stretched so that its
+ * 2.5% lie beyond reach[] deviations. */
+double marginal_above(const struct marginal *marginal, const double reach[2], double limit);

@@ -1,0 +1,154 @@
+/* Making, copying and freeing a tracker. */
+#include "lifecycle.h"
+
+#include "design/baselines.h"
+#include "infer/conditioning.h"
+#include "infer/working_set.h"
+#include "sonde/graph/moves.h"
+#include "sonde/linalg/linalg.h"
+
+enum { DENSE_KEPT = 640, SPARSE_KEPT = 1024 }; /* observations in the working set */
+
+static void begin(struct tracker *tracker, bool filtered)
+{
+    log_init(&tracker->log, tracker->sites->node_count);
+    tracker->outliers = filtered ? outliers_new(tracker->sites, &tracker->options) : NULL;
+    tracker->support = (struct support){0};
+    tracker->calibration = CALIBRATION_AT_FIRST;
+    tracker->audit = AUDIT_AT_FIRST;
+    tracker->schedule = SCHEDULE_AT_FIRST;
+    tracker->complete_from = -INFINITY;
+}
+
+static void end(struct tracker *tracker)
+{
+    tracker_install(tracker, NULL, NULL);
+    log_clear(&tracker->log);
+    outliers_free(tracker->outliers);
+}
+
+void tracker_forget(struct tracker *tracker)
+{
+    end(tracker);
+    begin(tracker, tracker->options.preset == PRESET_AUTO);
+}
+
+/* Takes over the kernels. */
+static struct tracker *assemble(struct graph *graph, struct graph *sites,
+                                const struct model_options *options,
+                                struct spatial_kernels *kernels, bool filtered)
+{
+    int n = sites->node_count, kept = n <= DENSE_MAX_NODES ? DENSE_KEPT : SPARSE_KEPT;
+    struct tracker *tracker = g_new(struct tracker, 1);
+    *tracker = (struct tracker){
+        .graph = graph_ref(graph),
+        .sites = graph_ref(sites),
+        .options = *options,
+        .kernels = kernels,
+        .limits = {kept, kept + kept / 4, kept + kept / 2 + kept / 8},
+        .latest_value = linalg_zeros(n, 1),
+        .view = {NAN, linalg_zeros(n, 1), linalg_zeros(n, 1), linalg_zeros(n, 1),
+                 linalg_zeros(n, 1)},
+    };
+    begin(tracker, filtered);
+    tracker_install(tracker, NULL, NULL);
+    return tracker;
+}
+
+struct tracker *tracker_new(struct graph *graph, const struct model_options *options,
+                            GError **error)
+{
+    bool paper = options->preset == PRESET_PAPER;
+    g_autoptr(Graph) sites = graph_of_sites(graph, error);
+    if (!sites)
+        return NULL;
+    if (paper && sites->node_count > MODEL_PAPER_MAX_NODES) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,
+                    "the paper preset takes at most %d nodes, not %d; the auto preset takes more",
+                    MODEL_PAPER_MAX_NODES, sites->node_count);
+        return NULL;
+    }
+    /* A move must not tip a graph over to the sparse kernels. */
+    bool dense = graph->node_count <= DENSE_MAX_NODES && sites->node_count <= 2 * DENSE_MAX_NODES;
+    struct spatial_kernels *kernels =
+        paper ? spatial_from_filter(sites, &options->filter, error) : spatial_new(sites, dense);
+    if (!kernels)
+        return NULL;
+    struct tracker *tracker = assemble(graph, sites, options, kernels, !paper);
+    tracker->options.period = paper ? 0 : options->period;
+    return tracker;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+    if (!tracker)
+        return;
+    end(tracker);
+    baselines_free(tracker->baselines);
+    spatial_unref(tracker->kernels);
+    graph_unref(tracker->graph);
+    graph_unref(tracker->sites);
+    g_clear_pointer(&tracker->since_refit, g_array_unref);
+    g_clear_pointer(&tracker->importing, g_array_unref);
+    const struct view *view = &tracker->view;
+    void *owned[] = {tracker->latest_value, view->mean,       view->variance,
+                     view->normal,          view->correction, tracker};
+    for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
+        g_free(owned[k]);
+}
+
+size_t tracker_bytes(const struct tracker *tracker)
+{
+    return sizeof *tracker + log_bytes(&tracker->log) +
+           tracker->log.node_count * (5 * sizeof(double)) +
+           (tracker->outliers ? outliers_bytes(tracker->outliers) : 0) +
+           (tracker->importing ? tracker->importing->len * sizeof(struct reading) : 0) +
+           (tracker->prior ? prior_bytes(tracker->prior) : tracker->kernels->bytes) +
+           (tracker->posterior ? posterior_bytes(tracker->posterior) : 0) +
+           baselines_bytes(tracker->baselines);
+}
+
+struct tracker *tracker_fork(struct tracker *tracker, struct series samples, int kept)
+{
+    struct tracker *fork = assemble(tracker->graph, tracker->sites, &tracker->options,
+                                    spatial_ref(tracker->kernels), false);
+    for (size_t k = 0; k < samples.count; k++) {
+        struct sample sample = samples.samples[k];
+        fork->log.tallies[sample.node].time = -INFINITY; /* the most wanted counts as the latest */
+        log_tally(&fork->log, &sample);
+    }
+    if (tracker->options.preset == PRESET_PAPER)
+        return fork;
+    tracker_condition(tracker);
+    fork->support = tracker->support;
+    fork->calibration = tracker->calibration;
+    fork->fixed_scale = tracker_scale(tracker);
+    tracker_install(fork, tracker->prior,
+                    working_set_condition(tracker->prior, samples, kept, &fork->complete_from));
+    return fork;
+}
+
+size_t tracker_smoothing_reach(const struct tracker *tracker)
+{
+    return MAX(tracker->limits.kept, tracker->graph->node_count);
+}
+
+static int farthest_first(const void *a, const void *b, void *time)
+{
+    struct sample x = *(const struct sample *)a, y = *(const struct sample *)b;
+    x.time = -fabs(x.time - *(double *)time);
+    y.time = -fabs(y.time - *(double *)time);
+    return sample_order(&x, &y);
+}
+
+struct tracker *tracker_smoother(struct tracker *tracker, double time,
+                                 const struct reading *readings, size_t count)
+{
+    g_autoptr(GArray) samples = samples_of(tracker->graph, readings, count);
+    double period = support_period(&tracker->support, &tracker->options);
+    if (period > 0)
+        series_unwrap(samples, period, tracker->support.heading);
+    g_array_sort_with_data(samples, farthest_first, &time);
+    return tracker_fork(tracker, (struct series){(void *)samples->data, samples->len},
+                        tracker->limits.kept);
+}

@@ -1,0 +1,342 @@
+#include "outliers.h"
+
+#include "../constants.h"
+#include "../reading.h"
+#include "bulk.h"
+#include "witness.h"
+
+#include <math.h>
+
+enum { EARLY = 64 }; /* the first readings, which are judged by their bulk */
+
+struct outliers {
+    struct model_options options;
+    struct docket docket;
+    GArray *early;                /* of struct reading */
+    double clock, sweep_times[2]; /* the latest time: now, and as the last two sweeps ended */
+    double repeats;               /* readings equal to their node's last */
+    double last_held;             /* the turn of the latest held reading */
+    struct roll disputed;
+};
+
+static void start_over(struct outliers *f)
+{
+    docket_reset(&f->docket, (struct reading *)f->early->data, f->early->len);
+    *f = (struct outliers){f->options, f->docket, f->early, -INFINITY, {-INFINITY, -INFINITY}};
+}
+
+struct outliers *outliers_new(const struct graph *graph, const struct model_options *options)
+{
+    struct outliers *f = g_new(struct outliers, 1);
+    *f = (struct outliers){*options, .early = g_array_new(false, false, sizeof(struct reading))};
+    docket_init(&f->docket, graph);
+    start_over(f);
+    return f;
+}
+
+void outliers_free(struct outliers *f)
+{
+    if (!f)
+        return;
+    docket_clear(&f->docket);
+    g_array_unref(f->early);
+    g_free(f);
+}
+
+size_t outliers_bytes(const struct outliers *f)
+{
+    return sizeof *f + buddies_bytes(f->docket.buddies) +
+           f->docket.node_count * sizeof(struct sensor);
+}
+
+void outliers_transfer(struct outliers *f, struct stream *stream)
+{
+    docket_transfer(&f->docket, stream);
+    stream_length(stream, f->early, EARLY);
+    for (unsigned k = 0; k < f->early->len; k++)
+        reading_transfer(&g_array_index(f->early, struct reading, k), f->docket.node_count, stream);
+    TRANSFER(stream, f->clock);
+    TRANSFER(stream, f->sweep_times);
+    TRANSFER(stream, f->repeats);
+    TRANSFER(stream, f->last_held);
+    roll_transfer(&f->disputed, MOST_DISPUTES, f->docket.node_count, stream);
+}
+
+/* How far it is from its buddies, in tails. What the network has never read counts twice. */
+static double distance(const struct departure *d)
+{
+    double tail = MAX(d->tail, least_tail * d->usual) + young_ranges * d->range / (d->readings + 1);
+    double margin = record_margin * d->reach + d->range * young_ranges / (d->readings + 1);
+    return d->excess == 0 ? 0
+                          : fabs(d->excess) / tail +
+                                (d->beyond > 0 ? MIN(d->beyond, fabs(d->excess)) / margin : 0);
+}
+
+/* Is it where sound sensors come to rest: no rain, full humidity, an end of the valid range? Far
+ * from all else, even such a value is an error code. */
+static bool is_at_limit(const struct outliers *f, const struct entry *entry)
+{
+    double value = entry->reading.value;
+    return entry->departure.beyond <= entry->departure.range &&
+           (value == 0 || value == 1 || value == 100 || value == f->options.valid_range.min ||
+            value == f->options.valid_range.max);
+}
+
+static bool is_shared(const struct docket *docket, const struct reading *reading)
+{
+    for (const int *buddy = buddies_of(docket->buddies, reading->node); *buddy >= 0; buddy++) {
+        const struct sensor *other = &docket->sensors[*buddy];
+        if (other->turn > 0 && other->value == reading->value && other->held_run == 0)
+            return true;
+    }
+    return false;
+}
+
+/* How an episode's residuals went, from the one before it to the one after it. */
+struct course {
+    int turns; /* of sign */
+    bool leaps, creeps, in_range;
+};
+
+static struct course course_of(const struct sensor *sensor, double next)
+{
+    unsigned count = 0;
+    const struct entry *entry = episode_of(sensor, &count);
+    struct course course = {.in_range = true};
+    double before = 0, peak = 0, step = 0, first = count ? fabs(entry->departure.residual) : 0;
+    for (unsigned k = 0; k <= count; k++) {
+        double now = k < count ? entry[k].departure.residual : next;
+        course.in_range &= k == count || entry[k].departure.beyond == 0;
+        course.turns += now * before < 0;
+        peak = fmax(peak, fabs(now));
+        step = k ? fmax(step, fabs(now - before)) : 0;
+        before = now;
+    }
+    double entrance = count ? fmin(first, fabs(entry->departure.residual - sensor->lead_in)) : 0;
+    course.leaps = fmax(entrance, step) >= leap * peak;
+    course.creeps = fabs(next) - first > fmax(step, first / 5);
+    return course;
+}
+
+static void accuse(struct docket *docket, const struct entry *entry, GArray *changes)
+{
+    struct sensor *sensor = &docket->sensors[entry->reading.node];
+    bool departs = sensor->health.suspicion == SUSPECT_OFFSET;
+    struct course course = course_of(sensor, entry->departure.residual);
+    if (departs)
+        sensor->health.suspicion = course.turns > 1                 ? SUSPECT_ERRATIC
+                                   : course.creeps || !course.leaps ? SUSPECT_DRIFT
+                                                                    : SUSPECT_OFFSET;
+    docket_take_back(docket, entry->reading.node, !departs, changes);
+}
+
+/* A fault begins or ends in a leap. What rose and subsided by degrees was the field itself, such as
+ * a rush hour or a patch of sun: it enters the map after all, and raises the bar for the next. */
+static void end_episode(struct docket *docket, const struct entry *entry, enum suspicion was,
+                        double run_peak, GArray *changes)
+{
+    int node = entry->reading.node;
+    struct sensor *sensor = &docket->sensors[node];
+    bool frozen = was == SUSPECT_STUCK || was == SUSPECT_ERROR_CODE;
+    struct course course = course_of(sensor, entry->departure.residual);
+    bool real = !frozen && !course.leaps;
+    if (real || course.in_range || (!was && sensor->held_run == 0))
+        buddies_learn_run(docket->buddies, node, run_peak);
+    if (sensor->episode)
+        docket_let_in(docket, node,
+                      real             ? LONGEST_EPISODE
+                      : was && !frozen ? CLEARING_RUN - 1
+                                       : 0,
+                      changes);
+}
+
+static void advance(struct outliers *f, double time)
+{
+    struct docket *docket = &f->docket;
+    docket->turn++;
+    docket->glitches *= 1 - 1 / glitch_memory;
+    docket->watched += 1 - docket->watched / glitch_memory;
+    if (buddies_advance(docket->buddies)) {
+        f->sweep_times[1] = f->sweep_times[0];
+        f->sweep_times[0] = f->clock;
+    }
+    f->clock = MAX(f->clock, time);
+}
+
+/* bulk is NULL after the early readings. */
+static struct symptoms examine(struct outliers *f, const struct entry *entry, bool late,
+                               const struct bulk *bulk, double period, GArray *changes)
+{
+    struct docket *docket = &f->docket;
+    const struct reading *reading = &entry->reading;
+    const struct departure *d = &entry->departure;
+    struct sensor *sensor = &docket->sensors[reading->node];
+    double value = reading->value, tails = distance(d);
+    if (period > 0)
+        tails = fabs(value) > period ? INFINITY : 0;
+    else if (bulk)
+        tails = value < bulk->low || value > bulk->high ? INFINITY : 0;
+    if (reading->trust == TRUST_ACCEPTED || (late && d->beyond == 0))
+        tails = 0;
+
+    sensor->tails = tails;
+    bool far = tails > far_tails, at_limit = is_at_limit(f, entry);
+    bool repeats = sensor->turn > 0 && value == sensor->value;
+    /* With nobody to ask, or on an operator's word, a sensor may bear itself out. */
+    bool own_word =
+        (d->familiar && (fabs(d->residual) < odd_spreads * d->spread || tails < odd_tails)) ||
+        d->buddies < 2 || d->range == 0 || reading->trust == TRUST_VOUCHED;
+    bool again = sensor->turn > 0 && residuals_agree(sensor->residual, d->residual);
+    if (far && !sensor->health.suspicion &&
+        ((own_word && again && !(repeats && sensor->held_run > 0)) ||
+         is_witnessed(docket, entry, at_limit, changes))) {
+        docket_let_in(docket, reading->node, again ? sensor->held_run : 0, changes);
+        far = false;
+        tails = 0;
+    }
+    f->repeats += repeats;
+    double run = sensor->health.equal.length;
+    return (struct symptoms){
+        .departure = d,
+        .tails = tails,
+        .far = far,
+        .contradicted = !own_word && docket->turn - sensor->turn > 1,
+        .repeats = repeats,
+        .saturated = repeats && (((at_limit || d->extreme) && tails < 1) ||
+                                 is_shared(docket, reading) || reading->trust != TRUST_USUAL),
+        .repeat_share = (f->repeats - run) / (docket->turn - run),
+    };
+}
+
+static void judge(struct outliers *f, struct reading *reading, const struct bulk *bulk,
+                  double period, GArray *changes)
+{
+    struct docket *docket = &f->docket;
+    int node = reading->node;
+    struct sensor *sensor = &docket->sensors[node];
+    advance(f, reading->time);
+    struct entry entry = {*reading, buddies_compare(docket->buddies, node, reading->value)};
+    const struct departure *d = &entry.departure;
+    /* The buddies speak of the present, so a late reading tells nothing of its sensor's health. */
+    bool late =
+        reading->time < (sensor->turn ? MAX(sensor->time, f->sweep_times[1]) : f->sweep_times[1]);
+    struct symptoms symptoms = examine(f, &entry, late, bulk, period, changes);
+    enum suspicion before = sensor->health.suspicion;
+    double run_peak = late ? 0 : health_update(&sensor->health, &symptoms);
+    enum suspicion now = sensor->health.suspicion;
+    bool unusual = symptoms.far || health_is_in_doubt(&sensor->health);
+    if (!unusual || (before && !now))
+        end_episode(docket, &entry, before, run_peak, changes);
+    reading->held = entry.reading.held = (symptoms.far || now) && reading->trust != TRUST_ACCEPTED;
+
+    bool again = residuals_agree(sensor->residual, d->residual);
+    sensor->held_run = reading->held ? MIN(again * sensor->held_run + 1, LONGEST_EPISODE) : 0;
+    sensor->time = sensor->turn ? MAX(sensor->time, reading->time) : reading->time;
+    sensor->value = reading->value;
+    sensor->lead_in = sensor->episode ? sensor->lead_in : sensor->residual;
+    sensor->residual = d->residual;
+    sensor->turn = docket->turn;
+    f->last_held = reading->held ? docket->turn : f->last_held;
+    roll_put_first(&docket->recent, RECENT_NODES, node);
+    if (now && !before)
+        accuse(docket, &entry, changes);
+    if (reading->held && !now)
+        roll_put_first(&f->disputed, MOST_DISPUTES, node);
+    else
+        roll_remove(&f->disputed, node);
+
+    docket_file(docket, &entry, unusual);
+}
+
+/* Each of the first readings changes the bulk, so all are judged anew. */
+static void judge_early(struct outliers *f, struct reading *reading, double period, GArray *changes)
+{
+    g_array_append_val(f->early, *reading);
+    start_over(f);
+    int count = (int)f->early->len;
+    struct reading *early = (struct reading *)f->early->data, anew[EARLY];
+    struct bulk bulk = bulk_of(early, count);
+    g_autoptr(GArray) turned = g_array_new(false, false, sizeof(struct reading));
+    for (int k = 0; k < count; k++) {
+        anew[k] = early[k];
+        judge(f, &anew[k], &bulk, period, turned);
+        for (const struct reading *r = (void *)turned->data; turned->len; turned->len--, r++)
+            for (int j = 0; j < k; j++)
+                anew[j].held = anew[j].key == r->key ? r->held : anew[j].held;
+    }
+    for (int k = 0; k < count; k++) {
+        if (k < count - 1 && early[k].held != anew[k].held)
+            g_array_append_val(changes, anew[k]);
+        early[k] = anew[k];
+    }
+    *reading = early[count - 1];
+}
+
+void outliers_judge(struct outliers *f, struct reading *reading, double period, GArray *changes)
+{
+    if (f->early->len < EARLY)
+        judge_early(f, reading, period, changes);
+    else
+        judge(f, reading, NULL, period, changes);
+}
+
+enum suspicion outliers_suspicion(const struct outliers *f, int node)
+{
+    return f->docket.sensors[node].health.suspicion;
+}
+
+double outliers_heard(const struct outliers *f, int node)
+{
+    return f->docket.sensors[node].turn > 0 ? f->docket.sensors[node].time : -INFINITY;
+}
+
+bool *outliers_active(const struct outliers *f)
+{
+    const struct docket *docket = &f->docket;
+    bool *active = NULL;
+    for (int i = 0; i < docket->node_count && docket->turn - f->last_held < docket->node_count;
+         i++) {
+        const struct sensor *sensor = &docket->sensors[i];
+        double rest = docket->node_count / (sensor->health.suspicion ? 1.0 : 4.0);
+        if (sensor->held_run == 0 || docket->turn - sensor->turn >= rest)
+            continue;
+        if (!active)
+            active = memset(g_new(bool, docket->node_count), true, docket->node_count);
+        active[i] = false;
+    }
+    return active;
+}
+
+/* First the node itself, once: a broken sensor must not take every turn. Then its closest buddy. */
+static int whom_to_ask(const struct docket *docket, int node)
+{
+    const struct sensor *sensor = &docket->sensors[node];
+    unsigned count = 0;
+    const struct entry *entry = episode_of(sensor, &count);
+    if (count < 2 || !entry[count - 2].reading.held)
+        return node;
+    for (const int *buddy = buddies_of(docket->buddies, node); *buddy >= 0; buddy++)
+        if (!docket->sensors[*buddy].health.suspicion)
+            return sensor->held_run == 2 && docket->sensors[*buddy].turn < sensor->turn ? *buddy
+                                                                                        : -1;
+    return -1;
+}
+
+int outliers_disputes(const struct outliers *f, struct dispute disputes[MOST_DISPUTES])
+{
+    int count = 0;
+    for (int k = 0; k < f->disputed.count; k++) {
+        int node = f->disputed.nodes[k];
+        const struct sensor *sensor = &f->docket.sensors[node];
+        unsigned length = 0;
+        const struct entry *entry = episode_of(sensor, &length);
+        if (sensor->held_run == 0 || length == 0)
+            continue;
+        entry += length - 1;
+        bool insistent = sensor->health.equal.length == 0 &&
+                         outweighs_chance(&f->docket, &entry->departure, sensor->held_run - 1, 1);
+        disputes[count++] = (struct dispute){node, entry->reading.time, entry->reading.value,
+                                             insistent, whom_to_ask(&f->docket, node)};
+    }
+    return count;
+}
