@@ -125,6 +125,14 @@ def test_times_that_were_left_to_the_daemon_are_those_of_arrival(daemon):
     assert daemon.get(f"{SESSION}/rejects") == rejects
 
 
+def test_a_release_is_no_contact_from_the_gateway(fed):
+    fed.post(f"{HOOK}?gateway=mast", uplink(0, a=1))
+    [before] = fed.get(f"{SESSION}/gateways")["gateways"]
+    choose(fed, webhook={"field": "a"})
+    fed.restart()
+    assert fed.get(f"{SESSION}/gateways")["gateways"] == [{**before, "readings": 1}]
+
+
 def test_what_needed_no_choosing_is_not_stored_again(fed):
     fed.post(HOOK, [{"node": "n1", "value": 1}, {"node": "n2", "probe": 2}])
     fed.post(HOOK, {"node": "n3", "value": 3})

@@ -81,12 +81,24 @@ void intake_end(struct ingest *ingest)
     ingest->held = CLAMP(ingest->held + ingest->session->progress.held - before, 0, ingest->stored);
 }
 
+/* A message that has waited is no sign that its gateway is alive now. */
+static struct gateway *sender(const struct ingest *ingest)
+{
+    const char *name = ingest->options.gateway;
+    struct gateway *known = name && ingest->options.arrival
+                                ? g_hash_table_lookup(ingest->session->gateways, name)
+                                : NULL;
+    if (!known)
+        return name ? gateway_heard(ingest->session, name) : NULL;
+    gateway_edit(ingest->session, known);
+    return known;
+}
+
 void intake_apply(struct ingest *ingest)
 {
     struct session *session = ingest->session;
     struct progress *progress = &session->progress;
-    const char *name = ingest->options.gateway;
-    struct gateway *gateway = name ? gateway_heard(session, name) : NULL;
+    struct gateway *gateway = sender(ingest);
     if (ingest->count == 0)
         return;
     ingest->importing |=
