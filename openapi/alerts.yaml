@@ -61,6 +61,29 @@ components:
              stuck_nodes, suspect_nodes, error_above_target, rejected_input, readings_set_aside, poor_calibration,
              refit_failed]
 
+    Rules:
+      type: [object, "null"]
+      description: >-
+        Up to 16, by name. Each opens an alert when some node is past its limit with that
+        probability. In a patch, null removes one. Replies leave this out while there are none.
+      examples: [{frost: {below: 0, probability: 0.8, within: 21600}}]
+      propertyNames: {pattern: "^[A-Za-z0-9._-]{1,64}$"}
+      additionalProperties:
+        type: [object, "null"]
+        additionalProperties: false
+        properties:
+          below: {type: [number, "null"], description: Give this or `above`.}
+          above: {type: [number, "null"]}
+          probability: {type: number, minimum: 0.001, maximum: 0.999, default: 0.8}
+          within: {type: number, minimum: 0, maximum: 172800, default: 0, description: Seconds ahead.}
+          nodes: {type: [array, "null"], minItems: 1, items: {type: string}, description: All unless given.}
+          resolve_after:
+            type: number
+            minimum: 0
+            maximum: 172800
+            default: 600
+            description: "Seconds, by the session's clock, for which its cause must stay away."
+
     Alert:
       type: object
       description: Its `detail`, `count` and names are as of when it opened, or last worsened.

@@ -277,6 +277,7 @@ components:
           enum: [null, stuck, error_code, offset, drift, erratic, operator]
           description: A lasting fault. Its readings are held, and it is estimated from its neighbours.
         verdict: {enum: [sound, broken]}
+        overdue: {const: true, description: It has been silent for too long.}
         stuck: {const: true}
         forced: {const: true}
         failures: {type: integer, description: In a row.}
@@ -324,6 +325,7 @@ components:
         failures: {type: integer, description: Failed measurements that it has reported.}
         expired_leases: {type: integer}
         late_readings: {type: integer}
+        silent: {type: boolean, description: It is later than it should be.}
         failing: {type: boolean, description: "It fails at node after node, so they are not blamed."}
         leases: {type: array, items: {type: string}, description: The nodes that it holds now.}
         reach: *reach

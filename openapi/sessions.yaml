@@ -220,6 +220,7 @@ components:
         time_zone: {type: string, default: UTC, description: "For times without one: an IANA name or an offset."}
         date_order: {enum: [dmy, mdy, ymd, null], description: Settles ambiguous dates in CSV.}
         feed: {$ref: "#/components/schemas/Feed"}
+        rules: {$ref: "#/components/schemas/Rules"}
 
     Fit:
       type: object

@@ -50,6 +50,8 @@ static void append_node(GString *out, const struct node_record *node, double now
         text_string(out, "verdict", verdict_names[node->verdict]);
     if (node->suspicion == SUSPECT_STUCK)
         text_flag(out, "stuck", true);
+    if (node->overdue)
+        text_flag(out, "overdue", true);
     if (node->forced)
         text_flag(out, "forced", true);
     append_if_set(out, "failures", node->failures ? node->failures : NAN);
@@ -195,13 +197,14 @@ static json_t *gateway_to_json(const struct session *session, const struct gatew
         if (node->lease_gateway == record->name)
             json_array_append_new(leases, json_string(node->id));
     }
-    return JSON_OBJECT_OF(
-        {"name", json_string(record->name)},
-        {"last_contact", timestamp_to_json(record->last_contact)}, NUMBER_MEMBER(record, readings),
-        NUMBER_MEMBER(record, failures), NUMBER_MEMBER(record, expired_leases),
-        NUMBER_MEMBER(record, late_readings),
-        {"failing", json_boolean(gateway_is_failing(gateway))}, {"leases", leases},
-        {"reach", gateway->reach ? json_incref(gateway->reach) : json_null()});
+    return JSON_OBJECT_OF({"name", json_string(record->name)},
+                          {"last_contact", timestamp_to_json(record->last_contact)},
+                          NUMBER_MEMBER(record, readings), NUMBER_MEMBER(record, failures),
+                          NUMBER_MEMBER(record, expired_leases),
+                          NUMBER_MEMBER(record, late_readings),
+                          {"failing", json_boolean(gateway_is_failing(gateway))},
+                          {"silent", json_boolean(record->silent)}, {"leases", leases},
+                          {"reach", gateway->reach ? json_incref(gateway->reach) : json_null()});
 }
 
 bool get_gateways(struct call *call, GError **error)

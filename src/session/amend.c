@@ -5,6 +5,7 @@
 #include "nodes.h"
 #include "revisions.h"
 #include "sonde/graph/moves.h"
+#include "sonde/session/rules.h"
 #include "tracking.h"
 
 bool session_change_nodes(struct session *session, const struct node_change *changes, size_t count,
@@ -46,7 +47,8 @@ bool session_change_settings(struct session *session, json_t *patch, GError **er
     g_autoptr(json_t) given = settings_patched(session->given_settings, patch);
     struct settings settings;
     if (!settings_read(given, &settings, error) ||
-        !settings_suit_graph(&settings, session->graph, error))
+        !settings_suit_graph(&settings, session->graph, error) ||
+        !rules_suit_graph(field_get(patch, "rules"), session->graph, error))
         return false;
     bool new_range = !same_member(&settings, &session->settings, "valid_range");
     bool rebuilds = new_range || !same_member(&settings, &session->settings, "model") ||

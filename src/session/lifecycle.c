@@ -5,6 +5,7 @@
 #include "sonde/base/log.h"
 #include "sonde/base/memory.h"
 #include "sonde/session/footprint.h"
+#include "sonde/session/rules.h"
 #include "sonde/session/waiting.h"
 #include "tracking.h"
 #include "watch/alerts.h"
@@ -190,7 +191,8 @@ bool session_create(struct session *session, const struct session_spec *spec, bo
 {
     struct settings settings;
     if (!settings_read(spec->settings, &settings, error) ||
-        !settings_suit_graph(&settings, spec->graph, error))
+        !settings_suit_graph(&settings, spec->graph, error) ||
+        !rules_suit_graph(settings.rules, spec->graph, error))
         return false;
     g_autofree char *digest = digest_of(spec, &settings);
     *created = !session->record.session;

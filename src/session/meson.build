@@ -4,5 +4,5 @@ library_sources += files(
   'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
   'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/waiting.c',
   'watch/alerts.c', 'watch/contacts.c', 'watch/forecast.c', 'watch/problems.c', 'watch/rhythm.c',
-  'watch/roll_call.c', 'watch/watch.c',
+  'watch/exceedance.c', 'watch/roll_call.c', 'watch/rules.c', 'watch/watch.c',
 )

@@ -2,6 +2,7 @@
 #include "sonde/formats/feed.h"
 #include "sonde/formats/timestamp.h"
 #include "sonde/session/fields.h"
+#include "sonde/session/rules.h"
 
 #include <math.h>
 
@@ -170,7 +171,7 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
                     NAMES("clock", "model", "stop", "strategy", "threshold", "valid_range",
                           "node_defaults", "paused", "lease_seconds", "backoff_seconds",
                           "snapshot_seconds", "seed", "title", "unit", "time_zone", "date_order",
-                          "feed"),
+                          "feed", "rules"),
                     error) ||
         !field_choice(given, "", "clock", clock_names, 2, &clock, error) ||
         !read_model(field_get(given, "model"), &settings->model, error) ||
@@ -196,8 +197,10 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
     settings->strategy = strategy;
     settings->date_order = date_order < 0 ? NULL : date_orders[date_order];
     settings->feed = field_get(given, "feed");
-    if (!feed_check(settings->feed, error))
+    struct rules rules;
+    if (!feed_check(settings->feed, error) || !rules_read(field_get(given, "rules"), &rules, error))
         return false;
+    settings->rules = rules.count ? field_get(given, "rules") : NULL;
     if (strategy == STRATEGY_THRESHOLD && isnan(settings->threshold))
         return fail(error, SONDE_ERROR_INVALID, "strategy 'threshold' needs a threshold");
     return true;
@@ -254,6 +257,7 @@ json_t *settings_to_json(const struct settings *settings)
         NUMBER_MEMBER(settings, snapshot_seconds), NUMBER_MEMBER(settings, seed),
         {"time_zone", json_string(settings->time_zone)},
         {"date_order", json_string_or_null(settings->date_order)},
+        {"rules", rules_to_json(settings->rules)},
         {"feed", settings->feed ? json_incref(settings->feed) : json_null()});
 }
 

@@ -36,6 +36,18 @@ def test_cards_show_each_session_with_problems_first(page, daemon):
     assert page.driver.current_url.endswith("#/sessions/calm")
 
 
+def test_an_overdue_node_and_a_failing_gateway_are_named_and_can_be_found(page, daemon):
+    path = create(daemon, clock="wall")
+    daemon.patch(f"{path}/nodes", {"id": "n9", "max_silence": 0.01})
+    failures = [{"node": f"n{i}", "value": None} for i in range(5)]
+    daemon.post(f"{path}/readings?gateway=mast", failures)
+    page.open().see("Node 'n9' is overdue")
+    page.click("Gateway 'mast' is failing at one node after another")
+    page.until(lambda: page.texts("table .badge") == ["Failing"])
+    page.click("Node 'n9' is overdue")
+    page.until(lambda: "Overdue" in page.texts("table .badge"))
+
+
 def test_many_sessions_are_paged(page, daemon):
     for number in range(26):
         create(daemon, f"s{number:02}")

@@ -96,6 +96,7 @@ def test_a_dead_gateway_of_two(sabotaged):
     rounds(3, "north")
     assert session.troubles() == {"silent_gateways": "gateway 'south' is silent"}
     assert [alert["gateways"] for alert in session.alerts()] == [["south"]]
+    assert [session.gateway(name)["silent"] for name in ("north", "south")] == [False, True]
     sabotaged.delete(f"{session.path}/gateways/south")
     assert session.troubles() == {}
 
@@ -112,6 +113,7 @@ def test_a_node_is_overdue_after_its_max_silence(sabotaged):
     assert metric(sabotaged, "loaded_sessions") == 0
     session.push(["n3"])
     assert session.troubles() == {"overdue_nodes": "node 'n4' is overdue"}
+    assert [session.node(node).get("overdue") for node in ("n3", "n4")] == [None, True]
     session.patch("/nodes", {"id": "n4", "disabled": True})
     assert session.troubles() == {}
 

@@ -73,6 +73,7 @@ interface NodeState {
   held?: true;
   suspect: string | null;
   stuck?: true;
+  overdue?: true;
   forced?: true;
   failures?: number;
   leased_to?: string;
@@ -156,6 +157,8 @@ interface Gateway {
   failures: number;
   expired_leases: number;
   late_readings: number;
+  failing: boolean;
+  silent: boolean;
   leases: string[];
   reach: string[] | null;
 }

@@ -27,6 +27,7 @@ struct settings {
     const char *title, *unit; /* or NULL */
     const char *time_zone;    /* for times that name none */
     const char *date_order;   /* "dmy", "mdy", "ymd" or NULL */
+    json_t *rules;            /* for alerts, as in rules.h; NULL if there are none */
     json_t *feed;             /* how live feeds map to this session, or NULL */
 };
 

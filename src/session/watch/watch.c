@@ -2,6 +2,7 @@
 #include "watch.h"
 #include "../lifecycle.h"
 #include "alerts.h"
+#include "exceedance.h"
 #include "forecast.h"
 #include "rhythm.h"
 #include "roll_call.h"
@@ -31,8 +32,7 @@ static void follow_clock(struct watch *watch, double now)
     if (clock_went_back(watch, now)) {
         watch->since = watch->graph_since = now;
         watch->told_until = watch->forecast.time = NAN;
-        watch->roll_call_due = now;
-        watch->forecast_due = now;
+        watch->roll_call_due = watch->forecast_due = watch->rules_due = now;
     }
     watch->updated = now;
 }
@@ -98,11 +98,18 @@ void watch_update(struct session *session, bool model_changed)
     else if (model_changed)
         forecast_outdate(session);
     session->forecast_wanted = false;
+    /* The data clock moves with requests alone, and not all of those change the model. */
+    bool replaying = session->settings.rules && session->settings.clock == SESSION_CLOCK_DATA;
+    if (session->tracker && (model_changed || replaying || is_due(watch->rules_due, now)))
+        exceedance_judge(session, session->borrowed);
+    else if (!session->settings.rules)
+        watch->rules_due = INFINITY;
 
     roll_call_plan(session, since);
     if (is_due(watch->roll_call_due, now))
         roll_call(session, since);
-    double due = fmin(watch->forecast_due, fmin(watch->roll_call_due, alert_on_problems(session)));
+    double due = fmin(fmin(watch->forecast_due, watch->rules_due),
+                      fmin(watch->roll_call_due, alert_on_problems(session)));
     watch->due = isnan(watch->forecast_due) ? now + least_wait : fmax(due, now + least_wait);
 }
 
@@ -127,7 +134,8 @@ bool session_review(struct session *session, G_GNUC_UNUSED void *data, GError **
     bool grows =
         session->settings.clock == SESSION_CLOCK_WALL && !isnan(session->progress.expected_error);
     bool forecasts = grows && (anew || is_due(watch->forecast_due, now));
-    if (forecasts && !session_load(session, error))
+    bool judges = session->settings.rules && (anew || is_due(watch->rules_due, now));
+    if ((forecasts || judges) && !session_load(session, error))
         return false;
 
     session_changes(session);

@@ -2,7 +2,7 @@ import { html } from "../../../vendor/ui.js";
 import { sessionPath } from "../../lib/api.js";
 import { ago, count, counted, moment, NOTHING } from "../../lib/format.js";
 import { nodePace, usePoll } from "../../lib/poll.js";
-import { Card, Loading } from "../../ui/basics.js";
+import { Badge, Card, Loading } from "../../ui/basics.js";
 import { Table, usePage } from "../../ui/table.js";
 import { NodeLink } from "./node-state.js";
 
@@ -16,6 +16,13 @@ function columnsOf(session) {
         : NOTHING;
   return [
     { title: "Gateway", cell: ({ name }) => html`<strong class="name">${name}</strong>` },
+    {
+      title: "State",
+      cell: ({ silent, failing }) =>
+        silent || failing
+          ? html`<${Badge} tone="bad">${silent ? "Silent" : "Failing"}<//>`
+          : NOTHING,
+    },
     {
       title: "Last contact",
       cell: ({ last_contact: time }) =>

@@ -9,6 +9,7 @@ import { Badge } from "../../ui/basics.js";
 const CONDITIONS = [
   { text: "Dead", tone: "bad", mark: "dead", holds: ({ state }) => state === "dead" },
   { text: "Failing", tone: "warn", mark: "failing", holds: ({ state }) => state === "backed_off" },
+  { text: "Overdue", tone: "warn", mark: "failing", holds: ({ overdue }) => overdue },
   {
     text: "Suspect reading",
     tone: "warn",
