@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support.daemon import wait_until
 from support.network import T0, create, reading
 
 pytestmark = pytest.mark.unsanitized
@@ -94,6 +95,17 @@ def test_a_long_feed_message_fits(daemon):
     lines = "".join(f"a,node=n{k % 20} value={k % 7} {T0 + k}\n" for k in range(250_000))
     just_enough(daemon, "POST", "/api/v2/write?bucket=field&precision=s", lines, "text/plain")
     assert daemon.get(path)["readings"] == 250_000
+
+
+def test_a_job_that_does_not_fit_fails_alone(daemon):
+    path = LARGE.partition("?")[0]
+    daemon.put(LARGE, points(900), "text/csv")
+    daemon.post(f"{path}/readings", history(900, 30), "text/csv")
+    leave(daemon, 200)
+    daemon.post(f"{path}/learning", {"iterations": 2})
+    wait_until(lambda: daemon.get(f"{path}/learning/1")["state"] not in ("queued", "running"))
+    assert "memory is short" in str(daemon.get(f"{path}/learning/1"))
+    daemon.get(f"{path}/estimate")
 
 
 def test_others_go_on_and_deleting_always_works(daemon):

@@ -192,13 +192,21 @@ static json_t *describe(const struct learned *learned, double interval, json_t *
                           {"notes", notes}, {"comparison", comparison});
 }
 
-/* The learner's matrices, the table's copies, and the model that compares the graphs. */
-static size_t footprint(const struct graph *graph, size_t rows)
+enum { BYTES_A_PAIR = 300, BYTES_A_CELL = 64, BYTES_AN_EDGE = 700 };
+
+/* The learner's matrices, and its copies of the table. */
+static size_t learning_footprint(const struct graph *graph, size_t rows)
 {
-    enum { A_PAIR = 200, A_CELL = 64 }; /* bytes */
     size_t n = graph->node_count;
-    return n * n * A_PAIR + rows * n * A_CELL +
-           session_footprint(&(struct settings){0}, graph->node_count, graph->edge_count);
+    return n * n * BYTES_A_PAIR + rows * n * BYTES_A_CELL;
+}
+
+/* The learned edges as JSON, and the model that replays the table with them. */
+static size_t comparing_footprint(const struct graph *graph, size_t rows, int edges)
+{
+    return (size_t)edges * BYTES_AN_EDGE + rows * graph->node_count * BYTES_A_CELL +
+           session_footprint(&(struct settings){0}, graph->node_count,
+                             MAX(edges, graph->edge_count));
 }
 
 json_t *learning_run(const struct learning_spec *spec, struct store *store, int64_t session,
@@ -213,7 +221,7 @@ json_t *learning_run(const struct learning_spec *spec, struct store *store, int6
         !read_rows(spec, store, session, &recording, &interval, error))
         return NULL;
     memory_release();
-    if (!memory_claim(footprint(graph, recording.rows), error))
+    if (!memory_claim(learning_footprint(graph, recording.rows), error))
         return NULL;
     int first = recording.rows - CLAMP(recording.rows / 5, 5, MOST_HELD_OUT);
     g_autofree const char **names = g_new0(const char *, graph->node_count);
@@ -222,7 +230,9 @@ json_t *learning_run(const struct learning_spec *spec, struct store *store, int6
     struct signals signals = {graph->node_count, first, recording.values};
     g_autoptr(Learned) learned =
         learn_graph(&signals, names, &spec->options, STAGE(monitor, 0.02, 0.5), error);
-    if (!learned)
+    memory_release();
+    if (!learned ||
+        !memory_claim(comparing_footprint(graph, recording.rows, learned->edge_count), error))
         return NULL;
 
     g_autoptr(json_t) list = json_array();
