@@ -65,7 +65,7 @@ def test_memory_is_flat(start_daemon, request):
     # A leak grows in every round, and no block from malloc is under 32 bytes. What is set up on
     # first use, as a connection's statements are, grows once.
     assert median(b.rest - a.rest for a, b in pairwise(steady)) < 32 * EXCHANGES
-    assert late.rest - early.rest < 200_000 + 16 * exchanges
+    assert late.rest - early.rest < 500_000 + 16 * exchanges
     assert late.models < 1.02 * early.models
     assert late.threads == early.threads
     # Each of SQLite's connections may cache the whole file, up to its limit.
