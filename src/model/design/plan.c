@@ -8,7 +8,7 @@
 #include "../lifecycle.h"
 #include "sonde/linalg/linalg.h"
 
-enum { SIMULATED_READINGS = 300, MOST_TRIALS = 6 };
+enum { SIMULATED_READINGS = 300, MOST_TRIALS = 6, TICK_GAPS = 16 };
 
 struct planner {
     struct tracker *tracker;
@@ -91,10 +91,25 @@ static double set_intervals(const struct planner *p, double rate)
     return total;
 }
 
-/* At the time of a round, if the readings have come in rounds. */
+/* The seconds between rounds, while the latest readings still come in rounds. Nodes that wake when
+ * they are told to bring it near 0. */
+static double measure_tick(const struct tracker *tracker)
+{
+    const GArray *recent = tracker->log.recent;
+    const struct sample *samples = (const struct sample *)recent->data;
+    double tick = tracker->prior->parameters.cadence;
+    for (unsigned k = recent->len, gaps = 0; k > 1 && gaps < TICK_GAPS; k--) {
+        double gap = fabs(samples[k - 1].time - samples[k - 2].time);
+        gaps += gap > 0;
+        tick = gap > 0 ? fmin(tick, gap) : tick;
+    }
+    return tick;
+}
+
+/* At the time of a round, if the readings come in rounds. */
 static double error_at(const struct planner *p, double rate)
 {
-    double total = set_intervals(p, rate), step = p->tracker->prior->parameters.cadence;
+    double total = set_intervals(p, rate), step = measure_tick(p->tracker);
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sample));
     for (int i = 0; i < p->n; i++)
         for (int k = 0; k < SIMULATED_READINGS / total / p->interval[i]; k++) {

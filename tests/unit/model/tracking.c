@@ -296,7 +296,7 @@ static double error_under_a_plan(uint32_t seed)
         for (int i = 0; i < N; i++)
             if (floor((time - next[i]) / interval[i]) > floor((time - 120 - next[i]) / interval[i]))
                 driver_add(&driver, i, time, truth[i] + 0.1 * random_normal(generator));
-        if (minute % 60 == 58) { /* the nodes fetch their plans again */
+        if (minute == 120 || minute == 240) { /* the nodes fetch their plans again */
             driver_refit(&driver);
             request.time = time;
             tracker_plan(driver.model, &request, interval, next);
