@@ -92,7 +92,8 @@ static const double most_run_step = 3;   /* tails, so that one glitch makes no r
 static const double odd_tails = 2;       /* a reading counts against its sensor beyond this, */
 static const double odd_spreads = 3;     /* or beyond this many deviations of the whole field */
 static const double merely_large = 0.25; /* a reading's count if others do as much at times */
-static const double outlasting = 2;      /* times the runs that came and went by themselves */
+static const double uproar = 3;     /* times the usual residuals, at which buddies accuse nobody */
+static const double outlasting = 2; /* times the runs that came and went by themselves */
 static const double leap = 0.7; /* of an episode's largest residual; a fault comes or goes in one */
 
 /* ---- Intervals ---- */
@@ -118,12 +119,11 @@ static const double slope_power = 0.8;
 
 /* ---- The audit ---- */
 
-static const double audit_sample = 48; /* nodes: enough to see a change at one in ten */
-static const double audit_watched =
-    0.125;                                /* they are read within this share of the span watched, */
-static const double audit_cycle = 0.1;    /* of the cycle, and within the fast timescale */
-static const double least_audit_gap = 60; /* seconds, so that a survey can finish */
-static const double most_audit_rest = 16; /* times as long, under a loose target */
+static const double audit_sample = 48;     /* nodes: enough to see a change at one in ten */
+static const double audit_watched = 0.125; /* they are read within this share of the span, */
+static const double audit_cycle = 0.1;     /* of the cycle, and within the fast timescale */
+static const double least_audit_gap = 60;  /* seconds, so that a survey can finish */
+static const double most_audit_rest = 16;  /* times as long, under a loose target */
 static const double nodes_an_audit = 16, most_audits = 4; /* owed at once, after a pause */
 static const double audit_turn = 0.5;  /* of a round robin; a node that waited less pays in part */
 static const double quiet_audit = 0.5; /* of the mean variability, added to each node's own */
@@ -140,5 +140,6 @@ static const double own_diffusion = 0.9;      /* and the most say that a node's 
 static const double diffusion_say = 0.7;      /* in a node's share, against the model's scale */
 static const double most_drift = 4.5;         /* targets that a node may wander while it sleeps */
 static const double sleep_growth = 0.5; /* usual intervals, times the root of how many were seen */
-static const double stagger_ratio =
-    2.2; /* from the shortest interval of like nodes to the longest */
+static const double first_day_sleep = 2700; /* seconds, until a whole day has been seen, */
+static const double first_day_rounds = 3;   /* or this many rounds if they are far apart */
+static const double stagger_ratio = 2.2;    /* of the longest to the shortest among like nodes */

@@ -138,14 +138,16 @@ static double rate_for_target(const struct planner *p)
                              : rate[0] * pow(rate[1] / rate[0], part);
 }
 
-/* Only longer watching earns longer sleep. Readings that came in rounds tell nothing of the field
- * between them, so none is asked for more often. */
+/* Only longer watching earns longer sleep, and a quiet night says nothing of the sunrise. Readings
+ * that came in rounds tell nothing of the field between them, so none is asked for more often. */
 static void bound_sleep(struct planner *p)
 {
+    double span = audit_span(&p->tracker->audit), cadence = p->tracker->prior->parameters.cadence;
     double intervals = fmax(p->tracker->log.used / p->n, 4);
-    p->longest =
-        fmax(sleep_growth * audit_span(&p->tracker->audit) / sqrt(intervals), least_audit_gap);
-    p->shortest = fmin(p->tracker->prior->parameters.cadence, p->longest);
+    p->longest = fmax(sleep_growth * span / sqrt(intervals), least_audit_gap);
+    if (span < DAY)
+        p->longest = fmin(p->longest, fmax(first_day_sleep, first_day_rounds * cadence));
+    p->shortest = fmin(cadence, p->longest);
 }
 
 double tracker_plan(struct tracker *tracker, const struct plan_request *request, double *interval,

@@ -15,6 +15,7 @@ struct outliers {
     GArray *early;                /* of struct reading */
     double clock, sweep_times[2]; /* the latest time: now, and as the last two sweeps ended */
     double repeats;               /* readings equal to their node's last */
+    double unrest;                /* the latest usual readings' residuals, over their habit */
     double last_held;             /* the turn of the latest held reading */
     struct roll disputed;
 };
@@ -58,6 +59,7 @@ void outliers_transfer(struct outliers *f, struct stream *stream)
     TRANSFER(stream, f->clock);
     TRANSFER(stream, f->sweep_times);
     TRANSFER(stream, f->repeats);
+    TRANSFER(stream, f->unrest);
     TRANSFER(stream, f->last_held);
     roll_transfer(&f->disputed, MOST_DISPUTES, f->docket.node_count, stream);
 }
@@ -200,7 +202,7 @@ static struct symptoms examine(struct outliers *f, const struct entry *entry, bo
         .departure = d,
         .tails = tails,
         .far = far,
-        .contradicted = !own_word && docket->turn - sensor->turn > 1,
+        .contradicted = !own_word && docket->turn - sensor->turn > 1 && (far || f->unrest < uproar),
         .repeats = repeats,
         .saturated = repeats && (((at_limit || d->extreme) && tails < 1) ||
                                  is_shared(docket, reading) || reading->trust != TRUST_USUAL),
@@ -245,6 +247,8 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
     else
         roll_remove(&f->disputed, node);
 
+    if (!unusual && !late && d->usual > 0)
+        f->unrest += (fmin(fabs(d->residual) / d->usual, 3 * uproar) - f->unrest) / recent_readings;
     docket_file(docket, &entry, unusual);
 }
 

@@ -196,6 +196,26 @@ static void each_fault_is_named_kept_out_and_cleared(void)
     }
 }
 
+/* Counts in proportion to each node's size, which all swell for some hours. */
+static void the_busiest_nodes_of_a_surge_are_not_suspect(void)
+{
+    for (uint32_t seed = 0; seed < 3; seed++) {
+        g_auto(Driver) driver = driver_new(scattered(N, seed), NULL);
+        g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
+        g_autoptr(GArray) readings = readings_new();
+        for (int round = 0; round < 68; round++)
+            for (int i = 0; i < N; i++) {
+                double size = i % 12 == 0 ? 40 : 2 + i % 7, swell = 1 + 0.4 * sin(round / 4.0);
+                swell = round >= 60 ? 1.4 + 0.5 * (round - 60) : swell;
+                readings_add(readings, i, T0 + round * HOUR,
+                             size * swell * exp(0.05 * random_normal(generator)));
+            }
+        driver_import(&driver, readings);
+        for (int i = 0; i < N; i++)
+            g_assert_cmpint(tracker_suspicion(driver.model, i), ==, SUSPECT_NONE);
+    }
+}
+
 static void an_import_in_any_order_gets_the_verdicts_of_live_readings(void)
 {
     g_auto(Driver) live = driver_new(scattered(N, 3), NULL);
@@ -290,6 +310,8 @@ int main(int argc, char **argv)
                     a_cloudburst_on_two_gauges_is_rain);
     g_test_add_func("/outliers/fog_is_neither_stuck_nor_an_error_code",
                     fog_is_neither_stuck_nor_an_error_code);
+    g_test_add_func("/outliers/the_busiest_nodes_of_a_surge_are_not_suspect",
+                    the_busiest_nodes_of_a_surge_are_not_suspect);
     g_test_add_func("/outliers/a_sensor_alone_bears_itself_out", a_sensor_alone_bears_itself_out);
     return g_test_run();
 }
