@@ -32,6 +32,7 @@ paths:
           description: The good lines are durable.
           headers:
             Sonde-Rejected: {description: How many rejects were listed., schema: {type: integer}}
+            Sonde-Replaced: {description: How many earlier readings the points have replaced., schema: {type: integer}}
         "404": {$ref: "#/components/responses/NotFound"}
         "503":
           $ref: "#/components/responses/Unavailable"
@@ -283,7 +284,7 @@ paths:
         - {name: node, in: query, schema: {type: string}}
         - {name: from, in: query, description: Inclusive., schema: *time}
         - {name: to, in: query, description: Inclusive., schema: *time}
-        - {name: status, in: query, description: "One or more, with commas between; by default all but `retracted`.", schema: {type: string}}
+        - {name: status, in: query, description: "One or more, with commas between; by default all but `retracted`, `replaced` and `undone`.", schema: {type: string}}
       responses:
         "200": {description: "`time,node,value,id`", content: *csv}
 

@@ -11,8 +11,9 @@ paths:
       summary: Post readings, or import history
       description: >-
         Good items are stored even if others are rejected. A reading is a duplicate if its `id` is
-        known or, without one, if its node, explicit time and value are. A large table is committed
-        in chunks; if it is cut short, send it again.
+        known or, without one, if its node, explicit time and value are. A table's row without an
+        id replaces what earlier requests said of its node and time. A large table is committed in
+        chunks; if it is cut short, send it again.
       parameters:
         - {name: gateway, in: query, schema: {type: string, minLength: 1, maxLength: 128}}
         - name: next
@@ -23,6 +24,7 @@ paths:
           in: header
           description: For a day, the same key from the same gateway gives the first outcome and stores nothing.
           schema: {type: string, maxLength: 256}
+        - {name: name, in: query, description: "CSV: shown in the list of imports.", schema: {type: string, maxLength: 400}}
         - {name: zone, in: query, description: "CSV: replaces the session's `time_zone`.", schema: {type: string}}
         - {name: dates, in: query, description: "CSV: settles ambiguous dates.", schema: {enum: [dmy, mdy, ymd, unix, serial]}}
         - {name: decimal, in: query, description: "CSV: the decimal mark.", schema: {enum: [point, comma]}}
@@ -98,7 +100,7 @@ paths:
       summary: Retract one reading
       description: It stays in the store, marked, and stays retracted if it is sent again.
       parameters:
-        - {name: reason, in: query, description: For the audit trail., schema: {type: string}}
+        - &reason {name: reason, in: query, description: For the audit trail., schema: {type: string, maxLength: 400}}
       responses:
         "200": &retracted
           description: The model is now as if they had never been sent.
@@ -135,6 +137,69 @@ paths:
       responses:
         "200": *retracted
 
+  /v1/sessions/{id}/restore:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    post:
+      tags: [Readings]
+      operationId: restoreReadings
+      summary: Undo a retraction
+      description: Each reading gets back the status that it had, within the present `valid_range`.
+      requestBody: *selection
+      responses:
+        "200":
+          description: The model is now as if they had never been retracted.
+          content:
+            application/json:
+              schema: {type: object, required: [restored], properties: {restored: {type: integer}}}
+
+  /v1/sessions/{id}/imports:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    get:
+      tags: [Readings]
+      operationId: listImports
+      summary: The tables that have stored readings
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "304": *unchanged
+        "200":
+          description: The imports, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [imports, next_cursor]
+                additionalProperties: false
+                properties:
+                  next_cursor: {$ref: "#/components/schemas/NextCursor"}
+                  imports: {type: array, items: {$ref: "#/components/schemas/Import"}}
+
+  /v1/sessions/{id}/imports/{import}:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+      - {name: import, in: path, required: true, schema: {type: integer, minimum: 1}}
+    delete:
+      tags: [Readings]
+      operationId: undoImport
+      summary: Undo an import whole
+      description: Its readings become `undone`, and the same file can be imported again.
+      parameters:
+        - *reason
+      responses:
+        "200":
+          description: The model is now as if it had never been sent.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [undone, restored]
+                properties:
+                  undone: {type: integer, description: Its readings; 0 if it was undone before.}
+                  restored: {type: integer, description: "Those that it had replaced, and that are back."}
+
   /v1/sessions/{id}/accept:
     parameters:
       - $ref: "#/components/parameters/Session"
@@ -142,7 +207,7 @@ paths:
       tags: [Readings]
       operationId: acceptReadings
       summary: Put held or set-aside readings in the map
-      description: By id or key, this also undoes a retraction.
+      description: It leaves alone what is retracted, replaced or undone, and under the wall clock what is dated in the future.
       requestBody: *selection
       responses:
         "200":
@@ -150,6 +215,11 @@ paths:
           content:
             application/json:
               schema: {type: object, required: [accepted], properties: {accepted: {type: integer}}}
+        "409":
+          description: The reading with that id or key is one that it leaves alone.
+          content:
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
 
   /v1/sessions/{id}/rejects:
     parameters:
@@ -204,7 +274,7 @@ components:
 
     Outcome:
       type: object
-      description: Each item counts under exactly one of these.
+      description: Each item counts under exactly one of these, other than `replaced` and `import`.
       required: [accepted, duplicates, held, failed, rejected_count, rejected]
       properties:
         accepted: {type: integer, description: Stored and in the map.}
@@ -212,6 +282,8 @@ components:
         held: {type: integer, description: "Stored but outside the map: a suspected glitch, out of range, or a wrong clock."}
         failed: {type: integer, description: Reports of a failed measurement.}
         waiting: {type: integer, description: "Values of a feed's message that is kept until its quantity is chosen. Absent if 0."}
+        replaced: {type: integer, description: "Of a table: the earlier readings that its rows have replaced."}
+        import: {type: integer, description: The id of a table that has stored something.}
         rejected_count: {type: integer}
         rejected:
           type: array
@@ -226,6 +298,24 @@ components:
               node: {type: string}
               reason: {type: string}
 
+    Import:
+      type: object
+      required: [id, name, actor, received, readings, replaced, first_key, last_key, first_time, last_time, complete, undone]
+      additionalProperties: false
+      properties:
+        id: {type: integer}
+        name: {type: [string, "null"]}
+        actor: {type: [string, "null"], description: The name of the token that sent it.}
+        received: {$ref: "#/components/schemas/Time"}
+        readings: {type: integer, description: "That it stored, which duplicates are not."}
+        replaced: {type: integer}
+        first_key: {type: integer}
+        last_key: {type: integer}
+        first_time: {$ref: "#/components/schemas/Time"}
+        last_time: {$ref: "#/components/schemas/Time"}
+        complete: {type: boolean, description: "False while it is coming in, or if it was cut short."}
+        undone: {oneOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
+
     Reading:
       type: object
       required: [key, id, node, time, value, status, flags, gateway, received, predicted, predictive_sd]
@@ -236,7 +326,7 @@ components:
         node: {type: string}
         time: {$ref: "#/components/schemas/Time"}
         value: {type: number}
-        status: {enum: [in_map, held, out_of_range, wrong_clock, retracted]}
+        status: {enum: [in_map, held, out_of_range, wrong_clock, retracted, replaced, undone]}
         flags: {type: array, items: {enum: [late, stuck, accepted, imported]}}
         gateway: {type: [string, "null"]}
         received: {$ref: "#/components/schemas/Time"}

@@ -216,6 +216,7 @@ components:
           default: 60
           description: The rest after a node's first failure. Each further one makes it four times as long.
         snapshot_seconds: {type: number, minimum: 1, default: 60, description: The least time between periodic snapshots.}
+        retention_seconds: {type: [number, "null"], minimum: 86400, description: Readings older than this are deleted. By default none is.}
         seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0, description: For the random strategies.}
         time_zone: {type: string, default: UTC, description: "For times without one: an IANA name or an offset."}
         date_order: {enum: [dmy, mdy, ymd, null], description: Settles ambiguous dates in CSV.}
@@ -257,8 +258,10 @@ components:
         edges_merged: {type: integer, description: Repeated and opposite edges; only from PUT.}
         notes: {type: array, items: {type: string}, description: What was assumed in reading a graph file; only from PUT.}
         graph_version: {type: integer}
-        readings: {type: integer, description: All but the retracted.}
-        held: {type: integer, minimum: 0, description: "Of those, the ones outside the map."}
+        readings: {type: integer, description: "All but the retracted, replaced and undone."}
+        expired: {type: integer, description: "Of those, the ones that `retention_seconds` has deleted. Absent if 0."}
+        rebuilding: {const: true, description: "Present while the model is rebuilt after a change. Counts and error are then as before it."}
+        held: {type: integer, minimum: 0, description: "Of those, the stored ones outside the map."}
         rejected: {type: integer, description: Items that were never stored.}
         first_time: {$ref: "#/components/schemas/TimeOrNull"}
         last_time: {$ref: "#/components/schemas/TimeOrNull"}

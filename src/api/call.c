@@ -11,6 +11,8 @@ struct pending_call {
     char *view_key;   /* under which the reply is cached */
     GBytes *bytes;    /* the reply, once it is */
     size_t footprint; /* of the body */
+    GDestroyNotify free_data;
+    char *rebuilding; /* the session for whose rebuild the reply waits */
 };
 
 static bool run_handler(struct pending_call *pending, GError **error)
@@ -22,6 +24,8 @@ static bool run_handler(struct pending_call *pending, GError **error)
     call->runs++;
     if (!pending->handler(call, error))
         return false;
+    if (session_task_rebuilds(call->session) && !pending->view_key && !pending->rebuilding)
+        pending->rebuilding = g_strdup(session_name(call->session));
     if (pending->view_key) {
         GString *text = call->json ? api_json_text(g_steal_pointer(&call->json), 256)
                                    : g_steal_pointer(&call->text);
@@ -67,7 +71,7 @@ static bool run_call(struct session *session, void *data, GError **error)
     return fail(error, SONDE_ERROR_UNAVAILABLE, "memory is short");
 }
 
-static void finish_call(void *data, GError *error)
+static void reply(void *data, GError *error)
 {
     struct pending_call *pending = data;
     struct call *call = &pending->call;
@@ -88,8 +92,40 @@ static void finish_call(void *data, GError *error)
         g_string_free(call->text, true);
 
     g_clear_pointer(&pending->bytes, g_bytes_unref);
+    if (pending->free_data)
+        pending->free_data(call->data);
     g_free(pending->view_key);
     g_free(pending);
+}
+
+static bool await_rebuild(struct session *session, void *data, GError **error)
+{
+    struct call *call = data;
+    if (!session_require_rebuilt(session, error))
+        return false;
+    if (!call->renew || !session_is_loaded(session))
+        return true;
+    json_decref(g_steal_pointer(&call->json));
+    call->session = session;
+    return call->renew(call, error);
+}
+
+/* The change is stored and stands, whatever became of the rebuild. */
+static void reply_regardless(void *data, GError *error)
+{
+    g_clear_error(&error);
+    reply(data, NULL);
+}
+
+static void finish_call(void *data, GError *error)
+{
+    struct pending_call *pending = data;
+    g_autofree char *name = g_steal_pointer(&pending->rebuilding);
+    if (name && !error)
+        runtime_submit(pending->call.runtime, name, TASK_EXISTING, await_rebuild, reply_regardless,
+                       pending);
+    else
+        reply(pending, error);
 }
 
 static struct pending_call *new_call(struct http_request *request, struct runtime *runtime,
@@ -111,6 +147,15 @@ void api_call_with(struct http_request *request, struct runtime *runtime, const 
     struct pending_call *pending = new_call(request, runtime, handler);
     pending->call.data = data;
     runtime_submit(runtime, name, needs, run_call, finish_call, pending);
+}
+
+void api_call_owning(struct http_request *request, struct runtime *runtime, call_handler *handler,
+                     void *data, GDestroyNotify free_data)
+{
+    struct pending_call *pending = new_call(request, runtime, handler);
+    pending->call.data = data;
+    pending->free_data = free_data;
+    runtime_submit(runtime, http_param(request, "id"), TASK_LOADED, run_call, finish_call, pending);
 }
 
 void api_call(struct http_request *request, struct runtime *runtime, enum task_needs needs,

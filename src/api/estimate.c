@@ -84,7 +84,8 @@ bool get_estimate(struct call *call, GError **error)
 bool post_snapshot(struct call *call, GError **error)
 {
     int64_t number = 0;
-    if (!session_require_stored(call->session, error))
+    if (!session_require_stored(call->session, error) ||
+        !session_require_rebuilt(call->session, error))
         return false;
     session_snapshot(call->session, "request", &number);
     if (!runtime_yield(error))

@@ -22,7 +22,11 @@ bool answer_next(struct call *call, const struct next_request *request, double w
 #define DEFAULT_GATEWAY "default"
 
 /* readings.c */
-call_handler post_readings, delete_reading, post_retract, post_accept;
+call_handler post_readings;
+
+/* corrections.c */
+http_handler delete_reading, post_retract, post_restore, post_accept, delete_import;
+api_reader list_imports;
 
 /* estimate.c */
 call_handler get_estimate, post_snapshot;

@@ -20,8 +20,12 @@ bool api_ingest(struct call *call, const char *source, bool by_line, api_body_re
                 GError **error)
 {
     g_autofree char *key = idempotency_key(call->request);
-    struct ingest_options options = {source, http_query(call->request, "gateway"), by_line, key,
-                                     http_body(call->request)};
+    struct ingest_options options = {source,
+                                     http_query(call->request, "gateway"),
+                                     by_line,
+                                     key,
+                                     http_body(call->request),
+                                     .name = http_query(call->request, "name")};
     if (!http_identify_gateway(call->request, &options.gateway, error))
         return false;
     g_autoptr(Ingest) ingest = ingest_begin(call->session, &options, error);

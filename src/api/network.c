@@ -161,7 +161,7 @@ void apply_policies(struct session *session, json_t *nodes)
     for (size_t i = 0; i < json_array_size(nodes); i++)
         if (has_policy(json_array_get(nodes, i)))
             read_change(session, json_array_get(nodes, i), changes, NULL);
-    session_change_nodes(session, (struct node_change *)changes->data, changes->len, NULL);
+    session_change_nodes(session, (struct node_change *)changes->data, changes->len);
 }
 
 bool patch_nodes(struct call *call, GError **error)
@@ -176,9 +176,7 @@ bool patch_nodes(struct call *call, GError **error)
                         NAMES("id", NODE_POLICY_NAMES, "disabled", "forced", "verdict"), error) ||
             !read_change(call->session, json_array_get(list, i), changes, error))
             return false;
-    if (!session_change_nodes(call->session, (struct node_change *)changes->data, changes->len,
-                              error))
-        return false;
+    session_change_nodes(call->session, (struct node_change *)changes->data, changes->len);
     g_autofree char *text = json_dumps(list, JSON_COMPACT | JSON_ENSURE_ASCII);
     session_note(call->session, "nodes_changed", "%.500s", text);
     call->json = JSON_OBJECT_OF({"changed", json_integer(changes->len)});

@@ -1,9 +1,9 @@
-/* Readings in, as JSON or CSV; and second thoughts about them. */
+/* Readings in, as JSON or CSV. */
 #include "handlers.h"
 #include "sonde/api/exchange.h"
 #include "sonde/formats/table.h"
 
-enum { MAX_REASON_BYTES = 400 };
+enum { MAX_NAME_BYTES = 400 };
 
 /* ---- JSON ---- */
 
@@ -139,6 +139,9 @@ bool post_readings(struct call *call, GError **error)
     if (!http_query_integer(call->request, "next", 0, MODEL_MAX_PICKS, &count, error) ||
         !http_identify_gateway(call->request, &next.gateway, error))
         return false;
+    const char *name = http_query(call->request, "name");
+    if (name && strlen(name) > MAX_NAME_BYTES)
+        return fail(error, SONDE_ERROR_INVALID, "name has over %d bytes", MAX_NAME_BYTES);
     next.gateway = next.gateway ? next.gateway : DEFAULT_GATEWAY;
     next.count = (int)count;
     /* Nothing may be refused once the readings are in, so the gateway is checked first. */
@@ -146,77 +149,4 @@ bool post_readings(struct call *call, GError **error)
         !api_ingest(call, format->source, format->by_line, format->read, error))
         return false;
     return refuse_if_all_rejected(call) || !count || answer_next(call, &next, 0, error);
-}
-
-/* ---- Retracting and accepting ---- */
-
-static bool read_selection(const struct session *session, json_t *body, struct reading_query *which,
-                           const char **reason, GError **error)
-{
-    double key = 0;
-    if (!field_only(body, "", NAMES("id", "key", "node", "from", "to", "reason"), error) ||
-        !field_text(body, "", "id", READING_MAX_ID, &which->id, error) ||
-        !field_whole(body, "", "key", 1, 1e15, &key, error) ||
-        !field_text(body, "", "node", GRAPH_MAX_ID_BYTES, &which->node, error) ||
-        !api_field_time(body, session_settings(session), "from", &which->from, error) ||
-        !api_field_time(body, session_settings(session), "to", &which->to, error) ||
-        !field_text(body, "", "reason", MAX_REASON_BYTES, reason, error))
-        return false;
-    if (key > 0)
-        which->first_key = which->last_key = (int64_t)key;
-    if (which->node && session_find_node(session, which->node) < 0)
-        return session_require_node(session, which->node, error) >= 0;
-    if (which->from > which->to)
-        return fail(error, SONDE_ERROR_INVALID, "from is after to");
-    if (!which->id && !(key > 0) && !which->node && !(isfinite(which->from) && isfinite(which->to)))
-        return fail(error, SONDE_ERROR_INVALID, "give an id, a key, a node, or both from and to");
-    return true;
-}
-
-/* The reply waits for the rebuild, so that the session's status is then up to date. */
-static bool rebuild(struct call *call, GError **error)
-{
-    return runtime_yield(error) && session_load(call->session, error);
-}
-
-static bool retract(struct call *call, const struct reading_query *which, const char *reason,
-                    GError **error)
-{
-    int64_t changed = 0;
-    if (!session_retract(call->session, which, reason, &changed, error))
-        return false;
-    call->json = JSON_OBJECT_OF({"retracted", json_integer(changed)});
-    return rebuild(call, error);
-}
-
-bool delete_reading(struct call *call, GError **error)
-{
-    struct reading_query which = reading_query_all(session_row(call->session));
-    which.id = http_param(call->request, "reading");
-    return retract(call, &which, http_query(call->request, "reason"), error);
-}
-
-bool post_retract(struct call *call, GError **error)
-{
-    g_autoptr(json_t) body = api_json_body(call->request, error);
-    struct reading_query which = reading_query_all(session_row(call->session));
-    const char *reason = NULL;
-    return body && read_selection(call->session, body, &which, &reason, error) &&
-           retract(call, &which, reason, error);
-}
-
-bool post_accept(struct call *call, GError **error)
-{
-    g_autoptr(json_t) body = api_json_body(call->request, error);
-    struct reading_query which = reading_query_all(session_row(call->session));
-    const char *reason = NULL;
-    int64_t changed = 0;
-    if (!body || !read_selection(call->session, body, &which, &reason, error))
-        return false;
-    if (!which.id && !which.first_key) /* a retraction is undone only by naming the reading */
-        which.statuses &= ~(1U << READING_RETRACTED);
-    if (!session_accept(call->session, &which, reason, &changed, error))
-        return false;
-    call->json = JSON_OBJECT_OF({"accepted", json_integer(changed)});
-    return rebuild(call, error);
 }

@@ -30,6 +30,7 @@ static json_t *status_to_json(const struct session_status *session, double wall_
         {"created", timestamp_to_json(session->created)}, NUMBER_MEMBER(session, node_count),
         NUMBER_MEMBER(session, edge_count), NUMBER_MEMBER(session, graph_version),
         NUMBER_MEMBER(progress, readings), NUMBER_MEMBER(progress, held),
+        {"expired", progress->expired ? json_integer(progress->expired) : NULL},
         NUMBER_MEMBER(progress, rejected), {"first_time", timestamp_to_json(progress->first_time)},
         {"last_time", timestamp_to_json(progress->last_time)},
         {"last_received", timestamp_to_json(progress->last_received)},
@@ -38,6 +39,7 @@ static json_t *status_to_json(const struct session_status *session, double wall_
         NUMBER_MEMBER(progress, expected_error), NUMBER_MEMBER(&settings->stop, target_sd),
         {"calibration", JSON_OBJECT_OF(NUMBER_MEMBER(progress, coverage),
                                        {"count", json_integer(progress->coverage_count)})},
+        {"rebuilding", progress->outdated ? json_true() : NULL},
         {"problems", problems_of(session, wall_time)});
 }
 
@@ -151,6 +153,7 @@ bool put_session(struct call *call, GError **error)
 bool patch_session(struct call *call, GError **error)
 {
     g_autoptr(json_t) patch = api_json_body(call->request, error);
+    call->renew = get_session;
     return patch && exchange_change_settings(call->session, patch, error) &&
            get_session(call, error);
 }

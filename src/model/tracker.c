@@ -175,6 +175,19 @@ struct prediction tracker_add(struct tracker *tracker, struct reading *reading, 
     return outcome.prediction;
 }
 
+bool tracker_withdraw(struct tracker *tracker, const struct reading *reading)
+{
+    struct reading sited = *reading;
+    sited.node = graph_site_at(tracker->graph, reading->node, reading->time);
+    if (!tracker->outliers || !outliers_withdraw(tracker->outliers, &sited))
+        return false;
+    if (!sited.held)
+        take_back(tracker, &sited);
+    tracker->checkpoint_due = true;
+    tracker->view.time = NAN;
+    return true;
+}
+
 enum suspicion tracker_suspicion(const struct tracker *tracker, int node)
 {
     return tracker->outliers ? outliers_suspicion(tracker->outliers, node) : SUSPECT_NONE;

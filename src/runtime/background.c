@@ -13,6 +13,7 @@ enum { LENT_NICENESS = 10, JOB_NICENESS = 19 };
 struct job {
     void (*run)(void *data);
     void *data;
+    bool urgent; /* it goes ahead of those that wait */
 };
 
 static void run_nicely(void *item, void *niceness)
@@ -36,8 +37,11 @@ static bool push(struct runtime *runtime, GThreadPool *const *pool, struct job j
 {
     lock_take(&runtime->lock);
     bool taken = !runtime->stopping;
+    struct job *queued = taken ? g_memdup2(&job, sizeof job) : NULL;
     if (taken)
-        g_thread_pool_push(*pool, g_memdup2(&job, sizeof job), NULL);
+        g_thread_pool_push(*pool, queued, NULL);
+    if (taken && job.urgent)
+        g_thread_pool_move_to_front(*pool, queued);
     lock_release(&runtime->lock);
     return taken;
 }
@@ -154,7 +158,8 @@ void background_lend_thread(struct mailbox *mailbox, struct background_work work
     struct loan *loan = g_new(struct loan, 1);
     *loan = (struct loan){mailbox->runtime, .work = work};
     g_strlcpy(loan->name, session_name(mailbox->session), sizeof loan->name);
-    if (push(loan->runtime, &loan->runtime->lent_threads, (struct job){run_loan, loan}))
+    if (push(loan->runtime, &loan->runtime->lent_threads,
+             (struct job){run_loan, loan, work.urgent}))
         return;
     work.free(work.data);
     g_free(loan);

@@ -14,6 +14,8 @@
 
 /* The first reply of a batch waits for the last task, so a batch is cut short after this long. */
 enum { BATCH_MICROSECONDS = 5000 };
+/* A rebuild that comes in wakes those who wait for it. One that fails does not. */
+enum { REBUILD_GLANCE_SECONDS = 1 };
 
 static int64_t alert_news(const struct mailbox *mailbox)
 {
@@ -34,6 +36,9 @@ static void commit(struct mailbox *mailbox)
         return;
     }
     bool wakes_waiters = session_committed(session, &mailbox->failure);
+    if (mailbox->replies &&
+        (mailbox->status && mailbox->status->progress.outdated) != session_is_rebuilding(session))
+        reply_cache_clear(mailbox); /* not even max_age gives what was retracted */
     int64_t news_before = alert_news(mailbox);
     registry_publish(mailbox);
     if (!mailbox->status)
@@ -101,6 +106,8 @@ static bool run_task(struct mailbox *mailbox, struct task *task)
               task->run(session, task->data, &task->error);
     struct task_outcome outcome = session_end_task(session);
     g_assert(!(ok && outcome.restart));
+    if (!ok && outcome.waits && (ok = runtime_park(REBUILD_GLANCE_SECONDS)))
+        g_clear_error(&task->error);
     mailbox->task = NULL;
     task->restarts = outcome.restart;
     if (!mailbox->failure)

@@ -8,20 +8,15 @@
 #include "sonde/session/rules.h"
 #include "tracking.h"
 
-bool session_change_nodes(struct session *session, const struct node_change *changes, size_t count,
-                          GError **error)
+void session_change_nodes(struct session *session, const struct node_change *changes, size_t count)
 {
-    bool rebuilds = false; /* a sensor known to be sound is judged otherwise, in the past too */
-    for (const struct node_change *change = changes; change < changes + count; change++)
-        rebuilds |= (change->verdict == VERDICT_SOUND) !=
-                    (session->nodes[change->node].record.verdict == VERDICT_SOUND);
-    if (rebuilds && !(session_require_stored(session, error) &&
-                      tracking_reset(session, session->graph, &session->settings, error)))
-        return false;
     for (const struct node_change *change = changes; change < changes + count; change++) {
         struct node_record *node = node_edit(session, change->node);
         if (node->disabled && !change->disabled) /* presumably mended */
             node_answered(session, change->node);
+        /* A sensor known to be sound is judged otherwise, in the past too. */
+        if ((change->verdict == VERDICT_SOUND) != (node->verdict == VERDICT_SOUND))
+            tracking_outdate(session, REBUILD_AFRESH);
         node->policy = change->policy;
         node->disabled = change->disabled;
         node->forced = change->forced;
@@ -32,7 +27,6 @@ bool session_change_nodes(struct session *session, const struct node_change *cha
     session->health_changed = true;
     nodes_refresh_weights(session);
     session_invalidate(session);
-    return !rebuilds || tracking_rebuild(session, error);
 }
 
 static bool same_member(const struct settings *a, const struct settings *b, const char *name)
@@ -51,10 +45,11 @@ bool session_change_settings(struct session *session, json_t *patch, GError **er
         !rules_suit_graph(field_get(patch, "rules"), session->graph, error))
         return false;
     bool new_range = !same_member(&settings, &session->settings, "valid_range");
-    bool rebuilds = new_range || !same_member(&settings, &session->settings, "model") ||
-                    settings.model.signed_values != session->settings.model.signed_values;
-    if (rebuilds && !(session_require_stored(session, error) &&
-                      tracking_reset(session, session->graph, &settings, error)))
+    bool new_model = !same_member(&settings, &session->settings, "model");
+    bool rebuilds =
+        new_model || settings.model.signed_values != session->settings.model.signed_values;
+    if (new_model && !(session_require_stored(session, error) &&
+                       tracking_reset(session, session->graph, &settings, error)))
         return false;
 
     g_autofree char *text = json_dumps(patch, JSON_COMPACT | JSON_ENSURE_ASCII);
@@ -63,9 +58,11 @@ bool session_change_settings(struct session *session, json_t *patch, GError **er
     session_changes(session)->record = true;
     nodes_refresh_weights(session);
     session_invalidate(session);
-    if (new_range && !revise_by_range(session, error))
-        return false;
-    return !rebuilds || !session->tracker || tracking_rebuild(session, error);
+    if (new_range)
+        revise_by_range(session);
+    if (rebuilds)
+        tracking_outdate(session, new_model ? REBUILD_BLANK : REBUILD_AFRESH);
+    return true;
 }
 
 static bool take_graph(struct session *session, struct graph *graph, const char *note,
@@ -82,7 +79,8 @@ static bool take_graph(struct session *session, struct graph *graph, const char 
     session_add_graph_version(session, note);
     session_note(session, "graph_changed", "version %d, with %d nodes and %d edges: %s",
                  session->record.graph_version, graph->node_count, graph->edge_count, note);
-    return tracking_rebuild(session, error);
+    tracking_outdate(session, REBUILD_BLANK);
+    return true;
 }
 
 bool session_replace_graph(struct session *session, struct graph *graph, const double *since,

@@ -12,6 +12,7 @@ bool session_begin_task(struct session *session, enum task_needs needs, double w
 {
     session->in_batch = true;
     session->wall_time = wall_time;
+    session->rebuild.judged_key = session->progress.last_key;
     if (session->changes && session->changes->ends_batch)
         return session_require_stored(session, error);
     if (needs != TASK_NAME && !session->record.session)
@@ -77,7 +78,7 @@ void session_finalise(struct session *session)
         tally_health(session);
         roll_call_soon(session);
     }
-    bool model_changed = session->tracker && session->progress_stale;
+    bool model_changed = session->tracker && session->progress_stale && !session->progress.outdated;
     if (model_changed)
         finalise_progress(session);
     if (session->changes)
@@ -176,8 +177,11 @@ struct batch_outcome session_end_batch(struct session *session)
     g_assert(!session->changes);
     if (session->borrowed)
         session_unload(session);
-    struct batch_outcome outcome = {bytes_of(session), session->refit == REFIT_RUNNING,
-                                    session->refits, tracking_refit_later(session)};
+    struct batch_outcome outcome = {
+        bytes_of(session), session->refit == REFIT_RUNNING || session_is_rebuilding(session),
+        session->refits,
+        session->progress.outdated ? tracking_rebuild_later(session)
+                                   : tracking_refit_later(session)};
     session->refits = 0;
     session->in_batch = false;
     return outcome;

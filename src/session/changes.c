@@ -33,6 +33,7 @@ void changes_drop(struct session *session)
         return;
     g_array_unref(changes->readings);
     g_array_unref(changes->statuses);
+    g_clear_pointer(&changes->latest_status, g_hash_table_unref);
     g_array_unref(changes->nodes);
     g_array_unref(changes->events);
     g_ptr_array_unref(changes->gateways);
@@ -72,6 +73,32 @@ struct gateway_record *gateway_edit(struct session *session, struct gateway *gat
     return &gateway->record;
 }
 
+void changes_set_status(struct session *session, struct status_change change)
+{
+    struct changes *changes = session_changes(session);
+    int64_t from_end = session->progress.last_key - change.key, pending = changes->readings->len;
+    if (from_end >= 0 && from_end < pending) {
+        struct reading_record *reading =
+            &g_array_index(changes->readings, struct reading_record, pending - 1 - from_end);
+        reading->status = change.status;
+        reading->former = change.former;
+        reading->replaced_by = change.replaced_by;
+        return;
+    }
+    g_array_append_val(changes->statuses, change);
+    if (!changes->latest_status)
+        changes->latest_status = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(changes->latest_status, GSIZE_TO_POINTER(change.key),
+                        GINT_TO_POINTER(change.status + 1));
+}
+
+int changes_status_of(const struct session *session, const struct reading_record *stored)
+{
+    GHashTable *latest = session->changes ? session->changes->latest_status : NULL;
+    void *found = latest ? g_hash_table_lookup(latest, GSIZE_TO_POINTER(stored->key)) : NULL;
+    return found ? GPOINTER_TO_INT(found) - 1 : stored->status;
+}
+
 void session_invalidate(struct session *session)
 {
     session_changes(session);
@@ -91,6 +118,23 @@ bool session_require_stored(struct session *session, GError **error)
 {
     session->outcome.restart = session->changes != NULL;
     return !session->changes || fail(error, SONDE_ERROR_UNAVAILABLE, "a commit must come first");
+}
+
+bool session_is_rebuilding(const struct session *session)
+{
+    return session->tracker && session->progress.outdated;
+}
+
+bool session_require_rebuilt(struct session *session, GError **error)
+{
+    session->outcome.waits = session_is_rebuilding(session);
+    return !session->outcome.waits ||
+           fail(error, SONDE_ERROR_UNAVAILABLE, "the model is being rebuilt");
+}
+
+bool session_task_rebuilds(const struct session *session)
+{
+    return session->outcome.rebuilds;
 }
 
 const char *changes_keep(struct session *session, const char *text)

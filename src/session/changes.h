@@ -11,12 +11,13 @@ struct extra_write {
 
 struct changes {
     bool record, drop_checkpoint;
-    bool ends_batch;  /* no other task may run until this is stored */
-    bool rewrites;    /* see session_rewrite() */
-    GArray *readings; /* of struct reading_record */
-    GArray *statuses; /* of struct status_change */
-    GArray *nodes;    /* indices of the dirty ones */
-    GArray *events;   /* of struct event_record */
+    bool ends_batch;           /* no other task may run until this is stored */
+    bool rewrites;             /* see session_rewrite() */
+    GArray *readings;          /* of struct reading_record */
+    GArray *statuses;          /* of struct status_change */
+    GHashTable *latest_status; /* of those, by key, + 1; or NULL */
+    GArray *nodes;             /* indices of the dirty ones */
+    GArray *events;            /* of struct event_record */
     GPtrArray *gateways;
     GArray *writes;        /* of struct extra_write */
     GStringChunk *strings; /* that the records point to */
@@ -32,6 +33,11 @@ struct node_record *node_edit(struct session *session, int node);
 struct gateway_record *gateway_edit(struct session *session, struct gateway *gateway);
 const char *changes_keep(struct session *session, const char *text); /* a copy; NULL for NULL */
 void session_invalidate(struct session *session); /* the tracker, or what is asked of it, changed */
+
+/* For any reading, stored or not. */
+void changes_set_status(struct session *session, struct status_change change);
+/* What a stored reading's status will be after the commit. */
+int changes_status_of(const struct session *session, const struct reading_record *stored);
 
 void changes_drop(struct session *session);
 /* After *error has left a change half made: the whole batch fails with it. Is false. */

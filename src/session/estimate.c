@@ -33,7 +33,8 @@ enum session_state session_state_at(struct session *session, double time,
 enum session_state session_summarise(struct session *session, struct model_summary *summary)
 {
     enum session_state state = session_state_at(session, session_now(session), summary);
-    if ((int)state != session->progress.state) { /* time alone can do that; the list should know */
+    if ((int)state != session->progress.state &&
+        !session->progress.outdated) { /* time alone can do that; the list should know */
         session_changes(session);
         session->progress_stale = true;
     }
@@ -45,6 +46,8 @@ enum session_state session_summarise(struct session *session, struct model_summa
 bool session_estimate(struct session *session, double time, double threshold,
                       struct estimate *estimate, GError **error)
 {
+    if (!session_require_rebuilt(session, error))
+        return false;
     g_autoptr(Tracker) past = NULL;
     if (time < session->progress.last_time) {
         struct model_summary summary;

@@ -167,6 +167,7 @@ static void start_afresh(struct session *session, const struct session_spec *spe
         .name = session->name, .created = session->wall_time, .digest = session->digest};
     session->progress = (struct progress){.first_time = NAN,
                                           .last_time = NAN,
+                                          .expired_until = NAN,
                                           .asked_time = NAN,
                                           .last_received = NAN,
                                           .last_rejected = NAN,

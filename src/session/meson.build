@@ -1,8 +1,10 @@
 library_sources += files(
   'amend.c', 'batch.c', 'changes.c', 'estimate.c', 'fields.c', 'gateways.c', 'leases.c',
-  'lifecycle.c', 'next.c', 'nodes.c', 'revisions.c', 'session.c', 'settings.c',
-  'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
-  'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/waiting.c',
+  'lifecycle.c', 'next.c', 'nodes.c', 'retention.c', 'revisions.c', 'session.c', 'settings.c',
+  'tracking/checkpoint.c', 'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
+  'tracking/rewrite.c',
+  'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/replacements.c',
+  'ingest/waiting.c',
   'watch/alerts.c', 'watch/contacts.c', 'watch/forecast.c', 'watch/problems.c', 'watch/rhythm.c',
   'watch/exceedance.c', 'watch/roll_call.c', 'watch/rules.c', 'watch/watch.c',
 )

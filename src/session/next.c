@@ -233,6 +233,10 @@ bool session_next(struct session *session, const struct next_request *request,
                                           : session_state_at(session, reply->time, &summary);
     if (reply->state == SESSION_PAUSED)
         return true;
+    if (session->rebuild.blank && session->progress.state == SESSION_DONE) {
+        reply->ask_again = reply->time + 1; /* a tracker that knows nothing would wake every node */
+        return true;
+    }
 
     g_autofree bool *allowed = allowed_nodes(session, choosing.gateway, request->candidates);
     g_autoptr(GArray) pending = g_array_copy(session->leased);
@@ -283,6 +287,9 @@ bool session_plan(struct session *session, struct plan *plan, GError **error)
     if (isnan(plan->target_sd) && isnan(plan->readings_per_day))
         return fail(error, SONDE_ERROR_INVALID,
                     "a plan needs target_sd or readings_per_day, or the session's stop.target_sd");
+
+    if (!session_require_rebuilt(session, error))
+        return false;
 
     int count = session->graph->node_count;
     g_autofree bool *eligible = g_new(bool, count);

@@ -101,6 +101,16 @@ void nodes_load(struct session *session, struct db *db)
     nodes_refresh_weights(session);
 }
 
+void nodes_copy(struct session *copy, const struct session *session)
+{
+    nodes_arrange(copy, session->graph);
+    for (int i = 0; i < session->known_nodes; i++) {
+        struct node_record record = session->nodes[i].record;
+        record.lease_gateway = NULL;
+        place(copy, &record);
+    }
+}
+
 void nodes_free(struct session *session)
 {
     g_clear_pointer(&session->nodes, g_free);
@@ -131,6 +141,13 @@ void nodes_refresh_weights(struct session *session)
         g_clear_pointer(&session->importance, g_free);
 }
 
+/* Even an unusable reading has cost its node the energy. */
+static double day_of(const struct reading_record *reading)
+{
+    return floor((reading->status == READING_WRONG_CLOCK ? reading->received : reading->time) /
+                 DAY_SECONDS);
+}
+
 void tally_reading(struct session *session, int index, const struct reading_record *reading)
 {
     struct progress *progress = &session->progress;
@@ -139,9 +156,7 @@ void tally_reading(struct session *session, int index, const struct reading_reco
     progress->held += reading->status != READING_IN_MAP;
     node->readings++;
 
-    /* Even an unusable reading has cost its node the energy. */
-    double day = floor(
-        (reading->status == READING_WRONG_CLOCK ? reading->received : reading->time) / DAY_SECONDS);
+    double day = day_of(reading);
     if (!(day <= node->day)) {
         node->day = day;
         node->day_readings = 0;
@@ -159,17 +174,56 @@ void tally_reading(struct session *session, int index, const struct reading_reco
     node->last_held = reading->status == READING_HELD;
 }
 
+void tally_withdrawal(struct session *session, int index, const struct reading_record *reading)
+{
+    struct node_record *node = node_edit(session, index);
+    session->progress.readings--;
+    session->progress.held -= reading->status != READING_IN_MAP;
+    node->readings--;
+    node->day_readings -= node->day_readings > 0 && day_of(reading) == node->day;
+}
+
 void tally_reset(struct session *session)
 {
     struct progress *progress = &session->progress;
-    progress->readings = progress->held = 0;
-    progress->first_time = progress->last_time = NAN;
+    progress->readings = progress->expired;
+    progress->held = 0;
+    progress->first_time = progress->expired ? progress->first_time : NAN;
+    progress->last_time = NAN;
     for (int i = 0; i < session->known_nodes; i++) {
-        if (!session->nodes[i].record.readings)
-            continue;
-        struct node_record *node = node_edit(session, i);
-        node->readings = node->last_held = node->day_readings = 0;
+        struct node_record *node = &session->nodes[i].record;
+        node->readings = node->expired;
+        node->last_held = node->day_readings = 0;
         node->last_time = node->last_value = node->day = NAN;
+    }
+}
+
+static bool is_same(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+void tally_adopt(struct session *session, const struct session *copy)
+{
+    struct progress *progress = &session->progress;
+    progress->readings = copy->progress.readings;
+    progress->held = copy->progress.held;
+    progress->first_time = copy->progress.first_time;
+    progress->last_time = copy->progress.last_time;
+    for (int i = 0; i < session->known_nodes; i++) {
+        const struct node_record *new = &copy->nodes[i].record, *old = &session->nodes[i].record;
+        if (new->readings == old->readings &&new->last_held == old->last_held &&new->day_readings ==
+                old->day_readings &&
+            is_same(new->day, old->day) && is_same(new->last_time, old->last_time) &&
+            is_same(new->last_value, old->last_value))
+            continue; /* a large graph need not be written whole */
+        struct node_record *node = node_edit(session, i);
+        node->readings = new->readings;
+        node->last_time = new->last_time;
+        node->last_value = new->last_value;
+        node->last_held = new->last_held;
+        node->day = new->day;
+        node->day_readings = new->day_readings;
     }
     session->health_changed = true;
 }

@@ -1,66 +1,92 @@
-/* Changes to the status of stored readings. */
+/* Turns what an operator asks of stored readings into an amendment, and an audit event. */
 #include "revisions.h"
-#include "nodes.h"
 #include "sonde/formats/timestamp.h"
+#include "sonde/session/corrections.h"
 #include "tracking.h"
+#include "tracking/rewrite.h"
 
-struct revision {
-    struct session *session;
-    struct status_change change; /* for all that match, but for its key */
-    GArray *changes;             /* by ascending key */
-    unsigned cursor;
-    bool matched;
-    bool by_range; /* each reading's own status follows from valid_range */
+#include <inttypes.h>
+
+enum { SURVEYED_IN_A_TASK = 20000 }; /* readings */
+
+struct correction correction_of(enum amendment_kind kind, const struct session_status *session,
+                                double wall_time)
+{
+    const struct settings *settings = &session->settings;
+    return (struct correction){
+        .amendment = {.session = session->session,
+                      .kind = kind,
+                      .last_key = session->progress.last_key,
+                      .from = -INFINITY,
+                      .to = INFINITY,
+                      .present = settings->clock == SESSION_CLOCK_WALL
+                                     ? wall_time + CLOCK_TOLERANCE_SECONDS
+                                     : INFINITY,
+                      .least = settings->model.valid_range.min,
+                      .most = settings->model.valid_range.max},
+        .amendments = session->progress.amendments,
+    };
+}
+
+/* ---- Surveying ---- */
+
+struct survey {
+    struct db *db;
+    struct correction *correction;
+    bool found;
 };
 
-static int status_by_range(const struct settings *settings, const struct reading_record *reading)
+static bool weigh(const struct reading_record *stored, void *data)
 {
-    if (settings_allow_value(settings, reading->value) && reading->status == READING_OUT_OF_RANGE)
-        return READING_IN_MAP;
-    bool excluded = !settings_allow_value(settings, reading->value) &&
-                    reading->status <= READING_HELD && !(reading->flags & READING_TRUSTED);
-    return excluded ? READING_OUT_OF_RANGE : reading->status;
-}
-
-static bool list_change(const struct reading_record *reading, void *data)
-{
-    struct revision *revision = data;
-    revision->matched = true;
-    revision->change.key = reading->key;
-    if (revision->by_range)
-        revision->change.status = status_by_range(&revision->session->settings, reading);
-    if (reading->status != revision->change.status)
-        g_array_append_val(revision->changes, revision->change);
-    return true;
-}
-
-static int by_key(const void *a, const void *b)
-{
-    int64_t x = ((const struct status_change *)a)->key, y = ((const struct status_change *)b)->key;
-    return (x > y) - (x < y);
-}
-
-static bool tally_revised(const struct reading_record *stored, void *data)
-{
-    struct revision *revision = data;
+    const struct survey *survey = data;
+    struct correction *correction = survey->correction;
     struct reading_record reading = *stored;
-    const struct status_change *changes = (struct status_change *)revision->changes->data;
-    if (revision->cursor < revision->changes->len && changes[revision->cursor].key == reading.key)
-        reading.status = changes[revision->cursor++].status;
-    int node = session_find_node(revision->session, reading.node);
-    if (reading.status != READING_RETRACTED && node >= 0)
-        tally_reading(revision->session, node, &reading);
+    correction->matched++;
+    if (!amendment_apply(survey->db, &correction->amendment, &reading)) {
+        correction->withdrawn += !reading_stands(stored);
+        correction->ahead += reading_stands(stored) && stored->status != READING_IN_MAP;
+    } else if (stored->key < correction->amendment.first_key) {
+        correction->brought_back += reading_stands(&reading);
+    } else if (correction->changed++ == 0) {
+        g_strlcpy(correction->first.node, reading.node, sizeof correction->first.node);
+        correction->first.time = reading.time;
+        correction->first.value = reading.value;
+    }
     return true;
 }
 
-static char *describe(const struct reading_query *which)
+static bool select_keys(struct survey *survey, int64_t first, int64_t last)
 {
+    survey->correction->amendment.first_key = first;
+    survey->correction->amendment.last_key = last;
+    survey->found = true;
+    return false;
+}
+
+static bool select_reading(const struct reading_record *reading, void *survey)
+{
+    return select_keys(survey, reading->key, reading->key);
+}
+
+static bool select_import(const struct table_import *import, void *data)
+{
+    struct survey *survey = data;
+    survey->correction->partial = !import->complete;
+    return import->number == survey->correction->import &&
+           select_keys(survey, import->first_key, import->last_key);
+}
+
+static char *describe_selection(const struct correction *correction)
+{
+    const struct amendment *which = &correction->amendment;
     GString *text = g_string_new(NULL);
-    if (which->id)
-        g_string_append_printf(text, ", id '%s'", which->id);
-    if (which->first_key == which->last_key)
-        g_string_append_printf(text, ", key %" G_GINT64_FORMAT, which->first_key);
-    if (which->node)
+    if (correction->import)
+        g_string_append_printf(text, ", import %" PRId64, correction->import);
+    else if (correction->id)
+        g_string_append_printf(text, ", id '%s'", correction->id);
+    else if (which->first_key)
+        g_string_append_printf(text, ", key %" PRId64, which->first_key);
+    if (*which->node)
         g_string_append_printf(text, ", node '%s'", which->node);
     char time[TIMESTAMP_SIZE];
     if (isfinite(which->from) && timestamp_format(which->from, time))
@@ -70,72 +96,122 @@ static char *describe(const struct reading_query *which)
     return g_string_free(text, false);
 }
 
-/* Stores the changes that the readings which match call for, and counts all readings anew. */
-static bool carry_out(struct revision *revision, const struct reading_query *which, GError **error)
+bool correction_survey(struct db *db, struct correction *correction, GError **error)
 {
-    struct session *session = revision->session;
-    GArray *changes = revision->changes;
-    struct reading_query all = reading_query_all(session->record.session);
-    struct db *db = store_begin_read(session->store);
-    db_each_reading(db, which, list_change, revision);
-    g_array_sort(changes, by_key);
-    if (changes->len) {
-        tally_reset(session);
-        db_each_reading(db, &all, tally_revised, revision);
+    struct amendment *amendment = &correction->amendment;
+    struct survey survey = {db, correction, !correction->id && !correction->import};
+    correction->matched = correction->changed = correction->brought_back = 0;
+    correction->withdrawn = correction->ahead = 0;
+    if (correction->import)
+        db_each_table_import(db, amendment->session, correction->import, select_import, &survey);
+    if (correction->id) {
+        struct reading_query query = reading_query_all(amendment->session);
+        query.id = correction->id;
+        query.first_key = amendment->first_key;
+        query.last_key = amendment->last_key;
+        db_each_reading(db, &query, select_reading, &survey);
     }
-    if (!store_end_read(db, error))
-        return session_fail(session, error);
-    if (!changes->len)
+    if (correction->import && !survey.found)
+        return fail(error, SONDE_ERROR_NOT_FOUND, "there is no import %" PRId64,
+                    correction->import);
+    if (survey.found)
+        each_candidate(db, amendment, false, weigh, &survey);
+
+    if (correction->import || !(correction->id || amendment->first_key))
         return true;
-    g_array_append_vals(session_changes(session)->statuses, changes->data, changes->len);
-    /* With the checkpoint gone, a crash before the rebuild only means rebuilding after it. */
-    session->changes->drop_checkpoint = session->wakes_waiters = true;
-    tracking_drop(session);
-    return true;
-}
-
-bool revise_by_range(struct session *session, GError **error)
-{
-    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct status_change));
-    struct reading_query all = reading_query_all(session->record.session);
-    if (!carry_out(&(struct revision){session, .changes = changes, .by_range = true}, &all, error))
-        return false;
-    if (changes->len)
-        session_note(session, "range_applied", "%u stored readings were set aside or brought back",
-                     changes->len);
-    return true;
-}
-
-static bool revise(struct session *session, const struct reading_query *which,
-                   struct status_change change, const char *reason, int64_t *changed,
-                   GError **error)
-{
-    g_autoptr(GArray) changes = g_array_new(false, false, sizeof change);
-    struct revision revision = {session, change, changes};
-    if (!session_require_stored(session, error) || !carry_out(&revision, which, error))
-        return false;
-    *changed = changes->len;
-    g_autofree char *selection = describe(which);
-    if (!revision.matched && (which->id || which->first_key == which->last_key))
+    g_autofree char *selection = describe_selection(correction);
+    if (!correction->matched)
         return fail(error, SONDE_ERROR_NOT_FOUND, "there is no reading with%s", selection + 1);
-    if (changes->len)
-        session_note(
-            session,
-            change.status == READING_RETRACTED ? "readings_retracted" : "readings_accepted",
-            "%u in all%s%s%s", changes->len, selection, reason ? ": " : "", reason ? reason : "");
+    if (amendment->kind == AMEND_ACCEPT && (correction->withdrawn || correction->ahead))
+        return fail(error, SONDE_ERROR_CONFLICT, "the reading with%s %s", selection + 1,
+                    correction->ahead ? "is dated in the future; post it with its right time"
+                                      : "is retracted, replaced or undone; bring it back first");
     return true;
 }
 
-bool session_retract(struct session *session, const struct reading_query *which, const char *reason,
-                     int64_t *changed, GError **error)
+/* ---- Storing ---- */
+
+static void write_amendment(struct db *db, void *amendment)
 {
-    return revise(session, which, (struct status_change){.status = READING_RETRACTED}, reason,
-                  changed, error);
+    db_save_amendment(db, amendment);
 }
 
-bool session_accept(struct session *session, const struct reading_query *which, const char *reason,
-                    int64_t *changed, GError **error)
+static void amend(struct session *session, struct amendment amendment)
 {
-    return revise(session, which, (struct status_change){0, READING_IN_MAP, READING_TRUSTED},
-                  reason, changed, error);
+    amendment.number = ++session->progress.amendments;
+    amendment.least = session->settings.model.valid_range.min;
+    amendment.most = session->settings.model.valid_range.max;
+    session_write(session, write_amendment, g_memdup2(&amendment, sizeof amendment), g_free);
+    session->changes->ends_batch = true; /* later tasks must see the readings as amended */
+    tracking_outdate(session, REBUILD_AFRESH);
+}
+
+void revise_by_range(struct session *session)
+{
+    struct session_status status = session_status(session);
+    amend(session, correction_of(AMEND_RANGE, &status, session->wall_time).amendment);
+}
+
+static void note(struct session *session, const struct correction *correction)
+{
+    static const char *const kinds[] = {
+        [AMEND_RETRACT] = "readings_retracted",
+        [AMEND_RESTORE] = "readings_restored",
+        [AMEND_ACCEPT] = "readings_accepted",
+        [AMEND_UNDO] = "import_undone",
+    };
+    g_autofree char *selection = describe_selection(correction);
+    char time[TIMESTAMP_SIZE] = "";
+    timestamp_format(correction->first.time, time);
+    session_note(session, kinds[correction->amendment.kind],
+                 "%" PRId64 " in all%s (%s%.10g of node '%s' at %s)%s%s", correction->changed,
+                 selection, correction->changed > 1 ? "first " : "", correction->first.value,
+                 correction->first.node, time, correction->reason ? ": " : "",
+                 correction->reason ? correction->reason : "");
+}
+
+static void write_undoing(struct db *db, void *import)
+{
+    db_mark_import_undone(db, import);
+}
+
+/* If another amendment has come since the survey; a large selection keeps the counts that it had.
+ * An import that was still coming in has grown. */
+static bool survey_again(struct session *session, struct correction *correction, GError **error)
+{
+    if (!correction->partial && (correction->amendments == session->progress.amendments ||
+                                 correction->matched > SURVEYED_IN_A_TASK))
+        return true;
+    struct db *db = store_begin_read(session->store);
+    g_autoptr(GError) refusal = NULL;
+    bool ok = correction_survey(db, correction, &refusal);
+    if (!store_end_read(db, error))
+        return false;
+    if (!ok)
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    return ok;
+}
+
+bool session_correct(struct session *session, struct correction *correction, GError **error)
+{
+    const struct amendment *amendment = &correction->amendment;
+    if (amendment->session != session->record.session)
+        return fail(error, SONDE_ERROR_CONFLICT, "the session was replaced meanwhile");
+    if (*amendment->node && session_find_node(session, amendment->node) < 0)
+        return session_require_node(session, amendment->node, error) >= 0;
+    /* An undoing follows replacements from row to row, so no earlier one may be half written. */
+    if (!session_require_stored(session, error) ||
+        (correction->import && !session_require_rebuilt(session, error)))
+        return false;
+    if (!survey_again(session, correction, error))
+        return false;
+    if (!correction->changed)
+        return true;
+    amend(session, *amendment);
+    note(session, correction);
+    struct table_import undone = {amendment->session, correction->import,
+                                  .undone = session->wall_time};
+    if (correction->import)
+        session_write(session, write_undoing, g_memdup2(&undone, sizeof undone), g_free);
+    return true;
 }

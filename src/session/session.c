@@ -21,6 +21,11 @@ struct graph *session_graph(const struct session *session)
     return session->graph;
 }
 
+bool session_is_loaded(const struct session *session)
+{
+    return session->tracker;
+}
+
 int session_graph_version(const struct session *session)
 {
     return session->record.graph_version;

@@ -159,6 +159,7 @@ static const struct settings defaults = {
     .lease_seconds = 300,
     .backoff_seconds = 60,
     .snapshot_seconds = 60,
+    .retention_seconds = NAN,
     .time_zone = "UTC",
 };
 
@@ -170,8 +171,8 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
     if (!field_only(given, "",
                     NAMES("clock", "model", "stop", "strategy", "threshold", "valid_range",
                           "node_defaults", "paused", "lease_seconds", "backoff_seconds",
-                          "snapshot_seconds", "seed", "title", "unit", "time_zone", "date_order",
-                          "feed", "rules"),
+                          "snapshot_seconds", "retention_seconds", "seed", "title", "unit",
+                          "time_zone", "date_order", "feed", "rules"),
                     error) ||
         !field_choice(given, "", "clock", clock_names, 2, &clock, error) ||
         !read_model(field_get(given, "model"), &settings->model, error) ||
@@ -185,6 +186,8 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
                       error) ||
         !field_number(given, "", "snapshot_seconds", 1, decade, &settings->snapshot_seconds,
                       error) ||
+        !field_number(given, "", "retention_seconds", 86400, 10 * decade,
+                      &settings->retention_seconds, error) ||
         !field_whole(given, "", "seed", 0, UINT32_MAX, &settings->seed, error) ||
         !field_text(given, "", "title", 200, &settings->title, error) ||
         !field_text(given, "", "unit", 40, &settings->unit, error) ||
@@ -255,6 +258,9 @@ json_t *settings_to_json(const struct settings *settings)
                         NUMBER_MEMBER(policy, daily_budget))},
         NUMBER_MEMBER(settings, lease_seconds), NUMBER_MEMBER(settings, backoff_seconds),
         NUMBER_MEMBER(settings, snapshot_seconds), NUMBER_MEMBER(settings, seed),
+        {"retention_seconds", isnan(settings->retention_seconds)
+                                  ? NULL
+                                  : json_number_or_null(settings->retention_seconds)},
         {"time_zone", json_string(settings->time_zone)},
         {"date_order", json_string_or_null(settings->date_order)},
         {"rules", rules_to_json(settings->rules)},

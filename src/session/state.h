@@ -42,6 +42,12 @@ struct session {
     struct tracker *tracker; /* NULL until it is restored or rebuilt */
     uint64_t generation;     /* grows whenever the tracker is replaced */
     enum { REFIT_NONE, REFIT_QUEUED, REFIT_RUNNING } refit;
+    struct {
+        bool under_way, spoiled; /* the latter: it has missed a change, and another must follow */
+        bool blank;              /* the tracker that stands in has not had the earlier readings */
+        int64_t judged_key;      /* and turns no verdict up to this, the last of earlier tasks */
+        GArray *replaced;        /* of struct replacement, since it began */
+    } rebuild;
     bool checkpoint_wanted;
     double summary_time; /* NAN when the summary is out of date */
     struct model_summary summary;

@@ -7,16 +7,33 @@ struct gathered {
     struct reading_record record;
     int node;
     const char *failure; /* the cause, if this is a failed measurement and no reading */
+    bool corrects;       /* it may replace readings of its node and time */
 };
 
-/* Each retires the tracker, with any refit under way. A failed reset leaves it in place. */
+struct replacement {
+    struct reading_record record; /* the old one as it was, but for replaced_by */
+    int node;
+    double new_value;
+};
+
+/* Each retires the tracker, with any refit or rebuild under way. A failed reset leaves it in place.
+ */
 void tracking_drop(struct session *session);
 bool tracking_reset(struct session *session, struct graph *graph, const struct settings *settings,
                     GError **error);
 /* Makes the tracker from the checkpoint if it can, and otherwise from the stored readings. */
 bool tracking_load(struct session *session, GError **error);
-bool tracking_rebuild(struct session *session, GError **error); /* fills one that was reset */
 void tracking_checkpoint_if_due(struct session *session);
+
+/* Calls for a rebuild of the tracker and the tallies; see session_is_rebuilding(). */
+enum rebuild_need {
+    REBUILD_ANY, /* one that is under way will do, as it catches up on readings */
+    REBUILD_AFRESH,
+    REBUILD_BLANK, /* after tracking_reset() */
+};
+void tracking_outdate(struct session *session, enum rebuild_need need);
+struct background_work tracking_rebuild_later(struct session *session);
+void tracking_withdraw(struct session *session, const struct replacement *replacement);
 
 /* Each takes the newest record of the batch. Adding judges it, and may turn the verdicts on earlier
  * ones. Imported ones are judged when their import ends, which is before anything else is asked. */

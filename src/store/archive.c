@@ -200,7 +200,15 @@ static void check_rows(struct db *archive, int64_t session)
         "  OR coalesce(last_key, -1) < (SELECT coalesce(max(key), 0) FROM readings"
         "  WHERE session = ?1)))"
         " OR EXISTS (SELECT 1 FROM readings WHERE session = ?1 AND (status NOT BETWEEN 0 AND ?3"
-        "  OR NOT abs(value) <= 1e100 OR NOT abs(time) < 1e12))"
+        "  OR former NOT BETWEEN 0 AND ?7 OR NOT abs(value) <= 1e100 OR NOT abs(time) < 1e12))"
+        " OR EXISTS (SELECT 1 FROM amendments a JOIN progress p USING (session) WHERE session = ?1"
+        "  AND (coalesce(a.last_key, -1) NOT BETWEEN 0 AND p.last_key OR outdated IS NOT 1"
+        "  OR number NOT BETWEEN 1 AND coalesce(amendments, 0)))"
+        " OR EXISTS (SELECT 1 FROM table_imports i JOIN progress p USING (session)"
+        "  WHERE session = ?1 AND (coalesce(first_key, 0) NOT BETWEEN 1 AND coalesce(i.last_key, 0)"
+        "  OR i.last_key > p.last_key OR number NOT BETWEEN 1 AND coalesce(imports, 0)))"
+        " OR EXISTS (SELECT 1 FROM progress WHERE session = ?1 AND (amendments NOT BETWEEN 0"
+        "  AND 1e15 OR imports NOT BETWEEN 0 AND 1e15 OR expired NOT BETWEEN 0 AND 1e15))"
         " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND (lease_reason NOT BETWEEN 0 AND ?4"
         "  OR suspicion NOT BETWEEN 0 AND ?5 OR verdict NOT BETWEEN 0 AND ?6))"
         " OR EXISTS (SELECT 1 FROM messages WHERE session = ?1 AND (length(body) = 0 OR number < 1"
@@ -212,8 +220,8 @@ static void check_rows(struct db *archive, int64_t session)
         "  AND (last_alert NOT BETWEEN 0 AND 1e15 OR alert_news NOT BETWEEN 0 AND 1e15))"
         " OR NOT EXISTS (SELECT 1 FROM sessions s JOIN graphs g USING (session) WHERE session = ?1"
         "  AND version = graph_version AND s.node_count = g.node_count AND json_valid(settings))";
-    if (db_run(archive, any_fault, "liiiii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
-               REASON_COUNT - 1, SUSPICION_COUNT - 1, VERDICT_COUNT - 1))
+    if (db_run(archive, any_fault, "liiiiii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
+               REASON_COUNT - 1, SUSPICION_COUNT - 1, VERDICT_COUNT - 1, READING_WRONG_CLOCK))
         refuse_archive(archive, "its rows contradict each other");
 }
 

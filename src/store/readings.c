@@ -1,19 +1,21 @@
 #include "db.h"
 #include "sonde/model/tracker.h"
-#include "sonde/store/records.h"
+#include "sonde/store/amendment_records.h"
 
 #include <math.h>
 
 const char *const reading_status_names[READING_STATUS_COUNT] = {
-    "in_map", "held", "out_of_range", "wrong_clock", "retracted",
+    "in_map", "held", "out_of_range", "wrong_clock", "retracted", "replaced", "undone",
 };
 
 #define COLUMN(member) DB_COLUMN(reading_record, member)
 static const struct db_column columns[] = {
-    COLUMN(session), COLUMN(key),     COLUMN(node),           COLUMN(time),
-    COLUMN(value),   COLUMN(status),  COLUMN(flags),          COLUMN(received),
-    COLUMN(id),      COLUMN(gateway), COLUMN(predicted),      COLUMN(predictive_sd),
-    COLUMN(alpha),   COLUMN(beta),    COLUMN(expected_error), COLUMN(coverage),
+    COLUMN(session),  COLUMN(key),       COLUMN(node),
+    COLUMN(time),     COLUMN(value),     COLUMN(status),
+    COLUMN(flags),    COLUMN(received),  COLUMN(id),
+    COLUMN(gateway),  COLUMN(predicted), COLUMN(predictive_sd),
+    COLUMN(alpha),    COLUMN(beta),      COLUMN(expected_error),
+    COLUMN(coverage), COLUMN(former),    COLUMN(replaced_by),
     {NULL},
 };
 static const struct db_table table = {"readings", false, columns};
@@ -46,6 +48,9 @@ static const char *clauses_for(const struct reading_query *query)
 {
     if (query->id)
         return WHERE("INDEXED BY readings_by_id") ANY_ORDER " AND id = ?8";
+    if (query->by_time && query->node && query->from == query->to && !query->descending)
+        return "INDEXED BY readings_by_time WHERE session = ?1 AND time = ?4 AND node = ?6"
+               " AND +key BETWEEN ?2 AND ?3 AND (1 << status) & ?7 ORDER BY key";
     if (query->by_time)
         return query->descending ? BY_TIME "at DESC, at_node DESC, found DESC"
                                  : BY_TIME "at, at_node, found";
@@ -59,31 +64,73 @@ static const char *clauses_for(const struct reading_query *query)
 void db_each_reading(struct db *db, const struct reading_query *query, reading_visitor *visit,
                      void *data)
 {
-    DB_VISIT(reading_record, visit, data, db, &table, clauses_for(query),
-             query->id ? "lllddtit" : "lllddti", query->session, query->first_key, query->last_key,
-             query->from, query->to, query->node, (int)query->statuses, query->id);
+    g_autoptr(GArray) pending = query->as_stored ? NULL : db_read_amendments(db, query->session);
+    struct reading_query stored = *query;
+    if (pending) /* a row's status then tells nothing */
+        stored.statuses = reading_query_all(0).statuses;
+    sqlite3_stmt *rows =
+        db_select(db, &table, clauses_for(&stored), query->id ? "lllddtit" : "lllddti",
+                  query->session, query->first_key, query->last_key, query->from, query->to,
+                  query->node, (int)stored.statuses, query->id);
+    for (struct reading_record row; db_next(db, rows, &table, &row);) {
+        for (unsigned i = 0; pending && i < pending->len; i++)
+            amendment_apply(db, &g_array_index(pending, struct amendment, i), &row);
+        if (query->statuses & 1U << row.status && !visit(&row, data))
+            break;
+    }
+    sqlite3_reset(rows);
+}
+
+struct history {
+    const struct graph *graph;
+    GArray *readings;
+    size_t room;
+};
+
+static bool add_to_history(const struct reading_record *record, void *data)
+{
+    struct history *history = data;
+    struct reading reading = {record->key, record->time, record->value,
+                              graph_find(history->graph, record->node)};
+    if (reading.node >= 0 && history->room) {
+        g_array_append_val(history->readings, reading);
+        history->room--;
+    }
+    return history->room;
+}
+
+/* Only the four columns that a history needs, as every refit reads it. */
+static void read_unamended(struct db *db, const struct reading_query *query,
+                           struct history *history)
+{
+    sqlite3_stmt *rows =
+        db_query(db,
+                 "SELECT key, node, time, value FROM readings INDEXED BY readings_by_time"
+                 " WHERE session = ? AND time <= ? AND +key <= ? AND status = ? ORDER BY time DESC",
+                 "ldli", query->session, query->to, query->last_key, READING_IN_MAP);
+    while (history->room && db_step(db, rows))
+        add_to_history(&(struct reading_record){query->session, sqlite3_column_int64(rows, 0),
+                                                (const char *)sqlite3_column_text(rows, 1),
+                                                sqlite3_column_double(rows, 2),
+                                                sqlite3_column_double(rows, 3)},
+                       history);
+    sqlite3_reset(rows);
 }
 
 void db_read_history(struct db *db, int64_t session, const struct graph *graph, int64_t last_key,
                      double until, size_t limit, GArray *readings)
 {
-    sqlite3_stmt *rows =
-        db_query(db,
-                 "SELECT node, key, time, value FROM readings INDEXED BY readings_by_time"
-                 " WHERE session = ? AND time <= ? AND +key <= ? AND status = ? ORDER BY time DESC",
-                 "ldli", session, until, last_key, READING_IN_MAP);
+    struct reading_query query = {session,         0,
+                                  last_key,        -INFINITY,
+                                  until,           .statuses = 1U << READING_IN_MAP,
+                                  .by_time = true, .descending = true};
+    struct history history = {graph, readings, limit};
     size_t first = readings->len;
-    while (readings->len - first < limit && db_step(db, rows)) {
-        struct reading reading = {
-            .node = graph_find(graph, (const char *)sqlite3_column_text(rows, 0)),
-            .key = sqlite3_column_int64(rows, 1),
-            .time = sqlite3_column_double(rows, 2),
-            .value = sqlite3_column_double(rows, 3),
-        };
-        if (reading.node >= 0)
-            g_array_append_val(readings, reading);
-    }
-    sqlite3_reset(rows);
+    g_autoptr(GArray) pending = db_read_amendments(db, session);
+    if (pending)
+        db_each_reading(db, &query, add_to_history, &history);
+    else
+        read_unamended(db, &query, &history);
 
     struct reading *all = (struct reading *)readings->data;
     for (size_t low = first, high = readings->len; low + 1 < high; low++, high--) {
@@ -99,18 +146,22 @@ void db_add_readings(struct db *db, const struct reading_record *records, size_t
         db_insert(db, &table, &records[i]);
 }
 
-void db_change_status(struct db *db, int64_t session, const struct status_change *change)
+void db_delete_reading(struct db *db, int64_t session, int64_t key)
 {
-    db_run(db, "UPDATE readings SET status = ?, flags = flags | ? WHERE session = ? AND key = ?",
-           "iill", change->status, change->added_flags, session, change->key);
+    db->frees_space = true;
+    db_run(db, "DELETE FROM readings WHERE session = ? AND key = ?", "ll", session, key);
 }
 
-bool db_has_reading(struct db *db, const struct reading_record *like)
+void db_change_status(struct db *db, int64_t session, const struct status_change *change)
 {
-    return db_run(db,
-                  "SELECT 1 FROM readings INDEXED BY readings_by_time"
-                  " WHERE session = ? AND time = ? AND node = ? AND value = ? LIMIT 1",
-                  "ldtd", like->session, like->time, like->node, like->value);
+    if (change->status == READING_REPLACED)
+        db_rewrite_reading(
+            db, &(struct reading_record){session, change->key, .status = change->status,
+                                         .flags = change->flags, .former = change->former,
+                                         .replaced_by = change->replaced_by});
+    else
+        db_run(db, "UPDATE readings SET status = ? WHERE session = ? AND key = ? AND status <= ?",
+               "illi", change->status, session, change->key, READING_HELD);
 }
 
 void db_save_import(struct db *db, const struct import_record *record)

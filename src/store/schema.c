@@ -97,6 +97,22 @@ const char *const schema_steps[STORE_FORMAT] = {
     "ALTER TABLE nodes ADD verdict INT; ALTER TABLE graphs ADD former BLOB;"
     "ALTER TABLE progress DROP repeats; ALTER TABLE progress ADD suspect_nodes INT;"
 
+    /* Corrections and retention. Of a retracted reading's former status, format 1 lets only a
+     * clock that ran ahead be told; the valid range and the outlier filter settle the rest. */
+    "ALTER TABLE readings ADD former INT; ALTER TABLE readings ADD replaced_by INT;"
+    "UPDATE readings INDEXED BY readings_outside_map SET former = 3 WHERE status <> 0"
+    " AND status = 4 AND time > received + 600 AND session IN (SELECT session FROM sessions"
+    " WHERE iif(json_valid(settings), settings ->> 'clock', NULL) IS NOT 'data');"
+    "ALTER TABLE progress ADD amendments INT; ALTER TABLE progress ADD imports INT;"
+    "ALTER TABLE progress ADD outdated INT; ALTER TABLE progress ADD expired INT;"
+    "ALTER TABLE progress ADD expired_until REAL; ALTER TABLE nodes ADD expired INT;"
+    "CREATE TABLE amendments (" OF_SESSION "number INT, kind INT, first_key INT, last_key INT,"
+    " first_time REAL, last_time REAL, node TEXT, least REAL, most REAL, present REAL,"
+    " next_key INT, PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
+    "CREATE TABLE table_imports (" OF_SESSION "number INT, first_key INT, last_key INT,"
+    " received REAL, name TEXT, actor TEXT, first_time REAL, last_time REAL, replaced INT,"
+    " complete INT, undone REAL, PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
+
     "CREATE TABLE alerts (" OF_SESSION "number INT, kind TEXT NOT NULL, rule TEXT,"
     " opened REAL NOT NULL, changed REAL NOT NULL, resolved REAL, calm_since REAL, count INT,"
     " detail TEXT NOT NULL, evidence TEXT NOT NULL, PRIMARY KEY (session, number))"

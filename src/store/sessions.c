@@ -20,6 +20,11 @@ static const struct db_column progress_columns[] = {
     COLUMN(last_key),
     COLUMN(readings),
     COLUMN(held),
+    COLUMN(expired),
+    COLUMN(expired_until),
+    COLUMN(amendments),
+    COLUMN(imports),
+    COLUMN(outdated),
     COLUMN(rejected),
     COLUMN(first_time),
     COLUMN(last_time),
@@ -162,6 +167,11 @@ bool db_read_checkpoint(struct db *db, int64_t session, struct checkpoint *check
                                       db_column_bytes(row, 2)};
     sqlite3_reset(row);
     return true;
+}
+
+int64_t db_checkpoint_key(struct db *db, int64_t session)
+{
+    return db_run(db, "SELECT last_key FROM checkpoints WHERE session = ?", "l", session);
 }
 
 void db_delete_checkpoint(struct db *db, int64_t session)

@@ -157,7 +157,9 @@ def test_an_operator_can_accept_a_held_reading(daemon, session):
     assert (reading["status"], reading["flags"]) == ("in_map", ["accepted"])
     assert session.estimate()["n30"]["mean"] > 30
     assert session.get()["held"] == 0
-    assert session.events("readings_accepted") == ["1 in all, key 26: a fire"]
+    assert session.events("readings_accepted") == [
+        "1 in all, key 26 (60 of node 'n30' at 2023-11-15T00:00:00Z): a fire"
+    ]
 
 
 def test_a_reading_out_of_range_is_set_aside_and_its_node_rested(session):
@@ -236,8 +238,10 @@ def test_a_retracted_reading_was_as_good_as_never_sent(daemon):
             assert session.get(view) == clean.get(view)
         daemon.restart()
     assert statuses(session, "n30") == ["retracted"]
-    assert session.events("readings_retracted") == ["1 in all, id 'a/typo': slip"]
-    assert session.post("/accept", {"id": "a/typo"}) == {"accepted": 1}
+    assert session.events("readings_retracted") == [
+        f"1 in all, id 'a/typo' ({typo['value']:.10g} of node 'n30' at 2023-11-15T02:30:00Z): slip"
+    ]
+    assert session.post("/restore", {"id": "a/typo"}) == {"restored": 1}
     assert session.get()["readings"] == 49
 
 

@@ -46,7 +46,7 @@ class Operator:
 
     def revise(self):
         which = {"node": self.draw.choice(list(NETWORK)), "from": self.now - 2000}
-        self.session.post(self.draw.choice(["/retract", "/accept"]), which)
+        self.session.post(self.draw.choice(["/retract", "/restore", "/accept"]), which)
 
     def change_graph(self):
         node = self.draw.choice(list(NETWORK))

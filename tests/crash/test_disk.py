@@ -41,10 +41,8 @@ def test_a_failure_of_any_write_is_all_or_nothing(sabotaged, action):
         if reply.status != 503:
             break
         after_failures.append(state())
-    # A retraction is stored before its model is, so it may stand although the reply was 503.
-    allowed = [before, state()] if action == "retract" else [before]
     for found in after_failures:
-        assert any(found == pytest.approx(each, rel=1e-6) for each in allowed)
+        assert found == pytest.approx(before, rel=1e-6)
     assert spared > 0
     assert reply.status // 100 == 2, reply.body
     if action == "post":

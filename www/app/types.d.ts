@@ -121,7 +121,7 @@ interface Reading {
   node: string;
   time: string;
   value: number;
-  status: "in_map" | "held" | "out_of_range" | "wrong_clock" | "retracted";
+  status: "in_map" | "held" | "out_of_range" | "wrong_clock" | "retracted" | "replaced" | "undone";
   flags: string[];
   gateway: string | null;
   predicted: number | null;

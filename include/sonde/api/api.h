@@ -25,6 +25,8 @@ struct call {
     GString *text;   /* or this, of `type` (JSON unless set), or neither */
     const char *type;
     const char *problem; /* the reply is a problem with this detail, and the members of `json` */
+    /* After a change that calls for a rebuild, the reply waits for that. This then renews it. */
+    bool (*renew)(struct call *call, GError **error);
 };
 
 typedef bool call_handler(struct call *call, GError **error);
@@ -35,6 +37,9 @@ void api_call(struct http_request *request, struct runtime *runtime, enum task_n
 /* The same for any session, with call->data.  */
 void api_call_with(struct http_request *request, struct runtime *runtime, const char *name,
                    enum task_needs needs, call_handler *handler, void *data);
+/* For the session in the path, loaded; the data is freed with the reply. */
+void api_call_owning(struct http_request *request, struct runtime *runtime, call_handler *handler,
+                     void *data, GDestroyNotify free_data);
 
 /* A read of the store, which does not trouble the mailbox. It gives JSON text, or an error. */
 struct lookup {

@@ -83,6 +83,10 @@ struct prediction {
 /* Takes one reading, at any time, late or not, and sets its `held`. */
 struct prediction tracker_add(struct tracker *tracker, struct reading *reading, GArray *turned);
 
+/* Takes out a reading that it was given, with its present `held`. What was fitted to it stays until
+ * the next refit. False, with nothing done, if only a rebuild can do that. */
+bool tracker_withdraw(struct tracker *tracker, const struct reading *reading);
+
 /* Takes many readings in any order and any number of calls, at constant cost each. They are judged
  * in time order when the import ends, and those whose `held` was wrong are turned. It is also the
  * way to rebuild: a new tracker, the latest readings (all for the paper preset), then a refit. */

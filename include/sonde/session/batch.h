@@ -13,6 +13,8 @@ void session_unload(struct session *session);
 
 struct task_outcome {
     bool restart;    /* see session_require_stored() */
+    bool waits;      /* see session_require_rebuilt() */
+    bool rebuilds;   /* see session_task_rebuilds() */
     GError *failure; /* memory is no longer what is stored: revert. The caller frees it */
 };
 /* After false, the task is ended without being run. */
@@ -34,7 +36,8 @@ struct background_work {
     task_function *begin, *end;
     void (*run)(void *data);
     GDestroyNotify free;
-    void *data; /* NULL for no work */
+    void *data;  /* NULL for no work */
+    bool urgent; /* requests wait for it */
 };
 
 struct batch_outcome {

@@ -22,6 +22,7 @@ struct ingest_options {
     const char *idempotency_key;          /* or NULL */
     GBytes *body;                         /* what a retry repeats; NULL with no key and one chunk */
     const struct ingest_arrival *arrival; /* of a message that has waited; NULL for now */
+    const char *name;                     /* of a table, for the list of imports; or NULL */
 };
 
 struct ingest;
@@ -51,5 +52,6 @@ const char *ingest_gateway(const struct ingest *ingest);
 /* Updates the model and returns the outcome, or NULL when the store fails:
  *   {accepted, duplicates, held, failed, rejected_count, rejected: [{index or line, node, reason}]}
  * Each item counts once. `held` is all that was stored but is outside the map. `waiting` is
- * there too, unless it is 0. */
+ * there too, unless it is 0. Tables and line protocol add `replaced`, a count of earlier readings,
+ * and a table that stored anything its id as `import`. */
 json_t *ingest_finish(struct ingest *ingest, GError **error);

@@ -38,6 +38,13 @@ typedef bool task_function(struct session *session, void *data, GError **error);
 /* A task calls this before it changes anything, if it will read this session from the store or
  * yield. After false it returns false at once, and is run again as the first of a fresh batch. */
 bool session_require_stored(struct session *session, GError **error);
+/* After a correction, or a change of graph or model, the tracker is rebuilt in the background. The
+ * old one meanwhile screens readings and picks nodes, but gives no estimates. */
+bool session_is_rebuilding(const struct session *session);
+/* Like session_require_stored(), but the task is run again when the rebuild is in. */
+bool session_require_rebuilt(struct session *session, GError **error);
+/* Whether the running task has called for a rebuild, which its reply should then wait for. */
+bool session_task_rebuilds(const struct session *session);
 /* Adds to the commit that ends the batch. free_data may be NULL. */
 void session_write(struct session *session, store_writer *write, void *data,
                    GDestroyNotify free_data);
@@ -65,6 +72,7 @@ bool session_delete(struct session *session, GError **error);
 
 /* Loads whatever is missing, as before every TASK_LOADED task. */
 bool session_load(struct session *session, GError **error);
+bool session_is_loaded(const struct session *session);
 /* While frozen, every TASK_LOADED task fails as unavailable, so nothing changes. Not stored. */
 bool session_freeze(struct session *session, bool frozen, GError **error);
 
@@ -186,7 +194,7 @@ bool session_plan(struct session *session, struct plan *plan, GError **error);
 
 /* ---- Live changes ---- */
 
-/* A new valid_range may drop the tracker, as a retraction does. */
+/* A new valid_range applies to the stored readings too. */
 bool session_change_settings(struct session *session, json_t *patch, GError **error);
 
 struct node_change {
@@ -195,9 +203,7 @@ struct node_change {
     bool disabled, forced;
     int verdict; /* enum verdict */
 };
-/* Only a new verdict can fail. */
-bool session_change_nodes(struct session *session, const struct node_change *changes, size_t count,
-                          GError **error);
+void session_change_nodes(struct session *session, const struct node_change *changes, size_t count);
 
 /* Makes `graph` the next version and rebuilds the model on it. Nodes that it lacks are retired with
  * their readings kept. One that has moved did so now, or at since[node] if there is such an array
@@ -207,11 +213,3 @@ bool session_replace_graph(struct session *session, struct graph *graph, const d
                            const char *note, GError **error);
 /* Replaces the graph by a copy of an earlier version. */
 bool session_restore_graph(struct session *session, int version, GError **error);
-
-/* Each acts on the readings that match, and sets how many *changed. Retracting leaves the model as
- * if they had never come. Accepting puts them in the map for good. A change drops the tracker,
- * which session_load() rebuilds once the change is stored. */
-bool session_retract(struct session *session, const struct reading_query *which, const char *reason,
-                     int64_t *changed, GError **error);
-bool session_accept(struct session *session, const struct reading_query *which, const char *reason,
-                    int64_t *changed, GError **error);

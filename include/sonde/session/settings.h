@@ -20,6 +20,7 @@ struct settings {
     } stop;
     struct node_policy node_defaults; /* cost and importance are always set */
     double lease_seconds, backoff_seconds, snapshot_seconds;
+    double retention_seconds; /* older readings are deleted */
     double seed;
     GTimeZone *zone; /* of time_zone; lasts as long as the program */
 

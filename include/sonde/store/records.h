@@ -23,8 +23,12 @@ enum session_state { SESSION_WARMING_UP, SESSION_SAMPLING, SESSION_DONE, SESSION
 struct progress {
     int64_t session;
     int64_t last_key;             /* of its readings, which count from 1 in arrival order */
-    int64_t readings;             /* all but the retracted */
-    int64_t held;                 /* of those, the ones outside the map */
+    int64_t readings;             /* all that stand, or did when they expired */
+    int64_t held;                 /* of those, the stored ones outside the map */
+    int64_t expired;              /* and the ones that retention has deleted, */
+    double expired_until;         /* of which none was later than this */
+    int64_t amendments, imports;  /* the number of the latest of each */
+    int outdated;                 /* the tracker and the tallies await a rebuild */
     int64_t rejected;             /* input that was not stored */
     double first_time, last_time; /* of the readings that the model has seen */
     double asked_time;            /* the latest time given to a `next` */
@@ -60,7 +64,9 @@ enum reading_status {
     READING_HELD,         /* a suspected glitch, which the model may yet let in */
     READING_OUT_OF_RANGE, /* set aside: the model never sees it */
     READING_WRONG_CLOCK,  /* likewise */
-    READING_RETRACTED,
+    READING_RETRACTED,    /* this and the rest do not count as readings */
+    READING_REPLACED,     /* by a later one of its node and time */
+    READING_UNDONE,       /* with its import */
     READING_STATUS_COUNT,
 };
 extern const char *const reading_status_names[READING_STATUS_COUNT]; /* "in_map", "held", ... */
@@ -84,7 +90,15 @@ struct reading_record {
     const char *id, *gateway;                     /* or NULL */
     double predicted, predictive_sd;              /* before it was seen */
     double alpha, beta, expected_error, coverage; /* after its request */
+    int former;          /* its status before it was retracted or replaced */
+    int64_t replaced_by; /* a key, or 0 */
 };
+
+static inline bool reading_stands(const struct reading_record *reading)
+{
+    return reading->status < READING_RETRACTED;
+}
+
 typedef bool reading_visitor(const struct reading_record *record, void *data);
 
 struct reading_query {
@@ -95,6 +109,7 @@ struct reading_query {
     unsigned statuses;     /* a mask of 1 << status */
     bool by_time;          /* else in arrival order */
     bool descending;
+    bool as_stored; /* without the amendments that are still to be written into the rows */
 };
 
 /* All of a session's readings, in arrival order: narrow it from there. */
@@ -109,9 +124,13 @@ void db_read_history(struct db *db, int64_t session, const struct graph *graph, 
 
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count);
 
+void db_delete_reading(struct db *db, int64_t session, int64_t key);
+
+/* A verdict of the outlier filter, or a replacement, which sets the last three as well. */
 struct status_change {
     int64_t key;
-    int status, added_flags;
+    int status, former, flags;
+    int64_t replaced_by;
 };
 void db_change_status(struct db *db, int64_t session, const struct status_change *change);
 
@@ -121,9 +140,6 @@ struct import_record {
 };
 void db_save_import(struct db *db, const struct import_record *record);
 GArray *db_read_imports(struct db *db, int64_t session); /* of them, by key */
-
-/* Whether a reading with this node, time and value is stored, in any status. */
-bool db_has_reading(struct db *db, const struct reading_record *like);
 
 /* ---- Nodes and gateways ---- */
 
@@ -159,7 +175,7 @@ struct node_record {
     struct node_policy policy;
     int disabled, forced;
 
-    int64_t readings;             /* not retracted */
+    int64_t readings, expired;    /* as in struct progress */
     double last_time, last_value; /* of the latest by time that the model has seen */
     double latest_stored;         /* the latest time in any status: no duplicate lies beyond */
     int last_held;
@@ -231,6 +247,7 @@ struct checkpoint {
 /* NULL normals leave the stored ones in place. */
 void db_save_checkpoint(struct db *db, int64_t session, const struct checkpoint *checkpoint);
 bool db_read_checkpoint(struct db *db, int64_t session, struct checkpoint *checkpoint);
+int64_t db_checkpoint_key(struct db *db, int64_t session); /* 0 if there is none */
 void db_delete_checkpoint(struct db *db, int64_t session);
 void checkpoint_clear(struct checkpoint *checkpoint);
 

@@ -1,6 +1,7 @@
 /* What the daemon does for its store unasked. */
 #include "sonde/api/admin.h"
 #include "sonde/base/log.h"
+#include "sonde/session/corrections.h"
 #include "sonde/session/ingest.h"
 #include "sonde/store/archive.h"
 
@@ -19,6 +20,23 @@ static void thin_snapshots(void *data)
         log_info("snapshots_thinned", "deleted", log_number(deleted));
     if (error)
         log_warning("thinning_failed", "error", error->message);
+}
+
+/* In short tasks, between which the session serves others. */
+static void expire_readings(void *data)
+{
+    struct runtime *runtime = data;
+    g_autoptr(GPtrArray) sessions = runtime_list(runtime);
+    for (guint i = 0; i < sessions->len && !runtime_is_stopping(runtime); i++) {
+        const struct session_status *status = sessions->pdata[i];
+        g_autoptr(GError) error = NULL;
+        double from = isnan(status->settings.retention_seconds) ? NAN : -INFINITY;
+        while (!isnan(from) && !error)
+            runtime_call(runtime, status->name, TASK_EXISTING, session_expire_readings, &from,
+                         &error);
+        if (error)
+            log_warning("retention_failed", "session", status->name, "error", error->message);
+    }
 }
 
 static void write_expiry(struct db *db, void *runtime)
@@ -42,6 +60,7 @@ void admin_start_housekeeping(struct runtime *runtime, bool keep_snapshots)
     if (store_forget_imports(runtime_store(runtime), NULL))
         runtime_run_job(runtime, purge, runtime_store(runtime));
     runtime_repeat_job(runtime, HOUR / 10.0, HOUR, expire_receipts, runtime);
+    runtime_repeat_job(runtime, HOUR / 10.0, HOUR, expire_readings, runtime);
     if (!keep_snapshots)
         runtime_repeat_job(runtime, 0, HOUR, thin_snapshots, runtime);
 }

@@ -110,11 +110,8 @@ bool exchange_change_settings(struct session *session, json_t *patch, GError **e
         return false;
     bool reviews =
         any_wait(waiting) && (json_object_get(patch, "feed") || json_object_get(patch, "unit"));
-    if (((reviews || json_object_get(patch, "valid_range")) &&
-         !session_require_stored(session, error)) ||
-        !session_change_settings(session, patch, error) ||
-        (json_object_get(patch, "valid_range") &&
-         !(runtime_yield(error) && session_load(session, error))))
+    if ((reviews && !session_require_stored(session, error)) ||
+        !session_change_settings(session, patch, error))
         return false;
     for (enum feed_protocol protocol = 0; reviews && protocol < FEED_PROTOCOLS; protocol++)
         if (waiting[protocol].totals.count && !choice_review(session, protocol, error))

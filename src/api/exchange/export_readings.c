@@ -54,7 +54,7 @@ void get_readings_csv(struct http_request *request, void *runtime)
     GError *error = NULL;
     g_autoptr(SessionStatus) session = runtime_status(runtime, http_param(request, "id"), &error);
     struct reading_query query = reading_query_all(session ? session->session : 0);
-    query.statuses &= ~(1U << READING_RETRACTED);
+    query.statuses = (1U << READING_RETRACTED) - 1; /* those that stand */
     if (!session || !http_query_only(request, NAMES("node", "from", "to", "status"), &error) ||
         !api_reading_filter(request, &session->settings, &query, &error)) {
         http_reply_error(request, error);

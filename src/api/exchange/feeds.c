@@ -107,6 +107,9 @@ bool post_influx(struct call *call, GError **error)
     g_autofree char *count =
         g_strdup_printf("%lld", json_integer_value(json_object_get(outcome, "rejected_count")));
     http_add_header(call->request, "Sonde-Rejected", count);
+    g_autofree char *replaced =
+        g_strdup_printf("%lld", json_integer_value(json_object_get(outcome, "replaced")));
+    http_add_header(call->request, "Sonde-Replaced", replaced);
     call->status = 204;
     return true;
 }

@@ -93,7 +93,7 @@ bool get_trial(struct call *call, GError **error)
     g_auto(NextReply) next = {0};
     if (!http_query_integer(call->request, "count", 1, MODEL_MAX_PICKS, &count, error) ||
         !api_query_number(call->request, "target_sd", 1e-100, 1e100, &target_sd, error) ||
-        !tally_recent(call, &tally, error) ||
+        !session_require_rebuilt(session, error) || !tally_recent(call, &tally, error) ||
         !session_next(session, &(struct next_request){.count = (int)count, .time = NAN}, &next,
                       error))
         return false;

@@ -5,6 +5,7 @@ const struct command client_commands[] = {
     {"list", "List the sessions", list_command},
     {"status", "Show how a session is doing", status_command},
     {"import", "Add readings from a table", import_command},
+    {"imports", "List a session's imports, or undo one", imports_command},
     {"export", "Save the estimate, the readings or the graph", export_command},
     {"delete", "Delete a session and its readings", delete_command},
     {"gateway", "Measure what a session asks for, with a command of yours", gateway_command},

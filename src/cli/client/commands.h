@@ -8,6 +8,7 @@ int create_command(int argc, char **argv);
 int list_command(int argc, char **argv);
 int status_command(int argc, char **argv);
 int import_command(int argc, char **argv);
+int imports_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int delete_command(int argc, char **argv);
 int gateway_command(int argc, char **argv);

@@ -10,7 +10,8 @@ static const struct usage usage = {
     "(time,node,value).\n"
     "Good rows are kept and bad ones are listed, which gives exit status 4. Readings that are "
     "there\n"
-    "already count once, so it is safe to run again.",
+    "already count once, so it is safe to run again. Another value for a node and time replaces\n"
+    "the earlier one. 'sonde imports' can undo it all.",
     "Examples:\n"
     "  sonde import orchard 2023.csv 2024.csv\n"
     "  sonde import orchard --dates dmy --zone Europe/London logger.txt\n"
@@ -89,6 +90,8 @@ int import_file(struct client *client, const char *session, const char *path,
     if (!side)
         return cli_report(error);
     g_autoptr(GString) target = client_session_path(session, "/readings");
+    g_autofree char *name = g_filename_display_basename(path);
+    client_add_query(target, "name", g_str_equal(path, "-") || strlen(name) > 400 ? NULL : name);
     client_add_query(target, "zone", words->zone);
     client_add_query(target, "dates", words->dates);
     client_add_query(target, "decimal", words->decimal);
@@ -118,6 +121,9 @@ int import_file(struct client *client, const char *session, const char *path,
            count_of(reply.json, "accepted"), count_of(reply.json, "duplicates"),
            count_of(reply.json, "held"), count_of(reply.json, "rejected_count"),
            (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC);
+    if (count_of(reply.json, "replaced"))
+        printf("%s: replaced %lld earlier readings, as import %lld\n", path,
+               count_of(reply.json, "replaced"), count_of(reply.json, "import"));
     return count_of(reply.json, "rejected_count") ? EXIT_PARTIAL : EXIT_OK;
 }
 

@@ -1,4 +1,4 @@
-/* sonde list, status and delete. */
+/* sonde list, status, imports and delete. */
 #include "commands.h"
 
 #include "sonde/formats/writers.h"
@@ -20,6 +20,15 @@ static const struct usage status_usage = {"SESSION",
                                           "  sonde status orchard\n"
                                           "  sonde status orchard --json | jq .expected_error\n",
                                           1, 1};
+
+static const struct usage imports_usage = {
+    "SESSION",
+    "Lists a session's imports, newest first. With --undo, takes one back whole: its readings\n"
+    "leave the map, and those that it replaced return.",
+    "Examples:\n"
+    "  sonde imports orchard\n"
+    "  sonde imports orchard --undo 3 && sonde import orchard --zone Europe/Paris 2024.csv\n",
+    1, 1};
 
 static const struct usage delete_usage = {
     "SESSION", "Deletes a session and all its readings, for good.",
@@ -45,20 +54,25 @@ static int finish(GString *out, const json_t *as_json)
     return output_write(out, &error) ? EXIT_OK : cli_report(error);
 }
 
-static json_t *fetch_all(struct client *client, GError **error)
+/* Every page of a list, as {member: [...]}. */
+static json_t *fetch_all(struct client *client, const char *list, const char *member,
+                         GError **error)
 {
-    g_autoptr(json_t) sessions = json_array();
-    g_autoptr(GString) path = g_string_new("/v1/sessions");
+    g_autoptr(json_t) items = json_array();
+    g_autoptr(GString) path = g_string_new(list);
     for (bool more = true; more;) {
         g_autoptr(json_t) page = client_call(client, "GET", path->str, NULL, error);
         if (!page)
             return NULL;
-        json_array_extend(sessions, json_object_get(page, "sessions"));
-        const char *cursor = json_string_value(json_object_get(page, "next_cursor"));
-        client_add_query(g_string_assign(path, "/v1/sessions"), "cursor", cursor);
-        more = cursor;
+        json_array_extend(items, json_object_get(page, member));
+        json_t *cursor = field_get(page, "next_cursor");
+        g_autofree char *text = json_is_integer(cursor)
+                                    ? g_strdup_printf("%lld", json_integer_value(cursor))
+                                    : g_strdup(json_string_value(cursor));
+        client_add_query(g_string_assign(path, list), "cursor", text);
+        more = text;
     }
-    return json_pack("{sO}", "sessions", sessions);
+    return json_pack("{sO}", member, items);
 }
 
 static void show_row(GString *out, const json_t *session, int id_width)
@@ -85,7 +99,7 @@ int list_command(int argc, char **argv)
     if (!client)
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) all = fetch_all(client, &error);
+    g_autoptr(json_t) all = fetch_all(client, "/v1/sessions", "sessions", &error);
     if (!all)
         return cli_report(error);
     const json_t *sessions = json_object_get(all, "sessions");
@@ -179,6 +193,53 @@ int status_command(int argc, char **argv)
     g_autoptr(GString) out = g_string_new(NULL);
     show_status(out, session);
     return finish(out, as_json ? session : NULL);
+}
+
+static void show_import(GString *out, json_t *import)
+{
+    show(out, import, "id", -6);
+    for (const char *const *name = NAMES("received", "first_time", "last_time"); *name; name++)
+        g_string_append_printf(out, "%-21.19s",
+                               json_string_value(json_object_get(import, *name)) ?: "-");
+    show(out, import, "readings", 9);
+    show(out, import, "replaced", 10);
+    g_string_append_printf(out, "  %-11s",
+                           field_get(import, "undone")                         ? "undone"
+                           : json_is_true(json_object_get(import, "complete")) ? "complete"
+                                                                               : "cut short");
+    show(out, import, "name", 0);
+    g_string_append_c(out, '\n');
+}
+
+int imports_command(int argc, char **argv)
+{
+    gboolean as_json = false;
+    g_autofree char *undo = NULL;
+    const GOptionEntry options[] = {
+        {"undo", 0, 0, G_OPTION_ARG_STRING, &undo, "Undo this import", "ID"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON"},
+        {NULL}};
+    g_autoptr(Client) client = client_parse(&imports_usage, options, &argc, &argv);
+    if (!client)
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) path = client_session_path(argv[1], undo ? "/imports/" : "/imports");
+    g_string_append_uri_escaped(path, undo ? undo : "", NULL, false);
+    g_autoptr(json_t) reply = undo ? client_call(client, "DELETE", path->str, NULL, &error)
+                                   : fetch_all(client, path->str, "imports", &error);
+    if (!reply)
+        return cli_report(error);
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (undo)
+        show_line(out, "undone", "{undone} readings; {restored} that they had replaced are back",
+                  reply);
+    else
+        g_string_printf(out, "%-6s%-21s%-21s%-21s%9s%10s  %-11s%s\n", "ID", "RECEIVED (UTC)",
+                        "FROM", "TO", "READINGS", "REPLACED", "STATE", "NAME");
+    const json_t *imports = json_object_get(reply, "imports");
+    for (size_t i = 0; i < json_array_size(imports); i++)
+        show_import(out, json_array_get(imports, i));
+    return finish(out, as_json ? reply : NULL);
 }
 
 static bool confirm(const char *session, GError **error)

@@ -284,6 +284,23 @@ void outliers_judge(struct outliers *f, struct reading *reading, double period, 
         judge(f, reading, NULL, period, changes);
 }
 
+bool outliers_withdraw(struct outliers *f, const struct reading *reading)
+{
+    if (f->early->len < EARLY)
+        return false;
+    struct sensor *sensor = &f->docket.sensors[reading->node];
+    unsigned count = 0;
+    const struct entry *entry = episode_of(sensor, &count);
+    for (unsigned k = 0; k < count; k++) {
+        if (entry[k].reading.key != reading->key)
+            continue;
+        sensor->held_run -= count - k <= (unsigned)sensor->held_run;
+        g_array_remove_index(sensor->episode, k);
+        break;
+    }
+    return true;
+}
+
 enum suspicion outliers_suspicion(const struct outliers *f, int node)
 {
     return f->docket.sensors[node].health.suspicion;

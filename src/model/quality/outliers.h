@@ -18,6 +18,9 @@ void outliers_transfer(struct outliers *filter, struct stream *stream);
 void outliers_judge(struct outliers *filter, struct reading *reading, double period,
                     GArray *changes);
 
+/* Its verdict will not be turned. False among the early readings, which are judged together. */
+bool outliers_withdraw(struct outliers *filter, const struct reading *reading);
+
 enum suspicion outliers_suspicion(const struct outliers *filter, int node);
 
 /* The time of the node's latest reading, held or not; -INFINITY if it has none. */

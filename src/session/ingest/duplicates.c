@@ -42,7 +42,82 @@ static struct reading_record *uncommitted(const struct ingest *ingest, size_t *c
     return *count ? (struct reading_record *)changes->readings->data : NULL;
 }
 
-bool intake_knows_content(struct ingest *ingest, const struct gathered *new)
+struct visiting {
+    const struct session *session;
+    reading_visitor *visit;
+    void *data;
+};
+
+static bool visit_stored(const struct reading_record *stored, void *data)
+{
+    const struct visiting *visiting = data;
+    struct reading_record record = *stored;
+    record.status = changes_status_of(visiting->session, stored);
+    return visiting->visit(&record, visiting->data);
+}
+
+void intake_each_at(struct ingest *ingest, const struct reading_record *like,
+                    reading_visitor *visit, void *data)
+{
+    size_t count = 0;
+    const struct reading_record *earlier = uncommitted(ingest, &count);
+    for (size_t i = 0; i < count; i++)
+        if (earlier[i].time == like->time && g_str_equal(earlier[i].node, like->node) &&
+            !visit(&earlier[i], data))
+            return;
+    struct reading_query query = reading_query_all(like->session);
+    query.as_stored = !ingest->session->progress.outdated; /* no amendment is pending then */
+    query.by_time = true;
+    query.from = query.to = like->time;
+    query.node = like->node;
+    db_each_reading(intake_reader(ingest), &query, visit_stored,
+                    &(struct visiting){ingest->session, visit, data});
+}
+
+static unsigned settled_near(const struct ingest *ingest, int64_t key)
+{
+    return ingest->settled
+               ? GPOINTER_TO_UINT(g_hash_table_lookup(ingest->settled, GSIZE_TO_POINTER(key / 32)))
+               : 0;
+}
+
+void intake_settle(struct ingest *ingest, int64_t key)
+{
+    if (!ingest->settled)
+        ingest->settled = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(ingest->settled, GSIZE_TO_POINTER(key / 32),
+                        GUINT_TO_POINTER(settled_near(ingest, key) | 1U << (key & 31)));
+}
+
+bool intake_may_replace(const struct ingest *ingest, const struct reading_record *known)
+{
+    return reading_stands(known) && known->key < ingest->first_key &&
+           !(settled_near(ingest, known->key) & 1U << (known->key & 31));
+}
+
+struct likeness {
+    struct ingest *ingest;
+    struct gathered *new;
+    bool replaces, known;
+};
+
+/* What was retracted stays so when it is sent again. What was replaced can be written back. */
+static bool compare_content(const struct reading_record *known, void *data)
+{
+    struct likeness *likeness = data;
+    bool gone = known->status == READING_UNDONE ||
+                (known->status == READING_REPLACED && likeness->replaces);
+    if (known->value != likeness->new->record.value || gone) {
+        likeness->new->corrects |= likeness->replaces &&intake_may_replace(likeness->ingest, known);
+        return true;
+    }
+    if (likeness->replaces)
+        intake_settle(likeness->ingest, known->key);
+    likeness->known = true;
+    return false;
+}
+
+bool intake_knows_content(struct ingest *ingest, struct gathered *new, bool replaces)
 {
     const struct reading_record *record = &new->record;
     if (!(record->time <= ingest->session->nodes[new->node].record.latest_stored))
@@ -52,14 +127,11 @@ bool intake_knows_content(struct ingest *ingest, const struct gathered *new)
     for (; ingest->indexed < ingest->count; ingest->indexed++)
         if (!ingest->chunk[ingest->indexed].failure)
             g_hash_table_add(ingest->contents, &ingest->chunk[ingest->indexed]);
-    size_t count = 0;
-    const struct reading_record *earlier = uncommitted(ingest, &count);
-    for (size_t i = 0; i < count; i++)
-        if (earlier[i].time == record->time && earlier[i].value == record->value &&
-            g_str_equal(earlier[i].node, record->node))
-            return true;
-    return g_hash_table_contains(ingest->contents, new) ||
-           db_has_reading(intake_reader(ingest), record);
+    struct likeness likeness = {ingest, new, replaces,
+                                g_hash_table_contains(ingest->contents, new)};
+    if (!likeness.known)
+        intake_each_at(ingest, record, compare_content, &likeness);
+    return likeness.known;
 }
 
 struct comparison {
@@ -89,6 +161,7 @@ enum id_use intake_look_up_id(struct ingest *ingest, const struct reading_record
             compare(&earlier[i], &comparison);
     if (comparison.result == ID_NEW) {
         struct reading_query query = reading_query_all(new->session);
+        query.as_stored = true; /* an id is taken until its row gives it up */
         query.id = new->id;
         db_each_reading(intake_reader(ingest), &query, compare, &comparison);
     }

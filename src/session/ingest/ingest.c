@@ -2,6 +2,7 @@
  * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
 #include "../leases.h"
 #include "duplicates.h"
+#include "replacements.h"
 
 enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2 };
 static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
@@ -75,6 +76,12 @@ static char *objection(const struct raw_reading *offer, int node)
     return NULL;
 }
 
+/* InfluxDB's clients, and whoever corrects a file, expect the last word to stand. */
+static bool replaces_earlier(const struct ingest *ingest)
+{
+    return intake_is_table(ingest) || g_str_equal(ingest->options.source, "influx");
+}
+
 /* An id that may recur stays with its first reading, and the later ones go by their content. */
 static bool is_new(struct ingest *ingest, const struct raw_reading *offer, struct gathered *new)
 {
@@ -88,9 +95,17 @@ static bool is_new(struct ingest *ingest, const struct raw_reading *offer, struc
     if (id == ID_REUSED)
         new->record.id = NULL;
     bool by_content = (!offer->id || offer->id_may_recur) && !isnan(offer->time);
-    bool duplicate = id == ID_REPEATED || (by_content && intake_knows_content(ingest, new));
-    ingest->duplicates += duplicate;
-    return !duplicate;
+    bool replaces = !offer->id && replaces_earlier(ingest);
+    if (id == ID_REPEATED || (by_content && intake_knows_content(ingest, new, replaces))) {
+        ingest->duplicates++;
+        return false;
+    }
+    if (!(offer->time <= ingest->session->progress.expired_until))
+        return true;
+    ingest_reject(ingest, offer->position, offer->node,
+                  "readings of this time have been deleted by retention_seconds, so it cannot be "
+                  "told from a duplicate");
+    return false;
 }
 
 static void gather(struct ingest *ingest, struct gathered *new)
@@ -120,10 +135,12 @@ static const char *keep_cause(struct ingest *ingest, const char *cause)
 
 bool ingest_flush(struct ingest *ingest, GError **error)
 {
+    replacements_find(ingest);
     if (!intake_give_back_reader(ingest, error))
         return false;
     ingest->importing = true;
     intake_apply(ingest);
+    intake_save_import(ingest);
     return true;
 }
 
@@ -245,6 +262,13 @@ struct ingest *ingest_begin(struct session *session, const struct ingest_options
     g_autoptr(Ingest) ingest = g_new0(struct ingest, 1);
     ingest->session = session;
     ingest->options = *options;
+    ingest->first_key = session->progress.last_key + 1;
+    ingest->import = (struct table_import){session->record.session,
+                                           .first_key = ingest->first_key,
+                                           .received = session->wall_time,
+                                           .first_time = NAN,
+                                           .last_time = NAN,
+                                           .undone = NAN};
     ingest->strings = g_string_chunk_new(256);
     ingest->ids = g_hash_table_new(g_str_hash, g_str_equal);
     ingest->rejects = json_array();
@@ -259,6 +283,8 @@ void ingest_free(struct ingest *ingest)
     intake_give_back_reader(ingest, NULL);
     intake_forget_contents(ingest);
     g_hash_table_unref(ingest->ids);
+    g_clear_pointer(&ingest->settled, g_hash_table_unref);
+    g_clear_pointer(&ingest->replacements, g_array_unref);
     intake_end(ingest);
     g_string_chunk_free(ingest->strings);
     json_decref(ingest->rejects);
@@ -276,6 +302,7 @@ bool ingest_is_retry(const struct ingest *ingest)
 json_t *ingest_finish(struct ingest *ingest, GError **error)
 {
     struct session *session = ingest->session;
+    replacements_find(ingest);
     if (!intake_give_back_reader(ingest, error))
         return NULL;
     int64_t stored_before = ingest->stored;
@@ -283,6 +310,8 @@ json_t *ingest_finish(struct ingest *ingest, GError **error)
     intake_end(ingest);
     if (ingest->first_outcome)
         return json_incref(ingest->first_outcome);
+    ingest->import.complete = true;
+    intake_save_import(ingest);
     if (ingest->stored > stored_before) {
         GArray *rows = session_changes(session)->readings;
         g_array_index(rows, struct reading_record, rows->len - 1).flags |= READING_ENDS_POST;
@@ -293,7 +322,9 @@ json_t *ingest_finish(struct ingest *ingest, GError **error)
         NUMBER_MEMBER(ingest, duplicates), NUMBER_MEMBER(ingest, held),
         NUMBER_MEMBER(ingest, failed), {"rejected_count", json_integer(ingest->rejected)},
         {"rejected", json_incref(ingest->rejects)},
-        {"waiting", ingest->waiting ? json_integer(ingest->waiting) : NULL});
+        {"waiting", ingest->waiting ? json_integer(ingest->waiting) : NULL},
+        {"replaced", replaces_earlier(ingest) ? json_integer(ingest->replaced) : NULL},
+        {"import", ingest->import.number ? json_integer(ingest->import.number) : NULL});
     if (ingest->digest)
         save_receipt(ingest, outcome);
     return tracking_refit_now(session, error) ? g_steal_pointer(&outcome) : NULL;

@@ -4,6 +4,7 @@
 #include "../leases.h"
 #include "../nodes.h"
 #include "duplicates.h"
+#include "replacements.h"
 
 enum { LONGEST_IMPORT = 1 << 20 }; /* readings; a longer one is judged in parts */
 
@@ -52,12 +53,11 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
         tracking_import(session, gathered->node, reading);
     else
         tracking_add(session, gathered->node, reading);
+    if (gathered->corrects && !ingest->importing)
+        replacement_judged(session, gathered->node, reading);
     tally_reading(session, gathered->node, reading);
-}
-
-bool intake_is_table(const struct ingest *ingest)
-{
-    return g_str_equal(ingest->options.source, "csv");
+    ingest->import.first_time = fmin(ingest->import.first_time, reading->time);
+    ingest->import.last_time = fmax(ingest->import.last_time, reading->time);
 }
 
 static void write_import(struct db *db, void *record)
@@ -71,6 +71,26 @@ static void note_import(struct ingest *ingest)
     struct import_record import = {progress->session, progress->last_key - ingest->stored + 1,
                                    progress->last_key};
     session_write(ingest->session, write_import, g_memdup2(&import, sizeof import), g_free);
+}
+
+static void write_table_import(struct db *db, void *record)
+{
+    db_save_table_import(db, record);
+}
+
+void intake_save_import(struct ingest *ingest)
+{
+    struct session *session = ingest->session;
+    struct table_import *import = &ingest->import;
+    if (!intake_is_table(ingest) || !ingest->stored)
+        return;
+    if (!import->number)
+        import->number = ++session->progress.imports;
+    import->last_key = session->progress.last_key;
+    import->replaced = ingest->replaced;
+    import->name = changes_keep(session, ingest->options.name);
+    import->actor = changes_keep(session, session->actor);
+    session_write(session, write_table_import, g_memdup2(import, sizeof *import), g_free);
 }
 
 void intake_end(struct ingest *ingest)
@@ -103,6 +123,7 @@ void intake_apply(struct ingest *ingest)
         return;
     ingest->importing |=
         tracker_would_import(session->tracker, ingest->count, !intake_is_table(ingest));
+    replacements_apply(ingest);
     GArray *rows = session_changes(session)->readings;
     size_t first = rows->len;
     for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)

@@ -3,6 +3,7 @@
 
 #include "../tracking.h"
 #include "sonde/session/ingest.h"
+#include "sonde/store/amendment_records.h"
 
 struct ingest {
     struct session *session;
@@ -17,15 +18,24 @@ struct ingest {
     GHashTable *ids;      /* of its readings, to index + 1 */
     GHashTable *contents; /* a set of its first `indexed` records, by node, time and value */
     size_t indexed;
-    struct db *reader; /* lent while duplicates are being looked for */
-    bool importing;    /* there are too many to take one by one */
+    struct db *reader;    /* lent while duplicates are being looked for */
+    bool importing;       /* there are too many to take one by one */
+    GArray *replacements; /* of struct replacement; NULL for none */
 
-    int64_t stored, held, duplicates, failed, rejected, waiting;
+    int64_t first_key;   /* that the request gives out */
+    GHashTable *settled; /* earlier readings that it has repeated or replaced: key / 32 to bits */
+    struct table_import import; /* whose number is 0 until a table has stored something */
+    int64_t stored, held, replaced, duplicates, failed, rejected, waiting;
     json_t *rejects; /* the first few */
 };
 
-bool intake_is_table(const struct ingest *ingest);
+static inline bool intake_is_table(const struct ingest *ingest)
+{
+    return g_str_equal(ingest->options.source, "csv");
+}
+
 /* Empties the chunk into the session, for its next commit. */
 void intake_apply(struct ingest *ingest);
+void intake_save_import(struct ingest *ingest);
 /* Has the tracker judge what was imported. */
 void intake_end(struct ingest *ingest);

@@ -11,6 +11,8 @@ void tracking_drop(struct session *session)
     g_clear_pointer(&session->tracker, tracker_free);
     session->generation++;
     session->refit = REFIT_NONE;
+    g_clear_pointer(&session->rebuild.replaced, g_array_unref);
+    memset(&session->rebuild, 0, sizeof session->rebuild);
     session->checkpoint_wanted = session->progress_stale = false;
     session->summary_time = NAN;
 }
@@ -24,6 +26,24 @@ bool tracking_reset(struct session *session, struct graph *graph, const struct s
     tracking_drop(session);
     session->tracker = tracker;
     return true;
+}
+
+void tracking_outdate(struct session *session, enum rebuild_need need)
+{
+    if (!session->progress.outdated)
+        session->generation++; /* a refit under way is of no more use */
+    session->refit = REFIT_NONE;
+    session->progress.outdated = session->outcome.rebuilds = true;
+    session->rebuild.spoiled |= need != REBUILD_ANY;
+    session->rebuild.blank |= need == REBUILD_BLANK;
+    session_invalidate(session);
+}
+
+struct reading_query tracked_query(const struct session *session)
+{
+    struct reading_query query = reading_query_all(session->record.session);
+    query.statuses = 1U << READING_IN_MAP | 1U << READING_HELD;
+    return query;
 }
 
 GArray *readings_new(void)
@@ -61,7 +81,7 @@ struct reading tracked_reading(const struct session *session, const struct readi
 void follow_suspicion(struct session *session, int node)
 {
     enum suspicion now = tracker_suspicion(session->tracker, node);
-    if ((int)now == session->nodes[node].record.suspicion)
+    if (session->progress.outdated || (int)now == session->nodes[node].record.suspicion)
         return;
     struct node_record *record = node_edit(session, node);
     record->suspicion = now;
@@ -74,23 +94,18 @@ void follow_suspicion(struct session *session, int node)
         session_note(session, "node_cleared", "node '%s' is no longer suspect", record->id);
 }
 
-static void set_status(struct session *session, int64_t key, enum reading_status status)
-{
-    struct changes *changes = session_changes(session);
-    int64_t from_end = session->progress.last_key - key, pending = changes->readings->len;
-    if (from_end >= 0 && from_end < pending)
-        g_array_index(changes->readings, struct reading_record, pending - 1 - from_end).status =
-            status;
-    else
-        g_array_append_val(changes->statuses, ((struct status_change){key, status}));
-}
-
 void apply_turned(struct session *session, GArray *turned)
 {
     unsigned admitted = 0;
     for (const struct reading *reading = (void *)turned->data; turned->len;
          turned->len--, reading++) {
-        set_status(session, reading->key, reading->held ? READING_HELD : READING_IN_MAP);
+        if (session->progress.outdated && reading->key <= session->rebuild.judged_key)
+            continue;
+        if (reading->time <= session->progress.expired_until && !session->checkpoint_wanted)
+            tracking_outdate(session, REBUILD_ANY); /* it may be deleted: count anew */
+        changes_set_status(
+            session,
+            (struct status_change){reading->key, reading->held ? READING_HELD : READING_IN_MAP});
         session->progress.held += reading->held ? 1 : -1;
         const struct node_record *node = &session->nodes[reading->node].record;
         if (reading->value == node->last_value &&
@@ -122,6 +137,16 @@ void tracking_add(struct session *session, int node, struct reading_record *reco
     record->flags |= tracker_suspicion(session->tracker, node) == SUSPECT_STUCK ? READING_STUCK : 0;
     follow_suspicion(session, node);
     apply_turned(session, turned);
+}
+
+void tracking_withdraw(struct session *session, const struct replacement *replacement)
+{
+    if (session->rebuild.replaced)
+        g_array_append_val(session->rebuild.replaced, *replacement);
+    struct reading reading = reading_at(session, &replacement->record, replacement->node);
+    if (reading.node >= 0 && !session->progress.outdated &&
+        !tracker_withdraw(session->tracker, &reading))
+        tracking_outdate(session, REBUILD_ANY);
 }
 
 void tracking_import(struct session *session, int node, const struct reading_record *record)

@@ -13,4 +13,7 @@ void apply_turned(struct session *session, GArray *turned);
 /* Brings the node's record in line with what the tracker makes of its sensor. */
 void follow_suspicion(struct session *session, int node);
 
-GArray *readings_new(void); /* of struct reading */
+GArray *readings_new(void);                                        /* of struct reading */
+struct reading_query tracked_query(const struct session *session); /* in the map, or held */
+
+bool tracking_rebuild_now(struct session *session, GError **error); /* of one that was reset */

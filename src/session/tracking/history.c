@@ -92,7 +92,8 @@ static GArray *present_history(void *data, GError **error)
 
 bool tracking_refit_now(struct session *session, GError **error)
 {
-    if (session->settings.clock != SESSION_CLOCK_DATA || !tracker_refit_due(session->tracker))
+    if (session->settings.clock != SESSION_CLOCK_DATA || session->progress.outdated ||
+        !tracker_refit_due(session->tracker))
         return true;
     session->refits++;
     session_invalidate(session);
@@ -173,7 +174,8 @@ static void free_refit(void *data)
 struct background_work tracking_refit_later(struct session *session)
 {
     if (!session->tracker || session->settings.clock == SESSION_CLOCK_DATA ||
-        session->refit != REFIT_NONE || !tracker_refit_due(session->tracker))
+        session->progress.outdated || session->refit != REFIT_NONE ||
+        !tracker_refit_due(session->tracker))
         return (struct background_work){0};
     session->refit = REFIT_QUEUED;
     struct background_refit job = {session->store, session->record.session,

@@ -1,156 +1,302 @@
-/* Makes the tracker again: from its checkpoint, or from the stored readings alone. */
+/* Makes the tracker and the tallies again from the stored readings. That is done to a double of the
+ * session, on any thread, while the session goes on; which then takes them over and catches up. */
 #include "feed.h"
 
+#include "../nodes.h"
+#include "rewrite.h"
 #include "sonde/model/logbook.h"
 
-/* Readings for the tracker, as the store gives them. */
-struct recording {
-    struct session *session;
-    GArray *readings, *post_ends; /* the latter are counts of the former */
-    size_t most;
-    bool complete; /* not if there were more, or imported ones */
+#include <inttypes.h>
+
+struct rebuild {
+    struct session twin; /* with the graph, nodes, progress and tracker; its settings' numbers */
+    uint64_t generation;
+    bool begun;
+    int64_t last_key;        /* of the readings that it has */
+    int64_t seen_key;        /* the latest that was stored when it read them */
+    GArray *stored, *judged; /* the tracker's readings by key, with the old verdicts and the new */
+    GArray *post_ends;       /* counts of them; NULL unless they are to be added one by one */
+    int64_t by_range;
+    GError *error;
 };
 
-static struct recording recording_for(struct session *session, size_t most)
+static struct rebuild *rebuild_new(const struct session *session)
 {
-    return (struct recording){session, readings_new(), g_array_new(false, false, sizeof(unsigned)),
-                              most, true};
+    struct rebuild *job = g_new0(struct rebuild, 1);
+    job->twin = (struct session){session->store, .record.session = session->record.session,
+                                 .in_batch = true};
+    job->generation = session->generation;
+    return job;
 }
 
-static void recording_free(struct recording *recording)
+static void rebuild_free(void *data)
 {
-    g_array_unref(recording->readings);
-    g_array_unref(recording->post_ends);
+    g_autofree struct rebuild *job = data;
+    changes_drop(&job->twin);
+    nodes_free(&job->twin);
+    tracker_free(job->twin.tracker);
+    g_clear_pointer(&job->stored, g_array_unref);
+    g_clear_pointer(&job->judged, g_array_unref);
+    g_clear_pointer(&job->post_ends, g_array_unref);
+    g_clear_error(&job->error);
 }
-typedef struct recording Stored;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stored, recording_free)
 
-static bool record_latest(const struct reading_record *record, void *data)
+static void rebuild_begin(struct session *session, struct rebuild *job)
 {
-    struct recording *recording = data;
-    struct reading reading = tracked_reading(recording->session, record);
+    job->begun = true;
+    job->last_key = session->progress.last_key;
+    job->twin.settings =
+        (struct settings){.clock = session->settings.clock, .model = session->settings.model};
+    job->twin.progress = session->progress;
+    nodes_copy(&job->twin, session);
+    g_clear_pointer(&session->rebuild.replaced, g_array_unref);
+    session->rebuild.replaced = g_array_new(false, false, sizeof(struct replacement));
+    session->rebuild.spoiled = false;
+}
+
+/* ---- Away from the session ---- */
+
+static void keep_reading(struct rebuild *job, const struct reading_record *record)
+{
+    struct reading reading = tracked_reading(&job->twin, record);
     if (reading.node >= 0)
-        g_array_append_val(recording->readings, reading);
-    return recording->readings->len < recording->most;
+        g_array_append_val(job->stored, reading);
 }
 
-static bool record_arrival(const struct reading_record *record, void *data)
+/* Counts it, and keeps it for as long as the session looks small and was posted by hand. */
+static bool take_arrival(const struct reading_record *record, void *data)
 {
-    struct recording *recording = data;
-    recording->complete = record_latest(record, data) && !(record->flags & READING_IMPORTED);
+    struct rebuild *job = data;
+    job->seen_key = record->key;
+    int node = session_find_node(&job->twin, record->node);
+    if (record->key > job->last_key || !reading_stands(record) || node < 0)
+        return true;
+    tally_reading(&job->twin, node, record);
+    if (!job->post_ends || record->status > READING_HELD)
+        return true;
+    keep_reading(job, record);
     if (record->flags & READING_ENDS_POST)
-        g_array_append_val(recording->post_ends, recording->readings->len);
-    return recording->complete;
+        g_array_append_val(job->post_ends, job->stored->len);
+    if (record->flags & READING_IMPORTED || job->stored->len > MODEL_IMPORT_FROM)
+        g_clear_pointer(&job->post_ends, g_array_unref);
+    return true;
 }
 
-static struct reading_query tracked(const struct session *session)
+static bool take_latest(const struct reading_record *record, void *data)
 {
-    struct reading_query query = reading_query_all(session->record.session);
-    query.statuses = 1U << READING_IN_MAP | 1U << READING_HELD;
-    return query;
-}
-
-/* The readings after `key`, in arrival order, as long as they were added one by one. */
-static void read_arrivals(struct db *db, int64_t key, struct recording *recording)
-{
-    struct reading_query query = tracked(recording->session);
-    query.first_key = key + 1;
-    db_each_reading(db, &query, record_arrival, recording);
+    struct rebuild *job = data;
+    keep_reading(job, record);
+    return job->stored->len < MODEL_MAX_HISTORY || job->twin.settings.model.preset == PRESET_PAPER;
 }
 
 /* A small session's readings as they came, and otherwise the latest by time, to be imported. */
-static bool read_stored(struct recording *stored, GError **error)
+static bool read_stored(struct rebuild *job)
 {
-    const struct session *session = stored->session;
-    struct db *db = store_begin_read(session->store);
-    stored->complete = session->graph->node_count <= MODEL_ONE_BY_ONE_NODES;
-    if (stored->complete)
-        read_arrivals(db, 0, stored);
-    if (!stored->complete) {
-        struct reading_query query = tracked(session);
+    struct session *twin = &job->twin;
+    job->stored = readings_new();
+    if (twin->graph->node_count <= MODEL_ONE_BY_ONE_NODES)
+        job->post_ends = g_array_new(false, false, sizeof(unsigned));
+    tally_reset(twin);
+    struct db *db = store_begin_read(twin->store);
+    struct reading_query query = reading_query_all(twin->record.session);
+    db_each_reading(db, &query, take_arrival, job);
+    if (!job->post_ends) {
+        query = tracked_query(twin);
         query.by_time = query.descending = true;
-        stored->most =
-            session->settings.model.preset == PRESET_PAPER ? SIZE_MAX : MODEL_MAX_HISTORY;
-        g_array_set_size(stored->readings, 0);
-        db_each_reading(db, &query, record_latest, stored);
-        g_array_sort(stored->readings, reading_key_order);
+        query.last_key = job->last_key;
+        g_array_set_size(job->stored, 0);
+        db_each_reading(db, &query, take_latest, job);
     }
-    return store_end_read(db, error);
+    bool read = store_end_read(db, &job->error);
+    g_array_sort(job->stored, reading_key_order);
+    return read;
 }
 
 /* Every reading is judged anew: one that is gone may have been why another was held. Posting them
- * as they came repeats the session exactly. Returns those whose verdict has turned. */
-static GArray *fill(struct tracker *tracker, const struct recording *stored)
+ * as they came repeats the session exactly. */
+static void fill(struct rebuild *job)
 {
-    const struct reading *before = (struct reading *)stored->readings->data;
-    const unsigned *ends = (unsigned *)stored->post_ends->data;
-    unsigned count = stored->readings->len;
-    g_auto(Logbook) logbook = logbook_open(tracker);
+    const struct reading *readings = (struct reading *)job->stored->data;
+    const GArray *ends = job->post_ends;
+    unsigned count = job->stored->len;
+    struct logbook logbook = logbook_open(job->twin.tracker);
     for (unsigned post = 0, first = 0, end = 0; first < count; post++, first = end) {
-        end = stored->complete && post < stored->post_ends->len ? ends[post] : count;
-        logbook_post(&logbook, before + first, end - first,
-                     stored->complete ? POST_LIVE : POST_IMPORT);
+        end = ends && post < ends->len ? g_array_index(ends, unsigned, post) : count;
+        logbook_post(&logbook, readings + first, end - first, ends ? POST_LIVE : POST_IMPORT);
     }
-    logbook.tracker = NULL;
-    GArray *turned = readings_new();
-    for (unsigned k = 0; k < count; k++)
-        if (g_array_index(logbook.readings, struct reading, k).held != before[k].held)
-            g_array_append_val(turned, g_array_index(logbook.readings, struct reading, k));
-    return turned;
+    job->judged = logbook.readings;
 }
 
-bool tracking_rebuild(struct session *session, GError **error)
+static void rebuild_run(void *data)
 {
-    g_auto(Stored) stored = recording_for(session, MODEL_IMPORT_FROM + 1);
-    if (!read_stored(&stored, error))
+    struct rebuild *job = data;
+    struct session *twin = &job->twin;
+    if (!job->begun ||
+        !rewrite_amended(twin->store, twin->record.session, &job->by_range, &job->error) ||
+        !read_stored(job))
+        return;
+    if (!twin->tracker)
+        twin->tracker = tracker_new(twin->graph, &twin->settings.model, &job->error);
+    if (twin->tracker)
+        fill(job);
+}
+
+/* ---- Back in the session ---- */
+
+/* Takes out what was replaced after it had been read. False if that takes another rebuild. */
+static bool withdraw_replaced(struct session *session, struct rebuild *job, const GArray *replaced)
+{
+    struct reading *judged = (struct reading *)job->judged->data;
+    bool withdrawn = true;
+    for (unsigned i = 0; i < replaced->len; i++) {
+        const struct replacement *one = &g_array_index(replaced, struct replacement, i);
+        if (one->record.key > job->last_key || one->record.replaced_by <= job->seen_key)
+            continue;
+        tally_withdrawal(session, one->node, &one->record);
+        struct reading *own = judged ? bsearch(&(struct reading){one->record.key}, judged,
+                                               job->judged->len, sizeof *judged, reading_key_order)
+                                     : NULL;
+        if (!own)
+            continue;
+        withdrawn &= tracker_withdraw(session->tracker, own);
+        *own = g_array_index(job->stored, struct reading, own - judged); /* no verdict to store */
+    }
+    return withdrawn;
+}
+
+struct catching_up {
+    struct session *session;
+    GArray *readings;
+};
+
+static bool take_newer(const struct reading_record *record, void *data)
+{
+    const struct catching_up *newer = data;
+    int node = session_find_node(newer->session, record->node);
+    if (reading_stands(record) && node >= 0)
+        tally_reading(newer->session, node, record);
+    struct reading reading = tracked_reading(newer->session, record);
+    if (reading.node >= 0)
+        g_array_append_val(newer->readings, reading);
+    return true;
+}
+
+/* Gives the tracker the readings that came meanwhile, and adds to `turned` their new verdicts. */
+static bool catch_up(struct session *session, int64_t key, GArray *turned, GError **error)
+{
+    g_autoptr(GArray) newer = readings_new();
+    struct reading_query query = reading_query_all(session->record.session);
+    query.first_key = key + 1;
+    struct db *db = store_begin_read(session->store);
+    db_each_reading(db, &query, take_newer, &(struct catching_up){session, newer});
+    if (!store_end_read(db, error))
+        return false;
+    struct reading *readings = (struct reading *)newer->data;
+    if (tracker_would_import(session->tracker, newer->len, false)) {
+        tracker_import(session->tracker, readings, newer->len);
+        tracker_end_import(session->tracker, turned);
+        return true;
+    }
+    for (unsigned k = 0; k < newer->len; k++) {
+        bool held = readings[k].held;
+        tracker_add(session->tracker, &readings[k], turned);
+        if (readings[k].held != held)
+            g_array_append_val(turned, readings[k]);
+    }
+    return true;
+}
+
+static bool adopt(struct session *session, struct rebuild *job, GError **error)
+{
+    g_autoptr(GArray) replaced = g_steal_pointer(&session->rebuild.replaced);
+    tracking_drop(session);
+    session->tracker = g_steal_pointer(&job->twin.tracker);
+    session->progress.outdated = false;
+    tally_adopt(session, &job->twin);
+    bool current = withdraw_replaced(session, job, replaced);
+
+    g_autoptr(GArray) turned = readings_new();
+    for (unsigned k = 0; k < job->judged->len; k++) {
+        const struct reading *now = &g_array_index(job->judged, struct reading, k);
+        if (now->held != g_array_index(job->stored, struct reading, k).held)
+            g_array_append_val(turned, *now);
+    }
+    if (!catch_up(session, job->last_key, turned, error))
         return session_fail(session, error);
-    g_autoptr(GArray) turned = fill(session->tracker, &stored);
+    session->checkpoint_wanted = true;
     apply_turned(session, turned);
     for (int i = 0; i < session->graph->node_count; i++)
         follow_suspicion(session, i);
-    session_changes(session)->drop_checkpoint = true;
-    session->checkpoint_wanted = true;
+    struct changes *changes = session_changes(session);
+    changes->drop_checkpoint = changes->ends_batch = true;
     session_invalidate(session);
+    if (!current)
+        tracking_outdate(session, REBUILD_AFRESH);
     return true;
 }
 
-static bool restore(struct session *session, GError **error)
+static void note_range(struct session *session, const struct rebuild *job)
 {
-    struct checkpoint checkpoint = {0};
-    g_auto(Stored) since = recording_for(session, SIZE_MAX);
-    struct db *db = store_begin_read(session->store);
-    bool found = db_read_checkpoint(db, session->record.session, &checkpoint);
-    if (found)
-        read_arrivals(db, checkpoint.last_key, &since);
-    g_autoptr(GError) damage = NULL;
-    bool read = store_end_read(db, error);
-    bool restored =
-        read && found && since.complete &&
-        tracker_restore(session->tracker, checkpoint.state, checkpoint.normals, &damage);
-    checkpoint_clear(&checkpoint);
-    if (damage)
-        session_note(session, "model_rebuilt", "%s", damage->message);
-    if (!restored)
-        return read && tracking_rebuild(session, error);
+    if (job->by_range)
+        session_note(session, "range_applied",
+                     "%" PRId64 " stored readings were set aside or brought back", job->by_range);
+}
 
-    g_autoptr(GArray) turned = readings_new(); /* as the store has them already */
-    for (unsigned i = 0; i < since.readings->len; i++)
-        tracker_add(session->tracker, &g_array_index(since.readings, struct reading, i), turned);
+bool tracking_rebuild_now(struct session *session, GError **error)
+{
+    struct rebuild *job = rebuild_new(session);
+    rebuild_begin(session, job);
+    job->twin.tracker = g_steal_pointer(&session->tracker);
+    rebuild_run(job);
+    note_range(session, job);
+    bool ok = !job->error && adopt(session, job, error);
+    if (job->error)
+        g_propagate_error(error, g_steal_pointer(&job->error));
+    rebuild_free(job);
+    return ok;
+}
+
+/* ---- In the background ---- */
+
+static bool is_current(const struct rebuild *job, const struct session *session)
+{
+    return session->record.session == job->twin.record.session &&
+           session->generation == job->generation;
+}
+
+static bool begin_task(struct session *session, void *job, GError **error)
+{
+    if (!is_current(job, session))
+        return true;
+    if (!session_require_stored(session, error))
+        return false;
+    rebuild_begin(session, job);
     return true;
 }
 
-bool tracking_load(struct session *session, GError **error)
+static bool end_task(struct session *session, void *data, GError **error)
 {
-    return tracking_reset(session, session->graph, &session->settings, error) &&
-           restore(session, error) && tracking_refit_now(session, error);
+    struct rebuild *job = data;
+    if (!job->begun || !is_current(job, session))
+        return true;
+    if (!session_require_stored(session, error))
+        return false;
+    note_range(session, job);
+    if (job->error) { /* trying again at once would spin: the next load does */
+        g_propagate_error(error, g_steal_pointer(&job->error));
+        return session_fail(session, error);
+    }
+    if (!session->rebuild.spoiled)
+        return adopt(session, job, error) && tracking_refit_now(session, error);
+    session->rebuild.under_way = false;
+    return true;
 }
 
-void tracking_checkpoint_if_due(struct session *session)
+struct background_work tracking_rebuild_later(struct session *session)
 {
-    if (!session->checkpoint_wanted && !tracker_checkpoint_due(session->tracker))
-        return;
-    struct checkpoint *checkpoint = &session_changes(session)->checkpoint;
-    checkpoint->last_key = session->progress.last_key;
-    checkpoint->state = tracker_checkpoint(session->tracker, &checkpoint->normals);
-    session->checkpoint_wanted = false;
+    if (!session_is_rebuilding(session) || session->rebuild.under_way)
+        return (struct background_work){0};
+    session->rebuild.under_way = true;
+    return (struct background_work){begin_task,           end_task,      rebuild_run, rebuild_free,
+                                    rebuild_new(session), .urgent = true};
 }

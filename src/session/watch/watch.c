@@ -93,14 +93,15 @@ void watch_update(struct session *session, bool model_changed)
     follow_clock(watch, now);
     double since = follow_settings(session);
     follow_arrivals(session);
-    if (session->forecast_wanted && session->tracker)
+    bool trusted = session->tracker && !session->progress.outdated;
+    if (session->forecast_wanted && trusted)
         forecast_make(session);
     else if (model_changed)
         forecast_outdate(session);
     session->forecast_wanted = false;
     /* The data clock moves with requests alone, and not all of those change the model. */
     bool replaying = session->settings.rules && session->settings.clock == SESSION_CLOCK_DATA;
-    if (session->tracker && (model_changed || replaying || is_due(watch->rules_due, now)))
+    if (trusted && (model_changed || replaying || is_due(watch->rules_due, now)))
         exceedance_judge(session, session->borrowed);
     else if (!session->settings.rules)
         watch->rules_due = INFINITY;
@@ -111,6 +112,8 @@ void watch_update(struct session *session, bool model_changed)
     double due = fmin(fmin(watch->forecast_due, watch->rules_due),
                       fmin(watch->roll_call_due, alert_on_problems(session)));
     watch->due = isnan(watch->forecast_due) ? now + least_wait : fmax(due, now + least_wait);
+    if (session->progress.outdated) /* so that a rebuild which a crash cut short is taken up */
+        watch->due = now + 2;
 }
 
 /* ---- Reviews ---- */
@@ -135,7 +138,7 @@ bool session_review(struct session *session, G_GNUC_UNUSED void *data, GError **
         session->settings.clock == SESSION_CLOCK_WALL && !isnan(session->progress.expected_error);
     bool forecasts = grows && (anew || is_due(watch->forecast_due, now));
     bool judges = session->settings.rules && (anew || is_due(watch->rules_due, now));
-    if ((forecasts || judges) && !session_load(session, error))
+    if ((forecasts || judges || session->progress.outdated) && !session_load(session, error))
         return false;
 
     session_changes(session);

@@ -184,7 +184,11 @@ static void no_query_of_readings_scans_or_sorts(void)
         query.statuses = kind > 4 ? 1U << READING_HELD : query.statuses;
         db_each_reading(db, &query, stop_at_first, NULL);
     }
-    g_assert_true(db_has_reading(db, &(struct reading_record){2, 0, "n", 9999, 9999}));
+    struct reading_query one = reading_query_all(2);
+    one.by_time = true;
+    one.node = "n";
+    one.from = one.to = 9999;
+    db_each_reading(db, &one, stop_at_first, NULL);
     for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(db->handle, each));)
         g_assert_cmpint(sqlite3_stmt_status(each, SQLITE_STMTSTATUS_VM_STEP, false), <, 200);
     g_assert_true(store_end_read(db, NULL));

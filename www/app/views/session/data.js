@@ -12,7 +12,7 @@ import { importReadings, TableOptions } from "../import.js";
 const EXPORTS = [
   ["estimate.csv", "The map now: each node's mean and uncertainty"],
   ["estimate.geojson", "The same, for a GIS"],
-  ["readings.csv", "Every reading that is not retracted"],
+  ["readings.csv", "Every reading that is not retracted, replaced or undone"],
   ["nodes.csv", "The nodes, with coordinates and policies"],
   ["edges.csv", "The edges and their weights"],
   ["graph.graphml", "Nodes and edges in one file"],

@@ -18,11 +18,16 @@ import { LiveTable } from "../../ui/table.js";
 import { NodeLink } from "./node-state.js";
 
 /** @type {Record<string, string>} */
-const STATUSES = { held: "held,out_of_range,wrong_clock", retracted: "retracted" };
+const STATUSES = {
+  held: "held,out_of_range,wrong_clock",
+  retracted: "retracted",
+  replaced: "replaced,undone",
+};
+const WITHDRAWN = ["retracted", "replaced", "undone"];
 
 /** @param {{reading: Reading}} props */
 export function ReadingBadges({ reading: { status, flags } }) {
-  const tone = status === "in_map" ? "good" : status === "retracted" ? "plain" : "warn";
+  const tone = status === "in_map" ? "good" : WITHDRAWN.includes(status) ? "plain" : "warn";
   return html`<span class="badges">
     <${Badge} tone=${tone}>${words(status)}<//>
     ${flags.map((flag) => html`<${Badge} tone=${flag === "stuck" ? "warn" : "plain"}>${words(flag)}<//>`)}
@@ -34,6 +39,10 @@ function ReadingActions({ session, reading: { key, node, value, time, status } }
   const accept = () =>
     call("POST", sessionPath(session.id, "accept"), { key }).then(
       () => "The reading is in the map.",
+    );
+  const restore = () =>
+    call("POST", sessionPath(session.id, "restore"), { key }).then(
+      () => "The reading is restored.",
     );
   const retract = () =>
     ask({
@@ -50,7 +59,8 @@ function ReadingActions({ session, reading: { key, node, value, time, status } }
         ),
     });
   if (status === "retracted")
-    return html`<${Action} kind="quiet" icon=${Undo2} run=${accept}>Restore<//>`;
+    return html`<${Action} kind="quiet" icon=${Undo2} run=${restore}>Restore<//>`;
+  if (WITHDRAWN.includes(status)) return null;
   return html`${status !== "in_map" && html`<${Action} kind="quiet" icon=${Check} run=${accept}>Accept<//>`}
     <${Action} kind="quiet" icon=${X} run=${retract}>Retract<//>`;
 }
@@ -95,6 +105,7 @@ export function Readings({ session, query }) {
     "": "All",
     held: `Held${tally(session.held)}`,
     retracted: "Retracted",
+    replaced: "Replaced or undone",
     rejected: `Rejected${tally(session.rejected)}`,
   };
   const show = Object.keys(filters).find((name) => name === query.get("show")) ?? "";
