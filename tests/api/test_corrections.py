@@ -243,3 +243,19 @@ def test_no_estimate_uses_what_is_retracted_and_no_reading_is_missed(daemon):
         assert session.error(offset=10, max_age=3600) < 0.5
     assert retraction.result() == {"retracted": 8000}
     assert session.get()["readings"] == 8000 + sent
+
+
+def test_readings_and_corrections_go_on_while_the_graph_is_rebuilt(daemon):
+    session, other, rows = Session(daemon), daemon.client(), history(200)
+    load(session, rows)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        change = pool.submit(other.patch, f"{session.path}/graph", {"retire": ["n39"]})
+        for moment, node, value in rows[-30:-10]:
+            assert write(session, (moment, node, value + 0.01), (moment + 60, node, value)) == 1
+    assert change.result()["version"] == 2
+    before = session.estimate()
+    assert "rebuilding" not in session.get()
+    check_counts(session)
+    daemon.restart()
+    for node, after in session.estimate().items():
+        assert after["mean"] == pytest.approx(before[node]["mean"], rel=1e-6)

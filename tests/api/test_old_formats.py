@@ -38,6 +38,7 @@ def check_maps(daemon, expected):
             assert found["mean"] == pytest.approx(node["mean"], abs=0.1 + 2 * node["sd"])
     retracted_and_new = daemon.post("/v1/sessions/orchard/readings", [reading(7), reading(400)])
     assert retracted_and_new["duplicates"] == 1
+    assert daemon.post("/v1/sessions/orchard/restore", {"id": "r7"}) == {"restored": 1}
 
 
 def test_the_current_format_has_a_fixture_with_the_same_schema(daemon, tmp_path):
