@@ -79,6 +79,17 @@ def test_a_better_graph_wins_and_can_be_rolled_back(daemon, truth):
         assert daemon.post(JOBS + "/1/adopt")["adoption"]["version"] == 4
 
 
+def test_graphs_are_judged_by_the_sessions_own_model(daemon, truth):
+    create(daemon, diffusion.edge_list(truth))
+    record(daemon, truth, rows=60)
+    errors = []
+    for number, preset in enumerate(("auto", "auto", "paper"), 1):
+        daemon.patch(SESSION, {"model": {"preset": preset}})
+        daemon.post(JOBS, {"adopt": "never"})
+        errors.append(ended(daemon, number)["comparison"]["current_error"])
+    assert errors[0] == errors[1] != errors[2]
+
+
 def test_a_graph_that_does_not_win_is_left_for_the_operator(daemon, truth):
     create(daemon, diffusion.edge_list(truth))
     record(daemon, truth)

@@ -55,6 +55,16 @@ def test_force_and_disable_a_node(page, daemon):
     page.see("No such nodes")
 
 
+def test_overrule_a_sensors_health(page, daemon):
+    path = create(daemon, readings=20)
+    page.open("sessions/field?node=n7").click("Mark broken")
+    page.confirm("Mark broken")
+    page.see("Suspect sensor: marked broken", "aside")
+    page.click("No longer broken")
+    page.see("judged by its readings again")
+    assert daemon.get(f"{path}/nodes?node=n7")["nodes"][0]["suspect"] is None
+
+
 def test_accept_retract_and_restore_a_reading(page, daemon):
     path = create(daemon, readings=60, valid_range={"max": 50})
     daemon.post(f"{path}/readings?gateway=north", reading(60, value=85))

@@ -14,7 +14,7 @@ import { usePoll } from "../../lib/poll.js";
 import { sessionLink, setQuery } from "../../lib/route.js";
 import { Button, Card, Empty, Loading, Stat } from "../../ui/basics.js";
 import { Chart } from "../../ui/chart.js";
-import { NodeActions, NodeBadges } from "./node-state.js";
+import { NodeActions, NodeBadges, VerdictAction } from "./node-state.js";
 
 const CHARTED = 100;
 
@@ -100,6 +100,6 @@ export function NodePanel({ session, moment, node }) {
     </dl>`
     }
     <${History} session=${session} moment=${moment} node=${node} />
-    ${state && html`<div class="buttons"><${NodeActions} session=${session} node=${state} /></div>`}
+    ${state && html`<div class="buttons"><${NodeActions} session=${session} node=${state} /><${VerdictAction} session=${session} node=${state} /></div>`}
   <//>`;
 }

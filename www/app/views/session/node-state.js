@@ -5,7 +5,7 @@ import { sessionLink } from "../../lib/route.js";
 import { Action, ask } from "../../ui/actions.js";
 import { Badge } from "../../ui/basics.js";
 
-/** @type {{text: string, tone: string, mark: import("../../map/marks.js").Mark["kind"], holds: (node: NodeState) => unknown}[]} */
+/** @type {{text: string, tone: string, mark: import("../../map/marks.js").Mark["kind"], holds: (node: NodeState) => unknown, detail?: (node: NodeState) => string}[]} */
 const CONDITIONS = [
   { text: "Dead", tone: "bad", mark: "dead", holds: ({ state }) => state === "dead" },
   { text: "Failing", tone: "warn", mark: "failing", holds: ({ state }) => state === "backed_off" },
@@ -21,10 +21,18 @@ const CONDITIONS = [
     tone: "warn",
     mark: "flagged",
     holds: ({ suspect, stuck }) => suspect && !stuck,
+    detail: ({ suspect }) =>
+      `: ${suspect === "operator" ? "marked broken" : suspect?.replace("_", " ")}`,
   },
   { text: "Stuck", tone: "warn", mark: "flagged", holds: ({ stuck }) => stuck },
   { text: "Disabled", tone: "plain", mark: "disabled", holds: ({ state }) => state === "disabled" },
-  { text: "Leased", tone: "info", mark: "leased", holds: ({ state }) => state === "leased" },
+  {
+    text: "Leased",
+    tone: "info",
+    mark: "leased",
+    holds: ({ state }) => state === "leased",
+    detail: ({ leased_to }) => ` to ${leased_to}`,
+  },
   { text: "Forced", tone: "info", mark: "forced", holds: ({ forced }) => forced },
 ];
 
@@ -37,8 +45,7 @@ export const inTrouble = (node) => conditionsOf(node).some(({ tone }) => tone !=
 /** @param {{node: NodeState}} props */
 export function NodeBadges({ node }) {
   const badges = conditionsOf(node).map(
-    ({ text, tone, mark }) =>
-      html`<${Badge} tone=${tone}>${text}${mark === "leased" && ` to ${node.leased_to}`}<//>`,
+    ({ text, tone, detail }) => html`<${Badge} tone=${tone}>${text}${detail?.(node)}<//>`,
   );
   return html`<span class="badges">${badges.length ? badges : html`<${Badge} tone="good">Ready<//>`}</span>`;
 }
@@ -47,13 +54,34 @@ export function NodeBadges({ node }) {
 export const NodeLink = ({ session, node }) =>
   html`<a class="name" href=${sessionLink(session.id, "", { node })}>${node}</a>`;
 
+/** @param {Session} session @param {string} id @returns {(change: object, outcome: string) => Promise<string>} */
+const patcher = (session, id) => (change, outcome) =>
+  call("PATCH", sessionPath(session.id, "nodes"), { id, ...change }).then(
+    () => `“${id}” ${outcome}.`,
+  );
+
+/** Overrules the outlier filter, or hands the node back to it. @param {{session: Session, node: NodeState}} props */
+export function VerdictAction({ session, node: { id, suspect, verdict } }) {
+  const patch = patcher(session, id);
+  if (verdict)
+    return html`<${Action} run=${() => patch({ verdict: "auto" }, "is judged by its readings again")}>No longer ${verdict}<//>`;
+  const [other, effect] = suspect
+    ? ["sound", "will never be suspect, and the readings that it bears out enter the map"]
+    : ["broken", "will be estimated from its neighbours, and its readings held from now on"];
+  const mark = () =>
+    ask({
+      title: `Mark this sensor ${other}?`,
+      body: html`<p><strong>${id}</strong> ${effect}.</p>`,
+      submit: `Mark ${other}`,
+      destructive: true,
+      run: () => patch({ verdict: other }, `is marked ${other}`),
+    });
+  return html`<${Action} run=${mark}>Mark ${other}<//>`;
+}
+
 /** @param {{session: Session, node: NodeState, kind?: string}} props */
 export function NodeActions({ session, node: { id, state, forced }, kind }) {
-  /** @param {object} change @param {string} outcome */
-  const patch = (change, outcome) =>
-    call("PATCH", sessionPath(session.id, "nodes"), { id, ...change }).then(
-      () => `“${id}” ${outcome}.`,
-    );
+  const patch = patcher(session, id);
   const force = () =>
     patch({ forced: !forced }, forced ? "is no longer forced" : "will be measured next");
   const disable = () =>
