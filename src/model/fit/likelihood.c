@@ -228,7 +228,7 @@ void block_add_slopes(struct block *block, const struct prior *prior, struct slo
                 products, count, solved, count, 1, slopes->curvature[0], UNKNOWN_COUNT);
 }
 
-/* The surprise is a_b / sqrt(G^-1_bb), and column b of L^-1 gives both. */
+/* The leave-one-out residual is a_b / sqrt(G^-1_bb), and column b of L^-1 gives both. */
 void block_add_residuals(struct block *block, double *squares, double *counts)
 {
     int count = block->count;

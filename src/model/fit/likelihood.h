@@ -32,7 +32,7 @@ double block_cost(struct block *block, const struct prior *prior);
 /* Adds to the slopes at the last block_cost. Uses the factor up. */
 void block_add_slopes(struct block *block, const struct prior *prior, struct slopes *slopes);
 
-/* Adds each reading's squared leave-one-out surprise, and 1, at its node. Uses the factor up. */
+/* Adds each reading's squared leave-one-out residual, and 1, at its node. Uses the factor up. */
 void block_add_residuals(struct block *block, double *squares, double *counts);
 
 struct misfit {

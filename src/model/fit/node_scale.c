@@ -1,4 +1,4 @@
-/* A node's variance is scaled by how much its readings surprise the others. Maximising the evidence
+/* A node's variance is scaled by the size of its leave-one-out residuals. Maximising the evidence
  * instead would overfit: a free factor for each node can mimic any one field. The estimate leans on
  * the neighbours' readings, which lean on the network's. */
 #include "node_scale.h"
