@@ -76,12 +76,15 @@ static const double far_tails = 2.5;      /* beyond this a reading is held */
 static const double widest_gap = 3;       /* widths of the first readings' bulk, */
 static const double small_sample = 100;   /* plus this over their count; */
 static const double code_gaps = 6;        /* and that many times fewer, if the value repeats */
+static const double lone_gap = 20; /* widths, if one node keeps giving such values: an odd site */
 
 /* ---- Witnesses ---- */
 
 static const double like_size = 4;        /* the largest ratio of two witnesses' residuals */
 static const double event_rate = 2e-5;    /* of far, real events, for each reading */
 static const double event_ranges = 5;     /* beyond which they get rarer, by the cube */
+static const double nearly_all = 0.75;    /* of a node's buddies, who then outweigh any yardstick */
+static const double steady_share = 0.15;  /* of a residual, by which a fault's next one differs */
 static const double glitch_memory = 5000; /* readings over which the rate of glitches is taken */
 
 /* ---- Sensor health ---- */
@@ -108,6 +111,7 @@ static const double least_factor = 0.3;   /* a calm must not shrink the variance
 static const double recent_readings = 12; /* of the alarm that asks for a refit */
 static const double largest_square = 16;  /* one innovation counts as four deviations at most */
 static const double least_spread = 0.25;  /* of the uncut sd: a bound makes nothing certain */
+static const double stray_share = 0.02;   /* of a direction's readings, that may be error codes */
 static const double floor_nats = 3;       /* of predicted negatives that never came */
 static const double floor_edge = 0.1;     /* of the range: skewed values begin this near zero */
 

@@ -196,7 +196,8 @@ static double time_of_work(const struct choosing *choosing)
     if (readings_left(session, session->leased->len) <= 0) /* then the oldest lease must lapse */
         first = fmax(first,
                      session->nodes[g_array_index(session->leased, int, 0)].record.lease_expires);
-    return fmax(first, choosing->now);
+    /* Up to a millisecond: a client that drops the finer digits must not come too early. */
+    return first > choosing->now ? ceil(first * 1000) / 1000 : choosing->now;
 }
 
 static void move_clock(struct session *session, double time)
@@ -294,8 +295,9 @@ bool session_plan(struct session *session, struct plan *plan, GError **error)
     int count = session->graph->node_count;
     g_autofree bool *eligible = g_new(bool, count);
     for (int i = 0; i < count; i++)
-        eligible[i] =
-            !session->nodes[i].record.disabled && !node_is_dead(&session->nodes[i].record);
+        eligible[i] = !session->nodes[i].record.disabled &&
+                      !node_is_dead(&session->nodes[i].record) &&
+                      session->nodes[i].record.verdict != VERDICT_BROKEN;
     plan->time = session_now(session);
     plan->interval = linalg_zeros(count, 2);
     plan->next_time = plan->interval + count;

@@ -211,19 +211,22 @@ void tally_adopt(struct session *session, const struct session *copy)
     progress->first_time = copy->progress.first_time;
     progress->last_time = copy->progress.last_time;
     for (int i = 0; i < session->known_nodes; i++) {
-        const struct node_record *new = &copy->nodes[i].record, *old = &session->nodes[i].record;
-        if (new->readings == old->readings &&new->last_held == old->last_held &&new->day_readings ==
-                old->day_readings &&
-            is_same(new->day, old->day) && is_same(new->last_time, old->last_time) &&
-            is_same(new->last_value, old->last_value))
+        const struct node_record *now = &copy->nodes[i].record, *old = &session->nodes[i].record;
+        if (now->readings == old->readings && now->last_held == old->last_held &&
+            now->day_readings == old->day_readings && is_same(now->day, old->day) &&
+            is_same(now->last_time, old->last_time) && is_same(now->last_value, old->last_value))
             continue; /* a large graph need not be written whole */
+        /* A reading that it was lately struck for counts after all. */
+        if (old->failures > 0 &&
+            now->last_time > fmax(old->last_time, old->retry_time - DAY_SECONDS))
+            node_answered(session, i);
         struct node_record *node = node_edit(session, i);
-        node->readings = new->readings;
-        node->last_time = new->last_time;
-        node->last_value = new->last_value;
-        node->last_held = new->last_held;
-        node->day = new->day;
-        node->day_readings = new->day_readings;
+        node->readings = now->readings;
+        node->last_time = now->last_time;
+        node->last_value = now->last_value;
+        node->last_held = now->last_held;
+        node->day = now->day;
+        node->day_readings = now->day_readings;
     }
     session->health_changed = true;
 }

@@ -162,6 +162,21 @@ def test_an_operator_can_accept_a_held_reading(daemon, session):
     ]
 
 
+def test_a_wider_range_revives_the_nodes_that_the_narrow_one_struck(session):
+    session.patch("", {"valid_range": {"min": -40, "max": 21}})
+    for day in range(1, 5):
+        time = T0 + 86400 * day
+        session.next(time=time, candidates=["n0"])
+        session.tell([{"node": n, "value": v, "time": time} for n, v in (("n1", 22), ("n2", 85))])
+    assert [session.node(n)["state"] for n in ("n1", "n2")] == ["dead", "dead"]
+    session.patch("", {"valid_range": {"max": 60}})
+    assert [session.node(n)["state"] for n in ("n1", "n2")] == ["ready", "dead"]
+
+    session.patch("/nodes", {"id": "n3", "verdict": "broken"})
+    plan = session.get("/plan", readings_per_day=100)["nodes"]
+    assert [node["id"] for node in plan if not node["interval"]] == ["n2", "n3"]
+
+
 def test_a_reading_out_of_range_is_set_aside_and_its_node_rested(session):
     session.patch("", {"valid_range": {"min": -40, "max": 60}})
     before = session.estimate()

@@ -113,7 +113,8 @@ def main(nodes, readings, target, length):
                 errors, read, inside = np.transpose(scores)
                 print(
                     f"{way.__name__:8} error over target {np.sqrt(np.mean(errors**2)):.2f},"
-                    f" at worst {errors.max():.2f}; read {read.mean():.0%}, coverage {inside.mean():.0%}"
+                    f" at worst {errors.max():.2f}; read {read.mean():.0%},"
+                    f" coverage {inside.mean():.0%}"
                 )
         finally:
             daemon.kill()

@@ -72,6 +72,7 @@ interface NodeState {
   last_value?: number;
   held?: true;
   suspect: string | null;
+  verdict?: "sound" | "broken";
   stuck?: true;
   overdue?: true;
   forced?: true;

@@ -210,6 +210,11 @@ static double proportional(const struct buddies *b, int node, const int *asked, 
                : otherwise;
 }
 
+static double outside_present(const struct buddies *b, double value)
+{
+    return fmax(0, fmax(b->present[0] - value, value - b->present[1]));
+}
+
 struct departure buddies_compare(const struct buddies *b, int node, double value)
 {
     const struct station *own = &b->stations[node];
@@ -231,7 +236,11 @@ struct departure buddies_compare(const struct buddies *b, int node, double value
         .tail = tail_at(b, own, PEAK_EXCESS),
         .run = tail_at(b, own, PEAK_RUN),
         .extreme = b->low < b->high && (value == b->low || value == b->high),
-        .familiar = value > b->present[0] && value < b->present[1],
+        .familiar =
+            value > b->present[0] &&
+            value<b->present[1], .highest = b->high, .homing = outside_present(b, own->value)>
+                    like_size *
+                (outside_present(b, value) + fabs(b->present[1] - b->present[0]) / 2),
         .readings = own->readings,
         .buddies = count,
     };
@@ -288,6 +297,12 @@ void buddies_learn(struct buddies *b, int node, double value, const struct depar
         own->peak[p] *= 1 - 1 / habit_readings;
     if (own->readings > 2)
         own->peak[PEAK_EXCESS] = MAX(own->peak[PEAK_EXCESS], fabs(departure->excess));
+}
+
+void buddies_shift(struct buddies *b, int node, double change)
+{
+    b->stations[node].offset += change;
+    b->stations[node].mean += change;
 }
 
 void buddies_learn_run(struct buddies *b, int node, double peak)

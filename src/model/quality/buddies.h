@@ -20,8 +20,10 @@ struct departure {
     double usual;    /* the mean size of this node's residuals */
     double tail;     /* an excess as large as this node, or one node in ten, has had */
     double run;      /* likewise, a CUSUM of residuals as large as has come and gone */
+    double highest;  /* that range's upper end */
     double extreme;  /* 1 if it is the lowest or the highest value so far, else 0 */
     double familiar; /* 1 if other nodes read as much at present, else 0 */
+    double homing;   /* 1 if it has leapt from far outside the others' values to among them */
     double readings; /* that those three were learned from, at this node */
     double buddies;  /* how many; if none, the node's own last value stood in */
 };
@@ -50,5 +52,8 @@ void buddies_withdraw(struct buddies *buddies, int node);
 void buddies_learn(struct buddies *buddies, int node, double value,
                    const struct departure *departure);
 
-/* The same for a CUSUM that has fallen back to zero from this peak. */
+/* The node's readings have moved by this much for good. */
+void buddies_shift(struct buddies *buddies, int node, double change);
+
+/* Learns from a CUSUM that has fallen back to zero from this peak. */
 void buddies_learn_run(struct buddies *buddies, int node, double peak);

@@ -9,7 +9,20 @@
 
 enum { FEWEST_IF_EQUAL = 12 }; /* readings of one value, before another is odd */
 
-enum { CROWD = 5 }; /* distinct values close together are real, however far from the rest */
+enum { CROWD = 5 }; /* distinct values close together are real, if several nodes give them */
+
+static bool come_from_one_node(const struct reading *readings, int count, double a, double b)
+{
+    int node = -1;
+    for (int k = 0; k < count; k++) {
+        if (readings[k].value < MIN(a, b) || readings[k].value > MAX(a, b))
+            continue;
+        if (node >= 0 && readings[k].node != node)
+            return false;
+        node = readings[k].node;
+    }
+    return true;
+}
 
 struct bulk bulk_of(const struct reading *readings, int count)
 {
@@ -41,7 +54,12 @@ struct bulk bulk_of(const struct reading *readings, int count)
         int last = below < above ? low - CROWD : high + CROWD;
         bool crowd =
             last >= 0 && last < distinct && fabs(values[last] - values[next]) < gap / like_size;
-        if (!crowd && !(gap <= widths * (values[high] - values[low])))
+        if (crowd && (!come_from_one_node(readings, count, values[next], values[last]) ||
+                      come_from_one_node(readings, count, values[low], values[high])))
+            widths = INFINITY;
+        else if (crowd)
+            widths = fmax(widths, lone_gap);
+        if (isinf(gap) || gap > widths * (values[high] - values[low]))
             return (struct bulk){values[low], values[high]};
         if (below < above)
             low--;

@@ -94,13 +94,14 @@ static void finalise(struct docket *docket, int node, unsigned kept)
         drop_episode(sensor);
 }
 
-void docket_file(struct docket *docket, const struct entry *entry, bool unusual)
+void docket_file(struct docket *docket, const struct entry *entry, enum standing standing)
 {
+    bool unusual = standing != USUAL;
     const struct reading *reading = &entry->reading;
     if (unusual)
         g_array_append_val(open_episode(&docket->sensors[reading->node]), *entry);
     finalise(docket, reading->node, unusual ? LONGEST_EPISODE : 0);
-    if (reading->held)
+    if (reading->held || standing == ON_TRIAL)
         return;
     if (!unusual)
         buddies_learn(docket->buddies, reading->node, reading->value, &entry->departure);
@@ -115,15 +116,25 @@ static void turn(struct reading *reading, bool held, GArray *changes)
     g_array_append_val(changes, *reading);
 }
 
-void docket_let_in(struct docket *docket, int node, unsigned latest_count, GArray *changes)
+static void admit(struct sensor *sensor, unsigned latest_count, GArray *changes)
 {
-    struct sensor *sensor = &docket->sensors[node];
     unsigned count = 0;
     struct entry *entry = episode_of(sensor, &count);
     for (unsigned k = count - MIN(latest_count, count); k < count; k++)
         turn(&entry[k].reading, false, changes);
-    bool was_held = sensor->held_run > 0 && latest_count > 0;
     sensor->held_run = 0;
+}
+
+void docket_let_in_on_trial(struct docket *docket, int node, GArray *changes)
+{
+    admit(&docket->sensors[node], docket->sensors[node].held_run, changes);
+}
+
+void docket_let_in(struct docket *docket, int node, unsigned latest_count, GArray *changes)
+{
+    struct sensor *sensor = &docket->sensors[node];
+    bool was_held = sensor->held_run > 0 && latest_count > 0;
+    admit(sensor, latest_count, changes);
     health_acquit(&sensor->health);
     finalise(docket, node, 0);
     if (was_held)

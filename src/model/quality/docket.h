@@ -47,10 +47,17 @@ void docket_clear(struct docket *docket);
 void docket_reset(struct docket *docket, const struct reading *readings, size_t count);
 void docket_transfer(struct docket *docket, struct stream *stream);
 
+enum standing {
+    USUAL,
+    UNUSUAL,
+    ON_TRIAL, /* unusual and in the map, but no yardstick for other nodes */
+};
+
 /* An unusual reading joins its node's episode. A usual one ends it: its readings are then final,
  * and teach what is usual, or how often there are glitches. */
-void docket_file(struct docket *docket, const struct entry *entry, bool unusual);
+void docket_file(struct docket *docket, const struct entry *entry, enum standing standing);
 
 /* Each appends the readings whose verdict it turns to `changes`. The first ends the episode. */
 void docket_let_in(struct docket *docket, int node, unsigned latest_count, GArray *changes);
+void docket_let_in_on_trial(struct docket *docket, int node, GArray *changes);
 void docket_take_back(struct docket *docket, int node, bool only_equal, GArray *changes);

@@ -14,7 +14,7 @@ enum {
 static void follow_repeats(struct health *health, const struct symptoms *symptoms)
 {
     double residual = symptoms->departure->residual;
-    if (!symptoms->repeats) {
+    if (!symptoms->repeats || symptoms->shared) {
         health->equal.habit += health->suspicion ? 0 : health->equal.length;
         health->equal.of += health->suspicion ? 0 : health->equal.length + 1;
         health->equal.length = health->equal.moved = 0;
@@ -80,7 +80,7 @@ static enum suspicion review(struct health *health, const struct symptoms *sympt
 {
     const struct departure *d = symptoms->departure;
     bool frozen = health->suspicion == SUSPECT_STUCK || health->suspicion == SUSPECT_ERROR_CODE;
-    if (frozen && !symptoms->repeats && symptoms->tails < 1)
+    if (frozen && (!symptoms->repeats || symptoms->shared) && symptoms->tails < 1)
         return SUSPECT_NONE;
     bool agrees =
         !frozen && symptoms->tails < 1 && (d->excess == 0 || fabs(d->residual) < 2 * slack(d));

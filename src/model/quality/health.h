@@ -30,6 +30,8 @@ struct symptoms {
     bool contradicted;   /* other nodes have been read since its last reading */
     bool repeats;        /* it is equal to that one */
     bool saturated;      /* at a value where sound sensors rest, such as no rain or 100% */
+    bool shared;         /* most of its buddies read the very same */
+    bool on_trial;       /* far, and borne out by a few others only */
     double repeat_share; /* of the other nodes' readings */
 };
 

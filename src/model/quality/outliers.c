@@ -15,15 +15,18 @@ struct outliers {
     GArray *early;                /* of struct reading */
     double clock, sweep_times[2]; /* the latest time: now, and as the last two sweeps ended */
     double repeats;               /* readings equal to their node's last */
-    double unrest;                /* the latest usual readings' residuals, over their habit */
-    double last_held;             /* the turn of the latest held reading */
+    double step;
+    double unrest;     /* the latest usual readings' residuals, over their habit */
+    double below_zero; /* directions that were, less those past half a turn */
+    double last_held;  /* the turn of the latest held reading */
     struct roll disputed;
 };
 
 static void start_over(struct outliers *f)
 {
     docket_reset(&f->docket, (struct reading *)f->early->data, f->early->len);
-    *f = (struct outliers){f->options, f->docket, f->early, -INFINITY, {-INFINITY, -INFINITY}};
+    *f = (struct outliers){f->options, f->docket, f->early, -INFINITY, {-INFINITY, -INFINITY},
+                           .step = 1};
 }
 
 struct outliers *outliers_new(const struct graph *graph, const struct model_options *options)
@@ -59,6 +62,8 @@ void outliers_transfer(struct outliers *f, struct stream *stream)
     TRANSFER(stream, f->clock);
     TRANSFER(stream, f->sweep_times);
     TRANSFER(stream, f->repeats);
+    TRANSFER(stream, f->step);
+    TRANSFER(stream, f->below_zero);
     TRANSFER(stream, f->unrest);
     TRANSFER(stream, f->last_held);
     roll_transfer(&f->disputed, MOST_DISPUTES, f->docket.node_count, stream);
@@ -86,12 +91,21 @@ static bool is_at_limit(const struct outliers *f, const struct entry *entry)
 
 static bool is_shared(const struct docket *docket, const struct reading *reading)
 {
+    int lead = 0;
     for (const int *buddy = buddies_of(docket->buddies, reading->node); *buddy >= 0; buddy++) {
         const struct sensor *other = &docket->sensors[*buddy];
-        if (other->turn > 0 && other->value == reading->value && other->held_run == 0)
-            return true;
+        if (other->turn > 0)
+            lead += other->value == reading->value && other->held_run == 0 ? 1 : -1;
     }
-    return false;
+    return lead > 0;
+}
+
+/* The sensors' step: as declared, or a round one of which all values so far are multiples. */
+static double follow_step(struct outliers *f, double value)
+{
+    while (f->step > 0 && fabs(remainder(value, f->step)) > 1e-6)
+        f->step = f->step == 1 ? 0.5 : f->step == 0.5 ? 0.1 : 0;
+    return fmax(f->step, f->options.resolution);
 }
 
 /* How an episode's residuals went, from the one before it to the one after it. */
@@ -165,49 +179,92 @@ static void advance(struct outliers *f, double time)
     f->clock = MAX(f->clock, time);
 }
 
-/* bulk is NULL after the early readings. */
+/* A direction must lie within one turn, counted as the network counts it: from 0, or about 0. */
+static bool is_direction(struct outliers *f, double value, double period)
+{
+    if (fabs(value) > period || (value < 0 && f->below_zero < -like_size))
+        return false;
+    f->below_zero += (value < 0) - (value > period / 2);
+    return true;
+}
+
+/* How far it is, in tails. bulk is NULL after the early readings. */
+static double measure(struct outliers *f, const struct entry *entry, const struct bulk *bulk,
+                      double period)
+{
+    double value = entry->reading.value;
+    if (period > 0)
+        return is_direction(f, value, period) ? 0 : INFINITY;
+    if (bulk)
+        return value < bulk->low || value > bulk->high ? INFINITY : 0;
+    return distance(&entry->departure);
+}
+
 static struct symptoms examine(struct outliers *f, const struct entry *entry, bool late,
-                               const struct bulk *bulk, double period, GArray *changes)
+                               double tails, GArray *changes)
 {
     struct docket *docket = &f->docket;
     const struct reading *reading = &entry->reading;
     const struct departure *d = &entry->departure;
     struct sensor *sensor = &docket->sensors[reading->node];
-    double value = reading->value, tails = distance(d);
-    if (period > 0)
-        tails = fabs(value) > period ? INFINITY : 0;
-    else if (bulk)
-        tails = value < bulk->low || value > bulk->high ? INFINITY : 0;
-    if (reading->trust == TRUST_ACCEPTED || (late && d->beyond == 0))
+    double step = follow_step(f, reading->value);
+    bool rounding = d->buddies + d->readings > 0 && fabs(d->residual) < 1.5 * step;
+    if (rounding || reading->trust == TRUST_ACCEPTED || (late && d->beyond == 0))
         tails = 0;
 
     sensor->tails = tails;
     bool far = tails > far_tails, at_limit = is_at_limit(f, entry);
-    bool repeats = sensor->turn > 0 && value == sensor->value;
+    bool repeats = sensor->turn > 0 && reading->value == sensor->value;
     /* With nobody to ask, or on an operator's word, a sensor may bear itself out. */
     bool own_word =
         (d->familiar && (fabs(d->residual) < odd_spreads * d->spread || tails < odd_tails)) ||
-        d->buddies < 2 || d->range == 0 || reading->trust == TRUST_VOUCHED;
+        rounding || d->buddies < 2 || d->range == 0 || reading->trust == TRUST_VOUCHED;
     bool again = sensor->turn > 0 && residuals_agree(sensor->residual, d->residual);
-    if (far && !sensor->health.suspicion &&
-        ((own_word && again && !(repeats && sensor->held_run > 0)) ||
-         is_witnessed(docket, entry, at_limit, changes))) {
+    enum testimony testimony = UNWITNESSED;
+    if (far && moves_with_all(docket, entry, step, changes))
+        testimony = BORNE_OUT;
+    else if (far && !sensor->health.suspicion)
+        testimony = own_word && again && !(repeats && sensor->held_run > 0)
+                        ? BORNE_OUT
+                        : hear_witnesses(docket, entry, at_limit, changes);
+    if (testimony == BORNE_OUT)
         docket_let_in(docket, reading->node, again ? sensor->held_run : 0, changes);
-        far = false;
-        tails = 0;
-    }
+    else if (testimony == BY_A_FEW && again)
+        docket_let_in_on_trial(docket, reading->node, changes);
+    /* A storm comes and goes; a wrong unit stays as it is. */
+    bool steady = fabs(d->residual - sensor->residual) < steady_share * fabs(d->residual);
+    bool excused = testimony == BORNE_OUT || (testimony == BY_A_FEW && !steady);
+
     f->repeats += repeats;
     double run = sensor->health.equal.length;
     return (struct symptoms){
         .departure = d,
-        .tails = tails,
-        .far = far,
-        .contradicted = !own_word && docket->turn - sensor->turn > 1 && (far || f->unrest < uproar),
+        .tails = excused ? 0 : tails,
+        .far = far && testimony == UNWITNESSED,
+        .contradicted =
+            !own_word && !excused && docket->turn - sensor->turn > 1 && (far || f->unrest < uproar),
         .repeats = repeats,
-        .saturated = repeats && (((at_limit || d->extreme) && tails < 1) ||
-                                 is_shared(docket, reading) || reading->trust != TRUST_USUAL),
+        .saturated = repeats && (((at_limit || d->extreme) && (excused || tails < 1)) ||
+                                 reading->trust != TRUST_USUAL),
+        .shared = repeats && is_shared(docket, reading),
+        .on_trial = testimony == BY_A_FEW,
         .repeat_share = (f->repeats - run) / (docket->turn - run),
     };
+}
+
+/* A sensor that was wrong from the start has taught its error as its habit. Once repaired it is far
+ * from that, twice running, and reads as the others do. */
+static void notice_repair(struct docket *docket, struct entry *entry, GArray *changes)
+{
+    int node = entry->reading.node;
+    double value = entry->reading.value;
+    const struct sensor *sensor = &docket->sensors[node];
+    if (!entry->departure.homing || sensor->held_run == 0 || value == sensor->value ||
+        !residuals_agree(sensor->residual, entry->departure.residual))
+        return;
+    docket_let_in(docket, node, sensor->held_run, changes);
+    buddies_shift(docket->buddies, node, buddies_compare(docket->buddies, node, value).residual);
+    entry->departure = buddies_compare(docket->buddies, node, value);
 }
 
 static void judge(struct outliers *f, struct reading *reading, const struct bulk *bulk,
@@ -219,14 +276,15 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
     advance(f, reading->time);
     struct entry entry = {*reading, buddies_compare(docket->buddies, node, reading->value)};
     const struct departure *d = &entry.departure;
+    notice_repair(docket, &entry, changes);
     /* The buddies speak of the present, so a late reading tells nothing of its sensor's health. */
     bool late =
         reading->time < (sensor->turn ? MAX(sensor->time, f->sweep_times[1]) : f->sweep_times[1]);
-    struct symptoms symptoms = examine(f, &entry, late, bulk, period, changes);
+    struct symptoms symptoms = examine(f, &entry, late, measure(f, &entry, bulk, period), changes);
     enum suspicion before = sensor->health.suspicion;
     double run_peak = late ? 0 : health_update(&sensor->health, &symptoms);
     enum suspicion now = sensor->health.suspicion;
-    bool unusual = symptoms.far || health_is_in_doubt(&sensor->health);
+    bool unusual = symptoms.far || symptoms.on_trial || health_is_in_doubt(&sensor->health);
     if (!unusual || (before && !now))
         end_episode(docket, &entry, before, run_peak, changes);
     reading->held = entry.reading.held = (symptoms.far || now) && reading->trust != TRUST_ACCEPTED;
@@ -249,7 +307,7 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
 
     if (!unusual && !late && d->usual > 0)
         f->unrest += (fmin(fabs(d->residual) / d->usual, 3 * uproar) - f->unrest) / recent_readings;
-    docket_file(docket, &entry, unusual);
+    docket_file(docket, &entry, symptoms.on_trial ? ON_TRIAL : unusual ? UNUSUAL : USUAL);
 }
 
 /* Each of the first readings changes the bulk, so all are judged anew. */
@@ -328,7 +386,8 @@ bool *outliers_active(const struct outliers *f)
     return active;
 }
 
-/* First the node itself, once: a broken sensor must not take every turn. Then its closest buddy. */
+/* First the node itself, once: a broken sensor must not take every turn. Then its closest buddies,
+ * for as long as they depart too. */
 static int whom_to_ask(const struct docket *docket, int node)
 {
     const struct sensor *sensor = &docket->sensors[node];
@@ -337,7 +396,7 @@ static int whom_to_ask(const struct docket *docket, int node)
     if (count < 2 || !entry[count - 2].reading.held)
         return node;
     for (const int *buddy = buddies_of(docket->buddies, node); *buddy >= 0; buddy++)
-        if (!docket->sensors[*buddy].health.suspicion)
+        if (!docket->sensors[*buddy].health.suspicion && docket->sensors[*buddy].held_run == 0)
             return sensor->held_run == 2 && docket->sensors[*buddy].turn < sensor->turn ? *buddy
                                                                                         : -1;
     return -1;

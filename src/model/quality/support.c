@@ -4,6 +4,12 @@
 
 static const double turn = 360, seam_width = 15;
 
+/* Do directions run from -180 to 180? */
+static bool is_signed(const struct support *support)
+{
+    return support->negatives > fmax(support->beyond_180, stray_share * support->readings);
+}
+
 void support_watch(struct support *support, double value)
 {
     if (fabs(value) > turn)
@@ -28,7 +34,7 @@ void support_count(struct support *support, double value, int sign)
     support->over_100 += sign * (value > 100);
     support->beyond_180 += sign * (fabs(value) > turn / 2);
     support->beyond_360 += sign * (fabs(value) > turn);
-    double past_seam = support->negatives > 0 ? value + turn / 2 : value;
+    double past_seam = is_signed(support) ? value + turn / 2 : value;
     support->at_seam[0] += sign * (past_seam > 0 && past_seam < seam_width);
     support->at_seam[1] += sign * (past_seam < turn && past_seam > turn - seam_width);
 }
@@ -42,8 +48,9 @@ double support_period(const struct support *support, const struct model_options 
 {
     if (!isnan(options->period))
         return options->period;
-    bool one_turn = support->negatives > 0 ? support->beyond_180 == 0 : support->beyond_360 == 0;
-    return support->wraps > 0 && one_turn ? turn : 0;
+    double strays =
+        is_signed(support) ? support->beyond_180 : support->beyond_360 + support->negatives;
+    return support->wraps > 0 && strays <= stray_share * support->readings ? turn : 0;
 }
 
 struct bounds support_bounds(const struct support *support, const struct model_options *options,
@@ -51,7 +58,7 @@ struct bounds support_bounds(const struct support *support, const struct model_o
 {
     double period = support_period(support, options);
     if (period > 0) {
-        double start = support->negatives > 0 ? -period / 2 : 0;
+        double start = is_signed(support) ? -period / 2 : 0;
         return (struct bounds){start, start + period, period};
     }
     struct bounds bounds = {-INFINITY, INFINITY};

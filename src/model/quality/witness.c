@@ -28,19 +28,28 @@ struct hearing {
     int voices; /* witnesses with values of their own */
 };
 
+static bool is_fresh(const struct docket *docket, const struct sensor *sensor)
+{
+    return sensor->turn > 0 &&
+           docket->turn - sensor->turn <= 2.0 * MAX(docket->node_count, MOST_HEARD);
+}
+
+static bool departs_alike(const struct sensor *other, const struct entry *accused)
+{
+    return other->tails >= 1 && residuals_agree(other->residual, accused->departure.residual);
+}
+
 static void hear(const struct docket *docket, int node, struct hearing *hearing)
 {
     const struct entry *accused = hearing->accused;
     const struct sensor *other = &docket->sensors[node];
-    bool fresh =
-        other->turn > 0 && docket->turn - other->turn <= 2.0 * MAX(docket->node_count, MOST_HEARD);
     bool known = node == accused->reading.node;
     for (int k = 0; k < hearing->asked; k++)
         known |= hearing->nodes[k] == node;
-    if (known || !fresh || other->health.suspicion)
+    if (known || !is_fresh(docket, other) || other->health.suspicion)
         return;
     hearing->nodes[hearing->asked++] = node;
-    if (other->tails < 1 || !residuals_agree(other->residual, accused->departure.residual))
+    if (!departs_alike(other, accused))
         return;
     bool echo = other->value == accused->reading.value && !hearing->at_limit;
     for (int k = 0; k < hearing->count && !hearing->at_limit; k++)
@@ -49,13 +58,15 @@ static void hear(const struct docket *docket, int node, struct hearing *hearing)
     hearing->voices += !echo;
 }
 
-bool is_witnessed(struct docket *docket, const struct entry *accused, bool at_limit,
-                  GArray *changes)
+enum testimony hear_witnesses(struct docket *docket, const struct entry *accused, bool at_limit,
+                              GArray *changes)
 {
     struct hearing hearing = {accused, at_limit};
     const int *buddy = buddies_of(docket->buddies, accused->reading.node);
     for (; *buddy >= 0; buddy++)
         hear(docket, *buddy, &hearing);
+    bool by_most =
+        2 * (hearing.voices + 1) > buddy - buddies_of(docket->buddies, accused->reading.node) + 1;
     struct hearing wider = hearing;
     for (int k = 0; k < docket->recent.count; k++)
         hear(docket, docket->recent.nodes[k], &wider);
@@ -64,11 +75,47 @@ bool is_witnessed(struct docket *docket, const struct entry *accused, bool at_li
     double ways = 1;
     for (int k = 0; k < hearing.voices; k++)
         ways *= (hearing.asked - k) / (k + 1.0);
-    if (!outweighs_chance(docket, &accused->departure, hearing.voices, ways))
-        return false;
+    const struct departure *d = &accused->departure;
+    if (!outweighs_chance(docket, d, hearing.voices, ways))
+        return UNWITNESSED;
+    bool sure =
+        by_most || hearing.voices >= SURE_WITNESSES || d->beyond <= d->spread || d->range == 0;
     for (int k = 0; k < hearing.count; k++) {
         int node = hearing.witnesses[k];
-        docket_let_in(docket, node, docket->sensors[node].held_run, changes);
+        if (sure)
+            docket_let_in(docket, node, docket->sensors[node].held_run, changes);
+        else
+            docket_let_in_on_trial(docket, node, changes);
     }
+    return sure ? BORNE_OUT : BY_A_FEW;
+}
+
+/* Error codes lie far below zero or far above the readings; lights out and fog do not. */
+static bool could_be_a_reading(const struct entry *entry, double step)
+{
+    const struct departure *d = &entry->departure;
+    double value = entry->reading.value;
+    return d->beyond <= fmax(d->spread, like_size * step) ||
+           (value >= 0 && value <= like_size * d->highest);
+}
+
+bool moves_with_all(struct docket *docket, const struct entry *accused, double step,
+                    GArray *changes)
+{
+    const int *buddy = buddies_of(docket->buddies, accused->reading.node);
+    int asked = 0, count = 0, echoes = 0, alike[MOST_BUDDIES];
+    for (; buddy[asked] >= 0; asked++) {
+        const struct sensor *other = &docket->sensors[buddy[asked]];
+        bool echo = other->value == accused->reading.value;
+        if (is_fresh(docket, other) && (echo || departs_alike(other, accused))) {
+            alike[count++] = buddy[asked];
+            echoes += echo;
+        }
+    }
+    if (count < fmax(2, nearly_all * asked) ||
+        (2 * echoes >= count && !could_be_a_reading(accused, step)))
+        return false;
+    while (count-- > 0)
+        docket_let_in(docket, alike[count], docket->sensors[alike[count]].held_run, changes);
     return true;
 }

@@ -242,7 +242,95 @@ static void an_import_in_any_order_gets_the_verdicts_of_live_readings(void)
     }
 }
 
+static struct reading *end_of(GArray *readings)
+{
+    return (struct reading *)readings->data + readings->len;
+}
+
+static int suspects(const struct driver *driver)
+{
+    int count = 0;
+    for (int i = 0; i < N; i++)
+        count += tracker_suspicion(driver->model, i) != SUSPECT_NONE;
+    return count;
+}
+
+static void neighbours_that_break_alike_are_no_event(void)
+{
+    for (uint32_t k = 0; k < 4; k++) {
+        g_auto(Driver) driver = driver_new(scattered(N, k), NULL);
+        const int *near = &driver.graph->neighbour[driver.graph->first[BROKEN]];
+        double truth[N];
+        g_autoptr(GArray) readings = record_network(driver.graph, k, NULL, 0, truth);
+        for (struct reading *r = (void *)readings->data; r < end_of(readings); r++)
+            if (r->time > T0 + ONSET * HOUR &&
+                (r->node == BROKEN || r->node == near[0] || r->node == near[1]))
+                r->value = k % 2 ? 16 : 32 + 1.8 * r->value;
+        driver_import(&driver, readings);
+        g_assert_cmpint(suspects(&driver), ==, 3);
+        g_assert_cmpfloat(driver_error(&driver, T0 + (ROUNDS - 1) * HOUR, truth, NULL), <, 0.2);
+    }
+}
+
+static void a_sensor_that_was_wrong_from_the_start_can_be_repaired(void)
+{
+    const double offsets[] = {44, 500, 65000};
+    for (size_t k = 0; k < 2 * G_N_ELEMENTS(offsets); k++) {
+        bool repaired = k % 2;
+        g_auto(Driver) driver = driver_new(scattered(8, 1), NULL);
+        for (int m = 0; m < 400; m++)
+            driver_add(&driver, m % 8, T0 + m,
+                       reading_at(&driver, m % 8, m) +
+                           offsets[k / 2] * (m % 8 == 0 && (m < 300 || !repaired)));
+        driver_refit(&driver);
+        g_assert_cmpint(tracker_suspicion(driver.model, 0) != SUSPECT_NONE, ==,
+                        !repaired && offsets[k / 2] > 100);
+        if (repaired)
+            g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 0, T0 + 400),
+                                           reading_at(&driver, 0, 0), 1);
+    }
+}
+
+static void an_error_code_does_not_turn_a_compass(void)
+{
+    const double codes[] = {-1, -127, 999};
+    for (size_t k = 0; k < G_N_ELEMENTS(codes); k++) {
+        g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
+        g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+        for (int m = 0; m < 300; m++)
+            driver_add(&driver, m % N, T0 + m,
+                       m == 200 ? codes[k] : fmod(360 + 15 * random_normal(generator), 360));
+        struct model_summary summary = driver_summary(&driver, T0 + 300);
+        g_assert_cmpfloat(summary.lowest, ==, 0);
+        g_assert_cmpfloat(summary.highest, ==, 360);
+    }
+}
+
 /* ---- Real events ---- */
+
+static void a_whole_network_may_move_to_one_value(void)
+{
+    const struct {
+        double before, noise, after;
+        bool real;
+    } cases[] = {{450, 10, 0, true}, {65, 1, 100, true},   {20, 0, 21, true},
+                 {0, 0, 1, true},    {20, 1, -127, false}, {0, 0, -9999, false}};
+    for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
+        g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
+        g_autoptr(GArray) readings = readings_new();
+        for (int round = 0; round < 30; round++)
+            for (int i = 0; i < N; i++)
+                readings_add(readings, i, T0 + round * HOUR,
+                             round < 20
+                                 ? cases[k].before + cases[k].noise * sin(91.7 * (round * N + i))
+                                 : cases[k].after);
+        driver_import(&driver, readings);
+        g_assert_cmpint(suspects(&driver), ==, cases[k].real ? 0 : N);
+        g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, T0 + 29 * HOUR),
+                                       cases[k].real ? cases[k].after : cases[k].before,
+                                       fabs(cases[k].after - cases[k].before) / 10);
+    }
+}
 
 static void a_cloudburst_on_two_gauges_is_rain(void)
 {
@@ -312,6 +400,14 @@ int main(int argc, char **argv)
                     fog_is_neither_stuck_nor_an_error_code);
     g_test_add_func("/outliers/the_busiest_nodes_of_a_surge_are_not_suspect",
                     the_busiest_nodes_of_a_surge_are_not_suspect);
+    g_test_add_func("/outliers/neighbours_that_break_alike_are_no_event",
+                    neighbours_that_break_alike_are_no_event);
+    g_test_add_func("/outliers/a_sensor_that_was_wrong_from_the_start_can_be_repaired",
+                    a_sensor_that_was_wrong_from_the_start_can_be_repaired);
+    g_test_add_func("/outliers/an_error_code_does_not_turn_a_compass",
+                    an_error_code_does_not_turn_a_compass);
+    g_test_add_func("/outliers/a_whole_network_may_move_to_one_value",
+                    a_whole_network_may_move_to_one_value);
     g_test_add_func("/outliers/a_sensor_alone_bears_itself_out", a_sensor_alone_bears_itself_out);
     return g_test_run();
 }
