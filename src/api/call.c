@@ -27,7 +27,7 @@ static bool run_handler(struct pending_call *pending, GError **error)
     if (session_task_rebuilds(call->session) && !pending->view_key && !pending->rebuilding)
         pending->rebuilding = g_strdup(session_name(call->session));
     if (pending->view_key) {
-        GString *text = call->json ? api_json_text(g_steal_pointer(&call->json), 256)
+        GString *text = call->json ? text_of_tree(g_steal_pointer(&call->json), 256)
                                    : g_steal_pointer(&call->text);
         pending->bytes = g_string_free_to_bytes(text);
         runtime_cache_reply(pending->view_key, pending->bytes);

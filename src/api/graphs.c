@@ -91,7 +91,7 @@ GString *list_graph_versions(const struct lookup *lookup, GError **error)
     (void)error;
     json_t *list = json_array();
     db_each_graph(lookup->db, lookup->session->session, add_version, list);
-    return api_json_text(JSON_OBJECT_OF({"versions", list}), KIB);
+    return text_of_tree(JSON_OBJECT_OF({"versions", list}), KIB);
 }
 
 static bool reply_with_version(struct call *call)

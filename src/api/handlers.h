@@ -63,13 +63,3 @@ void apply_policies(struct session *session, json_t *nodes);
 /* graphs.c */
 call_handler put_graph, patch_graph, post_rollback;
 api_reader get_graph, list_graph_versions;
-
-/* text.c: JSON written directly, for replies with a row for every node. Each writes a comma, unless
- * it opens an object or array, then "name": unless the name is NULL, then the value. */
-void text_open(GString *out, const char *name, char bracket);
-void text_string(GString *out, const char *name, const char *value);
-void text_number(GString *out, const char *name, double value); /* null unless finite */
-void text_time(GString *out, const char *name, double time);    /* likewise */
-void text_flag(GString *out, const char *name, bool value);
-/* A new object with the members of `head` (taken, not empty), left open for more. */
-GString *text_begin(json_t *head, size_t expected_bytes);

@@ -37,7 +37,7 @@ bool page_add(struct page *page, int64_t number, json_t *item)
 
 GString *page_end(struct page *page, const char *name)
 {
-    return api_json_text(
+    return text_of_tree(
         JSON_OBJECT_OF({name, page->items},
                        {"next_cursor", page->more ? json_integer(page->last) : json_null()}),
         4 * KIB);

@@ -3,7 +3,7 @@
 #include "internal.h"
 
 #include "sonde/base/log.h"
-#include "sonde/formats/writers.h"
+#include "sonde/formats/json_text.h"
 
 _Thread_local struct http_request *current_request;
 
@@ -79,10 +79,7 @@ void http_reply_text(struct http_request *request, unsigned status, const char *
 static void reply_json_as(struct http_request *request, unsigned status, const char *type,
                           json_t *body)
 {
-    GString *text = g_string_sized_new(512);
-    write_json(text, body, 0);
-    json_decref(body);
-    http_reply_text(request, status, type, g_string_append_c(text, '\n'));
+    http_reply_text(request, status, type, g_string_append_c(text_of_tree(body, 512), '\n'));
 }
 
 void http_reply_json(struct http_request *request, unsigned status, json_t *body)

@@ -2,6 +2,7 @@
  * http_server_add_routes(server, routes, runtime), so a handler's context is the runtime. */
 #pragma once
 
+#include "sonde/formats/json_text.h"
 #include "sonde/http/http.h"
 #include "sonde/runtime/runtime.h"
 #include "sonde/session/fields.h"
@@ -81,8 +82,6 @@ struct api_route {
     bool takes_graph; /* its body is a graph, or a change to one */
 };
 http_handler api_task, api_view, api_read;
-
-GString *api_json_text(json_t *json, size_t expected_bytes); /* takes the JSON */
 
 /* The body as JSON; an empty one is {}. A syntax error gives its line and column. */
 json_t *api_json_body(struct http_request *request, GError **error);

@@ -9,10 +9,6 @@
 /* One CSV cell of text, quoted and guarded as need be; sonde's readers undo both. */
 void write_csv_text(GString *out, const char *text);
 
-/* Compact JSON with the short form of each number. The elements of arrays within `lined_depth`
- * levels of the top each get a line. */
-void write_json(GString *out, const json_t *json, int lined_depth);
-
 /* The body that creates a session, with the members of `settings` (or NULL). */
 void write_session_body(GString *out, const struct graph_file *file, const json_t *settings);
 

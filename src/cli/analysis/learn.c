@@ -3,6 +3,7 @@
 
 #include "sonde/cli/inputs.h"
 #include "sonde/formats/graph_json.h"
+#include "sonde/formats/json_text.h"
 #include "sonde/formats/writers.h"
 #include "sonde/session/fields.h"
 
@@ -111,7 +112,7 @@ static bool run(struct lesson *lesson, char *truth_path, bool json, GError **err
     GString *out = g_string_new(NULL);
     if (json) {
         g_autoptr(json_t) body = graph_to_json(graph, false);
-        write_json(out, body, 2);
+        text_tree(out, NULL, body, 2);
         g_string_append_c(out, '\n');
     } else {
         write_edges_csv(out, graph);

@@ -1,8 +1,8 @@
 #include "savings.h"
 #include "chart.h"
 
+#include "sonde/formats/json_text.h"
 #include "sonde/formats/timestamp.h"
-#include "sonde/formats/writers.h"
 #include "sonde/session/fields.h"
 
 static double factor(const struct savings *savings, const struct contender *contender)
@@ -147,7 +147,7 @@ GString *savings_as_json(const struct savings *savings)
         {"from", timestamp_to_json(savings->from)}, {"to", timestamp_to_json(savings->to)},
         {"budget", json_integer(savings->budgets[savings->reference])}, {"strategies", strategies});
     GString *out = g_string_new(NULL);
-    write_json(out, json, 2);
+    text_tree(out, NULL, json, 2);
     return g_string_append_c(out, '\n');
 }
 

@@ -3,7 +3,7 @@
 #include "work.h"
 
 #include "sonde/cli/inputs.h"
-#include "sonde/formats/writers.h"
+#include "sonde/formats/json_text.h"
 #include "sonde/session/fields.h"
 #include "sonde/study/study.h"
 
@@ -71,7 +71,7 @@ static GString *as_json(const struct simulation *simulation)
                                                       simulation->cases[c].errors[s][k]));
     }
     GString *out = g_string_new(NULL);
-    write_json(out, rows, 1);
+    text_tree(out, NULL, rows, 1);
     return g_string_append_c(out, '\n');
 }
 

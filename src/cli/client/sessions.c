@@ -1,7 +1,7 @@
 /* sonde list, status, imports and delete. */
 #include "commands.h"
 
-#include "sonde/formats/writers.h"
+#include "sonde/formats/json_text.h"
 #include "sonde/session/fields.h"
 
 #include <unistd.h>
@@ -48,7 +48,7 @@ static int finish(GString *out, const json_t *as_json)
 {
     g_autoptr(GError) error = NULL;
     if (as_json) {
-        write_json(g_string_truncate(out, 0), as_json, 2);
+        text_tree(g_string_truncate(out, 0), NULL, as_json, 2);
         g_string_append_c(out, '\n');
     }
     return output_write(out, &error) ? EXIT_OK : cli_report(error);
