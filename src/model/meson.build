@@ -36,6 +36,7 @@ library_sources += files(
   'quality/bulk.c',
   'quality/calibration.c',
   'quality/docket.c',
+  'quality/episode.c',
   'quality/health.c',
   'quality/outliers.c',
   'quality/support.c',

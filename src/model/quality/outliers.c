@@ -3,11 +3,15 @@
 #include "../constants.h"
 #include "../reading.h"
 #include "bulk.h"
+#include "episode.h"
 #include "witness.h"
 
 #include <math.h>
 
-enum { EARLY = 64 }; /* the first readings, which are judged by their bulk */
+enum {
+    EARLY = 64,     /* the first readings, which are judged by their bulk */
+    MOST_ASKED = 8, /* held readings in a row, after which a node waits its turn */
+};
 
 struct outliers {
     struct model_options options;
@@ -108,64 +112,6 @@ static double follow_step(struct outliers *f, double value)
     return fmax(f->step, f->options.resolution);
 }
 
-/* How an episode's residuals went, from the one before it to the one after it. */
-struct course {
-    int turns; /* of sign */
-    bool leaps, creeps, in_range;
-};
-
-static struct course course_of(const struct sensor *sensor, double next)
-{
-    unsigned count = 0;
-    const struct entry *entry = episode_of(sensor, &count);
-    struct course course = {.in_range = true};
-    double before = 0, peak = 0, step = 0, first = count ? fabs(entry->departure.residual) : 0;
-    for (unsigned k = 0; k <= count; k++) {
-        double now = k < count ? entry[k].departure.residual : next;
-        course.in_range &= k == count || entry[k].departure.beyond == 0;
-        course.turns += now * before < 0;
-        peak = fmax(peak, fabs(now));
-        step = k ? fmax(step, fabs(now - before)) : 0;
-        before = now;
-    }
-    double entrance = count ? fmin(first, fabs(entry->departure.residual - sensor->lead_in)) : 0;
-    course.leaps = fmax(entrance, step) >= leap * peak;
-    course.creeps = fabs(next) - first > fmax(step, first / 5);
-    return course;
-}
-
-static void accuse(struct docket *docket, const struct entry *entry, GArray *changes)
-{
-    struct sensor *sensor = &docket->sensors[entry->reading.node];
-    bool departs = sensor->health.suspicion == SUSPECT_OFFSET;
-    struct course course = course_of(sensor, entry->departure.residual);
-    if (departs)
-        sensor->health.suspicion = course.turns > 1                 ? SUSPECT_ERRATIC
-                                   : course.creeps || !course.leaps ? SUSPECT_DRIFT
-                                                                    : SUSPECT_OFFSET;
-    docket_take_back(docket, entry->reading.node, !departs, changes);
-}
-
-/* A fault begins or ends in a leap. What rose and subsided by degrees was the field itself, such as
- * a rush hour or a patch of sun: it enters the map after all, and raises the bar for the next. */
-static void end_episode(struct docket *docket, const struct entry *entry, enum suspicion was,
-                        double run_peak, GArray *changes)
-{
-    int node = entry->reading.node;
-    struct sensor *sensor = &docket->sensors[node];
-    bool frozen = was == SUSPECT_STUCK || was == SUSPECT_ERROR_CODE;
-    struct course course = course_of(sensor, entry->departure.residual);
-    bool real = !frozen && !course.leaps;
-    if (real || course.in_range || (!was && sensor->held_run == 0))
-        buddies_learn_run(docket->buddies, node, run_peak);
-    if (sensor->episode)
-        docket_let_in(docket, node,
-                      real             ? LONGEST_EPISODE
-                      : was && !frozen ? CLEARING_RUN - 1
-                                       : 0,
-                      changes);
-}
-
 static void advance(struct outliers *f, double time)
 {
     struct docket *docket = &f->docket;
@@ -252,21 +198,6 @@ static struct symptoms examine(struct outliers *f, const struct entry *entry, bo
     };
 }
 
-/* A sensor that was wrong from the start has taught its error as its habit. Once repaired it is far
- * from that, twice running, and reads as the others do. */
-static void notice_repair(struct docket *docket, struct entry *entry, GArray *changes)
-{
-    int node = entry->reading.node;
-    double value = entry->reading.value;
-    const struct sensor *sensor = &docket->sensors[node];
-    if (!entry->departure.homing || sensor->held_run == 0 || value == sensor->value ||
-        !residuals_agree(sensor->residual, entry->departure.residual))
-        return;
-    docket_let_in(docket, node, sensor->held_run, changes);
-    buddies_shift(docket->buddies, node, buddies_compare(docket->buddies, node, value).residual);
-    entry->departure = buddies_compare(docket->buddies, node, value);
-}
-
 static void judge(struct outliers *f, struct reading *reading, const struct bulk *bulk,
                   double period, GArray *changes)
 {
@@ -276,7 +207,7 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
     advance(f, reading->time);
     struct entry entry = {*reading, buddies_compare(docket->buddies, node, reading->value)};
     const struct departure *d = &entry.departure;
-    notice_repair(docket, &entry, changes);
+    episode_notice_repair(docket, &entry, changes);
     /* The buddies speak of the present, so a late reading tells nothing of its sensor's health. */
     bool late =
         reading->time < (sensor->turn ? MAX(sensor->time, f->sweep_times[1]) : f->sweep_times[1]);
@@ -286,7 +217,7 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
     enum suspicion now = sensor->health.suspicion;
     bool unusual = symptoms.far || symptoms.on_trial || health_is_in_doubt(&sensor->health);
     if (!unusual || (before && !now))
-        end_episode(docket, &entry, before, run_peak, changes);
+        episode_end(docket, &entry, before, run_peak, changes);
     reading->held = entry.reading.held = (symptoms.far || now) && reading->trust != TRUST_ACCEPTED;
 
     bool again = residuals_agree(sensor->residual, d->residual);
@@ -299,7 +230,7 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
     f->last_held = reading->held ? docket->turn : f->last_held;
     roll_put_first(&docket->recent, RECENT_NODES, node);
     if (now && !before)
-        accuse(docket, &entry, changes);
+        episode_accuse(docket, &entry, changes);
     if (reading->held && !now)
         roll_put_first(&f->disputed, MOST_DISPUTES, node);
     else
@@ -387,13 +318,14 @@ bool *outliers_active(const struct outliers *f)
 }
 
 /* First the node itself, once: a broken sensor must not take every turn. Then its closest buddies,
- * for as long as they depart too. */
+ * for as long as they depart too. Then the node now and again, until it is believed or suspect. */
 static int whom_to_ask(const struct docket *docket, int node)
 {
     const struct sensor *sensor = &docket->sensors[node];
     unsigned count = 0;
     const struct entry *entry = episode_of(sensor, &count);
-    if (count < 2 || !entry[count - 2].reading.held)
+    bool waited = docket->turn - sensor->turn >= MAX(docket->node_count / 8, 3);
+    if (count < 2 || !entry[count - 2].reading.held || (waited && sensor->held_run < MOST_ASKED))
         return node;
     for (const int *buddy = buddies_of(docket->buddies, node); *buddy >= 0; buddy++)
         if (!docket->sensors[*buddy].health.suspicion && docket->sensors[*buddy].held_run == 0)
