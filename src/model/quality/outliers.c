@@ -143,7 +143,9 @@ static double measure(struct outliers *f, const struct entry *entry, const struc
         return is_direction(f, value, period) ? 0 : INFINITY;
     if (bulk)
         return value < bulk->low || value > bulk->high ? INFINITY : 0;
-    return distance(&entry->departure);
+    /* While all residuals run high, a value within the range is measured more loosely. */
+    double slack = entry->departure.beyond == 0 ? fmax(2 * f->unrest / uproar - 1, 1) : 1;
+    return distance(&entry->departure) / slack;
 }
 
 static struct symptoms examine(struct outliers *f, const struct entry *entry, bool late,
@@ -198,12 +200,28 @@ static struct symptoms examine(struct outliers *f, const struct entry *entry, bo
     };
 }
 
+/* The first nodes that an event reached were judged before their buddies knew of it. */
+static void reopen_cases(struct docket *docket, int node, GArray *changes)
+{
+    for (const int *buddy = buddies_of(docket->buddies, node); *buddy >= 0; buddy++) {
+        const struct sensor *other = &docket->sensors[*buddy];
+        if (other->held_run == 0 || other->health.suspicion ||
+            docket->turn - other->turn > docket->node_count ||
+            fabs(other->value - docket->sensors[node].value) > fabs(other->residual) / 2)
+            continue;
+        struct departure now = buddies_compare(docket->buddies, *buddy, other->value);
+        if (distance(&now) <= far_tails)
+            docket_let_in(docket, *buddy, other->held_run, changes);
+    }
+}
+
 static void judge(struct outliers *f, struct reading *reading, const struct bulk *bulk,
                   double period, GArray *changes)
 {
     struct docket *docket = &f->docket;
     int node = reading->node;
     struct sensor *sensor = &docket->sensors[node];
+    unsigned first_change = changes->len;
     advance(f, reading->time);
     struct entry entry = {*reading, buddies_compare(docket->buddies, node, reading->value)};
     const struct departure *d = &entry.departure;
@@ -239,6 +257,12 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
     if (!unusual && !late && d->usual > 0)
         f->unrest += (fmin(fabs(d->residual) / d->usual, 3 * uproar) - f->unrest) / recent_readings;
     docket_file(docket, &entry, symptoms.on_trial ? ON_TRIAL : unusual ? UNUSUAL : USUAL);
+    if (reading->held || bulk || period > 0)
+        return;
+    reopen_cases(docket, node, changes);
+    for (unsigned k = first_change; k < changes->len; k++) /* which grows meanwhile */
+        if (!g_array_index(changes, struct reading, k).held)
+            reopen_cases(docket, g_array_index(changes, struct reading, k).node, changes);
 }
 
 /* Each of the first readings changes the bulk, so all are judged anew. */

@@ -326,6 +326,7 @@ static void a_whole_network_may_move_to_one_value(void)
                                  : cases[k].after);
         driver_import(&driver, readings);
         g_assert_cmpint(suspects(&driver), ==, cases[k].real ? 0 : N);
+        g_assert_cmpint(driver_held(&driver), ==, cases[k].real ? 0 : 10 * N);
         g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, T0 + 29 * HOUR),
                                        cases[k].real ? cases[k].after : cases[k].before,
                                        fabs(cases[k].after - cases[k].before) / 10);
