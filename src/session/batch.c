@@ -119,7 +119,6 @@ static void write_rows(struct db *db, struct session *session)
     for (unsigned i = 0; i < changes->gateways->len; i++) {
         struct gateway *gateway = changes->gateways->pdata[i];
         gateway->record.session = row;
-        gateway->record.failure_run = gateway->failure_run;
         db_save_gateway(db, &gateway->record);
     }
     for (unsigned i = 0; i < changes->events->len; i++) {

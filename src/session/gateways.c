@@ -18,7 +18,6 @@ static struct gateway *add_gateway(struct session *session, const struct gateway
     char *name = g_strdup(record->name);
     gateway->record = *record;
     gateway->record.name = name;
-    gateway->failure_run = record->failure_run;
     g_hash_table_insert(session->gateways, name, gateway);
     return gateway;
 }

@@ -113,7 +113,7 @@ void node_failed(struct session *session, int index, struct gateway *gateway, co
     lease_end(session, index);
     if (gateway && gateway->last_failed != index + 1 && !gateway_is_failing(gateway)) {
         gateway->last_failed = index + 1;
-        gateway->failure_run++;
+        gateway->record.failure_run++;
         if (gateway_is_failing(gateway)) {
             roll_call_soon(session);
             session_note(session, "gateway_failing",
@@ -131,5 +131,5 @@ void node_failed(struct session *session, int index, struct gateway *gateway, co
 
 bool gateway_is_failing(const struct gateway *gateway)
 {
-    return gateway->failure_run >= GATEWAY_FAILING_RUN;
+    return gateway->record.failure_run >= GATEWAY_FAILING_RUN;
 }

@@ -204,7 +204,7 @@ struct gateway_record {
     const char *name;
     double last_contact; /* by the wall clock */
     int64_t readings, failures, expired_leases, late_readings;
-    int failure_run; /* as in struct gateway */
+    int failure_run; /* failures since its last reading, each at another node than the one before */
 
     double expected; /* when it was told to come back; NAN if it has never asked for work */
     int early_calls; /* in a row, before that time */

@@ -38,7 +38,7 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
     if (!usable)
         session->progress.last_set_aside = reading->received;
     else if (gateway)
-        gateway->failure_run = gateway->last_failed = 0;
+        gateway->record.failure_run = gateway->last_failed = 0;
     if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
         node_answered(session, gathered->node);
     else if (!usable && !ingest->importing) /* or it would be asked again at once, for ever */

@@ -37,7 +37,7 @@ void contact_from_node(struct session *session, int index)
 void contact_from_gateway(struct session *session, struct gateway *gateway)
 {
     struct gateway_record *record = gateway_edit(session, gateway);
-    if (record->silent || gateway->failure_run >= GATEWAY_FAILING_RUN)
+    if (record->silent || record->failure_run >= GATEWAY_FAILING_RUN)
         roll_call_soon(session);
     if (!under_wall_clock(session))
         return;
