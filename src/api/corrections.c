@@ -62,18 +62,6 @@ static bool read_request(struct http_request *request, bool by_path,
            fail(error, SONDE_ERROR_NOT_FOUND, "there is no import '%s'", number);
 }
 
-static bool survey(struct runtime *runtime, struct correction *correction, GError **error)
-{
-    g_autoptr(GError) refusal = NULL;
-    struct db *db = store_begin_read(runtime_store(runtime));
-    bool ok = correction_survey(db, correction, &refusal);
-    if (!store_end_read(db, error))
-        return false;
-    if (!ok)
-        g_propagate_error(error, g_steal_pointer(&refusal));
-    return ok;
-}
-
 static bool correct(struct call *call, GError **error)
 {
     static const char *const counted[] = {[AMEND_RETRACT] = "retracted",
@@ -98,7 +86,7 @@ static void ask(struct http_request *request, struct runtime *runtime, enum amen
     if (session)
         asking->correction = correction_of(kind, session, runtime_wall_time(runtime));
     if (session && read_request(request, by_path, &session->settings, asking, &error) &&
-        survey(runtime, &asking->correction, &error)) {
+        correction_survey(runtime_store(runtime), &asking->correction, &error)) {
         api_call_owning(request, runtime, correct, asking, free_asking);
         return;
     }

@@ -96,7 +96,7 @@ static char *describe_selection(const struct correction *correction)
     return g_string_free(text, false);
 }
 
-bool correction_survey(struct db *db, struct correction *correction, GError **error)
+static bool take_survey(struct db *db, struct correction *correction, GError **error)
 {
     struct amendment *amendment = &correction->amendment;
     struct survey survey = {db, correction, !correction->id && !correction->import};
@@ -127,6 +127,18 @@ bool correction_survey(struct db *db, struct correction *correction, GError **er
                     correction->ahead ? "is dated in the future; post it with its right time"
                                       : "is retracted, replaced or undone; bring it back first");
     return true;
+}
+
+bool correction_survey(struct store *store, struct correction *correction, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    struct db *db = store_begin_read(store);
+    bool ok = take_survey(db, correction, &refusal);
+    if (!store_end_read(db, error))
+        return false;
+    if (!ok)
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    return ok;
 }
 
 /* ---- Storing ---- */
@@ -182,14 +194,7 @@ static bool survey_again(struct session *session, struct correction *correction,
     if (!correction->partial && (correction->amendments == session->progress.amendments ||
                                  correction->matched > SURVEYED_IN_A_TASK))
         return true;
-    struct db *db = store_begin_read(session->store);
-    g_autoptr(GError) refusal = NULL;
-    bool ok = correction_survey(db, correction, &refusal);
-    if (!store_end_read(db, error))
-        return false;
-    if (!ok)
-        g_propagate_error(error, g_steal_pointer(&refusal));
-    return ok;
+    return correction_survey(session->store, correction, error);
 }
 
 bool session_correct(struct session *session, struct correction *correction, GError **error)

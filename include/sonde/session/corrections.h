@@ -25,7 +25,7 @@ struct correction {
 struct correction correction_of(enum amendment_kind kind, const struct session_status *session,
                                 double wall_time);
 /* Finds what it would do. That takes as long as the selection is large, and needs no task. */
-bool correction_survey(struct db *db, struct correction *correction, GError **error);
+bool correction_survey(struct store *store, struct correction *correction, GError **error);
 /* Stores one that was surveyed, unless it changes nothing. The tracker is then outdated. */
 bool session_correct(struct session *session, struct correction *correction, GError **error);
 

@@ -17,7 +17,7 @@ struct gateway {
     struct gateway_record record;
     json_t *reach;       /* the ids of the nodes that it can read; NULL for all */
     GArray *reach_nodes; /* the indices of those that are in the graph */
-    int last_failed;     /* that node + 1; which is not stored */
+    int last_failed;     /* the node of its latest failure + 1; not stored */
     bool dirty;
 };
 
