@@ -210,7 +210,7 @@ static void reopen_cases(struct docket *docket, int node, GArray *changes)
             fabs(other->value - docket->sensors[node].value) > fabs(other->residual) / 2)
             continue;
         struct departure now = buddies_compare(docket->buddies, *buddy, other->value);
-        if (distance(&now) <= fmin(far_tails, other->tails / like_size))
+        if (distance(&now) <= fmin(far_tails, other->tails / 2))
             docket_let_in(docket, *buddy, other->held_run, changes);
     }
 }
