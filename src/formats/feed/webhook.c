@@ -1,5 +1,5 @@
 /* JSON messages mapped by pointers, and the uplinks of two LoRaWAN servers. */
-#include "../table/cells.h"
+#include "../sheet/cells.h"
 #include "payload.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "draft.h"
 
-#include "../table/cells.h"
+#include "../sheet/cells.h"
 #include "../text/text.h"
 
 #include "sonde/linalg/linalg.h"

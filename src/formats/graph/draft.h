@@ -1,7 +1,7 @@
 /* A graph while its files are being read, and the reader of each format. */
 #pragma once
 
-#include "../table/sheet.h"
+#include "../sheet/sheet.h"
 
 #include "sonde/formats/graph_file.h"
 #include "sonde/formats/table.h"

@@ -1,6 +1,6 @@
 #include "node_list.h"
 
-#include "../table/cells.h"
+#include "../sheet/cells.h"
 #include "../text/text.h"
 
 #include "sonde/formats/number.h"

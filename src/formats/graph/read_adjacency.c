@@ -1,5 +1,5 @@
 /* A square matrix in delimited text, with labels above it, beside it, both or neither. */
-#include "../table/cells.h"
+#include "../sheet/cells.h"
 #include "../text/text.h"
 #include "draft.h"
 

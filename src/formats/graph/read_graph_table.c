@@ -1,5 +1,5 @@
 /* Lists of nodes and lists of edges in delimited text. One may follow the other in a file. */
-#include "../table/cells.h"
+#include "../sheet/cells.h"
 #include "../text/text.h"
 #include "node_list.h"
 

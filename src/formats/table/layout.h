@@ -1,8 +1,8 @@
 /* What each column of a table of readings holds, and how its cells are spelt. */
 #pragma once
 
-#include "cells.h"
-#include "sheet.h"
+#include "../sheet/cells.h"
+#include "../sheet/sheet.h"
 
 /* A column that the table lacks is -1. A wide table lacks `node`. */
 struct layout {

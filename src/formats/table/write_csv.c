@@ -1,6 +1,6 @@
 #include "sonde/formats/writers.h"
 
-#include "sheet.h"
+#include "../sheet/sheet.h"
 
 #include "sonde/formats/number.h"
 #include "sonde/formats/timestamp.h"
