@@ -31,7 +31,9 @@ USES: dict[str, list[str]] = {
     "runtime": ["session", "study"],
     "http": ["formats"],
     "api": ["http", "runtime"],
-    "cli": ["api"],
+    "client": ["base"],
+    "bridge": ["client", "formats"],
+    "cli": ["api", "bridge"],
 }
 
 

@@ -2,8 +2,8 @@
  * has an id, so that neither a lost reply nor a restart loses or repeats it. */
 #include "commands.h"
 #include "measure.h"
-#include "spool.h"
 
+#include "sonde/client/spool.h"
 #include "sonde/formats/timestamp.h"
 #include "sonde/session/fields.h"
 

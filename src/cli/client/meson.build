@@ -1,6 +1,6 @@
 program_sources += files(
-  'client.c',
   'commands.c',
+  'connection.c',
   'create.c',
   'export.c',
   'gateway.c',
@@ -9,5 +9,4 @@ program_sources += files(
   'inputs.c',
   'measure.c',
   'sessions.c',
-  'spool.c',
 )

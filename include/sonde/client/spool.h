@@ -1,12 +1,15 @@
 /* Results that the daemon has not acknowledged yet: one JSON file each, so that a power cut can
- * tear none of them. One gateway at a time holds a spool. */
+ * tear none of them. One process at a time holds a spool. */
 #pragma once
 
 #include "sonde/base/error.h"
 
 #include <jansson.h>
 
-enum { SPOOL_BATCH = 100 }; /* as many rejects as a reply lists */
+enum {
+    SPOOL_BATCH = 100,             /* as many rejects as a reply lists */
+    SPOOL_BATCH_BYTES = 256 << 10, /* a batch ends with the result that passes this */
+};
 
 struct spool;
 
@@ -17,6 +20,7 @@ typedef struct spool Spool;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_close)
 
 unsigned spool_size(const struct spool *spool);
+guint64 spool_disk_bytes(const struct spool *spool); /* in whole blocks of 4 KiB */
 
 /* Returns once the result is on the disk. */
 bool spool_add(struct spool *spool, const json_t *result, GError **error);

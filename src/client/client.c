@@ -1,11 +1,7 @@
-#include "sonde/cli/client.h"
-
-#include "sonde/cli/config.h"
+#include "sonde/client/client.h"
 
 #include <curl/curl.h>
 #include <unistd.h>
-
-#define DEFAULT_URL "http://" SONDE_DEFAULT_LISTEN
 
 enum { CONNECT_SECONDS = 10, SILENCE_SECONDS = 600 };
 
@@ -14,14 +10,14 @@ struct client {
     char *url, *authorization, *ca_file;
 };
 
-static struct client *client_new(const char *url, const char *token, GError **error)
+struct client *client_new(const char *url, const char *token, const char *ca_file, GError **error)
 {
     g_autofree char *full = strstr(url, "://") ? g_strdup(url) : g_strconcat("http://", url, NULL);
     const char *scheme = g_uri_peek_scheme(full);
     if (!scheme || !(g_str_equal(scheme, "http") || g_str_equal(scheme, "https")) ||
         !g_uri_is_valid(full, G_URI_FLAGS_NONE, NULL)) {
-        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID, "'%s' is not a URL such as %s", url,
-                    DEFAULT_URL);
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+                    "'%s' is not a URL such as http://127.0.0.1:7663", url);
         return NULL;
     }
     if (token && !g_regex_match_simple("^[!-~]+\\z", token, G_REGEX_RAW, 0)) {
@@ -33,60 +29,39 @@ static struct client *client_new(const char *url, const char *token, GError **er
     client->curl = curl_easy_init();
     client->url = g_strndup(full, strlen(full) - g_str_has_suffix(full, "/"));
     client->authorization = token ? g_strconcat("Authorization: Bearer ", token, NULL) : NULL;
+    client->ca_file = g_strdup(ca_file);
     return client;
 }
 
-static const char *given(const char *option, const char *variable)
+struct client *client_of_url(const char *url, char **path, GError **error)
 {
-    const char *value = option ? option : g_getenv(variable);
-    return value && *value ? value : NULL;
-}
-
-static struct client *connect_as_told(const char *url, const char *token_file, GError **error)
-{
-    g_autofree char *token = token_file ? NULL : g_strdup(given(NULL, "SONDE_TOKEN"));
-    token_file = given(token_file, "SONDE_TOKEN_FILE");
-    if (!token && token_file && !g_file_get_contents(token_file, &token, NULL, error))
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
+    const char *host = uri ? g_uri_get_host(uri) : NULL;
+    if (!host || !*host) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+                    "give a URL such as https://HOST/PATH");
         return NULL;
-    url = given(url, "SONDE_URL");
-    return client_new(url ? url : DEFAULT_URL, token ? g_strstrip(token) : NULL, error);
-}
-
-struct client *client_parse(const struct usage *usage, const GOptionEntry *options, int *argc,
-                            char ***argv)
-{
-    g_autofree char *url = NULL, *token_file = NULL, *ca_file = NULL;
-    const GOptionEntry shared[] = {
-        {"url", 'u', 0, G_OPTION_ARG_FILENAME, &url, "The daemon (SONDE_URL, or " DEFAULT_URL ")",
-         "URL"},
-        {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
-         "Holds the token (SONDE_TOKEN, or SONDE_TOKEN_FILE)", "FILE"},
-        {"ca-file", 0, 0, G_OPTION_ARG_FILENAME, &ca_file,
-         "Certificates to trust for HTTPS (SONDE_CA_FILE)", "FILE"},
-    };
-    g_autoptr(GArray) all = g_array_new(true, true, sizeof(GOptionEntry));
-    for (; options && options->long_name; options++)
-        g_array_append_vals(all, options, 1);
-    g_array_append_vals(all, shared, G_N_ELEMENTS(shared));
-    if (!cli_parse(usage, (GOptionEntry *)all->data, argc, argv))
+    }
+    g_autofree char *origin = g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(uri), NULL, host,
+                                         g_uri_get_port(uri), "", NULL, NULL);
+    struct client *client = client_new(origin, NULL, NULL, error);
+    if (!client)
         return NULL;
-
-    g_autoptr(GError) error = NULL;
-    struct client *client = connect_as_told(url, token_file, &error);
-    if (client)
-        client->ca_file = g_strdup(given(ca_file, "SONDE_CA_FILE"));
-    else
-        cli_report(error);
+    g_autofree char *pair = g_uri_unescape_string(g_uri_get_userinfo(uri), NULL);
+    if (pair) {
+        g_autofree char *encoded = g_base64_encode((const guchar *)pair, strlen(pair));
+        client->authorization = g_strconcat("Authorization: Basic ", encoded, NULL);
+    }
+    const char *query = g_uri_get_query(uri);
+    *path = g_strconcat(g_uri_get_path(uri), query ? "?" : NULL, query, NULL);
     return client;
 }
 
 struct client *client_for(const struct client *like, const char *url, GError **error)
 {
-    struct client *client = client_new(url ? url : like->url, NULL, error);
-    if (client) {
+    struct client *client = client_new(url ? url : like->url, NULL, like->ca_file, error);
+    if (client)
         client->authorization = g_strdup(like->authorization);
-        client->ca_file = g_strdup(like->ca_file);
-    }
     return client;
 }
 

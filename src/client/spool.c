@@ -1,4 +1,4 @@
-#include "spool.h"
+#include "sonde/client/spool.h"
 
 #include "sonde/base/files.h"
 
@@ -8,13 +8,33 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { BLOCK_BYTES = 4096 };
+
 struct spool {
     char *folder;
     int lock;
     GQueue names; /* oldest first */
     guint64 last_number;
     json_t *batch;
+    guint64 disk_bytes;
 };
+
+static guint64 file_bytes(const struct spool *spool, const char *name)
+{
+    struct stat file;
+    return fstatat(spool->lock, name, &file, 0) == 0 ? (guint64)file.st_size : 0;
+}
+
+static guint64 disk_bytes(const struct spool *spool, const char *name)
+{
+    return (file_bytes(spool, name) + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+static void release(struct spool *spool, const char *name)
+{
+    guint64 bytes = disk_bytes(spool, name);
+    spool->disk_bytes -= MIN(bytes, spool->disk_bytes);
+}
 
 static int by_name(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
@@ -34,6 +54,7 @@ static bool take_folder(struct spool *spool, GError **error)
         guint64 number = g_ascii_strtoull(name, &end, 10);
         if (end == name + 16 && g_str_equal(end, ".json")) {
             g_queue_push_tail(&spool->names, g_strdup(name));
+            spool->disk_bytes += disk_bytes(spool, name);
             spool->last_number = MAX(spool->last_number, number);
         }
     }
@@ -65,6 +86,11 @@ unsigned spool_size(const struct spool *spool)
     return spool->names.length;
 }
 
+guint64 spool_disk_bytes(const struct spool *spool)
+{
+    return spool->disk_bytes;
+}
+
 bool spool_add(struct spool *spool, const json_t *result, GError **error)
 {
     g_autofree char *name = g_strdup_printf("%016" G_GUINT64_FORMAT ".json", ++spool->last_number);
@@ -72,6 +98,7 @@ bool spool_add(struct spool *spool, const json_t *result, GError **error)
     g_autofree char *text = json_dumps(result, JSON_COMPACT);
     if (!file_replace(path, text, error))
         return false;
+    spool->disk_bytes += disk_bytes(spool, name);
     g_queue_push_tail(&spool->names, g_steal_pointer(&name));
     return true;
 }
@@ -80,6 +107,7 @@ static void set_aside(struct spool *spool, const char *name, const char *reason)
 {
     g_autofree char *place = g_build_filename("rejected", name, NULL);
     mkdirat(spool->lock, "rejected", 0700);
+    release(spool, name);
     bool moved = renameat(spool->lock, name, spool->lock, place) == 0;
     g_printerr("%s: %s/%s: %s\n", g_get_prgname(), spool->folder, moved ? place : name, reason);
 }
@@ -90,7 +118,9 @@ json_t *spool_batch(struct spool *spool)
         return spool->batch;
     spool->batch = json_array();
     GList *link = spool->names.head;
-    while (link && json_array_size(spool->batch) < SPOOL_BATCH) {
+    guint64 bytes = 0;
+    while (link && json_array_size(spool->batch) < SPOOL_BATCH && bytes < SPOOL_BATCH_BYTES) {
+        bytes += file_bytes(spool, link->data);
         GList *next = link->next;
         g_autofree char *path = g_build_filename(spool->folder, link->data, NULL);
         if (json_array_append_new(spool->batch, json_load_file(path, 0, NULL)) != 0) {
@@ -114,6 +144,7 @@ void spool_settle(struct spool *spool, const json_t *rejects)
     }
     for (size_t i = 0; i < json_array_size(spool->batch); i++) {
         g_autofree char *name = g_queue_pop_head(&spool->names);
+        release(spool, name);
         unlinkat(spool->lock, name, 0); /* one that stays is sent again later, as a duplicate */
     }
     g_clear_pointer(&spool->batch, json_decref);
