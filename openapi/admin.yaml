@@ -165,7 +165,7 @@ paths:
 components:
   schemas:
     Role:
-      enum: [gateway, viewer, admin]
+      enum: [gateway, viewer, bridge, admin]
     Tally:
       type: object
       required: [created, readings, stored]

@@ -55,7 +55,7 @@ bool http_may_use_session(const struct http_request *request, const char *sessio
 bool http_identify_gateway(const struct http_request *request, const char **gateway, GError **error)
 {
     const struct http_identity *identity = request->identity;
-    if (identity->role != HTTP_GATEWAY)
+    if (!(identity->role & HTTP_GATEWAY))
         return true;
     if (*gateway && !g_str_equal(*gateway, identity->name))
         return fail(error, SONDE_ERROR_FORBIDDEN, "this token is for gateway '%s', not '%s'",
@@ -143,8 +143,10 @@ static bool check_rights(struct http_request *request)
     const struct http_identity *identity = request->identity;
     if (identity->role != HTTP_ADMIN && !(identity->role & route->access))
         return refuse(request, MHD_HTTP_FORBIDDEN, "a %s token cannot %s %s",
-                      identity->role == HTTP_VIEWER ? "viewer" : "gateway", route->method,
-                      route->path);
+                      identity->role == HTTP_VIEWER    ? "viewer"
+                      : identity->role == HTTP_GATEWAY ? "gateway"
+                                                       : "bridge",
+                      route->method, route->path);
     if (!identity->sessions)
         return true;
     const char *session = http_param(request, "id");

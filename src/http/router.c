@@ -124,6 +124,8 @@ static json_t *roles_of(enum http_access access)
         json_array_append_new(roles, json_string("viewer"));
     if (access & (HTTP_GATEWAY | HTTP_PUBLIC))
         json_array_append_new(roles, json_string("gateway"));
+    if (access != HTTP_ADMIN)
+        json_array_append_new(roles, json_string("bridge"));
     return roles;
 }
 

@@ -37,7 +37,7 @@ def test_the_route_table_follows_the_policy(daemon):
             assert "gateway" not in route["roles"] or GATEWAYS_MAY_POST.fullmatch(path), route
 
 
-@pytest.mark.parametrize("role", ["gateway", "viewer", "admin"])
+@pytest.mark.parametrize("role", ["gateway", "viewer", "bridge", "admin"])
 def test_each_route_admits_just_its_roles(daemon, role):
     create(daemon, "mine")
     routes = daemon.get("/v1/routes")["routes"]
@@ -150,7 +150,7 @@ def test_bad_token_commands_say_why(tmp_path):
         return sonde("token", *arguments, "--db", tmp_path / "a.db", status=status).stderr
 
     assert "--role ROLE" in complaint("create", "a", status=2)
-    assert "gateway, viewer or admin" in complaint("create", "a", "--role", "root")
+    assert "gateway, viewer, bridge or admin" in complaint("create", "a", "--role", "root")
     assert "printable" in complaint("create", "a\nb", "--role", "admin")
     assert not list(tmp_path.iterdir())
 

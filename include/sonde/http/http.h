@@ -23,7 +23,8 @@ enum http_access {
     HTTP_VIEWER = 1,
     HTTP_GATEWAY = 2,
     HTTP_ANY_TOKEN = HTTP_VIEWER | HTTP_GATEWAY,
-    HTTP_PUBLIC = 4, /* no token and no rate limit */
+    HTTP_BRIDGE = HTTP_ANY_TOKEN, /* as a token's role: it is both */
+    HTTP_PUBLIC = 4,              /* no token and no rate limit */
 };
 
 enum http_route_flags {
@@ -89,7 +90,7 @@ bool http_identify_gateway(const struct http_request *request, const char **gate
 
 struct http_identity {
     const char *name;            /* of the token, and so of the gateway; NULL when none is needed */
-    enum http_access role;       /* HTTP_ADMIN, HTTP_VIEWER or HTTP_GATEWAY */
+    enum http_access role;       /* any but HTTP_PUBLIC */
     const char *const *sessions; /* ends with NULL; NULL for all */
 };
 const struct http_identity *http_identity(const struct http_request *request); /* NULL if public */

@@ -12,8 +12,10 @@
 
 enum { SECRET_BYTES = 32, ID_DIGITS = 8 };
 
-static const char *const role_names[] = {
-    [HTTP_ADMIN] = "admin", [HTTP_VIEWER] = "viewer", [HTTP_GATEWAY] = "gateway"};
+static const char *const role_names[] = {[HTTP_ADMIN] = "admin",
+                                         [HTTP_VIEWER] = "viewer",
+                                         [HTTP_GATEWAY] = "gateway",
+                                         [HTTP_BRIDGE] = "bridge"};
 
 const char *role_name(enum http_access role)
 {
@@ -121,7 +123,7 @@ char *tokens_create(const char *path, const char *name, const char *role,
 {
     if (find_role(role) < 0) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
-                    "the role must be gateway, viewer or admin, not '%s'", role);
+                    "the role must be gateway, viewer, bridge or admin, not '%s'", role);
         return NULL;
     }
     if (!check_name("token", name, error))

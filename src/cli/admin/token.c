@@ -8,7 +8,7 @@ static const struct usage usage = {
     "create NAME | list | revoke NAME-OR-ID",
     "Creates, lists and revokes access tokens. A running daemon follows at once.\n\n"
     "A gateway asks for nodes and posts readings, under the token's name. A viewer reads.\n"
-    "An admin does everything. Once a token has been created, every client needs one.",
+    "A bridge does both, and an admin everything. Once a token exists, every client needs one.",
     "Examples:\n"
     "  sonde token create operator --role admin\n"
     "  sonde token create north-mast --role gateway --session orchard\n"
@@ -63,7 +63,7 @@ int token_command(int argc, char **argv)
     g_auto(GStrv) sessions = NULL;
     g_auto(Config) config = {0};
     const GOptionEntry options[] = {
-        {"role", 0, 0, G_OPTION_ARG_STRING, &role, "gateway, viewer or admin", "ROLE"},
+        {"role", 0, 0, G_OPTION_ARG_STRING, &role, "gateway, viewer, bridge or admin", "ROLE"},
         {"session", 0, 0, G_OPTION_ARG_STRING_ARRAY, &sessions,
          "Limit the token to this session; may be repeated", "SESSION"},
         {NULL},
