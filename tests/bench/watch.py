@@ -14,7 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from service import cpu_seconds
 
-from crash.conftest import Orders
+from conftest import Orders
 from support.daemon import ROOT, Daemon
 from support.load import query
 from support.watch import DAY, MINUTE, Watched, let_pass, metric

@@ -10,17 +10,22 @@ from support.network import T0, create, reading
 
 def test_pause_and_target(page, daemon):
     path = create(daemon, readings=30, unit="K")
+    page.refusals = [422]
     page.open("sessions/field").click("Pause")
     page.see("Sampling is paused")
     assert daemon.get(path)["state"] == "paused"
     page.click("Resume")
     page.see("Sampling", ".titled")
 
-    page.refusals = [422]
     page.click("Target")
-    page.type("Expected error (K)", f"0{Keys.ENTER}")
-    page.see("target_sd", "dialog [role=alert]")
-    page.type("Expected error (K)", "2.5")
+    for typed, refusal in {
+        "0": "must be above zero",
+        "1,500": "read two ways",
+        "1e200": "The target must be from",
+    }.items():
+        page.type("Expected error (K)", f"{typed}{Keys.ENTER}")
+        page.see(refusal, "dialog [role=alert]")
+    page.type("Expected error (K)", "2,5")
     page.confirm("Save")
     page.see("target 2.5 K")
     page.see("Resting")
@@ -28,6 +33,13 @@ def test_pause_and_target(page, daemon):
     page.type("Expected error (K)", "")
     page.confirm("Save")
     assert daemon.get(path)["target_sd"] is None
+    page.click("Activity")
+    assert [row.split(". ")[0] for row in page.rows(5)[:4]] == [
+        "Cleared the target",
+        "Set the target to 2.5",
+        "Resumed sampling",
+        "Paused sampling",
+    ]
 
 
 def test_force_and_disable_a_node(page, daemon):
@@ -36,10 +48,16 @@ def test_force_and_disable_a_node(page, daemon):
     def node():
         return daemon.get(f"{path}/nodes?node=n7")["nodes"][0]
 
-    page.open("sessions/field?node=n7").click("Force")
+    page.open("sessions/field?node=n7").double_click("Force")
+    page.see("will be measured next")
+    assert node()["forced"]
     page.click("Unforce")
     page.see("no longer forced")
     assert "forced" not in node()
+    page.click("Pause")
+    page.see("Paused", ".titled")
+    page.click("Force")
+    page.see("nothing is measured while sampling is paused")
     page.click("Disable")
     page.confirm("Cancel")
     assert node()["state"] == "ready"
@@ -53,12 +71,13 @@ def test_force_and_disable_a_node(page, daemon):
     assert page.rows(1)[0].startswith("n7 Disabled")
     page.click("Enable")
     page.see("No such nodes")
+    page.click("Activity")
+    page.see("Forced “n7” to be measured next.")
 
 
 def test_overrule_a_sensors_health(page, daemon):
     path = create(daemon, readings=20)
     page.open("sessions/field?node=n7").click("Mark broken")
-    page.confirm("Mark broken")
     page.see("Suspect sensor: marked broken", "aside")
     page.click("No longer broken")
     page.see("judged by its readings again")
@@ -90,7 +109,23 @@ def test_accept_retract_and_restore_a_reading(page, daemon):
     page.click("Restore")
     page.until(lambda: status() == "in_map")
     page.click("Activity")
-    page.see("in the sun")
+    page.see("Retracted 85 from “n0” at Nov 14, 2023, 23:13:20 UTC. Reason: in the sun")
+    assert "in all" not in page.text("tbody")
+
+
+def test_a_double_click_accepts_one_reading_and_a_restored_one_is_held_again(page, daemon):
+    path = create(daemon, readings=20, valid_range={"max": 50})
+    daemon.post(f"{path}/readings", [reading(k, value=65 + k) for k in (20, 21, 22)])
+    page.open("sessions/field/readings?show=held").rows(3)
+    page.double_click("Accept")
+    page.rows(2)
+    page.click("Retract")
+    page.confirm("Retract")
+    page.click("Retracted")
+    page.click("Restore")
+    page.see("No such readings")
+    latest = daemon.get(f"{path}/readings?order=desc&limit=3")["readings"]
+    assert [one["status"] for one in latest] == ["in_map", "out_of_range", "out_of_range"]
 
 
 def test_gateways_and_rejected_input(page, daemon):
@@ -110,6 +145,14 @@ def test_import_export_delete_and_load(page, daemon, tmp_path, downloads):
     page.open("sessions/field/data").choose_files(tmp_path / "march.csv")
     page.click("Import")
     page.see("2 accepted, 1 rejected. Line 4")
+    page.click("Undo")
+    page.see("The 2 readings of march.csv", "dialog")
+    page.confirm("Undo import")
+    page.see("march.csv Undone")
+    assert daemon.get(path)["readings"] == 0
+    page.choose_files(tmp_path / "march.csv")
+    page.click("Import")
+    page.rows(2)
 
     for part in page.texts(".exports code"):
         page.click(f"Download {part}")
@@ -153,17 +196,22 @@ def test_learn_compare_adopt_and_go_back(page, daemon, truth):
     page.see("Learned graph 1 against version 1")
     job = daemon.get(f"{path}/learning/1")
     both, learned = job["comparison"]["shared_edge_count"], job["edge_count"]
-    page.see(f"Only current {11 - both} In both {both} Only learned {learned - both}")
+    page.see(f"Only version 1 {11 - both} In both {both} Only learned {learned - both}")
     page.see(f"Learned {job['comparison']['learned_error']:.3g}", ".bars")
 
     page.click("Adopt")
     page.confirm("Adopt")
     assert daemon.get(path)["edge_count"] == learned
+    page.see("The learned graph is in use", ".map-card")
+    assert "current" not in page.text(".map-card, .bars").lower()
     page.click("Undo adoption")
     page.confirm("Undo adoption")
     assert daemon.get(path)["edge_count"] == 11
     page.see("3 In use")
-    page.click("Go back")
+    daemon.patch(f"{path}/graph", {"nodes": [{"id": "late"}]})
+    page.driver.refresh()
+    page.click("Go back", "tbody tr:nth-child(3):has(.actions)")
+    page.see("This drops 1 node from the map and from sampling: late.", "dialog")
     page.confirm("Go back")
     assert daemon.get(path)["edge_count"] == learned
 

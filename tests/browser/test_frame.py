@@ -11,7 +11,13 @@ from support.browser import PHONE
 from support.daemon import wait_until
 from support.network import NODES, create, reading
 
-TABS = ("", "nodes", "readings", "gateways", "graph", "sources", "activity", "data")
+TABS = (
+    *("", "nodes", "readings", "suspects", "alerts", "plan"),
+    *("gateways", "graph", "sources", "activity", "data"),
+)
+SCROLLS_SIDEWAYS = """
+return [...document.querySelectorAll(".scroller")].some((e) => e.scrollWidth > e.clientWidth)
+"""
 PROXY = """
 defaults
     mode http
@@ -49,8 +55,10 @@ def test_sign_in_roles_and_revocation(page, daemon):
     page.see("Paused", ".titled")
     addresses = page.run("return performance.getEntries().map((entry) => entry.name).join()")
     assert daemon.token not in addresses + page.run("return JSON.stringify(localStorage)")
+    page.click("Target")
     daemon.sonde("token", "revoke", "admin", "--db", daemon.db)
-    page.see("This daemon needs a token")
+    page.see("You were signed out, as the token is unknown or revoked")
+    assert not page.texts("dialog")
 
 
 def test_an_outage_is_announced_and_recovered_from(page, daemon):
@@ -67,15 +75,18 @@ def test_an_outage_is_announced_and_recovered_from(page, daemon):
     daemon.start().post(f"{path}/readings", reading(20))
     page.see("Readings 21")
     page.see("Live", ".link-state")
+    page.open("new").see("New session")
+    daemon.kill()
+    page.see("Offline", ".link-state")
 
 
 def test_wrong_addresses_say_so(page, daemon):
-    page.refusals = [404]
+    page.refusals = [404, 422]
     create(daemon, readings=5)
     page.open("nowhere").see("There is no such page")
     page.open("sessions/absent").see("'absent'")
     page.open("sessions/field/nowhere").see("There is no such tab")
-    page.open("sessions/field?snapshot=99&colour=x&node=x").see("snapshot", ".map")
+    page.open("sessions/field?time=never&colour=x&node=x").see("never", ".map")
     page.click("Now")
     page.see("Estimate", ".colour-legend")
 
@@ -102,12 +113,15 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, daemon):
     daemon.post(f"{path}/next", {"gateway": name, "candidates": [name]})
     daemon.post(f"{path}/readings", [reading(20, node=name), reading(21, node=f"{name}!")])
     daemon.post(f"{path}/retract", {"key": 1, "reason": name})
+    daemon.patch(f"{path}/nodes", {"id": name, "verdict": "broken"})
+    daemon.patch(path, {"stop": {"target_sd": 1}, "rules": {"warm": {"above": 1, "nodes": [name]}}})
     page.emulate(PHONE)
 
     def check(view):
         page.until(lambda: not page.texts(".loading"), view)
         assert not page.texts("#markup"), view
         assert page.run("return document.documentElement.scrollWidth") <= PHONE[0], view
+        assert not page.run(SCROLLS_SIDEWAYS), view
 
     for view in ("", *(f"sessions/field/{tab}" for tab in (*TABS, "readings?show=rejected"))):
         page.open(view).see(name)
@@ -123,10 +137,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, daemon):
 def test_the_keyboard_reaches_an_action_and_its_dialog(page, daemon):
     path = create(daemon)
     page.open("sessions/field").control("Target")
-
-    def press(*keys):
-        page.driver.switch_to.active_element.send_keys(*keys)
-
+    press = page.press
     page.until(lambda: press(Keys.TAB) or page.text(":focus") == "Target")
     press(Keys.ENTER)
     page.element("dialog input:focus")

@@ -75,6 +75,10 @@ def test_pan_and_zoom_by_mouse_and_keyboard(page):
     moved_to(x, y)
     page.element(".surface").send_keys("-")
     moved_to(x / 1.6, y / 1.6)
+    page.click("Nodes")
+    page.see("Chance above 9.5 °C", "thead")
+    page.click("Map")
+    moved_to(x / 1.6, y / 1.6)
 
 
 def test_each_layer_has_its_legend_and_address(page, peak, daemon):
@@ -93,11 +97,33 @@ def test_each_layer_has_its_legend_and_address(page, peak, daemon):
 
     corner = daemon.get(f"{peak}/estimate")["nodes"][19]
     halfway = corner["mean"] - (corner["mean"] - corner["lower"]) / 1.96
-    number = daemon.post(f"{peak}/snapshots")["number"]
-    for past in ("", f"&snapshot={number}"):
+    daemon.post(f"{peak}/snapshots")
+    for past in ("", "&time=2023-11-15T00:00:00Z&known=then"):
         page.open(f"sessions/field?colour=threshold&threshold={halfway}{past}")
+        page.until(lambda: bool(page.texts(".map-hint.past")) == bool(past))  # noqa: B023
         point(page, where).perform()
         page.see("84% chance above", ".tooltip")
+
+
+def test_frost_is_counted_listed_and_told_for_each_node(page, peak, daemon):
+    page.click("Below")
+    page.type("Threshold value", f"4,5{Keys.ENTER}")
+    page.see("Chance below 4.5 °C", ".colour-legend")
+    page.see("3 nodes likely below 4.5 °C", ".risk")
+    assert sorted(text.split()[0] for text in page.texts(".risk li")) == ["n0", "n1", "n5"]
+    page.type("Threshold value", f"cold{Keys.ENTER}{Keys.TAB}")
+    page.until(lambda: page.control("Threshold value").get_property("value") == "4.5")
+
+    page.click("List")
+    assert page.rows(3)[0].startswith("n0 ")
+    below = daemon.get(f"{peak}/estimate?threshold=4")["nodes"][1]["below"]
+    page.type("Threshold value", f"4{Keys.ENTER}")
+    page.click("All")
+    page.see(f" {below:.0%} 4 ", "tbody")
+    page.click("n1")
+    page.see(f"Chance below 4 °C {below:.0%}", ".node-panel")
+    page.press(Keys.ESCAPE)
+    page.until(lambda: not page.texts(".node-panel"), "the panel to close")
 
 
 def test_marks_and_the_next_pick_follow_the_daemon(page, peak, daemon):
@@ -123,27 +149,68 @@ def test_search_shows_readings_in_their_band_and_the_charts(page, daemon):
     page.see("No node has that")
     page.type("Find a node", f"N13{Keys.ENTER}")
     last = daemon.get(f"{path}/readings?node=n13&order=desc")["readings"][0]
-    now = daemon.get(f"{path}/estimate")["nodes"][13]
-    page.see(f"Predicted {now['mean']:.4g} Read {last['value']:.4g}", ".node-panel")
+    page.see(f"Read {last['value']:.4g}", ".node-panel")
     end = daemon.get(f"{path}/trace")["trace"][-1]
-    page.see(f"Expected {end['expected_error']:.3g} Target 0.01", ".trends")
+    page.see(f"Expected {end['expected_error']:#.2g} Target 0.01", ".trends")
     page.see(f"1/√α {end['alpha'] ** -0.5:.3g} Noise 1/√β {end['beta'] ** -0.5:.3g}", ".trends")
     page.see(f"Inside their interval {end['coverage']:.0%}", ".trends")
 
+    daemon.post(f"{path}/next", {"time": T0 + 86400})  # a day without readings
+    grown = daemon.get(path)["expected_error"]
+    assert grown > 1.2 * end["expected_error"]
+    page.see(f"Expected {grown:#.2g} ", ".trends")
+    page.see(f"Expected error {grown:#.2g} ", ".vitals")
 
-def test_the_slider_goes_back_even_across_graph_versions(page, daemon):
+
+def test_search_prefers_the_whole_name(page, daemon):
+    names = ["Old barn 1", "Barn 10", "Barn 1"]
+    create(daemon, nodes=[{"id": name, "x": x, "y": 0} for x, name in enumerate(names)])
+    page.open("sessions/field").see("No readings yet", ".map")
+    page.type("Find a node", f"barn 1{Keys.ENTER}")
+    page.until(lambda: page.text(".node-panel h2") == "Barn 1")
+
+
+def test_a_past_map_has_nothing_of_the_present_about_it(page, daemon):
+    path = create(daemon, readings=19, time_zone="Asia/Tokyo")
+    daemon.post(
+        f"{path}/readings", [reading(20 * k, time=T0 + 1200 + 10 * k) for k in range(1, 99)]
+    )
+    daemon.post(f"{path}/readings", [reading(k, value=21.9, time=T0 + 60 * k) for k in (43, 63)])
+    page.open("sessions/field").see("times in Asia/Tokyo")
+    page.set_time("The map's time", "2023-11-15T07:53:20")
+    page.see("Past map of Nov 15, 2023, 07:53:20 GMT+9", ".map")
+    page.see("No reading by then 1 of 20 nodes", ".vitals")
+    page.see("Readings by then All n0 ", "aside")
+    assert page.text(".link-state") == "Not live"
+    assert not any(word in page.text(".vitals, aside") for word in ("Next", "Expected", "21.9"))
+
+    page.type("Find a node", f"n3{Keys.ENTER}")
+    page.see("37 min earlier", ".node-panel")
+    then = daemon.get(f"{path}/estimate?time={T0 + 2400}")["nodes"][3]
+    shown = float(page.text(".node-panel .value").split()[0])
+    assert shown == pytest.approx(then["mean"], abs=then["sd"] / 5)
+    page.click("times in Asia/Tokyo")
+    page.see("Past map of Nov 14, 2023, 22:53:20 UTC", ".map")
+
+    page.control("Time").send_keys(Keys.ARROW_LEFT)
+    page.until(lambda: "time=2023-11-14T22%3A53%3A" in page.driver.current_url)
+    page.see("Past map of Nov 14, 2023, 22:53:00 UTC", ".map")
+    page.click("Now")
+    page.see("Last value 21.9")
+    assert (page.text(":focus"), page.text(".link-state")) == ("Now", "Live")
+
+
+def test_a_stored_map_is_on_the_graph_of_its_time(page, daemon):
     path = create(daemon, readings=20, snapshot_seconds=1e6)
     number = daemon.post(f"{path}/snapshots")["number"]
     then = daemon.get(f"{path}/snapshots/{number}")["nodes"][3]["mean"]
     daemon.patch(f"{path}/graph", {"retire": ["n0"]})
     daemon.post(f"{path}/readings", [reading(k, value=21.9) for k in (23, 43, 63)])
-    page.open("sessions/field?node=n3").see("Last value 21.9")
-    page.control("Snapshots").send_keys(Keys.ARROW_LEFT)
-    page.see("Estimate at", ".node-panel")
+    page.open("sessions/field?node=n3&time=2023-11-14T22:35:00Z").see("Past map of")
+    page.click("As known then")
+    page.see("As stored at Nov 14, 2023, 22:32:20 UTC")
     assert float(page.text(".node-panel .value").split()[0]) == pytest.approx(then, abs=0.01)
     assert "20 nodes" in page.element(".surface").get_attribute("aria-label")
-    page.click("Now")
-    page.see("Last value 21.9")
 
 
 @pytest.mark.parametrize(
@@ -178,18 +245,3 @@ def test_a_large_map_is_painted_again_after_a_gesture_and_search_zooms_in(page, 
     page.until(lambda: math.dist(find(page, LEASED), (x + 90, y - 40)) < 4, "the new picture")
     page.type("Find a node", f"n700{Keys.ENTER}")
     page.until(lambda: math.dist(find(page, LEASED), (0, 0)) < 4, "the node in the middle")
-
-
-def test_a_typed_time_shows_the_estimate_for_then(page, daemon):
-    path = create(daemon, readings=40)
-    page.open("sessions/field?node=n3").see("Last value")
-    enter = """
-    arguments[0].value = "2023-11-14T22:20:30";
-    arguments[0].dispatchEvent(new Event("change"));
-    return new Date(arguments[0].value) / 1000;
-    """
-    time = page.run(enter, page.control("The map's time"))
-    page.see("Estimate at Nov 14, 2023, 22:20:30", ".node-panel")
-    then = daemon.get(f"{path}/estimate?time={time}")["nodes"][3]
-    shown = float(page.text(".node-panel .value").split()[0])
-    assert shown == pytest.approx(then["mean"], abs=then["sd"] / 5)

@@ -5,6 +5,7 @@ import time
 
 from selenium import webdriver
 from selenium.common import exceptions
+from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -22,8 +23,9 @@ NOT_YET = (
 CONTROL = """
 const [name, within] = arguments;
 const scope = document.querySelector("dialog[open]") ?? document.querySelector(within);
-const names = (e) => [e.ariaLabel, e.textContent, e.labels?.[0]?.firstElementChild.textContent];
-return [...(scope?.querySelectorAll("a, button, input, select, summary") ?? [])].find(
+const label = (e) => e.labels?.[0]?.querySelector("span")?.textContent;
+const names = (e) => [e.ariaLabel, e.textContent, label(e)];
+return [...(scope?.querySelectorAll("a, button, input, select, textarea, summary") ?? [])].find(
   (e) => !e.disabled && names(e).some((text) => text?.trim() === name));
 """
 
@@ -48,6 +50,7 @@ class Page:
     def emulate(self, size=DESKTOP, scheme="light"):
         screen = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
         self.devtools("Emulation.setDeviceMetricsOverride", **screen)
+        self.devtools("Emulation.setTimezoneOverride", timezoneId="UTC")
         preference = {"name": "prefers-color-scheme", "value": scheme}
         self.devtools("Emulation.setEmulatedMedia", features=[preference])
 
@@ -77,10 +80,10 @@ class Page:
     def see(self, text, within="body"):
         self.until(lambda: text in self.text(within), f"'{text}' in {within}")
 
-    def rows(self, count):
+    def rows(self, count, within="body"):
         """The table's rows, once there are that many."""
-        self.until(lambda: len(self.texts("tbody tr")) == count, f"{count} rows")
-        return self.texts("tbody tr")
+        self.until(lambda: len(self.texts(f"{within} tbody tr")) == count, f"{count} rows")
+        return self.texts(f"{within} tbody tr")
 
     def element(self, selector):
         return self.until(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector), selector)[0]
@@ -90,6 +93,23 @@ class Page:
 
     def click(self, name, within="body"):
         self.until(lambda: self.control(name, within).click() or True, f"a click on '{name}'")
+
+    def double_click(self, name, within="body"):
+        """Slowly enough for the first click to have had its effect."""
+        place = self.control(name, within).rect
+        point = {"x": place["x"] + 9, "y": place["y"] + 9, "button": "left"}
+        for count in (1, 2):
+            for kind in ("mousePressed", "mouseReleased"):
+                self.devtools("Input.dispatchMouseEvent", type=kind, clickCount=count, **point)
+            time.sleep(0.25)
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def set_time(self, name, text):
+        script = """arguments[0].value = arguments[1];
+                    arguments[0].dispatchEvent(new Event("change"))"""
+        self.run(script, self.control(name), text)
 
     def confirm(self, name):
         self.element("dialog[open]")

@@ -5,7 +5,7 @@ import { useCell } from "./lib/cell.js";
 import { route } from "./lib/route.js";
 import { Empty, Loading } from "./ui/basics.js";
 import { Shell } from "./ui/shell.js";
-import { Create } from "./views/create.js";
+import { Create } from "./views/files/create.js";
 import { Overview } from "./views/overview.js";
 import { Reference } from "./views/reference.js";
 import { SessionFrame } from "./views/session/frame.js";

@@ -5,7 +5,7 @@ type Query = Record<string, string | number | boolean | null | undefined>;
 
 interface Identity {
   name: string | null;
-  role: "gateway" | "viewer" | "admin";
+  role: "gateway" | "bridge" | "viewer" | "admin";
   version: string;
 }
 
@@ -21,6 +21,7 @@ interface SessionSummary {
   readings: number;
   held: number;
   rejected: number;
+  first_time: string | null;
   last_time: string | null;
   last_received: string | null;
   readings_per_hour: number;
@@ -29,10 +30,39 @@ interface SessionSummary {
   expected_error: number | null;
   target_sd: number | null;
   calibration: { coverage: number | null; count: number };
-  problems: { kind: string; detail: string }[];
+  problems: Problem[];
+}
+
+interface Problem {
+  kind: string;
+  detail: string;
+  quantity?: string;
+}
+interface Alert extends Problem {
+  session: string;
+  number: number;
+  rule: string | null;
+  count: number;
+  nodes?: string[];
+  gateways?: string[];
+  time?: string;
+  opened: string;
+  changed: string;
+  resolved: string | null;
+}
+interface Rule {
+  quantity?: string;
+  below?: number;
+  above?: number;
+  probability: number;
+  within: number;
+  nodes?: string[] | null;
+  resolve_after: number;
 }
 
 interface Session extends SessionSummary {
+  /** The page's own: the one in view, where there are several. */
+  quantity?: string;
   time: string;
   leases: number;
   component_count: number;
@@ -42,6 +72,7 @@ interface Session extends SessionSummary {
     paused: boolean;
     threshold: number | null;
     time_zone: string;
+    rules?: Record<string, Rule>;
   };
 }
 
@@ -77,7 +108,10 @@ interface NodeState {
   overdue?: true;
   forced?: true;
   failures?: number;
+  expired_leases?: number;
   leased_to?: string;
+  /** The page's own: why no gateway can measure it. */
+  cut_off?: string;
 }
 
 /** An estimate or a snapshot, in columns. */
@@ -91,7 +125,9 @@ interface Field {
   predictive_sd?: number[];
   lower?: number[];
   upper?: number[];
+  threshold?: number;
   above?: number[];
+  below?: number[];
 }
 interface Snapshot {
   number: number;
@@ -106,6 +142,19 @@ interface Next {
   }[];
   state: Session["state"];
   ask_again_in?: number | null;
+}
+
+interface PlannedNode {
+  id: string;
+  interval: number | null;
+  next_time: string | null;
+}
+interface Plan {
+  expected_error: number | null;
+  readings_per_day: number;
+  busiest_per_day: number;
+  limited_nodes: number;
+  nodes: PlannedNode[];
 }
 
 interface TracePoint {
@@ -135,6 +184,18 @@ interface Outcome {
   held: number;
   rejected_count: number;
   rejected: { line?: number; reason: string }[];
+}
+interface Import {
+  id: number;
+  name: string | null;
+  actor: string | null;
+  received: string;
+  readings: number;
+  replaced: number;
+  first_time: string;
+  last_time: string;
+  complete: boolean;
+  undone: string | null;
 }
 interface Reject {
   received: string;

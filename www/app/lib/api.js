@@ -7,13 +7,17 @@ const TOKEN_KEY = `sonde token ${location.pathname}`;
 /** Undefined until the daemon has answered; null when it wants a token. */
 export const identity = new Cell(/** @type {Identity | null | undefined} */ (undefined));
 
+/** Why the token in use was refused, for the form that asks for another. */
+export const lockout = new Cell("");
+
 export const useMayChange = () => useCell(identity)?.role === "admin";
 
 export class ApiError extends Error {
-  /** @param {number} status 0 when there was no reply @param {string} detail */
-  constructor(status, detail) {
+  /** @param {number} status 0 when there was no reply @param {string} detail @param {any} [problem] */
+  constructor(status, detail, problem = {}) {
     super(detail);
     this.status = status;
+    this.problem = problem;
   }
 }
 
@@ -41,23 +45,28 @@ export async function request(path, options = {}) {
   });
   noteClock(response);
   if (response.ok || response.status === 304) return response;
-  if (response.status === 401) signOut();
   const problem = await response.json().catch(() => ({})); // a proxy's errors are not JSON
-  throw new ApiError(response.status, problem.detail ?? `the reply was HTTP ${response.status}`);
+  const detail = problem.detail ?? `the reply was HTTP ${response.status}`;
+  if (response.status === 401 && token === sessionStorage.getItem(TOKEN_KEY)) {
+    if (identity.value && token) lockout.set(detail);
+    signOut();
+  }
+  throw new ApiError(response.status, detail, problem);
 }
 
 /**
  * @param {string} method
  * @param {string} path
  * @param {Blob | object} [body] a Blob goes as it is, and anything else as JSON
+ * @param {Record<string, string>} [headers]
  * @returns {Promise<any>}
  */
-export async function call(method, path, body) {
+export async function call(method, path, body, headers) {
   const raw = body instanceof Blob;
   const response = await request(path, {
     method,
     body: raw ? body : JSON.stringify(body),
-    headers: body && { "Content-Type": raw ? body.type : "application/json" },
+    headers: { ...(body && { "Content-Type": raw ? body.type : "application/json" }), ...headers },
   });
   return response.status === 204 ? null : response.json();
 }
@@ -66,6 +75,10 @@ export async function call(method, path, body) {
 export function sessionPath(id, part = "", query = {}) {
   return `v1/sessions/${encodeURIComponent(id)}${part && `/${part}`}${queryText(query)}`;
 }
+
+/** For a route that answers about one quantity: the one in view. @param {Session} session @param {string} part @param {Query} [query] */
+export const quantityPath = ({ id, quantity }, part, query) =>
+  sessionPath(id, part, { quantity, ...query });
 
 /** Saves a reply as a file. A plain link could not carry the token. @param {string} path @param {string} name */
 export async function download(path, name) {
@@ -90,6 +103,7 @@ export async function identify() {
 export async function signIn(token) {
   if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "a token has no spaces or accented letters");
   sessionStorage.setItem(TOKEN_KEY, token);
+  lockout.set("");
   await identify();
 }
 

@@ -35,21 +35,41 @@ export const rough = (size) => number(size, 2, "");
 /** @param {string} text @param {string | null} unit */
 export const withUnit = (text, unit) => (unit && text !== NOTHING ? `${text}\u00a0${unit}` : text);
 
+/** "Value (°C)". @param {string} title @param {string | null} unit */
+export const inUnit = (title, unit) => (unit ? `${title} (${unit})` : title);
+
+/** "a, b and 3 more". @param {string[]} names @param {number} [total] if there are more than those */
+export function listed(names, total = names.length, most = 5) {
+  const shown = names.slice(0, total > most ? most - 1 : most);
+  const rest = total > shown.length ? [`${count(total - shown.length)} more`] : [];
+  return new Intl.ListFormat("en-GB").format([...shown, ...rest]);
+}
+
 /** "12.34 ± 0.4", the 95% interval. @param {number} mean @param {number} sd */
 export const interval = (mean, sd) => `${precise(mean, (Z95 * sd) / 10)} ± ${rough(Z95 * sd)}`;
 
-/** "12.34 (11.9 to 12.8)": a node's estimate, and where 95% of new readings would fall.
- * @param {Field} field @param {number} node */
-export function estimate({ mean, sd, lower, upper }, node) {
-  if (!lower || !upper) return interval(mean[node], sd[node]);
-  const step = (Z95 * sd[node]) / 10;
-  return `${precise(mean[node], step)} (${precise(lower[node], step)} to ${precise(upper[node], step)})`;
+/** A node's estimate, and where 95% of new readings would fall. @param {Field} field @param {number} node */
+export function estimateParts({ mean, sd, lower, upper }, node) {
+  const reach = Z95 * sd[node];
+  const [low, high] = [lower?.[node] ?? mean[node] - reach, upper?.[node] ?? mean[node] + reach];
+  const [value, from, to] = [mean[node], low, high].map((some) => precise(some, reach / 10));
+  return { value, range: `${from} to ${to}` };
+}
+
+/** "12.34 (11.9 to 12.8)". @param {Field} field @param {number} node */
+export function estimate(field, node) {
+  const { value, range } = estimateParts(field, node);
+  return `${value} (${range})`;
 }
 
 /** @param {number | null | undefined} share */
 export function percent(share) {
   return share == null ? NOTHING : format(share > 0 && share < 0.0995 ? ".1~%" : ".0%")(share);
 }
+
+/** A probability, which is never quite 0 or 100%. @param {number} share */
+export const chance = (share) =>
+  share < 0.005 ? "<1%" : share > 0.995 ? ">99%" : format(".0%")(share);
 
 /** @type {[string, number][]} */
 const TIME_UNITS = [
@@ -76,21 +96,6 @@ export function ago(time, now = daemonNow()) {
   const seconds = (now - Date.parse(time)) / 1000;
   if (Math.abs(seconds) < 2) return "just now";
   return seconds < 0 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
-}
-
-const dates = new Intl.DateTimeFormat(undefined, {
-  dateStyle: "medium",
-  timeStyle: "medium",
-  hourCycle: "h23",
-});
-
-/** In the browser's time zone. @param {string | number} time */
-export const moment = (time) => dates.format(new Date(time));
-
-/** The same, as a datetime-local input wants it. @param {string} time */
-export function localInput(time) {
-  const date = new Date(time);
-  return new Date(+date - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, 19);
 }
 
 /** @param {number} perHour @returns {[string, string]} the number and its unit */

@@ -6,6 +6,7 @@ import { Cell, useCell } from "./cell.js";
 const RETRY_SECONDS = 2;
 const SLOW_SECONDS = 6;
 const GIVE_UP_SECONDS = 120;
+const SETTLE_MS = 80;
 
 /** @typedef {{unreachable: boolean, detail: string, since?: number}} Trouble `since`: the last good reply */
 
@@ -123,6 +124,16 @@ export function usePoll(path, pace = {}) {
     return () => stop.abort();
   }, [path, pace.every, pace.fixed || change]);
   return /** @type {object} */ (result.path === path || (path && pace.keep) ? result : {});
+}
+
+/** The value, once it has stood still for a moment: a slider must not ask at every pixel. @template T @param {T} value */
+export function useSettled(value) {
+  const [settled, settle] = useState(value);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => settle(value), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
 }
 
 /** The pace for replies that list every node: 2 s up to 5,000 of them, 30 s from 75,000. @param {SessionSummary} session */

@@ -16,10 +16,32 @@ export function queryText(query) {
   return text && `?${text}`;
 }
 
+/** What all of a session's tabs go by, and so what its links carry along. */
+const SHARED = ["quantity", "threshold", "side"];
+
 /** @param {string} id @param {string} [tab] @param {Query} [query] */
 export function sessionLink(id, tab = "", query = {}) {
-  return `#/sessions/${id}${tab && `/${tab}`}${queryText(query)}`;
+  const here = route.value;
+  const shared = here.path[1] === id ? SHARED.map((name) => [name, here.query.get(name)]) : [];
+  return `#/sessions/${id}${tab && `/${tab}`}${queryText({ ...Object.fromEntries(shared), ...query })}`;
 }
+
+/** The parameters with which each view was left. @type {Map<string, Query>} */
+const views = new Map();
+
+function remember() {
+  const { path, query } = route.value;
+  views.set(
+    path.join("/"),
+    Object.fromEntries([...query].filter(([name]) => !SHARED.includes(name))),
+  );
+}
+route.addEventListener("change", remember);
+remember();
+
+/** To a tab as it was left. @param {string} id @param {string} tab */
+export const tabLink = (id, tab) =>
+  sessionLink(id, tab, views.get(["sessions", id, tab].filter(Boolean).join("/")));
 
 let addressTimer = 0;
 

@@ -51,8 +51,10 @@ export function NetworkMap({ scene, reveal, onSelect, describe, children }) {
   );
 
   useLayoutEffect(() => {
-    viewport.current = new Viewport(/** @type {HTMLCanvasElement} */ (canvas.current), () =>
-      setHover(null),
+    viewport.current = new Viewport(
+      /** @type {HTMLCanvasElement} */ (canvas.current),
+      network.site,
+      () => setHover(null),
     );
     return () => viewport.current?.destroy();
   }, []);
@@ -71,7 +73,6 @@ export function NetworkMap({ scene, reveal, onSelect, describe, children }) {
     setHover(node < 0 ? null : { node, style: { left: `${x}px`, top: `${y}px`, translate } });
   }
   function onKeyDown(/** @type {KeyboardEvent} */ event) {
-    if (event.key === "Escape") onSelect?.(-1);
     if (!KEYS[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     press(event.key);

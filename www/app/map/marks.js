@@ -10,6 +10,7 @@ export const MARKS = {
   flagged: { label: "Flagged", colour: "warn", path: "M0-13L12 8H-12z" },
   failing: { label: "Failing", colour: "warn", path: "M-7-7L7 7M7-7L-7 7" },
   dead: { label: "Dead", colour: "bad", path: `${RING}M-6-6L6 6M6-6L-6 6` },
+  unreachable: { label: "Out of reach", colour: "bad", path: "M-12-8H12L0 13z" },
   disabled: { label: "Disabled", colour: "muted", path: `${RING}M6-6L-6 6` },
   selected: {
     label: "Selected",

@@ -6,6 +6,7 @@ import { boundsOf, place, spacingOf } from "./geometry.js";
 
 /**
  * @typedef {object} Network
+ * @property {string} site the same for all versions
  * @property {number} version
  * @property {string[]} ids
  * @property {Map<string, number>} indexOf
@@ -43,14 +44,15 @@ export function edgePairs(edges, indexOf) {
   return new Uint32Array(pairs);
 }
 
-/** @param {{version: number, nodes: GraphNode[], edges: Edge[]}} graph @returns {Promise<Network>} */
-async function build(graph) {
+/** @param {string} site @param {{version: number, nodes: GraphNode[], edges: Edge[]}} graph @returns {Promise<Network>} */
+async function build(site, graph) {
   const ids = graph.nodes.map(({ id }) => id);
   const indexOf = new Map(ids.map((id, i) => [id, i]));
   const edges = edgePairs(graph.edges, indexOf);
   const placed = place(graph.nodes);
   const positions = placed?.positions ?? (await layOutInWorker(ids.length, edges));
   return {
+    site,
     version: graph.version,
     ids,
     indexOf,
@@ -68,7 +70,8 @@ let latest = {};
 
 /** @param {SessionSummary} session @param {number} [version] */
 export function useNetwork(session, version = session.graph_version) {
-  const key = `${session.id} ${session.created} ${version}`;
+  const site = `${session.id} ${session.created}`;
+  const key = `${site} ${version}`;
   const [built, setBuilt] = useState(latest);
   const graph = usePoll(built.key !== key && sessionPath(session.id, "graph", { version }), {
     fixed: true,
@@ -76,7 +79,7 @@ export function useNetwork(session, version = session.graph_version) {
   useLayoutEffect(() => {
     let wanted = true;
     if (graph.data)
-      build(graph.data).then(
+      build(site, graph.data).then(
         (network) => wanted && setBuilt((latest = { key, network })),
         (error) => wanted && setBuilt({ key, error }),
       );

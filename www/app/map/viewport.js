@@ -6,6 +6,9 @@ const MOST_LIVE_EFFORT = 2500; // above it, a gesture moves the last picture ins
 const SETTLE_MS = 120;
 const PADDING = 22;
 
+/** Where each session's map was left, so that its tabs show the same part. @type {Map<string, import("d3-zoom").ZoomTransform>} */
+const places = new Map();
+
 export class Viewport {
   /** @type {{scene: import("./paint.js").Scene, look: import("../lib/theme.js").Theme} | undefined} */
   #content;
@@ -20,8 +23,8 @@ export class Viewport {
   #zoom;
   #sizer;
 
-  /** @param {HTMLCanvasElement} canvas its parent takes the gestures @param {() => void} onMove */
-  constructor(canvas, onMove) {
+  /** @param {HTMLCanvasElement} canvas its parent takes the gestures @param {string} site @param {() => void} onMove */
+  constructor(canvas, site, onMove) {
     const parent = /** @type {Element} */ (canvas.parentElement);
     this.#canvas = canvas;
     this.#zoom = zoom()
@@ -29,6 +32,7 @@ export class Viewport {
       .duration(0)
       .clickDistance(4)
       .on("zoom", ({ transform }) => {
+        places.set(site, transform);
         this.#move(transform);
         onMove();
       });
@@ -46,6 +50,7 @@ export class Viewport {
     this.#sizer.observe(parent);
     const { width, height } = parent.getBoundingClientRect();
     this.#size = { width, height };
+    this.#zoom.transform(this.#surface, places.get(site) ?? zoomIdentity);
   }
 
   destroy() {

@@ -8,11 +8,11 @@ import {
   useState,
   X,
 } from "../../vendor/ui.js";
-import { useMayChange } from "../lib/api.js";
+import { identity, useMayChange } from "../lib/api.js";
 import { Cell, useCell } from "../lib/cell.js";
-import { capital } from "../lib/format.js";
 import { refreshAll } from "../lib/poll.js";
-import { Button, Icon } from "./basics.js";
+import { refusal } from "../lib/wording.js";
+import { Button, Icon, ONCE } from "./basics.js";
 import { Form } from "./form.js";
 
 /**
@@ -28,6 +28,10 @@ const TOAST_SECONDS = 5;
 const toast = new Cell(/** @type {{text: string, failed: boolean} | null} */ (null));
 const question = new Cell(/** @type {Question | null} */ (null));
 
+// Whoever is signed out can answer no question, and must see the form that says why.
+identity.addEventListener("change", () => identity.value || question.set(null));
+addEventListener("hashchange", () => question.set(null));
+
 /** A failure stays until it is dismissed. @param {string} text */
 export function announce(text, failed = false) {
   const shown = { text, failed };
@@ -40,7 +44,7 @@ export const ask = (asked) => question.set(asked);
 
 /**
  * A button that runs a task and reports what it returns. Only admins see it, unless it just `reads`.
- * @param {{run: () => Promise<string> | void, reads?: boolean, children?: Children}} props
+ * @param {{run: () => Promise<string | void> | void, reads?: boolean, children?: Children}} props
  */
 export function Action({ run, reads, ...rest }) {
   const [busy, setBusy] = useState(false);
@@ -50,12 +54,15 @@ export function Action({ run, reads, ...rest }) {
     const task = !busy && run();
     if (!task) return;
     setBusy(true);
-    await task.then(announce, (error) => announce(capital(error.message), true));
+    await task.then(
+      (text) => text && announce(text),
+      (error) => announce(refusal(error), true),
+    );
     setBusy(false);
     refreshAll();
   }
 
-  return allowed && html`<${Button} aria-busy=${busy} onClick=${onClick} ...${rest} />`;
+  return allowed && html`<${Button} aria-busy=${busy} onClick=${onClick} ...${ONCE} ...${rest} />`;
 }
 
 /** @param {{asked: Question}} props */
@@ -72,7 +79,7 @@ function Dialog({ asked }) {
   return html`<dialog ref=${dialog} aria-labelledby="question" onClose=${() => question.set(null)}>
     <h2 id="question">${asked.title}</h2>
     <${Form} run=${run} submit=${asked.submit} kind=${asked.destructive ? "danger" : "primary"}
-      buttons=${html`<${Button} onClick=${close}>Cancel<//>`}>
+      buttons=${html`<${Button} onClick=${close} ...${ONCE}>Cancel<//>`}>
       ${asked.body}
     <//>
   </dialog>`;

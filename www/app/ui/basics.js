@@ -1,6 +1,6 @@
 // The small parts that every view is made of.
 import { h, html, useEffect } from "../../vendor/ui.js";
-import { capital } from "../lib/format.js";
+import { refusal } from "../lib/wording.js";
 
 /** @typedef {import("lucide").IconNode} IconShape */
 /** @typedef {"good" | "info" | "warn" | "bad" | "plain"} Tone */
@@ -19,6 +19,20 @@ export function Button({ icon, kind = "", label, children, ...rest }) {
     ${icon && html`<${Icon} shape=${icon} />`}${children}
   </button>`;
 }
+
+/**
+ * For a button that changes something. The second half of a double click would undo the first, or
+ * land on the row that has moved up; a held key would run down the whole list.
+ */
+export const ONCE = {
+  onClickCapture(/** @type {MouseEvent} */ event) {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  },
+  onKeyDown: (/** @type {KeyboardEvent} */ event) =>
+    event.repeat && event.key === "Enter" && event.preventDefault(),
+};
 
 /** @param {{tone?: Tone, children: Children}} props */
 export const Badge = ({ tone = "plain", children }) =>
@@ -42,7 +56,7 @@ export function Empty({ title, children }) {
 
 /** What stands in for a reply that has not come. @param {{error?: Error, children?: Children}} props */
 export function Loading({ error, children = "Loading…" }) {
-  if (error) return html`<${Empty} title=${capital(error.message)} />`;
+  if (error) return html`<${Empty} title=${refusal(error)} />`;
   return html`<div class="empty loading" role="status">${children}</div>`;
 }
 

@@ -1,15 +1,18 @@
 // A chart over time, with a legend that follows the cursor.
 import { html, uPlot, useLayoutEffect, useRef, useState } from "../../vendor/ui.js";
 import { useCell } from "../lib/cell.js";
-import { moment, NOTHING, withUnit } from "../lib/format.js";
+import { NOTHING, withUnit } from "../lib/format.js";
 import { faded, theme } from "../lib/theme.js";
+import { moment, zoneName } from "../lib/zone.js";
 
 /**
  * @typedef {object} Series
  * @property {string} [label] without one, it is left out of the legend
  * @property {string} colour a name in the theme
- * @property {"line" | "area" | "dashed" | "points" | "edge"} style two edges bound a band
+ * @property {"line" | "area" | "dashed" | "points" | "rings" | "edge"} style two edges bound a band
  * @property {(number | null)[]} values
+ * @property {(number | null)[]} [told] for the legend, where the values drawn are not the true ones
+ * @property {(value: number) => string} [show] for the legend, in place of the chart's
  *
  * @typedef {object} ChartProps
  * @property {string} label
@@ -18,6 +21,10 @@ import { faded, theme } from "../lib/theme.js";
  * @property {(value: number) => string} show
  * @property {string | null} [unit] for the legend
  * @property {"zero" | "log" | "share"} [scale] by default it fits the values
+ * @property {[number, number]} [span] of the time axis; by default, that of the times
+ * @property {[number, number]} [extent] of the value axis, in place of a `scale`
+ * @property {number} [mark] a time to draw a line at
+ * @property {(from: number, to: number) => void} [onZoom] gets a span that is dragged out
  */
 
 const [MINUTE, DAY] = [60, 86_400];
@@ -47,12 +54,33 @@ function seriesOptions({ colour, style }, colours) {
   /** @type {uPlot.Series.Points.Show} */
   const alone = (plot, k) => [...plot.data[k]].filter((value) => value != null).length === 1;
   return {
-    line: { stroke, width: 1.6, points: { show: alone } },
+    line: { stroke, width: 1.6, spanGaps: true, points: { show: alone } },
     area: { stroke, width: 1.6, fill: faded(stroke, 0.1), points: { show: alone } },
     dashed: { stroke, width: 1, dash: [4, 4], points: { show: false } },
     points: { stroke, paths: () => null, points: { show: true, size: 5, fill: stroke } },
+    rings: {
+      stroke,
+      paths: () => null,
+      points: { show: true, size: 8, width: 1.6, fill: colours.panel },
+    },
     edge: { stroke: faded(stroke, 0.4), width: 1, spanGaps: true, points: { show: alone } },
   }[style];
+}
+
+/** @param {uPlot} plot @param {number | undefined} time @param {string} colour */
+function drawMark(plot, time, colour) {
+  const { ctx, bbox } = plot;
+  const x = time === undefined ? NaN : plot.valToPos(time, "x", true);
+  if (!(x >= bbox.left && x <= bbox.left + bbox.width)) return;
+  ctx.fillStyle = colour;
+  ctx.fillRect(x - devicePixelRatio, bbox.top, 2 * devicePixelRatio, bbox.height);
+}
+
+/** @param {uPlot} plot @param {ChartProps} props */
+function zoomToSelection(plot, { onZoom }) {
+  const { left, width } = plot.select;
+  plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+  if (width > 4) onZoom?.(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
 }
 
 /**
@@ -90,12 +118,14 @@ function plotOptions(props, { colours, font }, onCursor) {
     height: 0,
     padding: [8, 12, 0, 0],
     legend: { show: false },
-    cursor: { y: false, drag: { x: false }, points: { size: 6 } },
+    tzDate: (time) => uPlot.tzDate(new Date(1000 * time), zoneName()),
+    cursor: { y: false, drag: { x: !!props.current.onZoom, setScale: false }, points: { size: 6 } },
     scales: {
       x: {
-        range: (_, first, last) => (first < last ? [first, last] : [first - MINUTE, last + MINUTE]),
+        range: (_, first, last) =>
+          props.current.span ?? (first < last ? [first, last] : [first - MINUTE, last + MINUTE]),
       },
-      y: SCALES[scale],
+      y: props.current.extent ? { range: () => props.current.extent ?? [0, 1] } : SCALES[scale],
     },
     axes: [
       { ...axis, size: 24, space: 80, grid: { show: false }, values: TIME_TICKS },
@@ -106,7 +136,11 @@ function plotOptions(props, { colours, font }, onCursor) {
       edge < 0
         ? []
         : [{ series: [edge + 1, edge + 2], fill: faded(colours[series[edge].colour], 0.14) }],
-    hooks: { setCursor: [(plot) => onCursor(plot.cursor.idx ?? null)] },
+    hooks: {
+      setCursor: [(plot) => onCursor(plot.cursor.idx ?? null)],
+      setSelect: [(plot) => zoomToSelection(plot, props.current)],
+      draw: [(plot) => drawMark(plot, props.current.mark, colours.info)],
+    },
   };
 }
 
@@ -135,16 +169,17 @@ export function Chart(props) {
       sizer.disconnect();
       made.destroy();
     };
-  }, [look, series.length]);
+  }, [look, series.length, zoneName()]);
   useLayoutEffect(
     () => plot.current?.setData([times, ...series.map(({ values }) => values)]),
-    [look, series],
+    [look, series, zoneName(), props.mark],
   );
 
   /** At the cursor, or else the latest. @param {Series} one */
-  function valueOf({ values }) {
+  function valueOf({ told, values: drawn, show: own = show }) {
+    const values = told ?? drawn;
     const value = cursor == null ? values.findLast((some) => some != null) : values[cursor];
-    return value == null ? NOTHING : withUnit(show(value), unit);
+    return value == null ? NOTHING : withUnit(own(value), unit);
   }
   return html`<figure class="chart" aria-label=${label}>
     <div class="plot" ref=${box}></div>

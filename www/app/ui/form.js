@@ -1,8 +1,8 @@
 // A form that runs a task, and shows its progress or its refusal in place.
 import { html, useState } from "../../vendor/ui.js";
-import { capital } from "../lib/format.js";
 import { refreshAll } from "../lib/poll.js";
-import { Button, Notice } from "./basics.js";
+import { refusal } from "../lib/wording.js";
+import { Button, Notice, ONCE } from "./basics.js";
 
 /** @typedef {Record<string, string>} Entries */
 
@@ -27,7 +27,7 @@ export function Form({ run, submit, kind = "primary", disabled, buttons, childre
       await run(/** @type {Entries} */ (Object.fromEntries(entries)));
       setState({ busy: false, failure: "" });
     } catch (error) {
-      setState({ busy: false, failure: capital(/** @type {Error} */ (error).message) });
+      setState({ busy: false, failure: refusal(error) });
     }
     refreshAll();
   }
@@ -37,7 +37,7 @@ export function Form({ run, submit, kind = "primary", disabled, buttons, childre
     ${failure && html`<${Notice} tone="bad">${failure}<//>`}
     <div class="buttons">
       ${buttons}
-      <${Button} type="submit" kind=${kind} disabled=${disabled} aria-busy=${busy}>${submit}<//>
+      <${Button} type="submit" kind=${kind} disabled=${disabled} aria-busy=${busy} ...${ONCE}>${submit}<//>
     </div>
   </form>`;
 }

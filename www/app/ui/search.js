@@ -9,6 +9,22 @@ export function containing(text) {
   return (name) => name.toLowerCase().includes(part);
 }
 
+export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+/** The names that have the text: itself first, then those that begin with it. @param {string[]} names @param {string} text */
+export function matching(names, text) {
+  const part = text.trim().toLowerCase();
+  const rank = (/** @type {string} */ name) =>
+    name === text
+      ? 0
+      : name.toLowerCase() === part
+        ? 1
+        : name.toLowerCase().startsWith(part)
+          ? 2
+          : 3;
+  return names.filter(containing(text)).sort((a, b) => rank(a) - rank(b) || byName(a, b));
+}
+
 /** @param {{label: string, onText: (text: string, event: InputEvent) => void}} props and those of an input */
 export function SearchBox({ label, onText, ...rest }) {
   const onInput = (/** @type {InputEvent & {currentTarget: HTMLInputElement}} */ event) =>
@@ -19,11 +35,11 @@ export function SearchBox({ label, onText, ...rest }) {
   </label>`;
 }
 
-/** Enter takes the node of that name, or else the first that contains it. @param {{ids: string[], onFind: (id: string) => void}} props */
+/** Enter takes the best match. @param {{ids: string[], onFind: (id: string) => void}} props */
 export function NodeSearch({ ids, onFind }) {
   const [text, setText] = useState("");
   const list = useId();
-  const matches = useMemo(() => (text ? ids.filter(containing(text)) : []), [ids, text]);
+  const matches = useMemo(() => (text ? matching(ids, text) : []), [ids, text]);
 
   function onText(/** @type {string} */ value, /** @type {InputEvent} */ event) {
     setText(value);
@@ -32,7 +48,7 @@ export function NodeSearch({ ids, onFind }) {
   }
   function onSubmit(/** @type {SubmitEvent} */ event) {
     event.preventDefault();
-    if (matches.length) onFind(matches.includes(text) ? text : matches[0]);
+    if (matches.length) onFind(matches[0]);
   }
 
   const missing = !!text && !matches.length;

@@ -2,10 +2,11 @@
 import { html, LogOut, Moon, Sun, TriangleAlert, WifiOff } from "../../vendor/ui.js";
 import { identity, signOut } from "../lib/api.js";
 import { useCell } from "../lib/cell.js";
-import { capital, moment } from "../lib/format.js";
-import { troubles } from "../lib/poll.js";
+import { capital } from "../lib/format.js";
+import { troubles, usePoll } from "../lib/poll.js";
 import { route } from "../lib/route.js";
 import { theme, toggleTheme } from "../lib/theme.js";
+import { moment } from "../lib/zone.js";
 import { Overlays } from "./actions.js";
 import { Button, Icon } from "./basics.js";
 
@@ -22,18 +23,22 @@ function Outage({ trouble: { unreachable, detail, since } }) {
   </div>`;
 }
 
+/** @param {import("../lib/poll.js").Trouble | undefined} trouble @param {string | null} time that the view is of */
+function linkState(trouble, time) {
+  if (trouble) return trouble.unreachable ? ["bad", "Offline"] : ["warn", "Stale"];
+  return time ? ["info", "Not live"] : ["good", "Live"];
+}
+
 /** @param {{children: Children}} props */
 export function Shell({ children }) {
   const who = useCell(identity);
   const dark = useCell(theme).name === "dark";
-  const onApi = useCell(route).path[0] === "api";
+  const { path, query } = useCell(route);
+  const onApi = path[0] === "api";
+  usePoll(who && "v1/whoami", { every: 3, fixed: true }); // a view may ask for nothing of its own
   const all = [...useCell(troubles).values()];
   const trouble = all.find(({ unreachable }) => unreachable) ?? all[0];
-  const [tone, state] = !trouble
-    ? ["good", "Live"]
-    : trouble.unreachable
-      ? ["bad", "Offline"]
-      : ["warn", "Stale"];
+  const [tone, state] = linkState(trouble, query.get("time"));
 
   return html`<div class="top">
       <header class="bar">

@@ -1,31 +1,76 @@
 // Tables, paged here or by the daemon.
-import { ChevronLeft, ChevronRight, html, useState } from "../../vendor/ui.js";
+import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight, html, useState } from "../../vendor/ui.js";
 import { count } from "../lib/format.js";
 import { usePoll } from "../lib/poll.js";
-import { Button, Empty, Loading } from "./basics.js";
+import { setQuery } from "../lib/route.js";
+import { Button, Empty, Icon, Loading } from "./basics.js";
+import { byName } from "./search.js";
 
 const PAGE_ROWS = 50;
 
 /**
  * @template T
- * @typedef {{title: string, cell: (row: T) => Children, kind?: "numeric" | "prose" | "actions"}} Column
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: T) => Children} cell
+ * @property {"numeric" | "prose" | "actions"} [kind]
+ * @property {string} [sort] its name in the address, if the rows can be sorted by it
  */
 
+/** @typedef {{sort: string, order: "asc" | "desc"}} Sorting */
+
+/** @param {URLSearchParams} query @param {string[]} known the default first @param {Sorting["order"]} order by default @returns {Sorting} */
+export function sortingOf(query, known, order) {
+  const given = query.get("order");
+  return {
+    sort: known.find((name) => name === query.get("sort")) ?? known[0],
+    order: given === "asc" || given === "desc" ? given : order,
+  };
+}
+
 /**
- * With `rowKey`, a row keeps its elements, and so the focus, when new rows push it down.
+ * Sorts in place, by the key that is asked for if there is one.
  * @template T
- * @param {{columns: Column<T>[], rows: T[], empty?: string, rowKey?: keyof T}} props
+ * @param {T[]} rows
+ * @param {Sorting} sorting
+ * @param {Record<string, (row: T) => number | string>} keys
  */
-export function Table({ columns, rows, empty = "Nothing yet", rowKey }) {
+export function sortRows(rows, { sort, order }, keys) {
+  const [key, sign] = [keys[sort], order === "asc" ? 1 : -1];
+  if (!key) return rows;
+  return rows.sort((a, b) => {
+    const [x, y] = [key(a), key(b)];
+    return sign * (typeof x === "string" ? byName(x, `${y}`) : x - +y);
+  });
+}
+
+/** @template T @param {{column: Column<T>, sorting?: Sorting}} props */
+function Heading({ column: { title, kind, sort }, sorting }) {
+  if (!sort || !sorting) return html`<th scope="col" class=${kind}><span>${title}</span></th>`;
+  const order = sorting.sort === sort && sorting.order;
+  const first = kind === "numeric" ? "desc" : "asc";
+  const turn = () => setQuery({ sort, order: order ? (order === "asc" ? "desc" : "asc") : first });
+  return html`<th scope="col" class="${kind ?? ""} sortable" aria-sort=${order ? `${order}ending` : "none"}>
+    <button type="button" aria-label="Sort by ${title}" onClick=${turn}>
+      ${title}${order && html`<${Icon} shape=${order === "asc" ? ArrowUp : ArrowDown} />`}
+    </button>
+  </th>`;
+}
+
+/**
+ * With `rowKey`, a row keeps its elements, and so the focus, when new rows push it down. On a
+ * phone, each row becomes a card whose cells carry their titles.
+ * @template T
+ * @param {{columns: Column<T>[], rows: T[], empty?: string, rowKey?: keyof T, sorting?: Sorting}} props
+ */
+export function Table({ columns, rows, empty = "Nothing yet", rowKey, sorting }) {
   if (!rows.length) return html`<${Empty} title=${empty} />`;
   return html`<div class="scroller" tabindex="0"><table>
-    <thead><tr>
-      ${columns.map(({ title, kind }) => html`<th scope="col" class=${kind}><span>${title}</span></th>`)}
-    </tr></thead>
+    <thead><tr>${columns.map((column) => html`<${Heading} column=${column} sorting=${sorting} />`)}</tr></thead>
     <tbody>
       ${rows.map(
         (row) => html`<tr key=${rowKey && row[rowKey]}>
-        ${columns.map(({ cell, kind }) => html`<td class=${kind}>${cell(row)}</td>`)}
+        ${columns.map(({ title, cell, kind }) => html`<td class=${kind} data-title=${title}>${cell(row)}</td>`)}
       </tr>`,
       )}
     </tbody>
@@ -65,13 +110,16 @@ export function usePage(all, size = PAGE_ROWS) {
  * A list that the daemon pages, newest first. It stands still while the mouse is on its buttons, so
  * that a click lands on the row it was meant for.
  * @template T
- * @param {{path: (paging: Query) => string, member: string, columns: Column<T>[]}} props
+ * @param {{path: (paging: Query) => string, member: string, columns: Column<T>[], every?: number}} props `every`: 0 asks once
  */
-export function LiveTable({ path, member, ...rest }) {
-  const [cursors, setCursors] = useState(/** @type {number[]} */ ([]));
+export function LiveTable({ path, member, every = 2, ...rest }) {
+  const list = path({});
+  const [paged, setPaged] = useState({ list, cursors: /** @type {number[]} */ ([]) });
+  const cursors = paged.list === list ? paged.cursors : [];
+  const setCursors = (/** @type {number[]} */ others) => setPaged({ list, cursors: others });
   const [pointedAt, setPointedAt] = useState(false);
   const { data, error } = usePoll(path({ limit: PAGE_ROWS, cursor: cursors.at(-1) }), {
-    every: 2,
+    every,
     keep: true,
     held: pointedAt,
   });

@@ -1,5 +1,5 @@
 // How a session's state and accuracy are judged, the same in the overview and on its own page.
-import { html, TriangleAlert } from "../../vendor/ui.js";
+import { Bell, html, TriangleAlert } from "../../vendor/ui.js";
 import { capital, number, withUnit } from "../lib/format.js";
 import { sessionLink } from "../lib/route.js";
 import { Badge, Icon, Meter } from "../ui/basics.js";
@@ -11,24 +11,44 @@ const STATES = {
   paused: ["Paused", "warn"],
 };
 
-/** The tab, and its filter, that shows each kind of problem. @type {Record<string, [string, Query?]>} */
-const EVIDENCE = {
-  no_readings: ["gateways"],
-  silent: ["gateways"],
-  silent_gateways: ["gateways"],
-  failing_gateways: ["gateways"],
-  overdue_nodes: ["nodes", { show: "trouble" }],
-  dead_nodes: ["nodes", { show: "trouble" }],
-  stuck_nodes: ["nodes", { show: "trouble" }],
-  suspect_nodes: ["nodes", { show: "trouble" }],
-  rejected_input: ["readings", { show: "rejected" }],
-  readings_set_aside: ["readings", { show: "held" }],
+/**
+ * Where each kind of problem or alert can be seen. It is `grave` if readings are not coming, or
+ * the field itself is in danger.
+ * @type {Record<string, {tab: string, query?: Query, grave?: boolean}>}
+ */
+const KINDS = {
+  rule: { tab: "alerts", grave: true },
+  no_readings: { tab: "gateways", grave: true },
+  silent: { tab: "gateways", grave: true },
+  silent_gateways: { tab: "gateways", grave: true },
+  failing_gateways: { tab: "gateways", grave: true },
+  error_above_target: { tab: "plan", grave: true },
+  overdue_nodes: { tab: "nodes", query: { show: "trouble" } },
+  dead_nodes: { tab: "nodes", query: { show: "trouble" } },
+  stuck_nodes: { tab: "suspects" },
+  suspect_nodes: { tab: "suspects" },
+  rejected_input: { tab: "readings", query: { show: "rejected" } },
+  readings_set_aside: { tab: "readings", query: { show: "held" } },
+  poor_calibration: { tab: "plan" },
 };
 
-/** @param {{session: SessionSummary}} props */
-export function StateBadge({ session }) {
+/** @param {Problem} problem */
+export const isGrave = ({ kind }) => !!KINDS[kind]?.grave;
+
+/** @param {string} id the session's @param {Problem} problem */
+export const evidenceLink = (id, { kind, quantity }) =>
+  sessionLink(id, KINDS[kind]?.tab, { ...KINDS[kind]?.query, ...(quantity && { quantity }) });
+
+/** Its problems and the rules that hold, the grave ones first. @param {SessionSummary} session @param {Alert[]} open */
+export function concernsOf({ id, problems }, open) {
+  const rules = open.filter(({ session, kind }) => session === id && kind === "rule");
+  return [...rules, ...problems].sort((a, b) => +isGrave(b) - +isGrave(a));
+}
+
+/** A session that rests with a grave problem is not doing well. @param {{session: SessionSummary, concerns: Problem[]}} props */
+export function StateBadge({ session, concerns }) {
   const [text, tone] = STATES[session.state];
-  return html`<${Badge} tone=${tone}>${text}<//>`;
+  return html`<${Badge} tone=${tone !== "warn" && concerns.some(isGrave) ? "plain" : tone}>${text}<//>`;
 }
 
 /** The expected error as a bar, with the target at its middle. @param {{session: SessionSummary}} props */
@@ -40,14 +60,16 @@ export function TargetMeter({ session: { expected_error: error, target_sd: targe
     <span>target ${withUnit(number(target), unit)}</span>`;
 }
 
-/** @param {{session: SessionSummary}} props */
-export function Problems({ session }) {
+/** @param {{session: SessionSummary, concerns: Problem[]}} props */
+export function Problems({ session, concerns }) {
   return (
-    session.problems.length > 0 &&
+    concerns.length > 0 &&
     html`<ul class="problems">
-    ${session.problems.map(
-      ({ kind, detail }) => html`<li>
-      <a href=${sessionLink(session.id, ...(EVIDENCE[kind] ?? []))}><${Icon} shape=${TriangleAlert} />${capital(detail)}</a>
+    ${concerns.map(
+      (concern) => html`<li class=${isGrave(concern) ? "bad" : "warn"}>
+      <a href=${evidenceLink(session.id, concern)}>
+        <${Icon} shape=${concern.kind === "rule" ? Bell : TriangleAlert} />${capital(concern.detail)}
+      </a>
     </li>`,
     )}
   </ul>`

@@ -1,5 +1,5 @@
 // Every session at a glance, those with problems first.
-import { max, scaleLinear } from "../../vendor/d3.js";
+import { group, max, scaleLinear } from "../../vendor/d3.js";
 import { html, Plus, useState } from "../../vendor/ui.js";
 import { sessionPath, useMayChange } from "../lib/api.js";
 import { useCell } from "../lib/cell.js";
@@ -9,8 +9,8 @@ import { queryText, route, sessionLink, setQuery } from "../lib/route.js";
 import { Empty, Icon, Loading, Stat, useTitle } from "../ui/basics.js";
 import { containing, SearchBox } from "../ui/search.js";
 import { usePage } from "../ui/table.js";
-import { Create } from "./create.js";
-import { Problems, StateBadge, TargetMeter } from "./health.js";
+import { Create } from "./files/create.js";
+import { concernsOf, isGrave, Problems, StateBadge, TargetMeter } from "./health.js";
 
 const CARDS = 24;
 
@@ -32,17 +32,18 @@ function Sparkline({ session }) {
   </svg>`;
 }
 
-/** @param {{session: SessionSummary}} props */
-function SessionCard({ session }) {
+/** @param {{session: SessionSummary, concerns: Problem[]}} props */
+function SessionCard({ session, concerns }) {
   const { id, title, expected_error: error } = session;
-  return html`<article class="card session-card">
+  return html`<article class="card session-card ${concerns.some(isGrave) ? "grave" : ""}">
     <header>
       <div>
         <h2><a href=${sessionLink(id)}>${title || id}</a></h2>
         <p class="note">${title && `${id} · `}${counted(session.node_count, "node")} · ${counted(session.readings, "reading")}</p>
       </div>
-      <${StateBadge} session=${session} />
+      <${StateBadge} session=${session} concerns=${concerns} />
     </header>
+    <${Problems} session=${session} concerns=${concerns} />
     <div class="headline">
       <${Stat} label="Expected error" value=${rough(error)} unit=${error != null && session.unit}>
         <${TargetMeter} session=${session} />
@@ -52,9 +53,8 @@ function SessionCard({ session }) {
     <dl class="facts">
       <div><dt>Readings</dt><dd>${rate(session.readings_per_hour).join(" ")}</dd></div>
       <div><dt>In 95% interval</dt><dd>${percent(session.calibration.coverage)}</dd></div>
-      <div><dt>Last reading</dt><dd>${ago(session.last_received)}</dd></div>
+      <div><dt>Last reading</dt><dd>${ago(session.last_time)}</dd></div>
     </dl>
-    <${Problems} session=${session} />
   </article>`;
 }
 
@@ -67,18 +67,23 @@ export function Overview() {
   });
   const /** @type {SessionSummary[]} */ sessions = data?.sessions ?? [];
   const wanted = containing(query.get("find") ?? "");
-  const troubled = (/** @type {SessionSummary} */ { problems }) => problems.length > 0;
-  const found = sessions
-    .filter(({ id, title }) => wanted(`${id} ${title ?? ""}`))
-    .sort((a, b) => +troubled(b) - +troubled(a));
+  const open = usePoll("v1/alerts?state=open&limit=10000", { every: 3 }).data?.alerts;
+  const alerts = group(/** @type {Alert[]} */ (open ?? []), ({ session }) => session);
+  const cards = sessions.map((session) => {
+    const concerns = concernsOf(session, alerts.get(session.id) ?? []);
+    return { session, concerns, rank: concerns.some(isGrave) ? 2 : +(concerns.length > 0) };
+  });
+  const found = cards
+    .filter(({ session: { id, title } }) => wanted(`${id} ${title ?? ""}`))
+    .sort((a, b) => b.rank - a.rank);
   const [shown, pager] = usePage(found, CARDS);
   const [creating, setCreating] = useState(false); // keeps the form while its files are imported
   useTitle("Sessions");
 
-  if (!data) return html`<${Loading} error=${error} />`;
+  if (!data || !open) return html`<${Loading} error=${error} />`;
   if (!sessions.length || creating)
     return html`<${Create} first onStart=${() => setCreating(true)} />`;
-  const trouble = sessions.filter(troubled).length;
+  const trouble = cards.filter(({ rank }) => rank).length;
   return html`<div class="heading">
       <div>
         <h1>Sessions</h1>
@@ -90,7 +95,7 @@ export function Overview() {
         ${mayChange && html`<a class="button primary" href="#/new"><${Icon} shape=${Plus} />New session</a>`}
       </div>
     </div>
-    <div class="session-cards">${shown.map((session) => html`<${SessionCard} key=${session.id} session=${session} />`)}</div>
+    <div class="session-cards">${shown.map((card) => html`<${SessionCard} key=${card.session.id} ...${card} />`)}</div>
     ${!found.length && html`<${Empty} title="No session has that in its name" />`}
     ${pager}
     ${data.next_cursor && html`<a href="#/${queryText({ after: data.next_cursor })}">Sessions after ${data.next_cursor}</a>`}`;

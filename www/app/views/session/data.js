@@ -7,7 +7,8 @@ import { Action, ask } from "../../ui/actions.js";
 import { Card, Input, Notice } from "../../ui/basics.js";
 import { DropZone } from "../../ui/drop-zone.js";
 import { Form } from "../../ui/form.js";
-import { importReadings, TableOptions } from "../import.js";
+import { importReadings, TableOptions } from "../files/import.js";
+import { Imports } from "./imports.js";
 
 const EXPORTS = [
   ["estimate.csv", "The map now: each node's mean and uncertainty"],
@@ -87,6 +88,7 @@ export function Data({ session }) {
         </ul>
       <//>
     </div>
+    <${Imports} session=${session} />
     ${
       mayChange &&
       html`<${Card} title="Delete the session" note="Its readings, snapshots and graphs go with it."

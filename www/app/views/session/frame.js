@@ -1,21 +1,26 @@
-// What all of a session's tabs share: its heading, its vital figures and the tabs themselves.
+// What all of a session's tabs share: its heading, its problems and the tabs themselves.
 import { html, Pause, Play, Target, useEffect } from "../../../vendor/ui.js";
 import { call, sessionPath } from "../../lib/api.js";
 import { useCell } from "../../lib/cell.js";
-import { ago, count, counted, percent, rate, rough, withUnit } from "../../lib/format.js";
+import { counted, inUnit, withUnit } from "../../lib/format.js";
 import { usePoll } from "../../lib/poll.js";
-import { route, sessionLink } from "../../lib/route.js";
+import { route, tabLink } from "../../lib/route.js";
+import { OWN_ZONE, toggleZone, useZone, zoneName } from "../../lib/zone.js";
 import { Action, ask } from "../../ui/actions.js";
-import { Empty, Input, Loading, Stat, useTitle } from "../../ui/basics.js";
-import { Problems, StateBadge, TargetMeter } from "../health.js";
+import { Empty, Input, Loading, useTitle } from "../../ui/basics.js";
+import { parsePositive } from "../../ui/numbers.js";
+import { concernsOf, Problems, StateBadge } from "../health.js";
 import { Activity } from "./activity.js";
+import { Alerts } from "./alerts.js";
 import { Data } from "./data.js";
-import { FieldTab } from "./field.js";
+import { FieldTab } from "./field/field.js";
 import { Gateways } from "./gateways.js";
-import { GraphTab } from "./graph.js";
+import { GraphTab } from "./graph/graph.js";
 import { Nodes } from "./nodes.js";
+import { PlanTab } from "./plan.js";
 import { Readings } from "./readings.js";
 import { SourcesTab } from "./sources.js";
+import { Suspects } from "./suspects.js";
 
 /** @typedef {{session: Session, query: URLSearchParams}} TabProps */
 
@@ -23,6 +28,9 @@ const TABS = [
   { path: "", title: "Map", view: FieldTab },
   { path: "nodes", title: "Nodes", view: Nodes },
   { path: "readings", title: "Readings", view: Readings },
+  { path: "suspects", title: "Suspects", view: Suspects },
+  { path: "alerts", title: "Alerts", view: Alerts },
+  { path: "plan", title: "Plan", view: PlanTab },
   { path: "gateways", title: "Gateways", view: Gateways },
   { path: "graph", title: "Graph", view: GraphTab },
   { path: "sources", title: "Sources", view: SourcesTab },
@@ -35,18 +43,27 @@ function askForTarget({ id, unit, target_sd }) {
   ask({
     title: "Change the target",
     submit: "Save",
-    body: html`<${Input} label="Expected error${unit ? ` (${unit})` : ""}" name="target" type="number" step="any" min="0"
+    body: html`<${Input} label=${inUnit("Expected error", unit)} name="target" inputmode="decimal"
       defaultValue=${target_sd ?? ""} placeholder="None"
       hint="Sampling rests while the map is this good, and resumes as the field moves. Leave it empty for no target." />`,
-    async run({ target }) {
-      await call("PATCH", sessionPath(id), { stop: { target_sd: target ? +target : null } });
-      return target ? `The target is ${withUnit(target, unit)}.` : "There is no target now.";
+    async run(entries) {
+      const target = parsePositive(entries.target, "the target");
+      await call("PATCH", sessionPath(id), { stop: { target_sd: target } });
+      return target ? `The target is ${withUnit(`${target}`, unit)}.` : "There is no target now.";
     },
   });
 }
 
-/** @param {{session: Session}} props */
-function Heading({ session }) {
+/** Names the zone of every time on the page, and offers the other one. @param {{session: Session}} props */
+function Zone({ session: { settings } }) {
+  const text = `times in ${zoneName()}`;
+  if (settings.time_zone === OWN_ZONE) return text;
+  const other = zoneName() === OWN_ZONE ? settings.time_zone : OWN_ZONE;
+  return html`<button type="button" class="link" title="Show times in ${other}" onClick=${toggleZone}>${text}</button>`;
+}
+
+/** @param {{session: Session, concerns: Problem[]}} props */
+function Heading({ session, concerns }) {
   const { id, title, settings } = session;
   async function togglePause() {
     await call("PATCH", sessionPath(id), { paused: !settings.paused });
@@ -62,8 +79,8 @@ function Heading({ session }) {
   ];
   return html`<div class="heading">
     <div class="titled">
-      <h1>${title || id}</h1><${StateBadge} session=${session} />
-      <p class="note">${facts.filter(Boolean).join(" · ")}</p>
+      <h1>${title || id}</h1><${StateBadge} session=${session} concerns=${concerns} />
+      <p class="note">${facts.filter(Boolean).join(" · ")} · <${Zone} session=${session} /></p>
     </div>
     <div class="tools">
       <${Action} icon=${Target} run=${() => askForTarget(session)}>Target<//>
@@ -72,27 +89,15 @@ function Heading({ session }) {
   </div>`;
 }
 
-/** @param {{session: Session}} props */
-function Vitals({ session }) {
-  const { expected_error: error, calibration, held } = session;
-  const [speed, per] = rate(session.readings_per_hour);
-  return html`<div class="card vitals">
-    <${Stat} label="Expected error" value=${rough(error)} unit=${error != null && session.unit}><${TargetMeter} session=${session} /><//>
-    <${Stat} label="Calibration" value=${percent(calibration.coverage)}>
-      ${calibration.count ? "inside their 95% interval" : "needs live readings"}
-    <//>
-    <${Stat} label="Reading rate" value=${speed} unit=${per}>${session.last_received ? `last one ${ago(session.last_received)}` : "none yet"}<//>
-    <${Stat} label="Readings" value=${count(session.readings)}>
-      ${held ? html`<a href=${sessionLink(session.id, "readings", { show: "held" })}>${count(held)} held out of the map</a>` : "none held"}
-    <//>
-  </div>`;
-}
-
 /** @param {{id: string, tab?: string}} props */
 export function SessionFrame({ id, tab = "" }) {
   const { query } = useCell(route);
   const { data: session, error } = usePoll(sessionPath(id), { every: 2, shared: true });
+  const open = usePoll(session?.settings.rules && sessionPath(id, "alerts", { state: "open" }), {
+    every: 3,
+  }).data?.alerts;
   const current = TABS.find(({ path }) => path === tab);
+  useZone(session?.settings.time_zone);
   useTitle(`${session?.title || id}${current?.path ? ` · ${current.title}` : ""}`);
   useEffect(
     () =>
@@ -103,13 +108,11 @@ export function SessionFrame({ id, tab = "" }) {
   );
   if (!session) return html`<${Loading} error=${error} />`;
 
-  return html`<${Heading} session=${session} />
-    <div class="tab-row">
-      <nav class="tabs" aria-label="Session">
-        ${TABS.map(({ path, title }) => html`<a href=${sessionLink(id, path)} aria-current=${path === tab && "page"}>${title}</a>`)}
-      </nav>
-      <${Problems} session=${session} />
-    </div>
-    ${!tab && html`<${Vitals} session=${session} />`}
+  const concerns = concernsOf(session, open ?? []);
+  return html`<${Heading} session=${session} concerns=${concerns} />
+    <nav class="tabs" aria-label="Session">
+      ${TABS.map(({ path, title }) => html`<a href=${tabLink(id, path)} aria-current=${path === tab && "page"}>${title}</a>`)}
+    </nav>
+    <${Problems} session=${session} concerns=${concerns} />
     ${current ? html`<${current.view} session=${session} query=${query} />` : html`<${Empty} title="There is no such tab" />`}`;
 }

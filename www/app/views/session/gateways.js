@@ -1,10 +1,27 @@
-import { html } from "../../../vendor/ui.js";
-import { sessionPath } from "../../lib/api.js";
-import { ago, count, counted, moment, NOTHING } from "../../lib/format.js";
+import { html, Trash2 } from "../../../vendor/ui.js";
+import { call, sessionPath } from "../../lib/api.js";
+import { ago, count, counted, NOTHING } from "../../lib/format.js";
 import { nodePace, usePoll } from "../../lib/poll.js";
+import { moment } from "../../lib/zone.js";
+import { Action, ask } from "../../ui/actions.js";
 import { Badge, Card, Loading } from "../../ui/basics.js";
 import { Table, usePage } from "../../ui/table.js";
-import { NodeLink } from "./node-state.js";
+import { NodeLink } from "./conditions.js";
+import { isDown } from "./node-states.js";
+
+/** @param {Session} session @param {string} name */
+function askToForget({ id }, name) {
+  ask({
+    title: "Forget this gateway?",
+    body: html`<p>Do so if <strong>${name}</strong> is gone for good. Its readings stay, its leases end, and its list of nodes is lost.</p>`,
+    submit: "Forget",
+    destructive: true,
+    run: () =>
+      call("DELETE", sessionPath(id, `gateways/${encodeURIComponent(name)}`)).then(
+        () => `“${name}” is forgotten.`,
+      ),
+  });
+}
 
 /** @param {Session} session @returns {import("../../ui/table.js").Column<Gateway>[]} */
 function columnsOf(session) {
@@ -41,13 +58,22 @@ function columnsOf(session) {
       kind: "numeric",
       cell: ({ expired_leases }) => count(expired_leases),
     },
+    {
+      title: "Actions",
+      kind: "actions",
+      cell: (gateway) =>
+        isDown(gateway) &&
+        html`<${Action} kind="quiet" icon=${Trash2} run=${() => askToForget(session, gateway.name)}>Forget<//>`,
+    },
   ];
 }
 
 /** @param {import("./frame.js").TabProps} props */
 export function Gateways({ session }) {
   const { data, error } = usePoll(sessionPath(session.id, "gateways"), nodePace(session));
-  const [rows, pager] = usePage(data?.gateways ?? []);
+  const [rows, pager] = usePage(
+    /** @type {Gateway[]} */ (data?.gateways ?? []).toSorted((a, b) => +isDown(b) - +isDown(a)),
+  );
   return html`<${Card} title="Gateways" note="One appears here when it first asks for a node or posts a reading.">
     ${
       data

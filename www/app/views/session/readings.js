@@ -5,17 +5,18 @@ import {
   capital,
   count,
   interval,
-  moment,
+  inUnit,
   NOTHING,
   number,
   withUnit,
   words,
 } from "../../lib/format.js";
 import { setQuery } from "../../lib/route.js";
+import { moment } from "../../lib/zone.js";
 import { Action, ask } from "../../ui/actions.js";
 import { Badge, Button, Card, Choice, Input } from "../../ui/basics.js";
 import { LiveTable } from "../../ui/table.js";
-import { NodeLink } from "./node-state.js";
+import { NodeLink } from "./conditions.js";
 
 /** @type {Record<string, string>} */
 const STATUSES = {
@@ -42,7 +43,7 @@ function ReadingActions({ session, reading: { key, node, value, time, status } }
     );
   const restore = () =>
     call("POST", sessionPath(session.id, "restore"), { key }).then(
-      () => "The reading is restored.",
+      () => "The reading is back, as it was before.",
     );
   const retract = () =>
     ask({
@@ -67,13 +68,16 @@ function ReadingActions({ session, reading: { key, node, value, time, status } }
 
 /** @param {Session} session @returns {import("../../ui/table.js").Column<Reading>[]} */
 function readingColumns(session) {
-  const inUnit = session.unit ? ` (${session.unit})` : "";
   return [
     { title: "Time", cell: ({ time }) => moment(time) },
     { title: "Node", cell: ({ node }) => html`<${NodeLink} session=${session} node=${node} />` },
-    { title: `Value${inUnit}`, kind: "numeric", cell: ({ value }) => number(value, 10) },
     {
-      title: `Predicted${inUnit}`,
+      title: inUnit("Value", session.unit),
+      kind: "numeric",
+      cell: ({ value }) => number(value, 10),
+    },
+    {
+      title: inUnit("Predicted", session.unit),
       kind: "numeric",
       cell: ({ predicted, predictive_sd: sd }) =>
         predicted == null || sd == null ? NOTHING : interval(predicted, sd),

@@ -1,9 +1,10 @@
 // The sources tab: the nodes from which the signal may have spread.
 import { html, useMemo } from "../../../vendor/ui.js";
-import { sessionPath } from "../../lib/api.js";
-import { counted, localInput, moment, number, percent, withUnit } from "../../lib/format.js";
-import { usePoll } from "../../lib/poll.js";
+import { quantityPath } from "../../lib/api.js";
+import { counted, number, percent, withUnit } from "../../lib/format.js";
+import { usePoll, useSettled } from "../../lib/poll.js";
 import { setQuery } from "../../lib/route.js";
+import { moment } from "../../lib/zone.js";
 import { colour } from "../../map/colouring.js";
 import { ColourLegend } from "../../map/legend.js";
 import { NetworkMap } from "../../map/map.js";
@@ -11,15 +12,16 @@ import { useNetwork } from "../../map/network.js";
 import { Card, Input, Loading, Meter, Notice } from "../../ui/basics.js";
 import { Form } from "../../ui/form.js";
 import { Table } from "../../ui/table.js";
-import { NodeLink } from "./node-state.js";
+import { NodeLink } from "./conditions.js";
+import { Timeline } from "./timeline.js";
 
 const COUNTS = { "": "Infer", 1: "1", 2: "2", 3: "3", 4: "4" };
 const SIGNALS = { "": "The values", true: "Departures from normal" };
 
 const CREDIBLE = 0.5;
 
-/** @param {{session: Session, found?: Sources}} props */
-function SourceMap({ session, found }) {
+/** @param {{session: Session, found?: Sources, time: string | null}} props */
+function SourceMap({ session, found, time }) {
   const { network, error } = useNetwork(session);
   const scene = useMemo(() => {
     if (!network || !found) return network && { network, marks: [] };
@@ -48,6 +50,7 @@ function SourceMap({ session, found }) {
   return html`<${Card} kind="map-card" title="Sources" note=${found && `From the readings up to ${moment(found.time)}`}>
     ${scene ? html`<${NetworkMap} scene=${scene} />` : html`<div class="map"><${Loading} error=${error} /></div>`}
     ${scene?.colouring && html`<div class="legend"><${ColourLegend} colouring=${scene.colouring} /></div>`}
+    <${Timeline} session=${session} time=${time} label="Readings up to" />
   <//>`;
 }
 
@@ -71,7 +74,7 @@ function Suspects({ session, found }) {
     ? `One source, by its arrival at ${counted(found.arrivals, "node")}`
     : `About ${counted(Math.round(found.sources), "source")}, explaining ${percent(Math.max(0, found.explained))} of the variation`;
   const note = found.onset ? `${basis}. Began ${moment(found.onset)}` : basis;
-  return html`<${Card} title="Suspects" kind="grows" note=${note}>
+  return html`<${Card} title="Likely sources" kind="grows" note=${note}>
     ${found.credibility < CREDIBLE && html`<${Notice} tone="warn">This signal does not look like something that spread from a few nodes, so the ranking means little.<//>`}
     <${Table} columns=${columns} rows=${found.suspects.slice(0, 10)} empty="No node stands out" />
   <//>`;
@@ -80,18 +83,17 @@ function Suspects({ session, found }) {
 /** It costs the daemon real work, so it is asked only on request, and once. @param {import("./frame.js").TabProps} props */
 export function SourcesTab({ session, query }) {
   const asked = Object.fromEntries(
-    ["time", "sources", "departures"].map((name) => [name, query.get(name) ?? ""]),
+    ["sources", "departures"].map((name) => [name, query.get(name) ?? ""]),
   );
   const wanted = query.has("locate");
+  const time = useSettled(query.get("time"));
   const { data: found, error } = usePoll(
-    wanted && sessionPath(session.id, "sources", { ...asked, count: 100 }),
+    wanted && quantityPath(session, "sources", { ...asked, time, count: 100 }),
   );
-  const locate = (/** @type {import("../../ui/form.js").Entries} */ { time, ...rest }) =>
-    setQuery({ ...rest, time: time && new Date(time).toISOString(), locate: 1 });
-  const typed = Date.parse(asked.time) ? localInput(asked.time) : "";
+  const locate = (/** @type {Query} */ entries) => setQuery({ ...entries, locate: 1 });
 
   return html`<div class="with-panel tall">
-    <${SourceMap} session=${session} found=${found} />
+    <${SourceMap} session=${session} found=${found} time=${query.get("time")} />
     <aside>
       <${Card} title="Locate sources" note="Where a leak, a plume or a jam may have begun." kind="padded">
         <${Form} run=${locate} submit="Locate">
@@ -99,7 +101,6 @@ export function SourcesTab({ session, query }) {
             <${Input} label="Sources" name="sources" options=${COUNTS} chosen=${asked.sources} />
             <${Input} label="Explain" name="departures" options=${SIGNALS} chosen=${asked.departures} />
           </div>
-          <${Input} label="At (empty for the latest readings)" name="time" type="datetime-local" step="1" defaultValue=${typed} />
         <//>
       <//>
       ${found ? html`<${Suspects} session=${session} found=${found} />` : wanted && html`<div class="card"><${Loading} error=${error}>Locating…<//></div>`}

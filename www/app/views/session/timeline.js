@@ -1,52 +1,38 @@
-// The slider that goes back through the snapshots. Its right end is the present.
-import { html, useEffect, useState } from "../../../vendor/ui.js";
-import { sessionPath } from "../../lib/api.js";
-import { counted, localInput, moment } from "../../lib/format.js";
-import { usePoll } from "../../lib/poll.js";
+// The slider from the first reading to the present. It puts a time in the address, which stays good.
+import { html } from "../../../vendor/ui.js";
 import { setQuery } from "../../lib/route.js";
+import { isoTime, moment } from "../../lib/zone.js";
 import { Button } from "../../ui/basics.js";
+import { TimeBox } from "../../ui/time-box.js";
 
-/** All of them, oldest first. Each request asks only for those after the last. @param {string} id */
-function useSnapshots(id) {
-  const [snapshots, setSnapshots] = useState(/** @type {Snapshot[]} */ ([]));
-  const { data } = usePoll(
-    sessionPath(id, "snapshots", { limit: 2000, cursor: snapshots.at(-1)?.number }),
-    { every: 10 },
-  );
-  useEffect(
-    () => void (data?.snapshots.length && setSnapshots([...snapshots, ...data.snapshots])),
-    [data],
-  );
-  return snapshots;
+const MOST_STOPS = 400;
+const STEPS = [1, 5, 15, 60, 300, 900, 3600, 10_800, 21_600, 86_400]; // seconds
+
+/** Round times, so that the stops stay where they are as the present moves on. @param {Session} session */
+function stopsOf({ first_time, time }) {
+  const [first, now] = [Date.parse(first_time ?? time), Date.parse(time)];
+  const least = (now - first) / MOST_STOPS / 1000;
+  const step = 1000 * (STEPS.find((size) => size >= least) ?? 86_400 * Math.ceil(least / 86_400));
+  const start = step * Math.ceil(first / step);
+  return { start, step, last: Math.max(0, Math.ceil((now - start) / step)) };
 }
 
-/** @param {{session: Session, query: URLSearchParams, time?: string}} props `time` is that of the map */
-export function Timeline({ session, query, time }) {
-  const snapshots = useSnapshots(session.id);
-  const [typing, setTyping] = useState(/** @type {string | undefined} */ (undefined));
-  const [chosen, at] = [query.get("snapshot"), query.get("time")];
-  const live = !chosen && !at;
-  const found = snapshots.findIndex((one) =>
-    chosen ? one.number >= +chosen : Date.parse(one.time) >= Date.parse(at ?? ""),
-  );
-  const position = found < 0 ? snapshots.length : found;
+/** @param {{session: Session, time: string | null, label: string, children?: Children}} props `time` is null for the present */
+export function Timeline({ session, time, label, children }) {
+  const { start, step, last } = stopsOf(session);
+  const chosen = Date.parse(time ?? "");
+  const position = Number.isNaN(chosen) ? last || 1 : Math.round((chosen - start) / step);
+  const go = (/** @type {string} */ other) =>
+    setQuery({ time: other, ...(!other && { known: null }) });
+  const slide = (/** @type {{target: HTMLInputElement}} */ { target }) =>
+    go(+target.value < last ? isoTime(start + step * +target.value) : "");
 
-  /** @typedef {{target: HTMLInputElement}} Changed */
-  const slide = (/** @type {Changed} */ { target }) =>
-    setQuery({ snapshot: snapshots[+target.value]?.number, time: null });
-  function jump(/** @type {Changed} */ { target }) {
-    setTyping(target.value);
-    if (target.value && target.validity.valid)
-      setQuery({ snapshot: null, time: new Date(target.value).toISOString() });
-  }
-
+  // Now is never disabled, which would drop the focus.
   return html`<div class="timeline">
-    <input type="datetime-local" step="1" min="1000-01-01T00:00" max="2199-12-31T00:00" aria-label="The map's time"
-      value=${typing ?? (time ? localInput(time) : "")} onChange=${jump}
-      onFocus=${(/** @type {Changed} */ { target }) => setTyping(target.value)} onBlur=${() => setTyping(undefined)} />
-    <input type="range" min="0" max=${snapshots.length || 1} value=${snapshots.length ? position : 1} disabled=${!snapshots.length} onInput=${slide}
-      aria-label="Snapshots" aria-valuetext=${snapshots[position] ? moment(snapshots[position].time) : "Now"} />
-    <span class="note">${chosen && found >= 0 ? `${found + 1} of ` : ""}${counted(snapshots.length, "snapshot")}</span>
-    <${Button} kind=${live ? "" : "primary"} disabled=${live} onClick=${() => setQuery({ snapshot: null, time: null })}>Now<//>
+    <${TimeBox} label=${label} value=${time ?? (session.readings ? session.time : null)} onTime=${go} />
+    <input type="range" min="0" max=${last || 1} value=${position} disabled=${!last} onInput=${slide}
+      aria-label="Time" aria-valuetext=${Number.isNaN(chosen) ? "Now" : moment(chosen)} />
+    ${children}
+    <${Button} kind=${time ? "primary" : ""} aria-disabled=${!time} onClick=${() => go("")}>Now<//>
   </div>`;
 }

@@ -1,10 +1,10 @@
 // The model over time: expected error, signal and noise, and calibration.
-import { html, useMemo, useState } from "../../../vendor/ui.js";
-import { sessionPath } from "../../lib/api.js";
-import { number, percent } from "../../lib/format.js";
-import { usePoll } from "../../lib/poll.js";
-import { Card, Choice, Empty, Loading } from "../../ui/basics.js";
-import { Chart } from "../../ui/chart.js";
+import { html, useMemo, useState } from "../../../../vendor/ui.js";
+import { quantityPath } from "../../../lib/api.js";
+import { number, percent, rough } from "../../../lib/format.js";
+import { usePoll } from "../../../lib/poll.js";
+import { Card, Choice, Empty, Loading } from "../../../ui/basics.js";
+import { Chart } from "../../../ui/chart.js";
 
 const SPANS = { 200: "Last 200", 2000: "2k", Infinity: "All" }; // readings
 
@@ -28,6 +28,7 @@ function seriesOf(trace, target) {
         label: "Expected",
         colour: "accent",
         style: "area",
+        show: rough,
         values: settled((point) => point.expected_error),
       },
       ...(target == null
@@ -60,20 +61,25 @@ function seriesOf(trace, target) {
   };
 }
 
-/** @param {{session: Session}} props */
-export function Trends({ session }) {
-  const { id, unit, alpha, beta, target_sd: target } = session;
+/** The error grows between readings, so the trace is carried on to the present. @param {Session} session @param {TracePoint[]} trace @returns {TracePoint[]} */
+function untilNow({ time, alpha, beta, expected_error, calibration: { coverage } }, trace) {
+  return trace.length
+    ? [...trace, { time, received: time, alpha, beta, expected_error, coverage }]
+    : [];
+}
+
+/** @param {{session: Session, mark?: number}} props `mark`: the time of a past map */
+export function Trends({ session, mark }) {
+  const { unit, alpha, beta, target_sd: target } = session;
   const [span, setSpan] = useState("2000");
   const cursor = Math.max(0, 50 * Math.floor((session.readings - +span) / 50));
-  const { data, error } = usePoll(sessionPath(id, "trace", { points: 300, cursor }), {
+  const { data, error } = usePoll(quantityPath(session, "trace", { points: 300, cursor }), {
     every: 4,
     keep: true,
   });
-  const times = useMemo(
-    () => timesOf(data?.trace ?? [], session.settings.clock === "data"),
-    [data],
-  );
-  const series = useMemo(() => seriesOf(data?.trace ?? [], target), [data, target]);
+  const trace = useMemo(() => untilNow(session, data?.trace ?? []), [data, session]);
+  const times = useMemo(() => timesOf(trace, session.settings.clock === "data"), [trace]);
+  const series = useMemo(() => seriesOf(trace, target), [trace]);
 
   /** @param {string} title @param {{values: (number | null)[]}[]} lines @param {object} options @param {object} [card] */
   function trend(title, lines, options, card) {
@@ -83,7 +89,7 @@ export function Trends({ session }) {
         !data
           ? html`<${Loading} error=${error} />`
           : drawn
-            ? html`<${Chart} label=${title} times=${times} series=${lines} show=${number} ...${options} />`
+            ? html`<${Chart} label=${title} times=${times} series=${lines} show=${number} mark=${mark} ...${options} />`
             : html`<${Empty} title="Nothing to chart yet">It fills in as readings arrive one by one.<//>`
       }
     <//>`;

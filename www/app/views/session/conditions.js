@@ -5,10 +5,27 @@ import { sessionLink } from "../../lib/route.js";
 import { Action, ask } from "../../ui/actions.js";
 import { Badge } from "../../ui/basics.js";
 
-/** @type {{text: string, tone: string, mark: import("../../map/marks.js").Mark["kind"], holds: (node: NodeState) => unknown, detail?: (node: NodeState) => string}[]} */
+/** @param {NodeState} node */
+const missesOf = ({ failures = 0, expired_leases = 0 }) => failures + expired_leases;
+
+/** @type {{text: string, tone: string, mark?: import("../../map/marks.js").Mark["kind"], holds: (node: NodeState) => unknown, detail?: (node: NodeState) => string}[]} */
 const CONDITIONS = [
   { text: "Dead", tone: "bad", mark: "dead", holds: ({ state }) => state === "dead" },
-  { text: "Failing", tone: "warn", mark: "failing", holds: ({ state }) => state === "backed_off" },
+  {
+    text: "Out of reach",
+    tone: "bad",
+    mark: "unreachable",
+    holds: ({ cut_off, state }) => cut_off && state !== "disabled",
+    detail: ({ cut_off }) => `: ${cut_off}`,
+  },
+  {
+    text: "Failing",
+    tone: "warn",
+    mark: "failing",
+    holds: (node) =>
+      !["dead", "disabled"].includes(node.state) && (node.state === "backed_off" || missesOf(node)),
+    detail: (node) => (missesOf(node) ? `: missed ${missesOf(node)} in a row` : ""),
+  },
   { text: "Overdue", tone: "warn", mark: "failing", holds: ({ overdue }) => overdue },
   {
     text: "Suspect reading",
@@ -25,6 +42,7 @@ const CONDITIONS = [
       `: ${suspect === "operator" ? "marked broken" : suspect?.replace("_", " ")}`,
   },
   { text: "Stuck", tone: "warn", mark: "flagged", holds: ({ stuck }) => stuck },
+  { text: "Marked sound", tone: "info", holds: ({ verdict }) => verdict === "sound" },
   { text: "Disabled", tone: "plain", mark: "disabled", holds: ({ state }) => state === "disabled" },
   {
     text: "Leased",
@@ -42,10 +60,10 @@ export const conditionsOf = (node) => CONDITIONS.filter(({ holds }) => holds(nod
 /** @param {NodeState} node */
 export const inTrouble = (node) => conditionsOf(node).some(({ tone }) => tone !== "info");
 
-/** @param {{node: NodeState}} props */
-export function NodeBadges({ node }) {
+/** @param {{node: NodeState, brief?: boolean}} props */
+export function NodeBadges({ node, brief }) {
   const badges = conditionsOf(node).map(
-    ({ text, tone, detail }) => html`<${Badge} tone=${tone}>${text}${detail?.(node)}<//>`,
+    ({ text, tone, detail }) => html`<${Badge} tone=${tone}>${text}${!brief && detail?.(node)}<//>`,
   );
   return html`<span class="badges">${badges.length ? badges : html`<${Badge} tone="good">Ready<//>`}</span>`;
 }
@@ -60,30 +78,39 @@ const patcher = (session, id) => (change, outcome) =>
     () => `“${id}” ${outcome}.`,
   );
 
-/** Overrules the outlier filter, or hands the node back to it. @param {{session: Session, node: NodeState}} props */
-export function VerdictAction({ session, node: { id, suspect, verdict } }) {
+/** @type {Record<string, string>} */
+const VERDICTS = {
+  sound: "is marked sound: it is never suspect, and the readings that it bears out enter the map",
+  broken: "is marked broken: it is estimated from its neighbours, and its readings are held",
+};
+
+/**
+ * Overrules the outlier filter, or hands the node back to it. Either is undone as easily, so
+ * neither asks first.
+ * @param {{session: Session, node: NodeState}} props
+ */
+export function VerdictActions({ session, node: { id, suspect, held, verdict } }) {
   const patch = patcher(session, id);
   if (verdict)
     return html`<${Action} run=${() => patch({ verdict: "auto" }, "is judged by its readings again")}>No longer ${verdict}<//>`;
-  const [other, effect] = suspect
-    ? ["sound", "will never be suspect, and the readings that it bears out enter the map"]
-    : ["broken", "will be estimated from its neighbours, and its readings held from now on"];
-  const mark = () =>
-    ask({
-      title: `Mark this sensor ${other}?`,
-      body: html`<p><strong>${id}</strong> ${effect}.</p>`,
-      submit: `Mark ${other}`,
-      destructive: true,
-      run: () => patch({ verdict: other }, `is marked ${other}`),
-    });
-  return html`<${Action} run=${mark}>Mark ${other}<//>`;
+  return (suspect || held ? ["sound", "broken"] : ["broken"]).map(
+    (other) =>
+      html`<${Action} run=${() => patch({ verdict: other }, VERDICTS[other])}>Mark ${other}<//>`,
+  );
+}
+
+/** @param {Session} session @param {NodeState} node */
+function whenForced({ settings }, { cut_off }) {
+  if (settings.paused) return "is forced, but nothing is measured while sampling is paused";
+  return cut_off ? `is forced, but cannot be measured while ${cut_off}` : "will be measured next";
 }
 
 /** @param {{session: Session, node: NodeState, kind?: string}} props */
-export function NodeActions({ session, node: { id, state, forced }, kind }) {
+export function NodeActions({ session, node, kind }) {
+  const { id, state, forced } = node;
   const patch = patcher(session, id);
   const force = () =>
-    patch({ forced: !forced }, forced ? "is no longer forced" : "will be measured next");
+    patch({ forced: !forced }, forced ? "is no longer forced" : whenForced(session, node));
   const disable = () =>
     ask({
       title: "Disable this node?",

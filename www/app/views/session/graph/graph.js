@@ -1,20 +1,19 @@
 // The graph tab: the edges in use, or a learned graph laid over them, and the graph's history.
-import { html, Undo2, useMemo } from "../../../vendor/ui.js";
-import { call, sessionPath } from "../../lib/api.js";
-import { count, counted, moment } from "../../lib/format.js";
-import { usePoll } from "../../lib/poll.js";
-import { setQuery } from "../../lib/route.js";
-import { NetworkMap } from "../../map/map.js";
-import { edgePairs, useNetwork } from "../../map/network.js";
-import { Action, ask } from "../../ui/actions.js";
-import { Badge, Card, Choice, Loading } from "../../ui/basics.js";
-import { Table } from "../../ui/table.js";
-import { Jobs, LearningPanel, useJobs } from "./learning.js";
+import { html, Undo2, useMemo } from "../../../../vendor/ui.js";
+import { call, sessionPath } from "../../../lib/api.js";
+import { count, counted, listed } from "../../../lib/format.js";
+import { usePoll } from "../../../lib/poll.js";
+import { setQuery } from "../../../lib/route.js";
+import { moment } from "../../../lib/zone.js";
+import { NetworkMap } from "../../../map/map.js";
+import { edgePairs, useNetwork } from "../../../map/network.js";
+import { Action, ask } from "../../../ui/actions.js";
+import { Badge, Card, Choice, Loading, Notice } from "../../../ui/basics.js";
+import { Table } from "../../../ui/table.js";
+import { isInUse, Jobs, LearningPanel, useJobs } from "./learning.js";
 
-const OVERLAYS = { "": "Both", current: "Current", learned: "Learned" };
-
-/** Sorts the edges of two graphs by which of them has each. @param {import("../../map/network.js").Network} network @param {Edge[]} learned */
-function compare({ ids, indexOf, edges }, learned) {
+/** Sorts the edges of two graphs by which of them has each. @param {import("../../../map/network.js").Network} network @param {Edge[]} learned */
+function compare({ ids, indexOf, edges, version }, learned) {
   /** @param {Uint32Array} pairs */
   const keysOf = (pairs) =>
     new Set(
@@ -30,7 +29,7 @@ function compare({ ids, indexOf, edges }, learned) {
   const [before, after] = [keysOf(edges), keysOf(edgePairs(learned, indexOf))];
   return [
     {
-      label: "Only current",
+      label: `Only version ${version}`,
       hiddenIn: "learned",
       colour: "warn",
       dashed: true,
@@ -43,7 +42,7 @@ function compare({ ids, indexOf, edges }, learned) {
     },
     {
       label: "Only learned",
-      hiddenIn: "current",
+      hiddenIn: "tested",
       colour: "info",
       pairs: pairsOf([...after].filter((key) => !before.has(key))),
     },
@@ -67,9 +66,14 @@ function GraphMap({ session, job, overlay }) {
   );
   const scene = useMemo(() => network && { network, edges, marks: [] }, [network, edges]);
 
+  const overlays = { "": "Both", tested: `Version ${version}`, learned: "Learned" };
+  const facts = `${counted(session.edge_count, "edge")} · ${counted(session.component_count, "component")}`;
+  const inUse =
+    job && isInUse(session, job) ? "The learned graph" : `Version ${session.graph_version}`;
+
   return html`<${Card} kind="map-card" title=${learned ? `Learned graph ${job?.number} against version ${version}` : `Graph version ${version}`}
-    note=${!learned && `${counted(session.edge_count, "edge")} · ${counted(session.component_count, "component")}`}
-    tools=${learned && html`<${Choice} label="Edges" options=${OVERLAYS} value=${overlay} onChange=${(/** @type {string} */ other) => setQuery({ edges: other })} />`}>
+    note=${learned ? `${inUse} is in use` : facts}
+    tools=${learned && html`<${Choice} label="Edges" options=${overlays} value=${overlay} onChange=${(/** @type {string} */ other) => setQuery({ edges: other })} />`}>
     ${scene ? html`<${NetworkMap} scene=${scene} />` : html`<div class="map"><${Loading} error=${error} /></div>`}
     ${
       edges &&
@@ -86,21 +90,40 @@ function GraphMap({ session, job, overlay }) {
   <//>`;
 }
 
+/** A version has its own nodes as well as edges, so the question names those that come and go. @param {string} id @param {number} version */
+async function askToGoBack(id, version) {
+  const [now, then] = await Promise.all(
+    [undefined, version].map(async (which) => {
+      const /** @type {{nodes: GraphNode[]}} */ { nodes } = await call(
+          "GET",
+          sessionPath(id, "graph", { version: which }),
+        );
+      return new Set(nodes.map((node) => node.id));
+    }),
+  );
+  const [dropped, revived] = [
+    [...now].filter((node) => !then.has(node)),
+    [...then].filter((node) => !now.has(node)),
+  ];
+  ask({
+    title: `Go back to version ${version}?`,
+    body: html`<p>A copy of it replaces the graph in use, and the model is rebuilt. Stored readings are kept.</p>
+      ${dropped.length > 0 && html`<${Notice} tone="warn">This drops ${counted(dropped.length, "node")} from the map and from sampling: ${listed(dropped)}.<//>`}
+      ${revived.length > 0 && html`<${Notice} tone="info">This brings back ${counted(revived.length, "retired node")}: ${listed(revived)}.<//>`}`,
+    submit: "Go back",
+    destructive: true,
+    run: () =>
+      call("POST", sessionPath(id, "graph/rollback"), { version }).then(
+        () =>
+          `The graph is as in version ${version}${dropped.length ? `, without ${listed(dropped)}` : ""}.`,
+      ),
+  });
+}
+
 /** @param {{session: Session}} props */
 function Versions({ session: { id, graph_version: current } }) {
   const { data, error } = usePoll(sessionPath(id, "graph/versions"), { every: 10 });
-  const restore = (/** @type {number} */ version) =>
-    ask({
-      title: `Go back to version ${version}?`,
-      body: html`<p>A copy of it replaces the graph in use, and the model is rebuilt. No reading is lost.</p>`,
-      submit: "Go back",
-      destructive: true,
-      run: () =>
-        call("POST", sessionPath(id, "graph/rollback"), { version }).then(
-          () => `The graph is as in version ${version}.`,
-        ),
-    });
-  /** @type {import("../../ui/table.js").Column<GraphVersion>[]} */
+  /** @type {import("../../../ui/table.js").Column<GraphVersion>[]} */
   const columns = [
     {
       title: "Version",
@@ -115,7 +138,7 @@ function Versions({ session: { id, graph_version: current } }) {
       kind: "actions",
       cell: ({ version }) =>
         version !== current &&
-        html`<${Action} kind="quiet" icon=${Undo2} run=${() => restore(version)}>Go back<//>`,
+        html`<${Action} kind="quiet" icon=${Undo2} run=${() => askToGoBack(id, version)}>Go back<//>`,
     },
   ];
   return html`<${Card} title="Versions">
@@ -123,7 +146,7 @@ function Versions({ session: { id, graph_version: current } }) {
   <//>`;
 }
 
-/** @param {import("./frame.js").TabProps} props */
+/** @param {import("../frame.js").TabProps} props */
 export function GraphTab({ session, query }) {
   const jobs = useJobs(session.id);
   const job = jobs.find(({ number }) => `${number}` === query.get("job"));

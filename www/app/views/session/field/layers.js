@@ -1,8 +1,9 @@
 // The four ways to colour the map, and the signs on it.
-import { max } from "../../../vendor/d3.js";
-import { duration, number, timeUnit, withUnit } from "../../lib/format.js";
-import { colour } from "../../map/colouring.js";
-import { conditionsOf } from "./node-state.js";
+import { max } from "../../../../vendor/d3.js";
+import { duration, inUnit, timeUnit } from "../../../lib/format.js";
+import { colour } from "../../../map/colouring.js";
+import { conditionsOf } from "../conditions.js";
+import { limitText } from "../limit.js";
 
 export const LAYERS = {
   estimate: "Estimate",
@@ -11,35 +12,13 @@ export const LAYERS = {
   threshold: "Threshold",
 };
 
-/** Φ(z) to within 2e-4, by Page's approximation. @param {number} z */
-const normalBelow = (z) => (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (z + 0.044715 * z ** 3))) / 2;
-
-/**
- * A snapshot has no probabilities of its own. Each side of its 95% interval gives half a normal.
- * @param {Field} field
- * @param {number} threshold
- */
-function chancesAbove({ above, mean, sd, lower = [], upper = [] }, threshold) {
-  return (
-    above ??
-    mean.map((value, i) => {
-      const reach = threshold < value ? value - lower[i] : upper[i] - value;
-      return normalBelow(
-        (value - threshold) / (reach > 0 ? reach / 1.96 : sd[i] || Number.MIN_VALUE),
-      );
-    })
-  );
-}
-
 /**
  * A past field's scale also covers the present one, so that colours hold still under the slider.
  * @param {string} layer
  * @param {import("./moment.js").Moment} moment
  * @param {string | null} unit
- * @param {number | null} threshold
  */
-export function colourLayer(layer, { field, live, ages }, unit, threshold) {
-  const inUnit = unit ? ` (${unit})` : "";
+export function colourLayer(layer, { field, live, ages, risk }, unit) {
   if (layer === "age") {
     const [name, seconds] = timeUnit(max(ages) ?? 0);
     return colour({
@@ -52,22 +31,23 @@ export function colourLayer(layer, { field, live, ages }, unit, threshold) {
   if (!field.readings) return undefined;
   if (layer === "uncertainty")
     return colour({
-      title: `Standard deviation${inUnit}`,
+      title: inUnit("Standard deviation", unit),
       scale: "amount",
       values: field.sd,
       covering: live?.sd,
     });
-  if (layer === "threshold" && threshold != null) {
-    const values = chancesAbove(field, threshold).map((chance) => Math.round(100 * chance));
+  if (layer === "threshold" && risk) {
+    const values = risk.chances.map((chance) => Math.round(100 * chance));
     return colour({
-      title: `Chance above ${withUnit(number(threshold, 10), unit)} (%)`,
+      title: `Chance ${limitText(risk, unit)} (%)`,
       scale: "chance",
       values,
       covering: [0, 100],
     });
   }
+  if (layer === "threshold") return undefined;
   return colour({
-    title: `Estimate${inUnit}`,
+    title: inUnit("Estimate", unit),
     scale: "level",
     values: field.mean,
     covering: live?.mean,
@@ -76,14 +56,14 @@ export function colourLayer(layer, { field, live, ages }, unit, threshold) {
 
 /** @param {import("./moment.js").Moment} moment @param {Next | undefined} next @param {number | undefined} selected */
 export function marksOf({ network, states = [], past }, next, selected) {
-  const /** @type {import("../../map/marks.js").Mark[]} */ marks = [];
+  const /** @type {import("../../../map/marks.js").Mark[]} */ marks = [];
   states.forEach((state, node) =>
-    conditionsOf(state).forEach(({ mark }) => marks.push({ node, kind: mark })),
+    conditionsOf(state).forEach(({ mark }) => mark && marks.push({ node, kind: mark })),
   );
   if (selected !== undefined) marks.push({ node: selected, kind: "selected" });
   const pick = past ? undefined : next?.assignments[0];
   const node = pick && network.indexOf.get(pick.node);
-  if (pick && node !== undefined)
+  if (pick && node !== undefined && !states[node]?.cut_off)
     marks.push({ node, kind: "next", text: `Next: ${REASONS[pick.reason]}` });
   return marks;
 }

@@ -1,8 +1,8 @@
 // Sending tables of readings, for a new session or an old one.
-import { html } from "../../vendor/ui.js";
-import { call, sessionPath } from "../lib/api.js";
-import { count } from "../lib/format.js";
-import { Input } from "../ui/basics.js";
+import { html } from "../../../vendor/ui.js";
+import { call, sessionPath } from "../../lib/api.js";
+import { count } from "../../lib/format.js";
+import { Input } from "../../ui/basics.js";
 
 const DATE_ORDERS = {
   "": "Tell from the file",
@@ -21,7 +21,7 @@ export function TableOptions({ zoneHint }) {
 export async function importReadings(id, file, { zone, dates }) {
   const /** @type {Outcome} */ outcome = await call(
       "POST",
-      sessionPath(id, "readings", { zone, dates }),
+      sessionPath(id, "readings", { zone, dates, name: file.name }),
       file.slice(0, file.size, "text/csv"),
     ).catch((error) => Promise.reject(new Error(`“${file.name}”: ${error.message}`)));
   const { accepted, duplicates, held, rejected_count: rejected } = outcome;
@@ -31,6 +31,6 @@ export async function importReadings(id, file, { zone, dates }) {
   const [first] = outcome.rejected;
   return {
     text: `“${file.name}”: ${counts.join(", ")}.${first ? ` Line ${first.line}: ${first.reason}.` : ""}`,
-    clean: !rejected,
+    clean: !rejected && !held,
   };
 }

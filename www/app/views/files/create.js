@@ -1,11 +1,12 @@
 // Making a session from dropped files.
-import { FileText, html, useState, X } from "../../vendor/ui.js";
-import { call, sessionPath, useMayChange } from "../lib/api.js";
-import { sessionLink } from "../lib/route.js";
-import { announce } from "../ui/actions.js";
-import { Button, Card, Choice, Empty, Icon, Input, useTitle } from "../ui/basics.js";
-import { DropZone } from "../ui/drop-zone.js";
-import { Form } from "../ui/form.js";
+import { FileText, html, useState, X } from "../../../vendor/ui.js";
+import { call, sessionPath, useMayChange } from "../../lib/api.js";
+import { sessionLink } from "../../lib/route.js";
+import { announce } from "../../ui/actions.js";
+import { Button, Card, Choice, Empty, Icon, Input, useTitle } from "../../ui/basics.js";
+import { DropZone } from "../../ui/drop-zone.js";
+import { Form } from "../../ui/form.js";
+import { parsePositive } from "../../ui/numbers.js";
 import { guessRole } from "./file-role.js";
 import { importReadings, TableOptions } from "./import.js";
 
@@ -15,7 +16,7 @@ const FILE_SEPARATOR = "\x1e"; // between graph files in one body
 
 /** @typedef {{file: File, role: string}} Dropped */
 
-/** Returns the tables to import next, and the daemon's notes. @param {Dropped[]} dropped @param {import("../ui/form.js").Entries} entries */
+/** Returns the tables to import next, and the daemon's notes. @param {Dropped[]} dropped @param {import("../../ui/form.js").Entries} entries */
 async function putSession(dropped, { id, title, unit, target, clock, zone, dates, distance }) {
   const [graphs, tables, archives] = Object.keys(ROLES).map((role) =>
     dropped.filter((one) => one.role === role).map(({ file }) => file),
@@ -29,7 +30,13 @@ async function putSession(dropped, { id, title, unit, target, clock, zone, dates
     );
     return { tables, notes: [] };
   }
-  const chosen = { title, unit, clock, time_zone: zone, stop: target && { target_sd: +target } };
+  const chosen = {
+    title,
+    unit,
+    clock,
+    time_zone: zone,
+    stop: target && { target_sd: parsePositive(target, "the target") },
+  };
   const settings = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value));
   const parts = graphs.length
     ? graphs.flatMap((file) => [FILE_SEPARATOR, file]).slice(1)
@@ -68,7 +75,7 @@ function Settings({ dropped }) {
       !has("archive") &&
       html`<${Input} label="Title" name="title" maxlength="200" placeholder="Optional" />
       <${Input} label="Unit" name="unit" maxlength="40" placeholder="°C" />
-      <${Input} label="Target error" name="target" type="number" step="any" min="0" placeholder="None" hint="Sampling rests while the map is this good" />
+      <${Input} label="Target error" name="target" inputmode="decimal" placeholder="None" hint="Sampling rests while the map is this good" />
       <${Input} label="This is" name="clock" options=${CLOCKS} hint="In a recording, now is the time of the last reading" />`
     }
     ${has("graph") && html`<${Input} label="Edge lengths" name="distance" placeholder="None" hint="The column that holds distances, not similarities" />`}
@@ -84,7 +91,7 @@ export function Create({ first, onStart }) {
   if (!mayChange)
     return html`<${Empty} title=${first ? "No sessions yet" : "New session"}>Making one needs an admin's token.<//>`;
 
-  async function run(/** @type {import("../ui/form.js").Entries} */ entries) {
+  async function run(/** @type {import("../../ui/form.js").Entries} */ entries) {
     onStart?.();
     const { tables, notes } = await putSession(dropped, entries);
     const outcomes = [];

@@ -1,6 +1,6 @@
 // Learning a graph: starting a job, its progress, its verdict, and adopting it.
-import { html, useRef, X } from "../../../vendor/ui.js";
-import { call, sessionPath, useMayChange } from "../../lib/api.js";
+import { html, useRef, X } from "../../../../vendor/ui.js";
+import { call, sessionPath, useMayChange } from "../../../lib/api.js";
 import {
   ago,
   capital,
@@ -11,13 +11,13 @@ import {
   percent,
   withUnit,
   words,
-} from "../../lib/format.js";
-import { usePoll } from "../../lib/poll.js";
-import { sessionLink, setQuery } from "../../lib/route.js";
-import { Action, ask } from "../../ui/actions.js";
-import { Badge, Button, Card, Input, Meter, Notice } from "../../ui/basics.js";
-import { Form } from "../../ui/form.js";
-import { Table } from "../../ui/table.js";
+} from "../../../lib/format.js";
+import { usePoll } from "../../../lib/poll.js";
+import { sessionLink, setQuery } from "../../../lib/route.js";
+import { Action, ask } from "../../../ui/actions.js";
+import { Badge, Button, Card, Input, Meter, Notice } from "../../../ui/basics.js";
+import { Form } from "../../../ui/form.js";
+import { Table } from "../../../ui/table.js";
 
 const METHODS = {
   heat: "Heat diffusion (recommended)",
@@ -38,6 +38,10 @@ const TONES = {
 
 const unfinished = (/** @type {LearningJob} */ { state }) =>
   state === "queued" || state === "running";
+
+/** @param {Session} session @param {LearningJob} job */
+export const isInUse = ({ graph_version }, { adoption }) =>
+  adoption?.version === graph_version && !adoption.rolled_back;
 
 /** Newest first; asked for often only while one runs. @param {string} id @returns {LearningJob[]} */
 export function useJobs(id) {
@@ -62,9 +66,10 @@ function Progress({ session, job }) {
   <//>`;
 }
 
-/** @param {{comparison: NonNullable<LearningJob["comparison"]>, unit: string | null}} props */
+/** @param {{comparison: NonNullable<LearningJob["comparison"]>, version: number, unit: string | null}} props */
 function Verdict({
   comparison: { current_error: current, learned_error: learned, better, rows, budget },
+  version,
   unit,
 }) {
   if (current == null || learned == null)
@@ -76,15 +81,15 @@ function Verdict({
   ) =>
     html`<span>${label}</span><${Meter} tone=${tone} share=${error / Math.max(current, learned)} /><b>${withUnit(number(error), unit)}</b>`;
   return html`<${Notice} tone=${better ? "good" : "warn"}>
-      ${better ? `The learned graph's error is ${percent(1 - learned / current)} lower.` : "The learned graph is no better than the current one."}
+      ${better ? `The learned graph's error is ${percent(1 - learned / current)} lower than that of version ${version}.` : `The learned graph is no better than version ${version}.`}
     <//>
-    <div class="bars">${bar("Current", current, "plain")}${bar("Learned", learned, "info")}</div>
+    <div class="bars">${bar(`Version ${version}`, current, "plain")}${bar("Learned", learned, "info")}</div>
     <p class="note">The map's error on ${counted(rows, "row")} kept back from learning, with ${counted(budget, "reading")} from each.</p>`;
 }
 
 /** @param {{session: Session, job: LearningJob}} props */
 function Result({ session, job }) {
-  const inUse = job.adoption?.version === session.graph_version && !job.adoption.rolled_back;
+  const inUse = isInUse(session, job);
   const change = (
     /** @type {string} */ verb,
     /** @type {string} */ submit,
@@ -106,7 +111,7 @@ function Result({ session, job }) {
     note=${job.state === "done" ? `${counted(job.edge_count ?? 0, "edge")}${inUse ? " · in use" : ""}` : words(job.state)}
     tools=${html`<${Button} kind="quiet" icon=${X} label="Close" onClick=${() => setQuery({ job: null })} />`}>
     ${job.error && html`<${Notice} tone="bad">${capital(job.error)}<//>`}
-    ${job.comparison && html`<${Verdict} comparison=${job.comparison} unit=${session.unit} />`}
+    ${job.comparison && html`<${Verdict} comparison=${job.comparison} version=${job.graph_version} unit=${session.unit} />`}
     ${job.notes && html`<ul class="note bullets">${job.notes.map((note) => html`<li>${capital(note)}</li>`)}</ul>`}
     ${
       job.state === "done" &&
@@ -145,7 +150,7 @@ export function LearningPanel({ session, jobs, job }) {
 
 /** @param {{session: Session, jobs: LearningJob[]}} props */
 export function Jobs({ session, jobs }) {
-  /** @type {import("../../ui/table.js").Column<LearningJob>[]} */
+  /** @type {import("../../../ui/table.js").Column<LearningJob>[]} */
   const columns = [
     {
       title: "Graph",

@@ -1,0 +1,46 @@
+// The figures above the map. They are of the same time as the map is.
+import { mean } from "../../../../vendor/d3.js";
+import { html } from "../../../../vendor/ui.js";
+import { ago, count, counted, NOTHING, percent, rate, rough } from "../../../lib/format.js";
+import { sessionLink } from "../../../lib/route.js";
+import { moment as momentText } from "../../../lib/zone.js";
+import { Stat } from "../../../ui/basics.js";
+import { TargetMeter } from "../../health.js";
+import { measuredLabel } from "./layers.js";
+
+/** @param {{session: Session}} props */
+function Present({ session }) {
+  const { expected_error: error, calibration, held } = session;
+  const [speed, per] = rate(session.readings_per_hour);
+  return html`<div class="card vitals">
+    <${Stat} label="Expected error" value=${rough(error)} unit=${error != null && session.unit}><${TargetMeter} session=${session} /><//>
+    <${Stat} label="Calibration" value=${percent(calibration.coverage)}>
+      ${calibration.count ? "inside their 95% interval" : "needs live readings"}
+    <//>
+    <${Stat} label="Reading rate" value=${speed} unit=${per}>${session.last_time ? `last one ${ago(session.last_time, Date.parse(session.time))}` : "none yet"}<//>
+    <${Stat} label="Readings" value=${count(session.readings)}>
+      ${held ? html`<a href=${sessionLink(session.id, "readings", { show: "held" })}>${count(held)} held out of the map</a>` : "none held"}
+    <//>
+  </div>`;
+}
+
+/** @param {{session: Session, moment: import("./moment.js").Moment}} props */
+function Then({ session, moment }) {
+  const { field, ages, latest, freshFor } = moment;
+  const error = Math.sqrt(mean(field.sd, (sd) => sd ** 2) ?? NaN);
+  const nodes = (/** @type {(age: number) => boolean} */ test) =>
+    latest ? count(ages.filter(test).length) : NOTHING;
+  const all = `of ${counted(ages.length, "node")}`;
+  return html`<div class="card vitals past">
+    <${Stat} label="Not the present" value=${ago(field.time, Date.parse(session.time))}>${momentText(field.time)}<//>
+    <${Stat} label="Uncertainty then" value=${rough(error)} unit=${session.unit}>root mean square<//>
+    <${Stat} label=${measuredLabel(moment)} value=${nodes((age) => age <= freshFor)}>${all}<//>
+    <${Stat} label="No reading by then" value=${nodes(Number.isNaN)}>${all}<//>
+  </div>`;
+}
+
+/** @param {{session: Session, moment?: import("./moment.js").Moment}} props */
+export const Vitals = ({ session, moment }) =>
+  moment?.past
+    ? html`<${Then} session=${session} moment=${moment} />`
+    : html`<${Present} session=${session} />`;

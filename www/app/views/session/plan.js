@@ -1,0 +1,88 @@
+// The plan tab: how often each node should report for a goal, and whether the promise is kept.
+import { html, useMemo } from "../../../vendor/ui.js";
+import { sessionPath } from "../../lib/api.js";
+import { ago, count, duration, NOTHING, number, rough } from "../../lib/format.js";
+import { usePoll } from "../../lib/poll.js";
+import { setQuery } from "../../lib/route.js";
+import { Card, Empty, Loading, Stat } from "../../ui/basics.js";
+import { NumberBox } from "../../ui/numbers.js";
+import { containing, SearchBox } from "../../ui/search.js";
+import { sortingOf, sortRows, Table, usePage } from "../../ui/table.js";
+import { NodeLink } from "./conditions.js";
+
+/** @param {Session} session @returns {import("../../ui/table.js").Column<PlannedNode>[]} */
+function columnsOf(session) {
+  return [
+    {
+      title: "Node",
+      sort: "node",
+      cell: ({ id }) => html`<${NodeLink} session=${session} node=${id} />`,
+    },
+    {
+      title: "Planned interval",
+      kind: "numeric",
+      sort: "interval",
+      cell: ({ interval }) => (interval == null ? "once" : duration(interval)),
+    },
+    {
+      title: "Due",
+      kind: "numeric",
+      cell: ({ next_time }) => (next_time ? ago(next_time, Date.parse(session.time)) : NOTHING),
+    },
+  ];
+}
+
+/** @param {{session: Session, plan: Plan, query: URLSearchParams}} props */
+function Intervals({ session, plan, query }) {
+  const sorting = sortingOf(query, ["", "node", "interval"], "asc");
+  const found = useMemo(() => {
+    const wanted = containing(query.get("find") ?? "");
+    return sortRows(
+      plan.nodes.filter(({ id }) => wanted(id)),
+      sorting,
+      {
+        node: ({ id }) => id,
+        interval: ({ interval }) => interval ?? Number.MAX_VALUE,
+      },
+    );
+  }, [plan, query]);
+  const [rows, pager] = usePage(found);
+  return html`<div class="vitals">
+      <${Stat} label="Planned error" value=${rough(plan.expected_error)} unit=${session.unit}>${plan.limited_nodes > 0 && "if no node were limited"}<//>
+      <${Stat} label="Readings a day" value=${number(plan.readings_per_day)} />
+      <${Stat} label="At the busiest node" value=${number(plan.busiest_per_day)}>a day<//>
+      <${Stat} label="Nodes held back" value=${count(plan.limited_nodes)}>by their own policy<//>
+    </div>
+    <${Table} columns=${columnsOf(session)} rows=${rows} rowKey="id" sorting=${sorting} empty="No such nodes" />${pager}`;
+}
+
+/** @param {import("./frame.js").TabProps} props */
+export function PlanTab({ session, query }) {
+  const budget = query.get("budget");
+  const target = budget ? null : (query.get("target") ?? session.target_sd);
+  const goal = budget ? { readings_per_day: budget } : { target_sd: query.get("target") };
+  const { data, error } = usePoll(
+    (budget || target != null) && sessionPath(session.id, "plan", goal),
+    {
+      every: 15,
+      shared: true,
+    },
+  );
+  const tools = html`<label class="inline">For an error of
+      <${NumberBox} label="Error to plan for" value=${target} onNumber=${(/** @type {number} */ value) => setQuery({ target: value, budget: null })} />${session.unit}
+    </label>
+    <label class="inline">or
+      <${NumberBox} label="Readings a day to plan for" value=${budget} onNumber=${(/** @type {number} */ value) => setQuery({ budget: value, target: null })} />readings a day
+    </label>
+    <${SearchBox} label="Find a node" value=${query.get("find") ?? ""} onText=${(/** @type {string} */ find) => setQuery({ find })} />`;
+
+  return html`<${Card} title="Plan" note="For nodes that sleep between readings. Trying another goal here changes nothing." tools=${tools}>
+    ${
+      data
+        ? html`<${Intervals} session=${session} plan=${data} query=${query} />`
+        : budget || target != null
+          ? html`<${Loading} error=${error} />`
+          : html`<${Empty} title="A plan needs a goal">Give an error or a number of readings, or set the session's target.<//>`
+    }
+  <//>`;
+}
