@@ -66,6 +66,8 @@ static bool check_node(const struct graph_builder *builder, const struct node *n
     if (node->coordinates == COORDINATES_PLANE &&
         !(fabs(node->x) <= largest_number && fabs(node->y) <= largest_number))
         return fail(error, SONDE_ERROR_INVALID, "node '%s': x and y must be within ±1e100", id);
+    if (node->has_elevation && !(fabs(node->elevation) <= largest_number))
+        return fail(error, SONDE_ERROR_INVALID, "node '%s': elevation must be within ±1e100", id);
     return true;
 }
 

@@ -58,6 +58,19 @@ double *graph_points(const struct graph *graph)
     return points;
 }
 
+double graph_elevation_spread(const struct graph *graph, double *mean)
+{
+    double count = 0, squares = 0;
+    *mean = 0;
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (node->has_elevation) { /* Welford */
+            double step = node->elevation - *mean;
+            *mean += step / ++count;
+            squares += step * (node->elevation - *mean);
+        }
+    return count < 3 ? 0 : sqrt(squares / count);
+}
+
 double *graph_laplacian(const struct graph *graph, bool normalised)
 {
     size_t n = graph->node_count;

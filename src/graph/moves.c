@@ -88,9 +88,14 @@ struct graph *graph_of_sites(struct graph *graph, GError **error)
     for (int site = 0; site < sites; site++) {
         char id[16];
         g_snprintf(id, sizeof id, "%d", site);
-        struct node node = {id, graph->coordinates,
-                            site < n ? graph->nodes[site].x : graph->former[site - n].x,
-                            site < n ? graph->nodes[site].y : graph->former[site - n].y};
+        struct node node = {id, graph->coordinates};
+        if (site < n) {
+            node = graph->nodes[site];
+            node.id = id;
+        } else { /* of unknown elevation */
+            node.x = graph->former[site - n].x;
+            node.y = graph->former[site - n].y;
+        }
         if (graph_builder_add_node(builder, &node, error) < 0)
             return NULL;
     }

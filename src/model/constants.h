@@ -23,6 +23,9 @@ static const double readings_per_glimpse = 4; /* successive readings are not ind
 static const double common_caution = 4; /* one pair of amplitudes shows its error only roughly */
 static const double own_caution = 1.5;  /* nodes' errors are correlated, and do not average out */
 static const double guess_rows = 20;    /* of history, that the fitted covariance counts as */
+static const double knot_range = 4;     /* distances to a node's farthest knot: nearly a spline */
+static const double knot_slack = 1e-6;  /* variance; keeps close knots from huge weights */
+static const double least_mode = 1e-4;  /* share of a node's variance; a weaker mode is dropped */
 static const double climatology_rounds = 48; /* the least history that has habits to learn */
 static const double held_out_share = 0.25;   /* of history, to judge the climatology on */
 

@@ -13,6 +13,8 @@ struct node {
     char *id;
     enum coordinates coordinates;
     double x, y; /* on the globe, longitude and latitude in degrees */
+    bool has_elevation;
+    double elevation; /* in any one unit */
 };
 
 struct edge {
@@ -60,6 +62,9 @@ int graph_find(const struct graph *graph, const char *id);
 /* Three numbers for each node whose straight distances follow the true ones, at a scale of their
  * own. Needs coordinates. The caller frees them. */
 double *graph_points(const struct graph *graph);
+
+/* The standard deviation and the mean of the elevations that nodes have; 0 if under three do. */
+double graph_elevation_spread(const struct graph *graph, double *mean);
 
 /* L = D - W, or I - D^-1/2 W D^-1/2 with zero rows for isolated nodes. The caller frees it. */
 double *graph_laplacian(const struct graph *graph, bool normalised);

@@ -3,6 +3,14 @@
 
 #include "sonde/graph/graph.h"
 
+#include <math.h>
+
+static inline double distance_between(const double a[3], const double b[3])
+{
+    double x = a[0] - b[0], y = a[1] - b[1], z = a[2] - b[2];
+    return sqrt(x * x + y * y + z * z);
+}
+
 struct neighbour {
     int index; /* -1 where fewer than k exist */
     double distance;

@@ -57,9 +57,10 @@ static struct parameters typical(const struct fit_request *request, const struct
                               cycle_share * fast_spatial};
     for (int t = 0; t < (p.period > 0 ? TEMPORAL_COUNT : TEMPORAL_CYCLE); t++)
         for (int s = 0; s < SPATIAL_DOUBT; s++) {
-            double weight = s == SPATIAL_LEVEL   ? level[t]
-                            : s == SPATIAL_LOCAL ? local[t]
-                                                 : spatial[t] / FEATURE_LEVELS;
+            double weight = s == SPATIAL_LEVEL ? level[t]
+                            : s == SPATIAL_LOCAL
+                                ? local[t]
+                                : spatial[t] / MAX(request->kernels->smooth_count, 1);
             if (request->climatology)
                 weight = s < SPATIAL_HISTORY ? with_climatology * weight
                                              : history_weight * spatial[t] / fast_spatial;

@@ -51,17 +51,22 @@ void correct_node(struct tracker *tracker, int node, double time, double *mean, 
 }
 
 /* The sparse kernel with about one landmark for each of `count` readings, but finer than the
- * working set; NULL on a small graph. */
+ * working set; NULL on a small graph. It is of space or of the edges, whichever the fit favours. */
 static const struct kernel *unresolved_kernel(const struct tracker *tracker, int count)
 {
-    const struct kernel *nearest = NULL;
-    double least = INFINITY, wanted = MAX(2 * tracker->limits.kept, count);
-    for (int l = 0; l < FEATURE_LEVELS && tracker->kernels->levels[l]; l++) {
-        double gap = fabs(log(tracker->kernels->levels[l]->landmark_count / wanted));
-        nearest = gap < least ? &tracker->kernels->kernel[SPATIAL_SMOOTH + l] : nearest;
-        least = fmin(least, gap);
+    const struct spatial_kernels *kernels = tracker->kernels;
+    const struct kernel *nearest[2] = {NULL};
+    double least[2] = {INFINITY, INFINITY}, weight[2] = {0};
+    double wanted = MAX(2 * tracker->limits.kept, count);
+    for (int l = 0; l < FEATURE_LEVELS && kernels->levels[l]; l++) {
+        bool kind = l < kernels->levels_in_space;
+        double gap = fabs(log(kernels->levels[l]->landmark_count / wanted));
+        nearest[kind] = gap < least[kind] ? &kernels->kernel[SPATIAL_SMOOTH + l] : nearest[kind];
+        least[kind] = fmin(least[kind], gap);
+        for (int t = 0; t < tracker->prior->temporal_count; t++)
+            weight[kind] = fmax(weight[kind], tracker->prior->kernel[t].levels[l].weight);
     }
-    return nearest;
+    return nearest[weight[1] > weight[0]];
 }
 
 /* What the working set missed is mostly at scales below its spacing, so residuals r_j nearby are

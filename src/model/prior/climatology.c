@@ -2,12 +2,23 @@
 
 #include "../constants.h"
 #include "covariance.h"
+#include "modes.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
 
 enum { COVARIANCE, STEP_COVARIANCE, NEARBY, NEARBY_STEPS, DOUBT };
-enum { MAX_ROWS = 4000, LEVEL_PASSES = 8 };
+enum { MAX_ROWS = 4000, MAX_CELLS = 8000000, LEVEL_PASSES = 8 };
+
+/* Takes over the modes of COVARIANCE or STEP_COVARIANCE. */
+static void set_modes(struct climatology *climatology, int which, struct modes *modes)
+{
+    g_free(climatology->modes[which]);
+    climatology->modes[which] = modes;
+    climatology->header.mode_count[which] = modes->count;
+    climatology->kernels[which].factors[FACTOR_HISTORY + which].modes = modes->count ? modes : NULL;
+    climatology->kernels[which].factors[FACTOR_HISTORY + which].weight = 1;
+}
 
 static struct climatology *climatology_new(int node_count, const struct climatology_header *header)
 {
@@ -19,10 +30,13 @@ static struct climatology *climatology_new(int node_count, const struct climatol
     climatology->harmonics = linalg_zeros(2 * (size_t)node_count, header->harmonic_count);
     for (int k = COVARIANCE; k <= DOUBT; k++) {
         climatology->kernels[k].node_count = node_count;
-        if (k == DOUBT)
+        bool factored = !header->dense && k <= STEP_COVARIANCE;
+        if (k == DOUBT || factored)
             climatology->kernels[k].own = linalg_zeros(node_count, 1);
-        else if (header->has_covariance)
+        else if (header->dense)
             climatology->kernels[k].dense = linalg_zeros(node_count, node_count);
+        if (factored)
+            set_modes(climatology, k, modes_new(node_count, header->mode_count[k]));
     }
     return climatology;
 }
@@ -109,7 +123,7 @@ static double level_nearby(const struct residuals *r, const struct kernel *guess
 {
     size_t n = r->node_count;
     double sum = DBL_EPSILON * mean, total = DBL_EPSILON;
-    for (size_t j = 0; guess->dense && j < n; j++) {
+    for (size_t j = 0; guess->dense && !guess->knots && j < n; j++) {
         double known = r->readings[j] / (r->readings[j] + typical_readings);
         double likeness =
             j == node ? 0 : known * pow(guess->dense[node * n + j] / guess->dense[0], 8);
@@ -155,10 +169,46 @@ static void scale_to_unit_variance(size_t count, double *values)
         values[k] *= scale;
 }
 
+/* The guess as a matrix. The level is the same at every node, whatever its scale. */
+static double *written_out(const struct kernel *guess, const double *node_scale)
+{
+    size_t n = guess->node_count;
+    g_autofree double *loading = linalg_zeros(n, 1);
+    g_autofree int *nodes = g_new(int, n);
+    for (size_t i = 0; i < n; i++) {
+        loading[i] = 1 / node_scale[i];
+        nodes[i] = (int)i;
+    }
+    scale_to_unit_variance(n, loading);
+    struct kernel loaded = *guess;
+    loaded.loading = loading;
+    double *matrix = linalg_zeros(n, n);
+    for (size_t i = 0; i < n; i++)
+        kernel_column(&loaded, (int)i, (int)n, nodes, NULL, matrix + i * n);
+    return matrix;
+}
+
+static void learn_covariance(struct climatology *climatology, int which, const struct kernel *guess,
+                             size_t row_count, double *rows)
+{
+    size_t n = climatology->node_count;
+    struct kernel *kernel = &climatology->kernels[which];
+    scale_to_unit_variance(n * row_count, rows);
+    if (!climatology->header.dense) {
+        set_modes(climatology, which, modes_with_gaps((int)n, (int)row_count, rows, kernel->own));
+        return;
+    }
+    g_autofree double *start = written_out(guess, climatology->node_scale);
+    covariance_with_gaps((int)n, (int)row_count, rows, start, kernel->dense);
+    /* Distant nodes correlate by chance in a short history. A product of kernels is a kernel. */
+    for (size_t e = 0; e < n * n && guess->dense; e++)
+        kernel[NEARBY].dense[e] = pow(guess->dense[e] / guess->dense[0], 2) * kernel->dense[e];
+}
+
 static void learn_covariances(const struct residuals *r, const struct kernel *guess,
                               struct climatology *climatology)
 {
-    size_t n = r->node_count, row_count = MIN(r->row[0] + 1, MAX_ROWS);
+    size_t n = r->node_count, row_count = MIN((size_t)r->row[0] + 1, MIN(MAX_ROWS, MAX_CELLS / n));
     g_autofree double *rows = linalg_zeros(n, row_count);
     for (size_t k = 0; k < n * row_count; k++)
         rows[k] = NAN;
@@ -169,39 +219,14 @@ static void learn_covariances(const struct residuals *r, const struct kernel *gu
             rows[(row_count - 1 - back) * n + node] =
                 r->samples[k].value / climatology->node_scale[node];
     }
-    scale_to_unit_variance(n * row_count, rows);
-    g_autofree double *loading = linalg_zeros(n, 1);
-    for (size_t i = 0; i < n; i++)
-        loading[i] = 1 / climatology->node_scale[i];
-    scale_to_unit_variance(n, loading);
-    struct kernel loaded = *guess; /* the level is the same at every node, whatever its scale */
-    loaded.loading = loading;
-    g_autofree double *start = linalg_zeros(n, n);
-    g_autofree int *nodes = g_new(int, n);
-    for (size_t i = 0; i < n; i++)
-        nodes[i] = (int)i;
-    for (size_t i = 0; i < n; i++)
-        kernel_column(&loaded, (int)i, (int)n, nodes, NULL, start + i * n);
-
-    covariance_with_gaps((int)n, (int)row_count, rows, start,
-                         climatology->kernels[COVARIANCE].dense);
+    learn_covariance(climatology, COVARIANCE, guess, row_count, rows);
     for (size_t k = 0; k + n < n * row_count; k++)
         rows[k] = rows[k + n] - rows[k];
-    scale_to_unit_variance(n * (row_count - 1), rows);
-    covariance_with_gaps((int)n, (int)row_count - 1, rows, start,
-                         climatology->kernels[STEP_COVARIANCE].dense);
-
-    /* Distant nodes correlate by chance in a short history. A product of kernels is a kernel. */
-    for (size_t e = 0; e < n * n && guess->dense; e++) {
-        double taper = pow(guess->dense[e] / guess->dense[0], 2);
-        climatology->kernels[NEARBY].dense[e] = taper * climatology->kernels[COVARIANCE].dense[e];
-        climatology->kernels[NEARBY_STEPS].dense[e] =
-            taper * climatology->kernels[STEP_COVARIANCE].dense[e];
-    }
+    learn_covariance(climatology, STEP_COVARIANCE, guess, row_count - 1, rows);
 }
 
 struct climatology *climatology_learn(struct series history, const struct warp *warp,
-                                      const struct kernel *guess, bool with_covariance)
+                                      const struct kernel *guess, bool dense)
 {
     int n = guess->node_count;
     g_autofree struct sample *samples =
@@ -214,9 +239,9 @@ struct climatology *climatology_learn(struct series history, const struct warp *
     g_autofree int *row = number_rows(history, n);
     struct residuals r = {samples, history.count, n, readings, row};
 
-    struct climatology *climatology = climatology_new(
-        n, &(struct climatology_header){*warp, samples[r.count - 1].time, r.count, MAX_HARMONICS,
-                                        .has_covariance = with_covariance});
+    struct climatology *climatology =
+        climatology_new(n, &(struct climatology_header){*warp, samples[r.count - 1].time, r.count,
+                                                        MAX_HARMONICS, .dense = dense});
     struct climatology_header *header = &climatology->header;
     remove_levels(&r, climatology->level);
     measure_node_scale(&r, climatology->node_scale);
@@ -227,8 +252,7 @@ struct climatology *climatology_learn(struct series history, const struct warp *
     remove_levels(&r, climatology->level);
     double typical = measure_node_scale(&r, climatology->node_scale);
     shrink_levels(&r, guess, climatology);
-    if (header->has_covariance)
-        learn_covariances(&r, guess, climatology);
+    learn_covariances(&r, guess, climatology);
     for (int i = 0; i < n; i++)
         climatology->node_scale[i] /= typical;
     return climatology;
@@ -256,7 +280,9 @@ static void transfer_header(struct climatology_header *header, struct stream *st
     TRANSFER(stream, header->readings);
     stream_index(stream, &header->harmonic_count, MAX_HARMONICS + 1);
     TRANSFER(stream, header->period);
-    stream_flag(stream, &header->has_covariance);
+    stream_flag(stream, &header->dense);
+    for (int k = COVARIANCE; k <= STEP_COVARIANCE; k++)
+        stream_index(stream, &header->mode_count[k], MOST_MODES + 1);
 }
 
 static void transfer_arrays(const struct climatology *climatology, struct stream *stream)
@@ -270,6 +296,8 @@ static void transfer_arrays(const struct climatology *climatology, struct stream
         TRANSFER_ARRAY(stream, kernel->own, kernel->own ? n : 0);
         TRANSFER_ARRAY(stream, kernel->dense, kernel->dense ? n * n : 0);
     }
+    for (int k = COVARIANCE; k <= STEP_COVARIANCE && climatology->modes[k]; k++)
+        TRANSFER_ARRAY(stream, climatology->modes[k]->values, n * climatology->modes[k]->count);
 }
 
 GBytes *climatology_save(struct climatology *climatology)
@@ -286,7 +314,7 @@ struct climatology *climatology_load(GBytes *bytes, const struct spatial_kernels
     struct stream stream = stream_for_loading(bytes);
     struct climatology_header header = {0};
     transfer_header(&header, &stream);
-    if (stream.damaged || header.until != until || header.has_covariance != kernels->dense)
+    if (stream.damaged || header.until != until || header.dense != kernels->dense)
         return NULL;
     struct climatology *climatology = climatology_new(kernels->node_count, &header);
     transfer_arrays(climatology, &stream);
@@ -297,9 +325,12 @@ struct climatology *climatology_load(GBytes *bytes, const struct spatial_kernels
 
 size_t climatology_bytes(const struct climatology *climatology)
 {
-    size_t n = climatology->node_count, harmonics = climatology->header.harmonic_count;
-    return sizeof(double) * n *
-           (3 + 2 * harmonics + (climatology->header.has_covariance ? DOUBT * n : 0));
+    const struct climatology_header *header = &climatology->header;
+    size_t bytes = sizeof(double) * climatology->node_count *
+                   (2 + 2 * header->harmonic_count + header->mode_count[0] + header->mode_count[1]);
+    for (int k = COVARIANCE; k <= DOUBT; k++)
+        bytes += kernel_bytes(&climatology->kernels[k]);
+    return bytes;
 }
 
 struct climatology *climatology_ref(struct climatology *climatology)
@@ -313,6 +344,8 @@ static void clear(void *data)
     g_free(climatology->level);
     g_free(climatology->node_scale);
     g_free(climatology->harmonics);
+    g_free(climatology->modes[COVARIANCE]);
+    g_free(climatology->modes[STEP_COVARIANCE]);
     for (int k = COVARIANCE; k <= DOUBT; k++)
         kernel_clear(&climatology->kernels[k]);
 }

@@ -14,20 +14,22 @@ struct climatology {
         size_t readings;
         int harmonic_count;
         double period[MAX_HARMONICS];
-        bool has_covariance;
+        bool dense;        /* covariances are whole matrices, */
+        int mode_count[2]; /* or else so many modes, of values and of their changes */
     } header;
     int node_count;
     double *level;
     double *node_scale; /* relative: the root mean square over nodes is 1 */
     double *harmonics;  /* for each harmonic, every node's cosine and sine amplitude */
     struct kernel kernels[SPATIAL_COUNT - SPATIAL_HISTORY];
+    struct modes *modes[2]; /* which those borrow */
 };
 
 enum { CLIMATOLOGY_READINGS = 12 }; /* for each node, before one is learned */
 
 /* guess is a correlation between nodes that fills in where history is thin. */
 struct climatology *climatology_learn(struct series history, const struct warp *warp,
-                                      const struct kernel *guess, bool with_covariance);
+                                      const struct kernel *guess, bool dense);
 
 /* Adds the normal at that time to values[count], for the nodes from `first` on. */
 void climatology_add(const struct climatology *climatology, double time, int first, int count,

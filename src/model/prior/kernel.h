@@ -1,18 +1,29 @@
 /* A covariance between nodes, used only as an operator:
- *     K = constant l l' + identity I + diag(own) + dense + sum over levels of weight F F'. */
+ *     K = constant l l' + identity I + diag(own) + P dense P'
+ *         + sum over levels of weight F F' + sum over factors of weight U U'. */
 #pragma once
 
 #include "sonde/graph/graph.h"
 
-enum { FEATURE_WIDTH = 10, FEATURE_LEVELS = 5 };
+#include <math.h>
 
-/* F: each node's weights on its nearest landmarks. Rows have unit length, so diag F F' = 1. */
+enum { FEATURE_WIDTH = 10, FEATURE_LEVELS = 5, MOST_KNOTS = 256 };
+enum factor { FACTOR_ELEVATION, FACTOR_HISTORY, FACTOR_HISTORY_STEPS, FACTOR_COUNT };
+
+/* Each node's weights on its nearest landmarks. The rows of an F have unit length, so that
+ * diag F F' = 1. Those of a P interpolate, and its landmarks are called knots. */
 struct features {
     int landmark_count;
     struct feature_row {
         int landmark[FEATURE_WIDTH];
         float weight[FEATURE_WIDTH];
     } rows[];
+};
+
+/* U: a few patterns over all nodes. */
+struct modes {
+    int count;
+    double values[]; /* `count` for each node */
 };
 
 struct kernel {
@@ -24,6 +35,12 @@ struct kernel {
         const struct features *features; /* borrowed; NULL if the level is unused */
         double weight;
     } levels[FEATURE_LEVELS];
+    struct {
+        const struct modes *modes; /* likewise */
+        double weight;
+    } factors[FACTOR_COUNT];
+    const struct features *knots; /* P; borrowed; NULL if dense is among the nodes themselves */
+    double *interpolated;         /* diag P dense P'; owned; only with knots */
 };
 
 /* Hot loops are compiled twice and chosen at load time, which ThreadSanitizer cannot follow. */
@@ -33,6 +50,20 @@ struct kernel {
 #define VECTORISED
 #endif
 
+/* Matern's correlation at x ranges, for a field with 0, 1 or 2 derivatives. */
+static inline double matern(int derivatives, double x)
+{
+    x *= sqrt(2 * derivatives + 1);
+    return (1 + (derivatives > 0 ? x : 0) + (derivatives > 1 ? x * x / 3 : 0)) * exp(-x);
+}
+
+/* All zero. The caller frees them with g_free. */
+struct modes *modes_new(int node_count, int count);
+
+/* Gives a kernel whose dense part is among knots the way from them to the nodes. */
+void kernel_interpolate(struct kernel *kernel, const struct features *knots);
+
+size_t kernel_bytes(const struct kernel *kernel); /* of what it owns */
 bool kernel_is_zero(const struct kernel *kernel);
 void kernel_clear(struct kernel *kernel);
 

@@ -69,29 +69,48 @@ static void fill_row(const struct neighbour near[FEATURE_WIDTH + 1], struct feat
     }
 }
 
-void landmarks_features(const struct graph *graph, struct features *levels[FEATURE_LEVELS])
+/* Takes over near. */
+static struct features *features_from(size_t node_count, int landmark_count, struct neighbour *near)
 {
-    size_t n = graph->node_count;
-    bool in_space = graph->edges_derived;
-    g_autofree int *order = shuffled_nodes(graph, !in_space);
-    g_autofree double *length = in_space ? NULL : edge_lengths(graph);
-    g_autofree double *points = in_space ? graph_points(graph) : NULL;
-    g_autofree double *shuffled = in_space ? linalg_zeros(3, n) : NULL;
-    for (size_t k = 0; in_space && k < n; k++)
-        memcpy(shuffled + 3 * k, points + 3 * (size_t)order[k], 3 * sizeof(double));
+    struct features *level = g_malloc(sizeof *level + node_count * sizeof(struct feature_row));
+    level->landmark_count = landmark_count;
+    for (size_t i = 0; i < node_count; i++)
+        fill_row(near + i * (FEATURE_WIDTH + 1), &level->rows[i]);
+    g_free(near);
+    return level;
+}
 
+void landmarks_along_edges(const struct graph *graph, int count, struct features **levels)
+{
+    int n = graph->node_count;
+    g_autofree int *order = shuffled_nodes(graph, true);
+    g_autofree double *length = edge_lengths(graph);
     double span = (double)n / NODES_PER_FINEST_LANDMARK / FEWEST_LANDMARKS;
-    for (int l = 0; l < FEATURE_LEVELS; l++) {
-        int count = (int)(FEWEST_LANDMARKS * pow(span, l / (FEATURE_LEVELS - 1.0)));
-        count = MIN((int)n, count + (in_space ? 0 : graph->component_count));
-        g_autofree struct neighbour *near =
-            in_space ? nearest_in_space(count, shuffled, (int)n, points, FEATURE_WIDTH + 1)
-                     : nearest_along_edges(graph, length, count, order, FEATURE_WIDTH + 1);
-        levels[l] = g_malloc(sizeof(struct features) + n * sizeof(struct feature_row));
-        levels[l]->landmark_count = count;
-        for (size_t i = 0; i < n; i++)
-            fill_row(near + i * (FEATURE_WIDTH + 1), &levels[l]->rows[i]);
+    for (int l = 0; l < count; l++) {
+        int landmarks = (int)(FEWEST_LANDMARKS * pow(span, l / (count - 1.0)));
+        landmarks = MIN(n, landmarks + graph->component_count);
+        levels[l] = features_from(
+            n, landmarks, nearest_along_edges(graph, length, landmarks, order, FEATURE_WIDTH + 1));
     }
+}
+
+int landmarks_in_space(const struct graph *graph, const double *points, int most,
+                       struct features **levels)
+{
+    const double resolved = MOST_KNOTS / 2.0, widest_step = 8; /* landmarks, and their ratio */
+    int n = graph->node_count;
+    g_autofree int *order = shuffled_nodes(graph, false);
+    g_autofree double *shuffled = linalg_zeros(3, n);
+    for (size_t k = 0; k < (size_t)n; k++)
+        memcpy(shuffled + 3 * k, points + 3 * (size_t)order[k], 3 * sizeof(double));
+    double span = (double)n / NODES_PER_FINEST_LANDMARK / resolved;
+    int count = CLAMP((int)ceil(log(span) / log(widest_step)), 1, most);
+    for (int l = 0; l < count; l++) {
+        int landmarks = MAX((int)(resolved * pow(span, (l + 1.0) / count)), 1);
+        levels[l] = features_from(
+            n, landmarks, nearest_in_space(landmarks, shuffled, n, points, FEATURE_WIDTH + 1));
+    }
+    return count;
 }
 
 static int by_cell(const void *a, const void *b, void *cells)

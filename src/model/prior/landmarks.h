@@ -4,8 +4,13 @@
 
 #include "kernel.h"
 
-/* From the coarsest level, with a few landmarks, to the finest. Free each with g_free. */
-void landmarks_features(const struct graph *graph, struct features *levels[FEATURE_LEVELS]);
+/* Both fill levels from the coarsest to the finest; free each with g_free. This one has `count`,
+ * from a few landmarks on. */
+void landmarks_along_edges(const struct graph *graph, int count, struct features **levels);
+
+/* This one begins where knots leave off, and returns how many that takes, up to `most`. */
+int landmarks_in_space(const struct graph *graph, const double *points, int most,
+                       struct features **levels);
 
 /* Each node's place in an order that keeps neighbours close. The caller frees it. */
 int *landmarks_locality(const struct graph *graph);

@@ -136,10 +136,10 @@ double prior_still_for(const struct prior *prior)
 
 size_t prior_bytes(const struct prior *prior)
 {
-    size_t n = prior->node_count, numbers = n * (2 + TEMPORAL_COUNT);
+    size_t bytes = sizeof(double) * prior->node_count * (2 + TEMPORAL_COUNT);
     for (int t = 0; t < TEMPORAL_COUNT; t++)
-        numbers += prior->kernel[t].dense ? n * n : 0;
-    return numbers * sizeof(double) + prior->kernels->bytes +
+        bytes += kernel_bytes(&prior->kernel[t]);
+    return bytes + prior->kernels->bytes +
            (prior->climatology ? climatology_bytes(prior->climatology) : 0);
 }
 

@@ -1,7 +1,9 @@
 #include "spatial.h"
 
 #include "../constants.h"
+#include "knots.h"
 #include "landmarks.h"
+#include "sonde/graph/nearest.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
@@ -15,29 +17,23 @@ static struct spatial_kernels *no_kernels(int n)
     return kernels;
 }
 
-static double *add_dense(struct spatial_kernels *kernels, int which)
+static double *add_dense(struct spatial_kernels *kernels, int which, size_t order)
 {
-    size_t n = kernels->node_count;
-    kernels->bytes += n * n * sizeof(double);
-    return kernels->kernel[which].dense = linalg_zeros(n, n);
+    return kernels->kernel[which].dense = linalg_zeros(order, order);
 }
 
-/* Matern kernels of distance at `count` ranges, from the nodes' spacing to their extent: 3/2 for
- * the shortest, the smoother 5/2 for the rest. False if all nodes are in one place. */
-static bool add_distance_kernels(struct spatial_kernels *kernels, const struct graph *graph,
-                                 int count)
+/* Matern kernels of distance among n points, at ranges from their spacing to their extent: 3/2 for
+ * the shortest, the smoother 5/2 for the rest. False if all are in one place. */
+static bool add_distance_kernels(struct spatial_kernels *kernels, size_t n, const double *points)
 {
-    size_t n = graph->node_count, spaced = 0;
-    g_autofree double *points = graph_points(graph);
+    size_t spaced = 0;
     g_autofree double *distance = linalg_zeros(n, n);
     g_autofree double *nearest = linalg_zeros(n, 1);
     double squares = 0;
     for (size_t j = 0; j < n; j++) {
         double least = INFINITY;
         for (size_t i = 0; i < n; i++) {
-            const double *a = points + 3 * i, *b = points + 3 * j;
-            double x = a[0] - b[0], y = a[1] - b[1], z = a[2] - b[2];
-            double d = distance[j * n + i] = sqrt(x * x + y * y + z * z);
+            double d = distance[j * n + i] = distance_between(points + 3 * i, points + 3 * j);
             squares += d * d;
             least = d > 0 && d < least ? d : least;
         }
@@ -48,14 +44,12 @@ static bool add_distance_kernels(struct spatial_kernels *kernels, const struct g
         return false;
     double shortest = shortest_range * linalg_quantile(spaced, nearest, 0.5);
     double longest = fmax(longest_range * sqrt(squares) / (double)n, 2 * shortest);
-    for (int k = 0; k < count; k++) {
-        double rate = sqrt(k > 0 ? 5 : 3) / (shortest * pow(longest / shortest, k / (count - 1.0)));
-        double *kernel = add_dense(kernels, SPATIAL_SMOOTH + k);
+    for (int k = 0; k < DISTANCE_KERNELS; k++) {
+        double range = shortest * pow(longest / shortest, k / (DISTANCE_KERNELS - 1.0));
+        double *kernel = add_dense(kernels, SPATIAL_DISTANCE + k, n);
         for (size_t j = 0; j < n; j++)
             for (size_t e = j * n + j; e < (j + 1) * n; e++)
-                kernel[e] =
-                    (1 + rate * distance[e] + (k > 0 ? pow(rate * distance[e], 2) / 3 : 0)) *
-                    exp(-rate * distance[e]);
+                kernel[e] = matern(k > 0 ? 2 : 1, distance[e] / range);
         linalg_mirror((int)n, kernel);
     }
     return true;
@@ -71,9 +65,9 @@ static void scale_to_unit_diagonal(size_t n, double *kernel)
             kernel[j * n + i] *= scale[i] * scale[j];
 }
 
-/* With x = L / median degree, from spatial kernel `first` on: the heat kernel exp(-t x), then graph
- * Matern kernels (kappa^2 + x)^-2. */
-static void add_graph_kernels(struct spatial_kernels *kernels, const struct graph *graph, int first)
+/* With x = L / median degree: the heat kernel exp(-t x), then graph Matern kernels
+ * (kappa^2 + x)^-2, `count` in all. */
+static void add_graph_kernels(struct spatial_kernels *kernels, const struct graph *graph, int count)
 {
     static const double kappa_squared[FEATURE_LEVELS - 1] = {0.1, 0.01, 1, 0.001};
     int n = graph->node_count;
@@ -83,40 +77,91 @@ static void add_graph_kernels(struct spatial_kernels *kernels, const struct grap
     g_autofree double *gain = linalg_zeros(n, 1);
     if (!linalg_eigen(n, basis, frequency))
         return;
-    for (int k = 0; first + k < SPATIAL_HISTORY; k++) {
+    for (int k = 0; k < count; k++) {
         for (int i = 0; i < n; i++) {
             double x = CLAMP(frequency[i] / degree, 0, 1e12);
             gain[i] = k == 0 ? fmax(exp(-heat_time * x), 1e-30) : pow(kappa_squared[k - 1] + x, -2);
         }
-        double *kernel = add_dense(kernels, first + k);
+        double *kernel = add_dense(kernels, SPATIAL_SMOOTH + k, n);
         linalg_compose(n, basis, gain, kernel);
         scale_to_unit_diagonal(n, kernel);
     }
 }
 
+static void add_dense_kernels(struct spatial_kernels *kernels, const struct graph *graph,
+                              const double *points)
+{
+    bool placed = points && add_distance_kernels(kernels, graph->node_count, points);
+    if (graph->edge_count > 0)
+        add_graph_kernels(kernels, graph, FEATURE_LEVELS - (placed ? DISTANCE_KERNELS : 0));
+}
+
+/* The same kernels of distance, among knots. Landmarks in space take the scales below the knots'
+ * spacing, and landmarks along the edges whatever else those have to say. */
+static void add_sparse_kernels(struct spatial_kernels *kernels, const struct graph *graph,
+                               const double *points)
+{
+    enum { LEAST_ALONG_EDGES = 3 };
+    int n = graph->node_count, used = 0;
+    bool along_edges = graph->edge_count > 0 && !graph->edges_derived;
+    double knots[3 * MOST_KNOTS];
+    int knot_count = points ? knots_choose(n, points, knots) : 0;
+    if (points && add_distance_kernels(kernels, knot_count, knots)) {
+        kernels->knots = knots_interpolation(knot_count, knots, n, points);
+        for (int k = 0; k < DISTANCE_KERNELS; k++)
+            kernel_interpolate(&kernels->kernel[SPATIAL_DISTANCE + k], kernels->knots);
+        used = kernels->levels_in_space = landmarks_in_space(
+            graph, points, FEATURE_LEVELS - (along_edges ? LEAST_ALONG_EDGES : 0), kernels->levels);
+    }
+    if (along_edges)
+        landmarks_along_edges(graph, FEATURE_LEVELS - used, kernels->levels + used);
+    for (int l = 0; l < FEATURE_LEVELS && kernels->levels[l]; l++) {
+        kernels->kernel[SPATIAL_SMOOTH + l].levels[l].features = kernels->levels[l];
+        kernels->kernel[SPATIAL_SMOOTH + l].levels[l].weight = 1;
+    }
+}
+
+/* The product of two nodes' standardised elevations: a lapse rate of unknown size. */
+static void add_elevation(struct spatial_kernels *kernels, const struct graph *graph)
+{
+    double mean = 0, sd = graph_elevation_spread(graph, &mean);
+    if (sd == 0)
+        return;
+    struct kernel *kernel = &kernels->kernel[SPATIAL_ELEVATION];
+    kernel->factors[FACTOR_ELEVATION].modes = kernels->elevation = modes_new(graph->node_count, 1);
+    kernel->factors[FACTOR_ELEVATION].weight = 1;
+    kernel->own = linalg_zeros(graph->node_count, 1);
+    for (int i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i].has_elevation)
+            kernels->elevation->values[i] = (graph->nodes[i].elevation - mean) / sd;
+        else
+            kernel->own[i] = 1; /* it may lie at any */
+}
+
+static void take_stock(struct spatial_kernels *kernels)
+{
+    size_t n = kernels->node_count, features = kernels->knots != NULL;
+    for (int l = 0; l < FEATURE_LEVELS; l++)
+        features += kernels->levels[l] != NULL;
+    kernels->bytes = n * (sizeof(int) + features * sizeof(struct feature_row) +
+                          (kernels->elevation ? 2 * sizeof(double) : 0));
+    for (int s = SPATIAL_DISTANCE; s < SPATIAL_HISTORY; s++) {
+        kernels->bytes += kernel_bytes(&kernels->kernel[s]);
+        kernels->smooth_count += !kernel_is_zero(&kernels->kernel[s]);
+    }
+}
+
 struct spatial_kernels *spatial_new(const struct graph *graph, bool dense)
 {
-    enum { DISTANCE_KERNELS = 3 };
-    size_t n = graph->node_count;
-    struct spatial_kernels *kernels = no_kernels((int)n);
+    struct spatial_kernels *kernels = no_kernels(graph->node_count);
     kernels->kernel[SPATIAL_LEVEL].constant = 1;
     kernels->kernel[SPATIAL_LOCAL].identity = 1;
     kernels->locality = landmarks_locality(graph);
-    kernels->bytes = n * sizeof(int);
     kernels->dense = dense;
-    if (dense) {
-        bool placed = graph->coordinates != COORDINATES_NONE &&
-                      add_distance_kernels(kernels, graph, DISTANCE_KERNELS);
-        if (graph->edge_count > 0)
-            add_graph_kernels(kernels, graph, SPATIAL_SMOOTH + (placed ? DISTANCE_KERNELS : 0));
-    } else if (graph->edge_count > 0) {
-        landmarks_features(graph, kernels->levels);
-        for (int l = 0; l < FEATURE_LEVELS; l++) {
-            kernels->kernel[SPATIAL_SMOOTH + l].levels[l].features = kernels->levels[l];
-            kernels->kernel[SPATIAL_SMOOTH + l].levels[l].weight = 1;
-            kernels->bytes += n * sizeof(struct feature_row);
-        }
-    }
+    g_autofree double *points = graph->coordinates ? graph_points(graph) : NULL;
+    (dense ? add_dense_kernels : add_sparse_kernels)(kernels, graph, points);
+    add_elevation(kernels, graph);
+    take_stock(kernels);
     return kernels;
 }
 
@@ -178,7 +223,8 @@ struct spatial_kernels *spatial_from_filter(const struct graph *graph, const str
     if (!filter_spectrum(graph, filter, spectrum, error))
         return NULL;
     struct spatial_kernels *kernels = no_kernels(n);
-    linalg_compose(n, basis, spectrum, add_dense(kernels, SPATIAL_SMOOTH));
+    linalg_compose(n, basis, spectrum, add_dense(kernels, SPATIAL_SMOOTH, n));
+    take_stock(kernels);
     return kernels;
 }
 
@@ -194,6 +240,8 @@ static void clear(void *data)
         kernel_clear(&kernels->kernel[s]);
     for (int l = 0; l < FEATURE_LEVELS; l++)
         g_free(kernels->levels[l]);
+    g_free(kernels->knots);
+    g_free(kernels->elevation);
     g_free(kernels->locality);
 }
 

@@ -1,4 +1,5 @@
 /* The sparse path for large graphs, against the dense one where both fit. */
+#include "../../../src/model/prior/modes.h"
 #include "../../../src/model/state.h"
 #include "support.h"
 
@@ -37,7 +38,7 @@ static void sparse_is_nearly_as_good_as_dense(void)
     }
     for (int k = 0; k < 2; k++) {
         g_test_message("error %.2f times the dense path's; coverage %.2f", ratio[k], covered[k]);
-        g_assert_cmpfloat(ratio[k], <, 1.6);
+        g_assert_cmpfloat(ratio[k], <, 1.15);
         g_assert_cmpfloat(covered[k], >, 0.88);
     }
 }
@@ -82,6 +83,125 @@ static void readings_beyond_the_working_set_sharpen_the_map(void)
             squares[pass] += pow(mean[i] - truth[i], 2);
     }
     g_assert_cmpfloat(squares[1], <, squares[0] / 2);
+}
+
+/* The points, with edges to four hubs that say nothing of them. */
+static struct graph *with_hubs(const struct graph *placed)
+{
+    g_autoptr(GraphBuilder) builder = graph_builder_new();
+    for (int i = 0; i < placed->node_count; i++) {
+        struct node node = placed->nodes[i];
+        node.has_elevation = i % 9 > 0;
+        node.elevation = 300 + 200 * sin(i * 17.3);
+        graph_builder_add_node(builder, &node, NULL);
+        if (i >= 4)
+            graph_builder_add_edge(builder, i, i % 4, 1, NULL);
+    }
+    return graph_builder_finish(builder, true, NULL);
+}
+
+static void columns_diagonals_and_products_agree(void)
+{
+    enum { NODES = 900, WIDTH = 2 };
+    g_autoptr(Graph) placed = scattered(NODES, 1);
+    g_autoptr(Graph) graph = with_hubs(placed);
+    struct spatial_kernels *kernels = spatial_new(graph, false);
+    struct kernel sum = {NODES};
+    for (int s = 0; s < SPATIAL_HISTORY; s++) {
+        g_assert_false(kernel_is_zero(&kernels->kernel[s]));
+        kernel_add(&sum, 1.0 / (s + 1), &kernels->kernel[s]);
+    }
+    static double workspace[NODES], column[NODES], one[NODES], two[NODES][WIDTH];
+    int all[NODES], source[] = {450};
+    for (int i = 0; i < NODES; i++)
+        all[i] = i;
+    kernel_column(&sum, *source, NODES, all, workspace, column);
+    kernel_apply(&sum, 1, source, 1, (double[]){1}, one);
+    kernel_apply(&sum, 1, source, WIDTH, (double[]){0, 3}, two[0]);
+    g_assert_cmpfloat_with_epsilon(kernel_diagonal(&sum, *source), column[*source], 1e-6);
+    for (int i = 0; i < NODES; i++) {
+        g_assert_cmpfloat_with_epsilon(one[i], column[i], 1e-6);
+        g_assert_cmpfloat_with_epsilon(two[i][1], 3 * column[i], 1e-6);
+    }
+    kernel_clear(&sum);
+    spatial_unref(kernels);
+}
+
+static void coordinates_and_elevation_count_beside_edges(void)
+{
+    enum { READ = 120 };
+    for (int nodes = 300; nodes <= 3000; nodes *= 10) {
+        g_autoptr(Graph) placed = scattered(nodes, 1);
+        g_auto(Driver) driver = driver_new(with_hubs(placed), NULL);
+        g_autofree double *truth = linalg_zeros(nodes, 1);
+        for (int i = 0; i < nodes; i++) {
+            const struct node *node = &driver.graph->nodes[i];
+            truth[i] = sin(4 * node->x) * cos(3 * node->y) -
+                       (node->has_elevation ? node->elevation / 200 : 1.5);
+            if (i < READ)
+                driver_add(&driver, i, T0, truth[i]);
+        }
+        driver_refit(&driver);
+        g_assert_cmpfloat(driver_error(&driver, T0, truth, NULL), <, 0.06); /* 0.5 without either */
+    }
+}
+
+static void modes_are_as_many_as_a_table_bears_out(void)
+{
+    enum { NODES = 300, ROWS = 120, RANK = 3 };
+    static double rows[ROWS][NODES], own[NODES];
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    for (int t = 0; t < ROWS; t++) {
+        double common[RANK];
+        for (int k = 0; k < RANK; k++)
+            common[k] = random_normal(generator);
+        for (int i = 0; i < NODES; i++)
+            rows[t][i] = g_rand_double(generator) < (i % 2 ? 0.1 : 0.7)
+                             ? NAN
+                             : common[i % RANK] + 0.3 * random_normal(generator);
+    }
+    g_autofree struct modes *modes = modes_with_gaps(NODES, ROWS, rows[0], own);
+    int count = modes->count; /* the strongest come last */
+    double spurious = 0;
+    g_assert_cmpint(count, <, MOST_MODES / 2);
+    for (int e = 0; e < NODES * count; e++)
+        spurious += e % count < count - RANK ? pow(modes->values[e], 2) / NODES : 0;
+    g_assert_cmpfloat(spurious, <, 0.003); /* a thirtieth of the noise */
+    for (int i = 1; i < NODES; i++) {
+        double with_first = 0;
+        for (int k = 0; k < count; k++)
+            with_first += modes->values[k] * modes->values[i * count + k];
+        g_assert_cmpfloat_with_epsilon(with_first, i % RANK == 0, 0.4);
+        g_assert_cmpfloat_with_epsilon(own[i], 0.09, 0.07);
+    }
+}
+
+/* Classes of node that have nothing to do with distance. */
+static void history_relates_far_nodes_and_is_saved(void)
+{
+    enum { NODES = 1000, ROUNDS = 56, CLASSES = 5 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 4), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    g_autoptr(GArray) readings = readings_new();
+    static double truth[NODES], restored[NODES];
+    for (int t = 0; t <= ROUNDS; t++)
+        for (int i = 0; i < NODES; i++) {
+            truth[i] = i < CLASSES ? random_normal(generator) : truth[i % CLASSES];
+            if (t < ROUNDS || i < 4 * CLASSES)
+                readings_add(readings, i, T0 + HOUR * t, truth[i] + 0.1 * random_normal(generator));
+        }
+    driver_import(&driver, readings);
+    driver_refit(&driver);
+    double now = T0 + HOUR * ROUNDS;
+    g_assert_cmpfloat(driver_error(&driver, now, truth, NULL), <, 0.15);
+
+    g_autoptr(GBytes) climatology = climatology_save(driver.model->prior->climatology);
+    g_autoptr(GBytes) unsaved = NULL;
+    g_autoptr(GBytes) state = tracker_checkpoint(driver.model, &unsaved);
+    g_autoptr(Tracker) again = tracker_new(driver.graph, &MODEL_DEFAULTS, NULL);
+    g_assert_true(tracker_restore(again, state, climatology, NULL));
+    tracker_estimate(again, now, &(struct map){restored});
+    g_assert_cmpfloat_with_epsilon(restored[77], driver_mean(&driver, 77, now), 1e-6);
 }
 
 static double heap_bytes(void)
@@ -134,5 +254,13 @@ int main(int argc, char **argv)
                     memory_is_linear_on_a_small_world);
     g_test_add_func("/scale/readings_beyond_the_working_set_sharpen_the_map",
                     readings_beyond_the_working_set_sharpen_the_map);
+    g_test_add_func("/scale/columns_diagonals_and_products_agree",
+                    columns_diagonals_and_products_agree);
+    g_test_add_func("/scale/coordinates_and_elevation_count_beside_edges",
+                    coordinates_and_elevation_count_beside_edges);
+    g_test_add_func("/scale/modes_are_as_many_as_a_table_bears_out",
+                    modes_are_as_many_as_a_table_bears_out);
+    g_test_add_func("/simulation/scale/history_relates_far_nodes_and_is_saved",
+                    history_relates_far_nodes_and_is_saved);
     return g_test_run();
 }
