@@ -3,38 +3,13 @@
 import math
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 
+from support.canvas import PICTURE, find, point
 from support.network import NODES, T0, create, reading
 
-PICTURE = "return document.querySelector('.map canvas').toDataURL()"
-
-# Where the pixels of a colour are, as an offset from the middle of the map.
-FIND_COLOUR = """
-const canvas = document.querySelector(".map canvas");
-if (!canvas) return false;
-const { width, height } = canvas;
-const copy = new OffscreenCanvas(width, height).getContext("2d");
-copy.drawImage(canvas, 0, 0);
-const { data } = copy.getImageData(0, 0, width, height);
-let [count, x, y] = [0, 0, 0];
-for (let k = 0; k < width * height; k++)
-  if (data[4 * k + 3] > 250 && arguments[0].every((c, i) => Math.abs(data[4 * k + i] - c) < 6))
-    [count, x, y] = [count + 1, x + (k % width), y + Math.floor(k / width)];
-return count > 3 && [Math.round(x / count - width / 2), Math.round(y / count - height / 2)];
-"""
 CERTAIN, DEAD, LEASED = (160, 23, 42), (204, 36, 52), (33, 96, 212)
 ONLY_THE_PEAK = "sessions/field?colour=threshold&threshold=9.5"
-
-
-def find(page, colour):
-    return page.until(lambda: page.run(FIND_COLOUR, colour), f"the colour {colour}")
-
-
-def point(page, offset):
-    return ActionChains(page.driver, 0).move_to_element_with_offset(
-        page.element(".surface"), *offset
-    )
 
 
 @pytest.fixture

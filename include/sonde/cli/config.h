@@ -7,7 +7,7 @@
 #define SONDE_DEFAULT_LISTEN "127.0.0.1:7663"
 
 struct config {
-    char *listen, *db, *tokens, *tls_cert, *tls_key, *log_level;
+    char *listen, *db, *tokens, *tls_cert, *tls_key, *log_level, *map_tiles, *map_credit;
     bool require_tokens, keep_snapshots;
     double rate_limit, max_connections, idle_timeout, memory, spool, max_sessions;
 };

@@ -36,6 +36,9 @@ static const struct setting settings[] = {
      1e8},
     {"max-sessions", "N", "Sessions (10000)", "10000", WHOLE, AT(max_sessions), 1, 1e8},
     {"keep-snapshots", NULL, "Never thin old snapshots", "false", SWITCH, AT(keep_snapshots)},
+    {"map-tiles", "URL", "Tiles that the dashboard may show: https://HOST/{z}/{x}/{y}.png", NULL,
+     TEXT, AT(map_tiles)},
+    {"map-credit", "TEXT", "The credit to show with them", NULL, TEXT, AT(map_credit)},
     {"log-level", "LEVEL", "debug, info, warning or error (info)", "info", TEXT, AT(log_level)},
 };
 enum { SETTING_COUNT = G_N_ELEMENTS(settings) };

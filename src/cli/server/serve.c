@@ -16,13 +16,13 @@
 #include <malloc.h>
 #include <systemd/sd-daemon.h>
 
-static void add_routes(struct admin *daemon)
+static void add_routes(struct admin *daemon, struct dashboard *dashboard)
 {
     http_server_add_routes(daemon->server, api_routes, daemon->runtime);
     http_server_add_routes(daemon->server, exchange_routes, daemon->runtime);
     http_server_add_routes(daemon->server, learning_routes, daemon->learning);
     http_server_add_routes(daemon->server, admin_routes, daemon);
-    http_server_add_routes(daemon->server, page_routes, NULL);
+    http_server_add_routes(daemon->server, page_routes, dashboard);
 }
 
 static struct http_server *open_server(const struct config *config, struct keyring *keyring,
@@ -71,7 +71,7 @@ static void unload_sessions(size_t bytes, void *runtime)
 }
 
 static bool start(struct admin *daemon, const struct config *config, struct keyring *keyring,
-                  GError **error)
+                  struct dashboard *dashboard, GError **error)
 {
     struct runtime_options options = {
         .database = config->db,
@@ -88,7 +88,7 @@ static bool start(struct admin *daemon, const struct config *config, struct keyr
     daemon->started = runtime_wall_time(daemon->runtime);
     admin_start_housekeeping(daemon->runtime, config->keep_snapshots);
     daemon->learning = learning_open(daemon->runtime);
-    add_routes(daemon);
+    add_routes(daemon, dashboard);
     return http_server_start(daemon->server, error);
 }
 
@@ -166,7 +166,9 @@ int serve(const struct config *config, const struct companion *companion)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Keyring) keyring = keyring_open(config->tokens, &error);
-    if (!keyring || !start(&daemon, config, keyring, &error)) {
+    g_auto(Dashboard) dashboard = {0};
+    if (!keyring || !dashboard_init(&dashboard, config->map_tiles, config->map_credit, &error) ||
+        !start(&daemon, config, keyring, &dashboard, &error)) {
         stop(&daemon);
         cli_report(error);
         return EXIT_FAILED;

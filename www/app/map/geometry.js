@@ -5,23 +5,54 @@ const METRES_PER_DEGREE = 111_195;
 
 /** @typedef {{left: number, top: number, width: number, height: number}} Bounds */
 
-/** An equirectangular projection in metres, cut where the network is not. @param {GraphNode[]} nodes */
-function projection(nodes) {
+/**
+ * @typedef {object} Projection between the nodes' own coordinates and the plane
+ * @property {boolean} geographic they are longitude and latitude, and the plane is in metres
+ * @property {(node: Omit<GraphNode, "id">) => number[]} coordinatesOf unbroken across the date line
+ * @property {(x: number, y: number) => number[]} toPlane
+ * @property {(x: number, y: number) => number[]} fromPlane
+ */
+
+/** @type {Projection} */
+const FLAT = {
+  geographic: false,
+  coordinatesOf: ({ x = NaN, y = NaN }) => [x, y],
+  toPlane: (x, y) => [x, -y],
+  fromPlane: (x, y) => [x, -y],
+};
+
+/** Equirectangular, and cut where the network is not. @param {GraphNode[]} nodes @returns {Projection} */
+function globe(nodes) {
   const span = (/** @type {(node: GraphNode) => number} */ of) =>
     /** @type {number[]} */ (extent(nodes, of));
   const [eastward, centred] = [0, 180].map(
     (shift) =>
-      (/** @type {GraphNode} */ { lon = NaN }) =>
-        (lon + shift + 720) % 360,
+      (/** @type {{lon?: number}} */ { lon = NaN }) =>
+        ((lon + shift + 720) % 360) - shift,
   );
   const [a, b] = [span(eastward), span(centred)];
   const longitude = a[1] - a[0] < b[1] - b[0] - 1 ? eastward : centred;
   const [south, north] = span(({ lat = NaN }) => lat);
-  const narrowing = Math.cos(((south + north) * Math.PI) / 360);
-  return (/** @type {GraphNode} */ node) => [
-    METRES_PER_DEGREE * narrowing * longitude(node),
-    -METRES_PER_DEGREE * (node.lat ?? NaN),
-  ];
+  const wide = METRES_PER_DEGREE * Math.cos(((south + north) * Math.PI) / 360);
+  return {
+    geographic: true,
+    coordinatesOf: (node) => [longitude(node), node.lat ?? NaN],
+    toPlane: (lon, lat) => [wide * lon, -METRES_PER_DEGREE * lat],
+    fromPlane: (x, y) => [x / wide, -y / METRES_PER_DEGREE],
+  };
+}
+
+/** @param {Projection} projection @param {Omit<GraphNode, "id">} point */
+export function positionOf({ coordinatesOf, toPlane }, point) {
+  const [x, y] = coordinatesOf(point);
+  return toPlane(x, y);
+}
+
+/** @param {Projection} projection @param {number[]} box west, south, east and north @returns {Bounds} */
+export function boundsOfBox(projection, [west, south, east, north]) {
+  const [left, top] = positionOf(projection, { lon: west, lat: north, x: west, y: north });
+  const [width, rise] = projection.toPlane(east - west, north - south);
+  return { left, top, width, height: -rise };
 }
 
 /** @param {Float64Array} positions @returns {Bounds} */
@@ -43,12 +74,9 @@ export function place(nodes) {
     nodes.filter(({ x }) => x != null),
   ];
   if (2 * Math.max(onGlobe.length, onPlane.length) < nodes.length) return null;
-  const inMetres = onGlobe.length > onPlane.length;
-  const project = inMetres
-    ? projection(onGlobe)
-    : (/** @type {GraphNode} */ { x = NaN, y = NaN }) => [x, -y];
+  const projection = onGlobe.length > onPlane.length ? globe(onGlobe) : FLAT;
   const positions = new Float64Array(2 * nodes.length);
-  nodes.forEach((node, i) => positions.set(project(node), 2 * i));
+  nodes.forEach((node, i) => positions.set(positionOf(projection, node), 2 * i));
 
   const { left, top, width, height } = boundsOf(positions);
   const columns = Math.ceil(Math.sqrt(nodes.length));
@@ -61,7 +89,7 @@ export function place(nodes) {
         2 * i,
       ),
     );
-  return { positions, inMetres };
+  return { positions, projection };
 }
 
 /**

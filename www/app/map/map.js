@@ -46,7 +46,7 @@ export function NetworkMap({ scene, reveal, onSelect, describe, children }) {
   const viewport = useRef(/** @type {Viewport | null} */ (null));
   const [hover, setHover] = useState(/** @type {{node: number, style: object} | null} */ (null));
   const wash = useMemo(
-    () => (colouring && network.located ? makeWash(network, colouring) : undefined),
+    () => (colouring && network.projection ? makeWash(network, colouring) : undefined),
     [network, colouring],
   );
 

@@ -14,8 +14,7 @@ import { boundsOf, place, spacingOf } from "./geometry.js";
  * @property {Float64Array} positions
  * @property {import("./geometry.js").Bounds} bounds
  * @property {number} spacing
- * @property {boolean} located the positions are coordinates, not a layout
- * @property {boolean} inMetres
+ * @property {import("./geometry.js").Projection} [projection] none if the positions are a layout
  */
 
 const WORKER = new URL("layout-worker.js", import.meta.url).href;
@@ -60,8 +59,7 @@ async function build(site, graph) {
     positions,
     bounds: boundsOf(positions),
     spacing: spacingOf(positions),
-    located: !!placed,
-    inMetres: !!placed?.inMetres,
+    projection: placed?.projection,
   };
 }
 

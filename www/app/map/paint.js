@@ -6,10 +6,14 @@ import { NO_SHADE } from "./colouring.js";
 import { MARKS } from "./marks.js";
 
 /**
+ * @typedef {{image: CanvasImageSource, bounds: import("./geometry.js").Bounds}} Picture
+ * @typedef {{tiles?: import("./tiles.js").Tiles, plan?: Picture}} Backdrop
+ *
  * @typedef {object} Scene
  * @property {import("./network.js").Network} network
  * @property {import("./colouring.js").Colouring} [colouring]
  * @property {ReturnType<typeof import("./wash.js").makeWash>} [wash]
+ * @property {Backdrop} [backdrop]
  * @property {(node: number) => boolean} [measured] by default, all are drawn solid
  * @property {import("./marks.js").Mark[]} marks
  * @property {{pairs: Uint32Array, colour: string, dashed?: boolean}[]} [edges] in place of the network's
@@ -20,6 +24,7 @@ import { MARKS } from "./marks.js";
  * @property {number} width
  * @property {number} height
  * @property {number} scale pixels for a unit of position
+ * @property {number[]} origin where position 0, 0 is
  * @property {(node: number) => number} x
  * @property {(node: number) => number} y
  */
@@ -36,6 +41,25 @@ const radiusFor = (room, count) =>
     7.5,
     Math.max(count <= FEW_NODES ? 3 + room / 11 : room < ROOM.nodes ? 1 : 2.2, 1.5 + room / 8),
   );
+
+/** @param {Frame} frame @param {Picture} picture */
+function paintPicture({ context, scale, origin }, { image, bounds: { left, top, width, height } }) {
+  context.drawImage(
+    image,
+    origin[0] + scale * left,
+    origin[1] + scale * top,
+    scale * width,
+    scale * height,
+  );
+}
+
+/** It is dimmed, so that the nodes and their signs stand out. @param {Frame} frame @param {Scene} scene */
+function paintBackdrop(frame, { backdrop, network: { projection } }) {
+  frame.context.globalAlpha = frame.look.name === "dark" ? 0.45 : 0.85;
+  if (projection) backdrop?.tiles?.paint(frame, projection);
+  if (backdrop?.plan) paintPicture(frame, backdrop.plan);
+  frame.context.globalAlpha = 1;
+}
 
 /** @param {Frame} frame @param {Scene} scene @param {boolean} alone */
 function paintWash({ context, scale, x, y, look }, { wash, network }, alone) {
@@ -199,6 +223,7 @@ export function paint(frame, scene) {
     lineJoin: "round",
   });
   const washOnly = !!scene.wash && room < ROOM.nodes && nodes.length > FEW_NODES;
+  paintBackdrop(frame, scene);
   paintWash(frame, scene, washOnly);
   const edges = room >= ROOM.edges || !scene.wash ? paintEdges(frame, scene, inView) : 0;
   const dots = washOnly ? [] : nodes;
@@ -215,16 +240,16 @@ export function paint(frame, scene) {
   const taken = marks.filter(({ text }) => text).map((mark) => paintCallout(frame, mark, size));
   const value = (/** @type {number} */ i) => colouring?.text(i) ?? "";
   const name = (/** @type {number} */ i) => network.ids[i];
-  if (nodes.length <= FEW_NODES && room >= (network.located ? ROOM.values : ROOM.edges)) {
+  if (nodes.length <= FEW_NODES && room >= (network.projection ? ROOM.values : ROOM.edges)) {
     const label =
       room >= ROOM.names
         ? (/** @type {number} */ i) => `${name(i)}  ${value(i)}`
-        : network.located
+        : network.projection
           ? value
           : name;
     const marked = new Set(marks.map(({ node }) => node));
     paintLabels(frame, nodes, label, (i) => (marked.has(i) ? 14 * size : radius), taken);
   }
-  if (network.inMetres) paintScaleBar(frame);
+  if (network.projection?.geographic) paintScaleBar(frame);
   return dots.length + edges + marks.length + inView.length / 20;
 }

@@ -109,6 +109,7 @@ export class Viewport {
     ];
     return {
       scale,
+      origin: [left, top],
       x: (/** @type {number} */ node) => left + scale * positions[2 * node],
       y: (/** @type {number} */ node) => top + scale * positions[2 * node + 1],
     };

@@ -11,6 +11,7 @@ import { NodeSearch } from "../../../ui/search.js";
 import { NodeBadges } from "../conditions.js";
 import { LimitControls, limitOf, limitText } from "../limit.js";
 import { Timeline } from "../timeline.js";
+import { useBackdrop } from "./backdrop.js";
 import { colourLayer, LAYERS, marksOf, measuredLabel } from "./layers.js";
 import { useMoment } from "./moment.js";
 import { NextPanel, useNext } from "./next-panel.js";
@@ -55,14 +56,22 @@ function FieldMap({ session, moment, next, selected, layer }) {
     () => colourLayer(layer, moment, unit),
     [layer, layer === "age" ? moment : field, unit, risk],
   );
+  const [backdrop, backdropControls] = useBackdrop(network);
   const scene = useMemo(
     () => ({
       network,
       colouring,
+      backdrop,
       measured: (/** @type {number} */ i) => ages[i] <= freshFor,
       marks: marksOf(moment, next, selected),
     }),
-    [moment, colouring, JSON.stringify(next?.assignments[0], ["node", "reason"]), selected],
+    [
+      moment,
+      colouring,
+      backdrop,
+      JSON.stringify(next?.assignments[0], ["node", "reason"]),
+      selected,
+    ],
   );
   const describe = (/** @type {number} */ i) => html`
     ${field.readings > 0 && html`<span>${withUnit(estimate(field, i), unit)}</span>`}
@@ -72,7 +81,7 @@ function FieldMap({ session, moment, next, selected, layer }) {
 
   return html`<${NetworkMap} scene=${scene} reveal=${selected} describe=${describe}
       onSelect=${(/** @type {number} */ i) => setQuery({ node: network.ids[i] })}>
-      <${Hint} session=${session} moment=${moment} />
+      <${Hint} session=${session} moment=${moment} />${backdropControls}
     <//>
     <div class="legend">
       ${colouring && html`<${ColourLegend} colouring=${colouring} />`}
