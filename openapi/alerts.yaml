@@ -59,7 +59,7 @@ components:
     ProblemKind:
       enum: [no_readings, silent, silent_gateways, failing_gateways, overdue_nodes, dead_nodes,
              stuck_nodes, suspect_nodes, error_above_target, rejected_input, readings_set_aside, poor_calibration,
-             refit_failed]
+             refit_failed, missing_quantity]
 
     Rules:
       type: [object, "null"]
@@ -74,6 +74,7 @@ components:
         properties:
           below: {type: [number, "null"], description: Give this or `above`.}
           above: {type: [number, "null"]}
+          quantity: {type: [string, "null"], description: Needed if the session has several.}
           probability: {type: number, minimum: 0.001, maximum: 0.999, default: 0.8}
           within: {type: number, minimum: 0, maximum: 172800, default: 0, description: Seconds ahead.}
           nodes: {type: [array, "null"], minItems: 1, items: {type: string}, description: All unless given.}
@@ -97,6 +98,7 @@ components:
         kind:
           anyOf: [{$ref: "#/components/schemas/ProblemKind"}, {const: rule}]
         rule: {type: [string, "null"], description: The rule's name.}
+        quantity: {$ref: "#/components/schemas/QuantityName"}
         detail: {type: string}
         count: {type: integer, description: Of the nodes or gateways concerned; otherwise 1.}
         nodes: {type: array, maxItems: 20, items: {type: string}, description: "For a rule, the likeliest first."}

@@ -205,6 +205,7 @@ paths:
       parameters:
         - {name: count, in: query, description: Of picks., schema: {type: integer, minimum: 1, maximum: 1000, default: 5}}
         - {name: target_sd, in: query, description: "Replaces the session's own.", schema: {type: number}}
+        - $ref: "#/components/parameters/Quantity"
       responses:
         "200":
           description: Over the latest 5,000 readings.
@@ -217,6 +218,7 @@ paths:
                 properties:
                   time: {$ref: "#/components/schemas/TimeOrNull"}
                   state: {$ref: "#/components/schemas/State"}
+                  quantity: {$ref: "#/components/schemas/QuantityName"}
                   calibration:
                     type: object
                     description: Each reading against what was predicted just before it came.
@@ -247,6 +249,7 @@ paths:
       parameters: &estimate
         - {name: time, in: query, schema: &time {$ref: "#/components/schemas/GivenTime"}}
         - {name: threshold, in: query, description: "Adds `above`, a probability.", schema: {type: number}}
+        - $ref: "#/components/parameters/Quantity"
       responses:
         "200":
           description: "`time`, `id`, the coordinates, `mean`, `sd`, `predictive_sd`, with a threshold `above`, then `lower` and `upper`."
@@ -282,11 +285,12 @@ paths:
       description: Streamed in arrival order. It imports back unchanged.
       parameters:
         - {name: node, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/OnlyQuantity"
         - {name: from, in: query, description: Inclusive., schema: *time}
         - {name: to, in: query, description: Inclusive., schema: *time}
         - {name: status, in: query, description: "One or more, with commas between; by default all but `retracted`, `replaced` and `undone`.", schema: {type: string}}
       responses:
-        "200": {description: "`time,node,value,id`", content: *csv}
+        "200": {description: "`time,node,value,id`, and `quantity` if the session names them.", content: *csv}
 
   /v1/sessions/{id}/nodes.csv:
     parameters: *session

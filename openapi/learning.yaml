@@ -102,6 +102,7 @@ paths:
       parameters:
         - {name: time, in: query, description: Later readings are left out. The default is the latest reading., schema: {type: string}}
         - {name: window, in: query, description: Seconds in a sweep. The default is the usual time between a node's readings., schema: {type: number, minimum: 0.001}}
+        - $ref: "#/components/parameters/Quantity"
         - {name: onset, in: query, description: "False takes the latest sweep by itself, as giving `tau` does.", schema: {type: boolean, default: true}}
         - {name: departures, in: query, description: Subtract each node's mean before the sweep that is fitted., schema: {type: boolean, default: false}}
         - {name: sources, in: query, description: How many there are., schema: {type: integer, minimum: 1, maximum: 8}}
@@ -147,6 +148,7 @@ components:
       additionalProperties: false
       properties:
         method: {enum: [heat, palm, accelerated, log, smooth, templates], default: heat}
+        quantity: {type: string, description: The one to learn from. Needed if the session has several.}
         adopt:
           enum: [never, if_better, always]
           default: never

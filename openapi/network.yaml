@@ -12,6 +12,7 @@ paths:
       summary: The state of each node
       parameters:
         - {name: node, in: query, description: List only this node., schema: {type: string}}
+        - $ref: "#/components/parameters/OnlyQuantity"
         - $ref: "#/components/parameters/MaxAge"
       responses:
         "200":
@@ -27,6 +28,7 @@ paths:
                   graph_version: {type: integer}
                   nodes: {type: array, items: {$ref: "#/components/schemas/NodeState"}}
                   retired: {type: array, items: {type: string}, description: The ids that only earlier versions have.}
+                  quantity: {$ref: "#/components/schemas/QuantityName"}
     patch:
       tags: [Network]
       operationId: changeNodes
@@ -259,15 +261,13 @@ components:
           description: >-
             Overrules the outlier filter. A sound sensor is never suspect, and bears out its own
             repeats. A broken one's readings are held from now on.
+        quantity: {type: string, description: The sensor that the verdict is on. By default all of the node's.}
 
-    NodeState:
-      $ref: "#/components/schemas/NodePolicy"
-      description: But for `suspect`, a member that is false, zero or not set is left out.
-      required: [id, state, readings, suspect]
-      unevaluatedProperties: false
+    Sensor:
+      type: object
+      description: One node's readings of one quantity.
+      required: [readings, suspect]
       properties:
-        id: {type: string}
-        state: {enum: [ready, leased, backed_off, dead, disabled]}
         readings: {type: integer}
         readings_today: {type: integer}
         last_time: {$ref: "#/components/schemas/Time"}
@@ -277,8 +277,26 @@ components:
           enum: [null, stuck, error_code, offset, drift, erratic, operator]
           description: A lasting fault. Its readings are held, and it is estimated from its neighbours.
         verdict: {enum: [sound, broken]}
-        overdue: {const: true, description: It has been silent for too long.}
         stuck: {const: true}
+        lacking: {const: true, description: The node's latest visits have not brought this quantity.}
+
+    NodeState:
+      allOf:
+        - $ref: "#/components/schemas/NodePolicy"
+        - $ref: "#/components/schemas/Sensor"
+      description: But for `suspect`, a member that is false, zero or not set is left out.
+      required: [id, state, readings, suspect]
+      unevaluatedProperties: false
+      properties:
+        id: {type: string}
+        state: {enum: [ready, leased, backed_off, dead, disabled]}
+        quantities:
+          type: object
+          description: >-
+            Its sensors, if the session names its quantities and none is asked for. The node's own
+            counts are then of visits, and its `suspect` is the first of theirs.
+          additionalProperties: {$ref: "#/components/schemas/Sensor", unevaluatedProperties: false}
+        overdue: {const: true, description: It has been silent for too long.}
         forced: {const: true}
         failures: {type: integer, description: In a row.}
         expired_leases: {type: integer, description: In a row.}

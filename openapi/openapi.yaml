@@ -88,6 +88,18 @@ components:
         Take an earlier reply to the same question, even if the session has changed since, when it
         is at most this many seconds old. Dashboards then share their work.
       schema: {type: number, minimum: 0, maximum: 3600, default: 0}
+    Quantity:
+      name: quantity
+      in: query
+      description: >-
+        The quantity that this is about. A session with several needs it, unless one of them is the
+        one that it had before it named any.
+      schema: {type: string}
+    OnlyQuantity:
+      name: quantity
+      in: query
+      description: Only this quantity.
+      schema: {type: string}
     Limit:
       name: limit
       in: query
@@ -117,6 +129,11 @@ components:
         RFC 3339, a date alone, a time without a zone (taken in the session's), or Unix seconds.
         Years 1 to 2200.
       examples: ["2026-03-01T06:00:00Z", 1772344800]
+    QuantityName:
+      type: string
+      pattern: "^[A-Za-z0-9._-]{1,64}$"
+      description: The quantity that this is about. Replies have it only if the session names its quantities.
+      examples: [temperature]
     Time: {type: string, format: date-time}
     TimeOrNull: {type: [string, "null"], format: date-time}
     NextCursor:

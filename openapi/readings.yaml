@@ -11,7 +11,7 @@ paths:
       summary: Post readings, or import history
       description: >-
         Good items are stored even if others are rejected. A reading is a duplicate if its `id` is
-        known or, without one, if its node, explicit time and value are. A table's row without an
+        known or, without one, if its node, quantity, explicit time and value are. A table's row without an
         id replaces what earlier requests said of its node and time. A large table is committed in
         chunks; if it is cut short, send it again.
       parameters:
@@ -25,6 +25,7 @@ paths:
           description: For a day, the same key from the same gateway gives the first outcome and stores nothing.
           schema: {type: string, maxLength: 256}
         - {name: name, in: query, description: "CSV: shown in the list of imports.", schema: {type: string, maxLength: 400}}
+        - {name: quantity, in: query, description: Of the readings that name none., schema: {type: string}}
         - {name: zone, in: query, description: "CSV: replaces the session's `time_zone`.", schema: {type: string}}
         - {name: dates, in: query, description: "CSV: settles ambiguous dates.", schema: {enum: [dmy, mdy, ymd, unix, serial]}}
         - {name: decimal, in: query, description: "CSV: the decimal mark.", schema: {enum: [point, comma]}}
@@ -69,6 +70,7 @@ paths:
       summary: Page through the stored readings
       parameters:
         - {name: node, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/OnlyQuantity"
         - {name: from, in: query, description: Inclusive., schema: &time {$ref: "#/components/schemas/GivenTime"}}
         - {name: to, in: query, description: Inclusive., schema: *time}
         - {name: status, in: query, description: "One or more, with commas between.", schema: {type: string, examples: ["held,wrong_clock"]}}
@@ -101,6 +103,7 @@ paths:
       description: It stays in the store, marked, and stays retracted if it is sent again.
       parameters:
         - &reason {name: reason, in: query, description: For the audit trail., schema: {type: string, maxLength: 400}}
+        - $ref: "#/components/parameters/OnlyQuantity"
       responses:
         "200": &retracted
           description: The model is now as if they had never been sent.
@@ -129,6 +132,7 @@ paths:
               properties:
                 id: {type: string}
                 key: {type: integer, minimum: 1}
+                quantity: {type: string, description: By default all.}
                 node: {type: string}
                 from: *time
                 to: *time
@@ -268,6 +272,12 @@ components:
       properties:
         node: {type: string}
         value: {type: [number, "null"], description: Within ±1e100. Null reports a failed measurement.}
+        quantity: {type: string, description: Of the value. A failure without one is the whole node's.}
+        values:
+          type: object
+          minProperties: 1
+          description: By quantity, in place of `quantity` and `value`. Each is an item of its own.
+          additionalProperties: {type: [number, "null"]}
         time: {$ref: "#/components/schemas/GivenTime"}
         id: {type: string, minLength: 1, maxLength: 256, description: Makes a resend count once.}
         error: {type: string, description: "Why the measurement failed, in place of a value."}
@@ -322,6 +332,7 @@ components:
       additionalProperties: false
       properties:
         key: {type: integer, description: Counts the session's readings in order of arrival.}
+        quantity: {$ref: "#/components/schemas/QuantityName"}
         id: {type: [string, "null"]}
         node: {type: string}
         time: {$ref: "#/components/schemas/Time"}

@@ -65,6 +65,7 @@ paths:
         - {name: target_sd, in: query, schema: {type: number, exclusiveMinimum: 0}}
         - {name: readings_per_day, in: query, description: A budget for the whole network., schema: {type: number, exclusiveMinimum: 0}}
         - {name: node, in: query, description: List only this node., schema: {type: string}}
+        - {name: quantity, in: query, description: "Whose `target_sd` is given; the others keep their own.", schema: {type: string}}
         - $ref: "#/components/parameters/MaxAge"
       responses:
         "200":
@@ -78,6 +79,10 @@ paths:
                 properties:
                   time: {$ref: "#/components/schemas/Time"}
                   expected_error: {type: [number, "null"], description: If no node is limited.}
+                  quantity: {$ref: "#/components/schemas/QuantityName"}
+                  quantities:
+                    type: object
+                    additionalProperties: {type: object, required: [expected_error], properties: {expected_error: {type: [number, "null"]}}}
                   readings_per_day: {type: number}
                   busiest_per_day: {type: number}
                   limited_nodes: {type: integer, description: Those that their policy slows down.}
@@ -102,10 +107,11 @@ paths:
       parameters:
         - *time
         - {name: threshold, in: query, description: Adds `above` and `below`. The default is the session's., schema: {type: number}}
+        - $ref: "#/components/parameters/Quantity"
         - &layout
           name: layout
           in: query
-          description: "`columns` gives an array for each quantity, in the order of the graph's nodes."
+          description: "`columns` gives an array for each member, in the order of the graph's nodes."
           schema: {enum: [rows, columns], default: rows}
         - $ref: "#/components/parameters/MaxAge"
       responses:
@@ -122,6 +128,7 @@ paths:
                   graph_version: {type: integer}
                   readings: {type: integer}
                   warming_up: {type: boolean, description: The intervals mean little yet.}
+                  quantity: {$ref: "#/components/schemas/QuantityName"}
                   threshold: {type: number}
 
   /v1/sessions/{id}/trace:
@@ -138,6 +145,7 @@ paths:
         - {name: points, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 500}}
         - {name: cursor, in: query, description: Only arrivals with a larger key., schema: {type: integer, minimum: 0}}
         - {name: until, in: query, description: Only arrivals up to this key., schema: {type: integer, minimum: 0}}
+        - $ref: "#/components/parameters/Quantity"
       responses:
         "304": &unchanged {description: The session has not changed since that ETag.}
         "200":
@@ -177,6 +185,7 @@ paths:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Order"
+        - $ref: "#/components/parameters/OnlyQuantity"
       responses:
         "304": *unchanged
         "200":
@@ -194,12 +203,20 @@ paths:
       tags: [Sampling]
       operationId: takeSnapshot
       summary: Store the map as it is now
+      description: One snapshot for each quantity.
+      parameters:
+        - $ref: "#/components/parameters/OnlyQuantity"
       responses:
         "201":
           description: Its number.
           content:
             application/json:
-              schema: {type: object, required: [number], properties: {number: {type: integer}}}
+              schema:
+                type: object
+                required: [number]
+                properties:
+                  number: {type: integer, description: Of the first.}
+                  numbers: {type: object, additionalProperties: {type: integer}, description: "By quantity, if the session names them."}
 
   /v1/sessions/{id}/snapshots/{number}:
     parameters:
@@ -287,6 +304,7 @@ components:
         time: {$ref: "#/components/schemas/Time"}
         created: {$ref: "#/components/schemas/Time"}
         cause: {enum: [periodic, stop, request]}
+        quantity: {$ref: "#/components/schemas/QuantityName"}
         rebuilt: {const: true, description: "The stored field was damaged, so this is the estimate for its time."}
         graph_version: {type: integer}
         readings: {type: integer}

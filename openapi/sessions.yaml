@@ -1,6 +1,6 @@
 tags:
   - name: Sessions
-    description: One for each network and quantity.
+    description: One for each network, with one quantity or several.
 
 paths:
   /v1/sessions:
@@ -84,6 +84,7 @@ paths:
       operationId: getSession
       summary: A session's state now
       parameters:
+        - {name: quantity, in: query, description: "The one whose `unit`, error, calibration and `fit` stand at the top. By default the session's original one, or else the furthest from its target.", schema: {type: string}}
         - $ref: "#/components/parameters/MaxAge"
       responses:
         "200": *session
@@ -93,7 +94,7 @@ paths:
       summary: Change settings, pause or resume
       description: >-
         A JSON merge patch, in which null restores a default. A change to `model` rebuilds the model
-        from the readings.
+        from the readings. In `quantities`, a new name adds one and null drops one.
       requestBody:
         content:
           application/json:
@@ -155,7 +156,7 @@ components:
       type: object
       properties:
         title: {type: [string, "null"], maxLength: 200}
-        unit: {type: [string, "null"], maxLength: 40, description: Only for display.}
+        unit: &unit {type: [string, "null"], maxLength: 40, description: Only for display.}
         clock:
           enum: [wall, data]
           default: wall
@@ -163,7 +164,7 @@ components:
             With `data`, now is the latest time in a reading or a POST to `next`, and refits finish
             before the reply, so that a recording replays at full speed and repeatably.
         paused: {type: boolean, default: false, description: No node is assigned; readings are still taken.}
-        model:
+        model: &model
           type: object
           additionalProperties: false
           properties:
@@ -190,10 +191,10 @@ components:
         strategy:
           enum: [auto, variance, random, round_robin, threshold, local_uncertainty, spectral_proxy]
           default: auto
-        threshold:
+        threshold: &threshold
           type: [number, "null"]
           description: A limit in the sensor's unit, for the estimate and the `threshold` strategy.
-        stop:
+        stop: &stop
           type: object
           description: Sampling rests while any of these holds. With none, it never ends.
           additionalProperties: false
@@ -201,7 +202,7 @@ components:
             target_sd: {type: [number, "null"], exclusiveMinimum: 0, description: For `expected_error`.}
             max_readings: {type: [integer, "null"], minimum: 1}
             variance_ratio: {type: [number, "null"], exclusiveMinimum: 0, description: "For tr C / μᵀμ."}
-        valid_range:
+        valid_range: &valid_range
           type: object
           description: Readings outside it are stored but set aside, earlier ones too. It bounds every estimate.
           additionalProperties: false
@@ -222,6 +223,26 @@ components:
         date_order: {enum: [dmy, mdy, ymd, null], description: Settles ambiguous dates in CSV.}
         feed: {$ref: "#/components/schemas/Feed"}
         rules: {$ref: "#/components/schemas/Rules"}
+        quantities:
+          type: [object, "null"]
+          description: >-
+            Up to 32, by name. Without it the session has one. The session's members of the same names
+            are their defaults.
+          examples: [{temperature: {unit: °C, stop: {target_sd: 0.3}}, humidity: {unit: "%", stop: {target_sd: 2}}}]
+          propertyNames: {$ref: "#/components/schemas/QuantityName"}
+          additionalProperties:
+            type: [object, "null"]
+            additionalProperties: false
+            properties:
+              unit: *unit
+              model: *model
+              threshold: *threshold
+              stop: *stop
+              valid_range: *valid_range
+              feed:
+                $ref: "#/components/schemas/Feed"
+                description: Only the members that choose a field.
+              was: {type: string, description: "In a patch: renames this quantity, which keeps its readings. A session's unnamed one is `value`."}
 
     Fit:
       type: object
@@ -273,7 +294,7 @@ components:
           type: [number, "null"]
           description: The root mean square of `sd`, weighted by importance; null while warming up.
         target_sd: {type: [number, "null"]}
-        calibration:
+        calibration: &calibration
           type: object
           required: [coverage, count]
           additionalProperties: false
@@ -282,6 +303,27 @@ components:
               type: [number, "null"]
               description: The share of recent readings inside the 95% interval predicted for them.
             count: {type: integer}
+        quantity: {$ref: "#/components/schemas/QuantityName"}
+        quantities:
+          type: object
+          description: Each one's own figures, by name. The session's `readings` and `held` are their sums.
+          additionalProperties:
+            type: object
+            required: [unit, state, readings, held, first_time, last_time, lacking_nodes, alpha, beta, expected_error, target_sd, calibration]
+            additionalProperties: false
+            properties:
+              unit: {type: [string, "null"]}
+              state: {$ref: "#/components/schemas/State"}
+              readings: {type: integer}
+              held: {type: integer, minimum: 0}
+              first_time: {$ref: "#/components/schemas/TimeOrNull"}
+              last_time: {$ref: "#/components/schemas/TimeOrNull"}
+              lacking_nodes: {type: integer, description: Those that answer without it.}
+              alpha: {type: number}
+              beta: {type: number}
+              expected_error: {type: [number, "null"]}
+              target_sd: {type: [number, "null"]}
+              calibration: *calibration
         problems:
           type: array
           items:
@@ -290,12 +332,13 @@ components:
             additionalProperties: false
             properties:
               kind: {$ref: "#/components/schemas/ProblemKind"}
+              quantity: {$ref: "#/components/schemas/QuantityName"}
               detail: {type: string}
         time: {$ref: "#/components/schemas/Time"}
         leases: {type: integer}
         load:
           type: object
-          description: Readings at all nodes and at the busiest, ever and in this UTC day.
+          description: Visits to all nodes and to the busiest, ever and in this UTC day.
           required: [total, cost, busiest_node, busiest, total_today, busiest_today]
           additionalProperties: false
           properties:

@@ -17,8 +17,8 @@ static json_t *alert_to_json(const struct alert_record *alert)
         {"sequence", json_integer(alert->sequence)},
         {"state", json_string(isnan(alert->resolved) ? "open" : "resolved")},
         {"kind", json_string(alert->kind)}, {"rule", json_string_or_null(alert->rule)},
-        {"detail", json_string(alert->detail)}, NUMBER_MEMBER(alert, count),
-        {"opened", timestamp_to_json(alert->opened)},
+        {"quantity", json_string(alert->quantity)}, {"detail", json_string(alert->detail)},
+        NUMBER_MEMBER(alert, count), {"opened", timestamp_to_json(alert->opened)},
         {"changed", timestamp_to_json(alert->changed)},
         {"resolved", timestamp_to_json(alert->resolved)});
     g_autoptr(json_t) evidence = json_loads(alert->evidence, 0, NULL);

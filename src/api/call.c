@@ -289,3 +289,20 @@ bool api_query_number(const struct http_request *request, const char *name, doub
                     most);
     return true;
 }
+
+bool api_quantity(const struct http_request *request, const struct session_status *session,
+                  int *quantity, GError **error)
+{
+    return (*quantity = quantity_require(session, http_query(request, "quantity"), error)) >= 0;
+}
+
+bool call_quantity(const struct call *call, int *quantity, GError **error)
+{
+    struct session_status status = session_status(call->session);
+    return api_quantity(call->request, &status, quantity, error);
+}
+
+json_t *call_quantity_name(const struct call *call, int quantity)
+{
+    return json_string(session_quantity(call->session, quantity)->settings.name);
+}

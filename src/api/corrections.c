@@ -16,13 +16,26 @@ static void free_asking(void *asking)
     g_free(asking);
 }
 
-static bool read_selection(const struct settings *settings, json_t *body,
+static bool select_quantity(const struct session_status *session, const char *name,
+                            struct amendment *which, GError **error)
+{
+    const struct quantity_record *record =
+        name ? quantity_record_named(session, name, error) : NULL;
+    which->quantity = record ? record->number : QUANTITY_ANY;
+    return record || !name;
+}
+
+static bool read_selection(const struct session_status *session, json_t *body,
                            struct correction *correction, GError **error)
 {
+    const struct settings *settings = &session->settings;
     struct amendment *which = &correction->amendment;
-    const char *node = NULL;
+    const char *node = NULL, *quantity = NULL;
     double key = 0;
-    if (!field_only(body, "", NAMES("id", "key", "node", "from", "to", "reason"), error) ||
+    if (!field_only(body, "", NAMES("id", "key", "node", "from", "to", "reason", "quantity"),
+                    error) ||
+        !field_text(body, "", "quantity", QUANTITY_MAX_NAME, &quantity, error) ||
+        !select_quantity(session, quantity, which, error) ||
         !field_text(body, "", "id", READING_MAX_ID, &correction->id, error) ||
         !field_whole(body, "", "key", 1, 1e15, &key, error) ||
         !field_text(body, "", "node", GRAPH_MAX_ID_BYTES, &node, error) ||
@@ -44,19 +57,27 @@ static bool read_selection(const struct settings *settings, json_t *body,
 
 /* A POST has its selection in the body, and a DELETE in the path. */
 static bool read_request(struct http_request *request, bool by_path,
-                         const struct settings *settings, struct asking *asking, GError **error)
+                         const struct session_status *session, struct asking *asking,
+                         GError **error)
 {
     struct correction *correction = &asking->correction;
-    if (!http_query_only(request, by_path ? NAMES("reason") : NAMES(NULL), error))
+    bool undoes = correction->amendment.kind == AMEND_UNDO;
+    if (!http_query_only(request,
+                         !by_path ? NAMES(NULL)
+                         : undoes ? NAMES("reason")
+                                  : NAMES("reason", "quantity"),
+                         error))
         return false;
     if (!by_path)
         return (asking->body = api_json_body(request, error)) &&
-               read_selection(settings, asking->body, correction, error);
+               read_selection(session, asking->body, correction, error);
     correction->reason = http_query(request, "reason");
     if (correction->reason && strlen(correction->reason) > MAX_REASON_BYTES)
         return fail(error, SONDE_ERROR_INVALID, "reason has over %d bytes", MAX_REASON_BYTES);
-    if (correction->amendment.kind != AMEND_UNDO)
-        return (correction->id = http_param(request, "reading"));
+    if (!undoes)
+        return (correction->id = http_param(request, "reading")) &&
+               select_quantity(session, http_query(request, "quantity"), &correction->amendment,
+                               error);
     const char *number = http_param(request, "import");
     return g_ascii_string_to_signed(number, 10, 1, INT64_MAX, &correction->import, NULL) ||
            fail(error, SONDE_ERROR_NOT_FOUND, "there is no import '%s'", number);
@@ -85,7 +106,7 @@ static void ask(struct http_request *request, struct runtime *runtime, enum amen
     g_autoptr(SessionStatus) session = runtime_status(runtime, http_param(request, "id"), &error);
     if (session)
         asking->correction = correction_of(kind, session, runtime_wall_time(runtime));
-    if (session && read_request(request, by_path, &session->settings, asking, &error) &&
+    if (session && read_request(request, by_path, session, asking, &error) &&
         correction_survey(runtime_store(runtime), &asking->correction, &error)) {
         api_call_owning(request, runtime, correct, asking, free_asking);
         return;

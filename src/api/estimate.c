@@ -43,16 +43,18 @@ bool get_estimate(struct call *call, GError **error)
 {
     enum { BYTES_A_NODE = 168 };
     struct session *session = call->session;
-    double time = NAN, threshold = session_settings(session)->threshold;
+    double time = NAN, threshold = NAN;
+    int quantity = 0;
     bool by_column = false;
     g_auto(Estimate) estimate = {0};
     if (!api_query_time(call->request, session_settings(session), "time", &time, error) ||
         !api_query_number(call->request, "threshold", -1e100, 1e100, &threshold, error) ||
-        !read_layout(call->request, &by_column, error) ||
-        !session_estimate(session, time, threshold, &estimate, error))
+        !read_layout(call->request, &by_column, error) || !call_quantity(call, &quantity, error) ||
+        !session_estimate(session, quantity, time, threshold, &estimate, error))
         return false;
 
     struct session_status status = session_status(session);
+    const struct quantity_record *record = &status.quantities[quantity].record;
     int count = status.node_count;
     g_autofree double *below = estimate.map.above ? g_new(double, count) : NULL;
     for (int i = 0; below && i < count; i++)
@@ -70,9 +72,10 @@ bool get_estimate(struct call *call, GError **error)
     call->text = text_begin(
         JSON_OBJECT_OF({"time", timestamp_to_json(estimate.time)},
                        {"graph_version", json_integer(session_graph_version(session))},
-                       NUMBER_MEMBER(&status.progress, readings),
-                       {"warming_up", json_boolean(status.progress.state == SESSION_WARMING_UP)},
-                       {"threshold", below ? json_number_or_null(threshold) : NULL}),
+                       {"quantity", call_quantity_name(call, quantity)},
+                       NUMBER_MEMBER(record, readings),
+                       {"warming_up", json_boolean(record->state == SESSION_WARMING_UP)},
+                       {"threshold", below ? json_number_or_null(estimate.map.limit) : NULL}),
         (size_t)count * BYTES_A_NODE);
     if (by_column)
         append_columns(call->text, count, columns);
@@ -81,27 +84,48 @@ bool get_estimate(struct call *call, GError **error)
     return true;
 }
 
+/* Of the quantity that is named, or of each. */
 bool post_snapshot(struct call *call, GError **error)
 {
-    int64_t number = 0;
-    if (!session_require_stored(call->session, error) ||
+    int64_t numbers[SESSION_MAX_QUANTITIES] = {0};
+    bool one = http_query(call->request, "quantity");
+    int first = 0;
+    if ((one && !call_quantity(call, &first, error)) ||
+        !session_require_stored(call->session, error) ||
         !session_require_rebuilt(call->session, error))
         return false;
-    session_snapshot(call->session, "request", &number);
+    const struct settings *settings = session_settings(call->session);
+    int end = one ? first + 1 : settings->quantity_count;
+    for (int q = first; q < end; q++)
+        session_snapshot(call->session, q, "request", &numbers[q]);
     if (!runtime_yield(error))
         return false;
+    json_t *named = settings->quantities ? json_object() : NULL;
+    for (int q = first; named && q < end; q++)
+        json_object_set_new(named, session_quantity(call->session, q)->record.name,
+                            json_integer(numbers[q]));
     call->status = 201;
-    call->json = JSON_OBJECT_OF({"number", json_integer(number)});
+    call->json = JSON_OBJECT_OF({"number", json_integer(numbers[first])}, {"numbers", named});
     return true;
 }
 
-static bool add_snapshot(const struct snapshot_record *snapshot, void *page)
+struct snapshot_page {
+    struct page page;
+    const struct session_status *session;
+    const struct quantity_record *only; /* or NULL */
+};
+
+static bool add_snapshot(const struct snapshot_record *snapshot, void *data)
 {
+    struct snapshot_page *list = data;
+    if (list->only && snapshot->quantity != list->only->number)
+        return true;
     return page_add(
-        page, snapshot->number,
+        &list->page, snapshot->number,
         JSON_OBJECT_OF(NUMBER_MEMBER(snapshot, number), {"time", timestamp_to_json(snapshot->time)},
                        {"created", timestamp_to_json(snapshot->created)},
                        {"cause", json_string(snapshot->cause)},
+                       {"quantity", json_string(quantity_name(list->session, snapshot->quantity))},
                        NUMBER_MEMBER(snapshot, graph_version), NUMBER_MEMBER(snapshot, readings),
                        NUMBER_MEMBER(snapshot, alpha), NUMBER_MEMBER(snapshot, beta),
                        NUMBER_MEMBER(snapshot, expected_error), NUMBER_MEMBER(snapshot, coverage),
@@ -110,12 +134,14 @@ static bool add_snapshot(const struct snapshot_record *snapshot, void *page)
 
 GString *list_snapshots(const struct lookup *lookup, GError **error)
 {
-    struct page page;
-    if (!page_begin(lookup->request, false, &page, error))
+    struct snapshot_page list = {.session = lookup->session};
+    const char *name = http_query(lookup->request, "quantity");
+    if ((name && !(list.only = quantity_record_named(lookup->session, name, error))) ||
+        !page_begin(lookup->request, false, &list.page, error))
         return NULL;
-    db_each_snapshot(lookup->db, lookup->session->session, page.least, page.most, page.descending,
-                     add_snapshot, &page);
-    return page_end(&page, "snapshots");
+    db_each_snapshot(lookup->db, lookup->session->session, list.page.least, list.page.most,
+                     list.page.descending, add_snapshot, &list);
+    return page_end(&list.page, "snapshots");
 }
 
 struct snapshot_reply {
@@ -143,8 +169,12 @@ static bool rebuild_snapshot(struct session *session, void *data, GError **error
     struct snapshot_reply *reply = data;
     g_auto(Estimate) estimate = {0};
     double time = NAN;
-    if (!api_field_time(reply->head, session_settings(session), "time", &time, error) ||
-        !session_estimate(session, time, NAN, &estimate, error))
+    struct session_status status = session_status(session);
+    int quantity = quantity_require(
+        &status, json_string_value(json_object_get(reply->head, "quantity")), error);
+    if (quantity < 0 ||
+        !api_field_time(reply->head, session_settings(session), "time", &time, error) ||
+        !session_estimate(session, quantity, time, NAN, &estimate, error))
         return false;
     json_object_update_new(
         reply->head, JSON_OBJECT_OF({"graph_version", json_integer(session_graph_version(session))},
@@ -164,7 +194,7 @@ GString *get_snapshot(const struct lookup *lookup, GError **error)
     g_autoptr(json_t) found = json_array();
     if (g_ascii_string_to_signed(name, 10, 1, INT64_MAX, &number, NULL))
         db_each_snapshot(lookup->db, lookup->session->session, number, number, false, add_snapshot,
-                         &(struct page){.items = found, .limit = 1});
+                         &(struct snapshot_page){{.items = found, .limit = 1}, lookup->session});
     if (!(reply.head = json_array_get(found, 0))) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND, "there is no snapshot '%s'", name);
         return NULL;

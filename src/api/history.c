@@ -45,9 +45,16 @@ GString *page_end(struct page *page, const char *name)
 
 /* ---- Readings ---- */
 
-bool api_reading_filter(const struct http_request *request, const struct settings *settings,
+bool api_reading_filter(const struct http_request *request, const struct session_status *session,
                         struct reading_query *query, GError **error)
 {
+    const struct settings *settings = &session->settings;
+    const char *quantity = http_query(request, "quantity");
+    const struct quantity_record *only =
+        quantity ? quantity_record_named(session, quantity, error) : NULL;
+    if (quantity && !only)
+        return false;
+    query->quantity = only ? only->number : QUANTITY_ANY;
     query->node = http_query(request, "node");
     if (!api_query_time(request, settings, "from", &query->from, error) ||
         !api_query_time(request, settings, "to", &query->to, error))
@@ -86,6 +93,7 @@ static json_t *flags_to_json(int flags)
 
 struct reading_page {
     struct page page;
+    const struct session_status *session;
     double cursor_time; /* in the order of time, the cursor's reading is where to go on from */
     char cursor_node[GRAPH_MAX_ID_BYTES + 1];
 };
@@ -109,14 +117,16 @@ static bool add_reading(const struct reading_record *reading, void *data)
     }
     return page_add(
         &readings->page, reading->key,
-        JSON_OBJECT_OF(NUMBER_MEMBER(reading, key), {"id", json_string_or_null(reading->id)},
-                       {"node", json_string(reading->node)},
-                       {"time", timestamp_to_json(reading->time)}, NUMBER_MEMBER(reading, value),
-                       {"status", json_string_nocheck(reading_status_names[reading->status])},
-                       {"flags", flags_to_json(reading->flags)},
-                       {"gateway", json_string_or_null(reading->gateway)},
-                       {"received", timestamp_to_json(reading->received)},
-                       NUMBER_MEMBER(reading, predicted), NUMBER_MEMBER(reading, predictive_sd)));
+        JSON_OBJECT_OF(
+            NUMBER_MEMBER(reading, key), {"id", json_string_or_null(reading->id)},
+            {"node", json_string(reading->node)},
+            {"quantity", json_string(quantity_name(readings->session, reading->quantity))},
+            {"time", timestamp_to_json(reading->time)}, NUMBER_MEMBER(reading, value),
+            {"status", json_string_nocheck(reading_status_names[reading->status])},
+            {"flags", flags_to_json(reading->flags)},
+            {"gateway", json_string_or_null(reading->gateway)},
+            {"received", timestamp_to_json(reading->received)}, NUMBER_MEMBER(reading, predicted),
+            NUMBER_MEMBER(reading, predictive_sd)));
 }
 
 static struct reading_query between_keys(int64_t session, int64_t first, int64_t last)
@@ -129,7 +139,7 @@ static struct reading_query between_keys(int64_t session, int64_t first, int64_t
 
 GString *list_readings(const struct lookup *lookup, GError **error)
 {
-    struct reading_page readings = {.cursor_time = NAN};
+    struct reading_page readings = {.session = lookup->session, .cursor_time = NAN};
     struct page *page = &readings.page;
     struct reading_query query = reading_query_all(lookup->session->session);
     const char *sort = http_query(lookup->request, "sort");
@@ -138,7 +148,7 @@ GString *list_readings(const struct lookup *lookup, GError **error)
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID, "sort must be 'arrival' or 'time'");
         return NULL;
     }
-    if (!api_reading_filter(lookup->request, &lookup->session->settings, &query, error) ||
+    if (!api_reading_filter(lookup->request, lookup->session, &query, error) ||
         !page_begin(lookup->request, false, page, error))
         return NULL;
     query.descending = page->descending;
@@ -210,7 +220,9 @@ static int64_t key_at(struct place_walk *walk, int64_t place)
 GString *get_trace(const struct lookup *lookup, GError **error)
 {
     gint64 points = 500, cursor = 0, until = lookup->session->progress.last_key;
-    if (!http_query_integer(lookup->request, "points", 1, LARGEST_PAGE, &points, error) ||
+    int quantity = 0;
+    if (!api_quantity(lookup->request, lookup->session, &quantity, error) ||
+        !http_query_integer(lookup->request, "points", 1, LARGEST_PAGE, &points, error) ||
         !http_query_integer(lookup->request, "until", 0, INT64_MAX, &until, error) ||
         !http_query_integer(lookup->request, "cursor", 0, INT64_MAX - 1, &cursor, error))
         return NULL;
@@ -222,10 +234,15 @@ GString *get_trace(const struct lookup *lookup, GError **error)
         JSON_OBJECT_OF({"step", json_integer(step)}, {"last_key", json_integer(until)}), 4 * KIB);
     text_open(out, "trace", '[');
     struct place_walk walk = {imports};
+    /* Among several, the quantity's own reading is a visit or two before a key. */
+    int64_t back = MIN(step - 1, 4 * (int64_t)(lookup->session->known_quantities - 1));
     for (int64_t place = last - (span - 1) / step * step; span > 0 && place <= last;
          place += step) {
         int64_t key = key_at(&walk, place);
-        struct reading_query query = between_keys(lookup->session->session, key, key);
+        struct reading_query query =
+            between_keys(lookup->session->session, MAX(key - back, cursor + 1), key);
+        query.quantity = lookup->session->quantities[quantity].record.number;
+        query.descending = true;
         db_each_reading(lookup->db, &query, add_point, out);
     }
     return g_string_append(out, "]}");

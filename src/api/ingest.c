@@ -25,7 +25,8 @@ bool api_ingest(struct call *call, const char *source, bool by_line, api_body_re
                                      by_line,
                                      key,
                                      http_body(call->request),
-                                     .name = http_query(call->request, "name")};
+                                     .name = http_query(call->request, "name"),
+                                     .quantity = http_query(call->request, "quantity")};
     if (!http_identify_gateway(call->request, &options.gateway, error))
         return false;
     g_autoptr(Ingest) ingest = ingest_begin(call->session, &options, error);

@@ -28,28 +28,80 @@ static void append_if_set(GString *out, const char *name, double value)
         text_number(out, name, value);
 }
 
-/* A member at its usual value is left out, which most are at most nodes. */
-static void append_node(GString *out, const struct node_record *node, double now)
+static void append_health(GString *out, const struct sensor_record *sensor)
+{
+    if (sensor_suspect(sensor))
+        text_string(out, "suspect", sensor_suspect(sensor));
+    else
+        text_number(out, "suspect", NAN);
+    if (sensor->suspicion == SUSPECT_STUCK)
+        text_flag(out, "stuck", true);
+}
+
+static void append_counts(GString *out, int64_t readings, double today, double last_time)
+{
+    text_number(out, "readings", (double)readings);
+    append_if_set(out, "readings_today", today);
+    if (!isnan(last_time))
+        text_time(out, "last_time", last_time);
+}
+
+static void append_sensor(GString *out, const struct sensor_record *sensor, double day)
+{
+    append_counts(out, sensor->readings, sensor->day == day ? sensor->day_readings : NAN,
+                  sensor->last_time);
+    append_if_set(out, "last_value", sensor->last_value);
+    if (sensor->last_held)
+        text_flag(out, "held", true);
+    append_health(out, sensor);
+    if (sensor->verdict)
+        text_string(out, "verdict", verdict_names[sensor->verdict]);
+    if (sensor_is_lacking(sensor))
+        text_flag(out, "lacking", true);
+}
+
+static void append_sensors(GString *out, const struct session *session, int index, double day)
+{
+    text_open(out, "quantities", '{');
+    for (int q = 0; q < session_settings(session)->quantity_count; q++) {
+        text_open(out, session_quantity(session, q)->record.name, '{');
+        append_sensor(out, session_sensor(session, index, q), day);
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, '}');
+}
+
+/* Its visits, and the first of its sensors' faults. */
+static void append_whole_node(GString *out, const struct session *session, int index, double day)
+{
+    const struct node_record *node = session_node(session, index);
+    append_counts(out, node->readings, node->day == day ? node->day_readings : NAN,
+                  node->last_time);
+    int q = 0;
+    while (q + 1 < session_settings(session)->quantity_count &&
+           !sensor_suspect(session_sensor(session, index, q)))
+        q++;
+    append_health(out, session_sensor(session, index, q));
+}
+
+/* A member at its usual value is left out, which most are at most nodes. `quantity` is the one that
+ * the node's own members are about, or -1. */
+static void append_node(GString *out, const struct session *session, int index, int quantity,
+                        bool each)
 {
     enum { DAY = 86400 };
+    const struct node_record *node = session_node(session, index);
+    double now = session_now(session), day = floor(now / DAY);
     text_open(out, NULL, '{');
     text_string(out, "id", node->id);
     text_string(out, "state", state_of(node, now));
-    text_number(out, "readings", (double)node->readings);
-    append_if_set(out, "readings_today", node->day == floor(now / DAY) ? node->day_readings : NAN);
-    if (!isnan(node->last_time))
-        text_time(out, "last_time", node->last_time);
-    append_if_set(out, "last_value", node->last_value);
-    if (node->last_held)
-        text_flag(out, "held", true);
-    if (node_suspect(node))
-        text_string(out, "suspect", node_suspect(node));
+    if (quantity >= 0)
+        append_sensor(out, session_sensor(session, index, quantity), day);
     else
-        text_number(out, "suspect", NAN);
-    if (node->verdict)
-        text_string(out, "verdict", verdict_names[node->verdict]);
-    if (node->suspicion == SUSPECT_STUCK)
-        text_flag(out, "stuck", true);
+        append_whole_node(out, session, index, day);
+    if (each)
+        append_sensors(out, session, index, day);
+
     if (node->overdue)
         text_flag(out, "overdue", true);
     if (node->forced)
@@ -81,15 +133,19 @@ bool get_nodes(struct call *call, GError **error)
     const struct session *session = call->session;
     double now = session_now(session);
     int first = 0, end = 0;
-    if (!nodes_asked_for(call, &first, &end, error))
+    struct session_status status = session_status(session);
+    const char *name = http_query(call->request, "quantity");
+    int quantity = quantity_require(&status, name, name ? error : NULL);
+    if ((name && quantity < 0) || !nodes_asked_for(call, &first, &end, error))
         return false;
-    GString *out = call->text =
-        text_begin(JSON_OBJECT_OF({"time", timestamp_to_json(now)},
-                                  {"graph_version", json_integer(session_graph_version(session))}),
-                   (size_t)(end - first) * BYTES_A_NODE);
+    GString *out = call->text = text_begin(
+        JSON_OBJECT_OF({"time", timestamp_to_json(now)},
+                       {"quantity", quantity < 0 ? NULL : call_quantity_name(call, quantity)},
+                       {"graph_version", json_integer(session_graph_version(session))}),
+        (size_t)(end - first) * BYTES_A_NODE);
     text_open(out, "nodes", '[');
     for (int i = first; i < end; i++)
-        append_node(out, session_node(session, i), now);
+        append_node(out, session, i, quantity, !name && status.settings.quantities);
     g_string_append_c(out, ']');
     g_autoptr(GList) retired = NULL;
     for (int i = session_graph(session)->node_count; session_node(session, i); i++)
@@ -145,12 +201,20 @@ static bool read_change(const struct session *session, json_t *json, GArray *cha
     if (index < 0)
         return false;
     const struct node_record *node = session_node(session, index);
-    struct node_change change = {index, node->policy, node->disabled, node->forced, node->verdict};
-    if (!read_policy(json, &change.policy, error) ||
+    struct node_change change = {index,        node->policy, node->disabled,
+                                 node->forced, -1,           QUANTITY_ANY};
+    struct session_status status = session_status(session);
+    const char *quantity = NULL;
+    if (!field_text(json, "", "quantity", QUANTITY_MAX_NAME, &quantity, error) ||
+        (quantity && (change.quantity = quantity_require(&status, quantity, error)) < 0) ||
+        !read_policy(json, &change.policy, error) ||
         !field_flag(json, "", "disabled", &change.disabled, error) ||
         !field_choice(json, "", "verdict", verdict_names, VERDICT_COUNT, &change.verdict, error) ||
         !field_flag(json, "", "forced", &change.forced, error))
         return false;
+    if (quantity && change.verdict < 0)
+        return fail(error, SONDE_ERROR_INVALID,
+                    "quantity goes with a verdict: all else is of the whole node");
     g_array_append_val(changes, change);
     return true;
 }
@@ -173,7 +237,8 @@ bool patch_nodes(struct call *call, GError **error)
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct node_change));
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!field_only(json_array_get(list, i), "",
-                        NAMES("id", NODE_POLICY_NAMES, "disabled", "forced", "verdict"), error) ||
+                        NAMES("id", NODE_POLICY_NAMES, "disabled", "forced", "verdict", "quantity"),
+                        error) ||
             !read_change(call->session, json_array_get(list, i), changes, error))
             return false;
     session_change_nodes(call->session, (struct node_change *)changes->data, changes->len);

@@ -98,10 +98,23 @@ bool get_plan(struct call *call, GError **error)
     if (!api_query_number(call->request, "target_sd", 1e-100, 1e100, &plan.target_sd, error) ||
         !api_query_number(call->request, "readings_per_day", 1e-6, 1e12, &plan.readings_per_day,
                           error) ||
-        !nodes_asked_for(call, &first, &end, error) || !session_plan(call->session, &plan, error))
+        !nodes_asked_for(call, &first, &end, error))
         return false;
+    struct session_status status = session_status(call->session);
+    plan.quantity = (isnan(plan.target_sd) ? quantity_foremost : quantity_require)(
+        &status, http_query(call->request, "quantity"), error);
+    if (plan.quantity < 0 || !session_plan(call->session, &plan, error))
+        return false;
+    json_t *errors = status.settings.quantities ? json_object() : NULL;
+    for (int q = 0; errors && q < status.settings.quantity_count; q++)
+        json_object_set_new(
+            errors, status.quantities[q].record.name,
+            JSON_OBJECT_OF({"expected_error", json_number_or_null(plan.expected_error[q])}));
     GString *out = call->text = text_begin(
-        JSON_OBJECT_OF({"time", timestamp_to_json(plan.time)}, NUMBER_MEMBER(&plan, expected_error),
+        JSON_OBJECT_OF({"time", timestamp_to_json(plan.time)},
+                       {"quantity", call_quantity_name(call, plan.quantity)},
+                       {"expected_error", json_number_or_null(plan.expected_error[plan.quantity])},
+                       {"quantities", errors},
                        {"readings_per_day", json_number_or_null(plan.total_per_day)},
                        NUMBER_MEMBER(&plan, busiest_per_day), NUMBER_MEMBER(&plan, limited_nodes)),
         (size_t)(end - first) * BYTES_A_NODE);

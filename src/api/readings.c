@@ -31,7 +31,9 @@ static bool parse_reading(json_t *json, const struct settings *settings,
     if (!json_is_object(json))
         return fail(error, SONDE_ERROR_INVALID, "a reading must be a JSON object");
     if (!read_name(json, "node", parsed->node_digits, &offer->node, error) ||
-        !field_only(json, "", NAMES("node", "value", "time", "id", "error"), error) ||
+        !field_only(json, "", NAMES("node", "value", "values", "quantity", "time", "id", "error"),
+                    error) ||
+        !field_text(json, "", "quantity", QUANTITY_MAX_NAME, &offer->quantity, error) ||
         !read_name(json, "id", parsed->id_digits, &offer->id, error) ||
         !field_number(json, "", "value", -INFINITY, INFINITY, &offer->value, error) ||
         !field_text(json, "", "error", SIZE_MAX, &offer->cause, error) ||
@@ -39,10 +41,35 @@ static bool parse_reading(json_t *json, const struct settings *settings,
         return false;
     if (!offer->node)
         return fail(error, SONDE_ERROR_INVALID, "node is missing");
+    json_t *values = field_get(json, "values");
+    if (values && (json_object_get(json, "value") || offer->quantity || offer->cause))
+        return fail(error, SONDE_ERROR_INVALID,
+                    "values takes the place of quantity, value and error");
+    if (values)
+        return json_object_size(values) > 0 ||
+               fail(error, SONDE_ERROR_INVALID,
+                    "values must be an object of one or more numbers, by quantity");
     if (!json_object_get(json, "value") && !offer->cause)
         return fail(error, SONDE_ERROR_INVALID, "value is missing (null reports a failure)");
     if (offer->cause && field_get(json, "value"))
         return fail(error, SONDE_ERROR_INVALID, "a reading has a value or an error, not both");
+    return true;
+}
+
+/* Each stands or falls alone. */
+static bool offer_values(struct ingest *ingest, struct raw_reading offer, json_t *values,
+                         GError **error)
+{
+    for (void *at = json_object_iter(values); at; at = json_object_iter_next(values, at)) {
+        g_autoptr(GError) fault = NULL;
+        offer.quantity = json_object_iter_key(at);
+        offer.value = NAN;
+        if (!field_number(values, "values.", offer.quantity, -INFINITY, INFINITY, &offer.value,
+                          &fault))
+            ingest_reject(ingest, offer.position, offer.node, fault->message);
+        else if (!api_offer(ingest, &offer, error))
+            return false;
+    }
     return true;
 }
 
@@ -56,10 +83,12 @@ static bool read_json(struct call *call, struct ingest *ingest, GError **error)
         struct parsed_reading parsed = {
             .offer = {.position = (int64_t)i, .time = NAN, .value = NAN}};
         g_autoptr(GError) fault = NULL;
-        if (!parse_reading(json_is_object(body) ? body : json_array_get(body, i),
-                           session_settings(call->session), &parsed, &fault))
+        json_t *json = json_is_object(body) ? body : json_array_get(body, i);
+        json_t *values = field_get(json, "values");
+        if (!parse_reading(json, session_settings(call->session), &parsed, &fault))
             ingest_reject(ingest, parsed.offer.position, parsed.offer.node, fault->message);
-        else if (!api_offer(ingest, &parsed.offer, error))
+        else if (values ? !offer_values(ingest, parsed.offer, values, error)
+                        : !api_offer(ingest, &parsed.offer, error))
             return false;
     }
     return body;

@@ -9,23 +9,52 @@ enum { HOUR = 3600, DAY = 24 * HOUR };
 static json_t *problems_of(const struct session_status *session, double wall_time)
 {
     json_t *problems = json_array();
-    for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++) {
-        if (!problem_holds(session, kind, wall_time))
+    for (struct problem problem = {0, -1}; problem_next(session, &problem);) {
+        if (!problem_holds(session, problem, wall_time))
             continue;
-        g_autofree char *detail = problem_detail(session, kind, wall_time);
-        json_array_append_new(problems, JSON_OBJECT_OF({"kind", json_string(problem_names[kind])},
-                                                       {"detail", json_string(detail)}));
+        g_autofree char *detail = problem_detail(session, problem, wall_time);
+        json_array_append_new(
+            problems, JSON_OBJECT_OF({"kind", json_string(problem_names[problem.kind])},
+                                     {"quantity", json_string(problem_quantity(session, problem))},
+                                     {"detail", json_string(detail)}));
     }
     return problems;
 }
 
-static json_t *status_to_json(const struct session_status *session, double wall_time)
+static json_t *model_to_json(const struct quantity *quantity)
+{
+    const struct quantity_record *record = &quantity->record;
+    return JSON_OBJECT_OF(
+        {"unit", json_string_or_null(quantity->settings.unit)}, NUMBER_MEMBER(record, alpha),
+        NUMBER_MEMBER(record, beta), NUMBER_MEMBER(record, expected_error),
+        NUMBER_MEMBER(&quantity->settings.stop, target_sd),
+        {"calibration", JSON_OBJECT_OF(NUMBER_MEMBER(record, coverage),
+                                       {"count", json_integer(record->coverage_count)})});
+}
+
+static json_t *quantities_to_json(const struct session_status *session)
+{
+    json_t *all = session->settings.quantities ? json_object() : NULL;
+    for (int q = 0; all && q < session->settings.quantity_count; q++) {
+        const struct quantity_record *record = &session->quantities[q].record;
+        json_t *json = JSON_OBJECT_OF({"state", json_string(session_state_names[record->state])},
+                                      NUMBER_MEMBER(record, readings), NUMBER_MEMBER(record, held),
+                                      {"first_time", timestamp_to_json(record->first_time)},
+                                      {"last_time", timestamp_to_json(record->last_time)},
+                                      NUMBER_MEMBER(record, lacking_nodes));
+        json_object_update_new(json, model_to_json(&session->quantities[q]));
+        json_object_set_new(all, record->name, json);
+    }
+    return all;
+}
+
+/* Its members about a model are those of one quantity. */
+static json_t *status_to_json(const struct session_status *session, int quantity, double wall_time)
 {
     const struct progress *progress = &session->progress;
     const struct settings *settings = &session->settings;
-    return JSON_OBJECT_OF(
+    json_t *json = JSON_OBJECT_OF(
         {"id", json_string(session->name)}, {"title", json_string_or_null(settings->title)},
-        {"unit", json_string_or_null(settings->unit)},
         {"state", json_string(session_state_names[progress->state])},
         {"created", timestamp_to_json(session->created)}, NUMBER_MEMBER(session, node_count),
         NUMBER_MEMBER(session, edge_count), NUMBER_MEMBER(session, graph_version),
@@ -35,12 +64,12 @@ static json_t *status_to_json(const struct session_status *session, double wall_
         {"last_time", timestamp_to_json(progress->last_time)},
         {"last_received", timestamp_to_json(progress->last_received)},
         {"readings_per_hour", json_number_or_null(HOUR * session_reading_rate(session, wall_time))},
-        NUMBER_MEMBER(progress, alpha), NUMBER_MEMBER(progress, beta),
-        NUMBER_MEMBER(progress, expected_error), NUMBER_MEMBER(&settings->stop, target_sd),
-        {"calibration", JSON_OBJECT_OF(NUMBER_MEMBER(progress, coverage),
-                                       {"count", json_integer(progress->coverage_count)})},
+        {"quantity", json_string(session->quantities[quantity].settings.name)},
+        {"quantities", quantities_to_json(session)},
         {"rebuilding", progress->outdated ? json_true() : NULL},
         {"problems", problems_of(session, wall_time)});
+    json_object_update_new(json, model_to_json(&session->quantities[quantity]));
+    return json;
 }
 
 void list_sessions(struct http_request *request, void *runtime)
@@ -64,8 +93,10 @@ void list_sessions(struct http_request *request, void *runtime)
             continue;
         more = (gint64)json_array_size(sessions) == limit;
         if (!more) {
-            struct session_status present = session_status_at(session, now);
-            json_array_append_new(sessions, status_to_json(&present, now));
+            struct quantity room[SESSION_MAX_QUANTITIES];
+            struct session_status present = session_status_at(session, now, room);
+            json_array_append_new(
+                sessions, status_to_json(&present, quantity_foremost(&present, NULL, NULL), now));
             last = session->name;
         }
     }
@@ -98,19 +129,21 @@ static json_t *load_to_json(const struct session *session)
 
 bool get_session(struct call *call, GError **error)
 {
-    (void)error;
     struct session *session = call->session;
-    struct model_summary summary;
-    enum session_state state = session_summarise(session, &summary);
-    struct session_status status = session_status(session);
-    progress_take_summary(&status.progress, state, &summary);
-    call->json = status_to_json(&status, runtime_wall_time(call->runtime));
+    struct quantity room[SESSION_MAX_QUANTITIES];
+    struct session_status status = session_status_now(session, room);
+    int quantity = quantity_foremost(&status, http_query(call->request, "quantity"), error);
+    if (quantity < 0)
+        return false;
+    call->json = status_to_json(&status, quantity, runtime_wall_time(call->runtime));
+
     json_object_update_new(
         call->json,
         JSON_OBJECT_OF({"time", timestamp_to_json(session_now(session))},
                        {"component_count", json_integer(session_graph(session)->component_count)},
                        {"leases", json_integer(session_leases(session)->len)},
-                       {"load", load_to_json(session)}, {"fit", model_summary_to_json(&summary)},
+                       {"load", load_to_json(session)},
+                       {"fit", model_summary_to_json(session_summary(session, quantity))},
                        {"settings", settings_to_json(session_settings(session))}));
     return true;
 }
@@ -141,7 +174,8 @@ bool put_session(struct call *call, GError **error)
         return false;
     struct session_status status = session_status(call->session);
     call->status = created ? 201 : 200;
-    call->json = status_to_json(&status, runtime_wall_time(call->runtime));
+    call->json = status_to_json(&status, quantity_foremost(&status, NULL, NULL),
+                                runtime_wall_time(call->runtime));
     json_object_update_new(call->json, JSON_OBJECT_OF(NUMBER_MEMBER(graph, component_count),
                                                       NUMBER_MEMBER(graph, self_loops_dropped),
                                                       NUMBER_MEMBER(graph, edges_merged)));

@@ -22,6 +22,7 @@ void mailbox_free(struct mailbox *mailbox)
 static void clear_status(void *status)
 {
     json_decref(((struct session_status *)status)->given_settings);
+    g_free(((struct session_status *)status)->quantities);
 }
 
 void session_status_unref(struct session_status *status)
@@ -38,6 +39,8 @@ void registry_publish(struct mailbox *mailbox)
         status = g_atomic_rc_box_new(struct session_status);
         *status = session_status(mailbox->session);
         json_incref(status->given_settings);
+        status->quantities =
+            g_memdup2(status->quantities, status->known_quantities * sizeof *status->quantities);
     }
     lock_take(&runtime->lock);
     if (status)

@@ -36,14 +36,14 @@ static struct runtime_options with_defaults(const struct runtime_options *given)
 }
 
 static bool add_stored(const struct session_record *record, const struct progress *progress,
-                       void *data)
+                       const GArray *quantities, void *data)
 {
     struct runtime *runtime = data;
     lock_take(&runtime->lock);
     struct mailbox *mailbox = registry_add(runtime, record->name);
     lock_release(&runtime->lock);
     g_autoptr(GError) error = NULL;
-    if (!session_adopt(mailbox->session, record, progress, &error))
+    if (!session_adopt(mailbox->session, record, progress, quantities, &error))
         log_error("settings_unusable", "session", record->name, "error", error->message);
     registry_publish(mailbox);
     lock_take(&runtime->lock);

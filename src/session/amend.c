@@ -3,10 +3,23 @@
 #include "leases.h"
 #include "lifecycle.h"
 #include "nodes.h"
+#include "quantities/layout.h"
+#include "quantities/names.h"
+#include "quantities/settings.h"
+#include "quantities/tally.h"
 #include "revisions.h"
 #include "sonde/graph/moves.h"
 #include "sonde/session/rules.h"
 #include "tracking.h"
+
+static void give_verdict(struct session *session, int node, int quantity, int verdict)
+{
+    struct sensor_record *sensor = sensor_edit(session, node, quantity);
+    /* A sensor known to be sound is judged otherwise, in the past too. */
+    if ((verdict == VERDICT_SOUND) != (sensor->verdict == VERDICT_SOUND))
+        tracking_outdate(session, quantity, REBUILD_AFRESH);
+    sensor->verdict = verdict;
+}
 
 void session_change_nodes(struct session *session, const struct node_change *changes, size_t count)
 {
@@ -14,13 +27,12 @@ void session_change_nodes(struct session *session, const struct node_change *cha
         struct node_record *node = node_edit(session, change->node);
         if (node->disabled && !change->disabled) /* presumably mended */
             node_answered(session, change->node);
-        /* A sensor known to be sound is judged otherwise, in the past too. */
-        if ((change->verdict == VERDICT_SOUND) != (node->verdict == VERDICT_SOUND))
-            tracking_outdate(session, REBUILD_AFRESH);
+        for (int q = 0; change->verdict >= 0 && q < quantity_count(session); q++)
+            if (change->quantity == QUANTITY_ANY || change->quantity == q)
+                give_verdict(session, change->node, q, change->verdict);
         node->policy = change->policy;
         node->disabled = change->disabled;
         node->forced = change->forced;
-        node->verdict = change->verdict;
         if (change->disabled)
             lease_end(session, change->node);
     }
@@ -29,48 +41,125 @@ void session_change_nodes(struct session *session, const struct node_change *cha
     session_invalidate(session);
 }
 
-static bool same_member(const struct settings *a, const struct settings *b, const char *name)
+/* ---- Settings ---- */
+
+/* What new settings make of the quantities. */
+struct succession {
+    struct quantity *quantities;
+    int count, known;
+    struct tracker *trackers[SESSION_MAX_QUANTITIES]; /* for those that need a new one */
+    int former[SESSION_MAX_QUANTITIES];               /* the index that each had, or -1 */
+    uint32_t new_range, new_model, new_sign;          /* a bit for each */
+    bool rearranged;
+};
+
+static void succession_clear(struct succession *next)
 {
-    g_autoptr(json_t) first = settings_to_json(a);
-    g_autoptr(json_t) second = settings_to_json(b);
-    return json_equal(json_object_get(first, name), json_object_get(second, name));
+    g_free(next->quantities);
+    for (int q = 0; q < next->count; q++)
+        tracker_free(next->trackers[q]);
+}
+typedef struct succession Succession;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Succession, succession_clear)
+
+static bool prepare(struct session *session, struct succession *next, GError **error)
+{
+    if (next->known > SESSION_KNOWN_QUANTITIES)
+        return fail(error, SONDE_ERROR_TOO_LARGE,
+                    "a session can have had at most %d quantities, with those that were dropped",
+                    SESSION_KNOWN_QUANTITIES);
+    next->rearranged = next->count != quantity_count(session);
+    for (int q = 0; q < next->count; q++) {
+        const struct quantity_settings *now = &next->quantities[q].settings;
+        int former = next->former[q] =
+            quantity_numbered(session, next->quantities[q].record.number);
+        const struct quantity_settings *old = &session->quantities[MAX(former, 0)].settings;
+        uint32_t bit = 1U << q;
+        next->rearranged |= former != q;
+        next->new_range |=
+            former < 0 || !quantity_settings_agree(now, old, "valid_range") ? bit : 0;
+        next->new_model |= former < 0 || !quantity_settings_agree(now, old, "model") ? bit : 0;
+        next->new_sign |= now->model.signed_values != old->model.signed_values ? bit : 0;
+    }
+    if ((next->new_model || next->rearranged) && !session_require_stored(session, error))
+        return false;
+    for (int q = 0; q < next->count; q++)
+        if (next->new_model & 1U << q &&
+            !(next->trackers[q] =
+                  tracker_new(session->graph, &next->quantities[q].settings.model, error)))
+            return false;
+    return true;
+}
+
+/* After quantities have come or gone. */
+static bool follow_quantities(struct session *session, GError **error)
+{
+    struct db *db = store_begin_read(session->store);
+    sensors_load(session, db);
+    if (!store_end_read(db, error))
+        return session_fail(session, error);
+    for (int i = 0; i < session->known_nodes; i++)
+        tally_node(session, i);
+    bool amended = session->progress.outdated;
+    tally_session(session);
+    if (amended && !session->progress.outdated) /* a rebuild must still write that into the rows */
+        tracking_outdate(session, 0, REBUILD_AFRESH);
+    session->health_changed = true;
+    return true;
+}
+
+static void rebuild_changed(struct session *session, const struct succession *next)
+{
+    for (int q = 0; q < next->count; q++) {
+        uint32_t bit = 1U << q;
+        session->tracking[q].checkpoint_wanted |= next->former[q] < 0;
+        if (next->former[q] < 0 && !session->quantities[q].record.stored)
+            continue;
+        if (next->new_range & bit)
+            revise_by_range(session, q);
+        if ((next->new_model | next->new_sign) & bit)
+            tracking_outdate(session, q, next->new_model & bit ? REBUILD_BLANK : REBUILD_AFRESH);
+    }
 }
 
 bool session_change_settings(struct session *session, json_t *patch, GError **error)
 {
-    g_autoptr(json_t) given = settings_patched(session->given_settings, patch);
+    int known = session->known_quantities;
+    g_autofree struct quantity_record *records = g_new(struct quantity_record, known);
+    for (int q = 0; q < known; q++)
+        records[q] = session->quantities[q].record;
+    g_autoptr(json_t) given =
+        quantities_patched(session->given_settings, patch, records, known, error);
     struct settings settings;
-    if (!settings_read(given, &settings, error) ||
+    if (!given || !settings_read(given, &settings, error) ||
         !settings_suit_graph(&settings, session->graph, error) ||
         !rules_suit_graph(field_get(patch, "rules"), session->graph, error))
         return false;
-    bool new_range = !same_member(&settings, &session->settings, "valid_range");
-    bool new_model = !same_member(&settings, &session->settings, "model");
-    bool rebuilds =
-        new_model || settings.model.signed_values != session->settings.model.signed_values;
-    if (new_model && !(session_require_stored(session, error) &&
-                       tracking_reset(session, session->graph, &settings, error)))
+    g_auto(Succession) next = {.count = settings.quantity_count};
+    next.quantities = quantities_lay_out(&settings, records, known, &next.known);
+    if (!prepare(session, &next, error))
         return false;
 
     g_autofree char *text = json_dumps(patch, JSON_COMPACT | JSON_ENSURE_ASCII);
     session_note(session, "settings_changed", "%.500s", text);
-    session_take_settings(session, given, &settings);
-    session_changes(session)->record = true;
+    tracking_rearrange(session, next.count, next.former, next.trackers);
+    session_take_settings(session, given, &settings, g_steal_pointer(&next.quantities), next.known);
+    session->changes->record = session->changes->quantities = true;
+    if (next.rearranged && !follow_quantities(session, error))
+        return false;
     nodes_refresh_weights(session);
     session_invalidate(session);
-    if (new_range)
-        revise_by_range(session);
-    if (rebuilds)
-        tracking_outdate(session, new_model ? REBUILD_BLANK : REBUILD_AFRESH);
+    rebuild_changed(session, &next);
     return true;
 }
+
+/* ---- The graph ---- */
 
 static bool take_graph(struct session *session, struct graph *graph, const char *note,
                        GError **error)
 {
     if (!settings_suit_graph(&session->settings, graph, error) ||
-        !session_require_stored(session, error) ||
-        !tracking_reset(session, graph, &session->settings, error))
+        !session_require_stored(session, error) || !tracking_reset(session, graph, error))
         return false;
     nodes_arrange(session, graph);
     nodes_refresh_weights(session);
@@ -79,7 +168,8 @@ static bool take_graph(struct session *session, struct graph *graph, const char 
     session_add_graph_version(session, note);
     session_note(session, "graph_changed", "version %d, with %d nodes and %d edges: %s",
                  session->record.graph_version, graph->node_count, graph->edge_count, note);
-    tracking_outdate(session, REBUILD_BLANK);
+    for (int q = 0; q < quantity_count(session); q++)
+        tracking_outdate(session, q, REBUILD_BLANK);
     return true;
 }
 

@@ -2,7 +2,8 @@
 #include "estimate.h"
 #include "leases.h"
 #include "lifecycle.h"
-#include "nodes.h"
+#include "quantities/names.h"
+#include "quantities/tally.h"
 #include "tracking.h"
 #include "watch/contacts.h"
 #include "watch/watch.h"
@@ -12,7 +13,7 @@ bool session_begin_task(struct session *session, enum task_needs needs, double w
 {
     session->in_batch = true;
     session->wall_time = wall_time;
-    session->rebuild.judged_key = session->progress.last_key;
+    session->judged_key = session->progress.last_key;
     if (session->changes && session->changes->ends_batch)
         return session_require_stored(session, error);
     if (needs != TASK_NAME && !session->record.session)
@@ -41,33 +42,29 @@ bool session_has_changes(const struct session *session)
     return session->changes;
 }
 
-static void trace_readings(const struct changes *changes, const struct progress *progress)
+static void trace_readings(struct session *session)
 {
+    const struct changes *changes = session_changes(session);
     for (unsigned i = 0; i < changes->readings->len; i++) {
         struct reading_record *reading =
             &g_array_index(changes->readings, struct reading_record, i);
         if (reading->flags & READING_IMPORTED && !(reading->flags & READING_ENDS_POST))
             continue;
-        reading->alpha = progress->alpha;
-        reading->beta = progress->beta;
-        reading->expected_error = progress->expected_error;
-        reading->coverage = progress->coverage;
+        const struct quantity_record *record =
+            &session->quantities[quantity_numbered(session, reading->quantity)].record;
+        reading->alpha = record->alpha;
+        reading->beta = record->beta;
+        reading->expected_error = record->expected_error;
+        reading->coverage = record->coverage;
     }
 }
 
 static void finalise_progress(struct session *session)
 {
-    struct progress *progress = &session->progress;
-    session->progress_stale = false;
-
-    struct model_summary summary;
-    enum session_state state = session_state_at(session, session_now(session), &summary);
-    bool stops = state == SESSION_DONE && progress->state != SESSION_DONE;
-    progress_take_summary(progress, state, &summary);
-
-    trace_readings(session_changes(session), progress);
-    snapshot_if_due(session, stops);
-    tracking_checkpoint_if_due(session);
+    uint32_t stopped = summaries_store(session);
+    trace_readings(session);
+    for (int q = 0; q < quantity_count(session); q++)
+        snapshot_if_due(session, q, stopped & 1U << q);
 }
 
 void session_finalise(struct session *session)
@@ -78,9 +75,14 @@ void session_finalise(struct session *session)
         tally_health(session);
         roll_call_soon(session);
     }
-    bool model_changed = session->tracker && session->progress_stale && !session->progress.outdated;
-    if (model_changed)
+    bool stale = session->tracking && session->progress_stale;
+    bool model_changed = stale && !session->progress.outdated;
+    if (model_changed) {
+        session->progress_stale = false;
         finalise_progress(session);
+    }
+    for (int q = 0; stale && q < quantity_count(session); q++)
+        tracking_checkpoint_if_due(session, q);
     if (session->changes)
         watch_update(session, model_changed);
 }
@@ -100,6 +102,38 @@ static void write_record(struct db *db, struct session *session)
                      changes->graph, session->graph);
 }
 
+static void write_node(struct db *db, const struct session *session, struct node_state *node)
+{
+    node->record.session = session->changes->row;
+    db_save_node(db, &node->record);
+    for (int q = 0; q < quantity_count(session); q++) {
+        if (!(node->dirty_sensors & 1U << q))
+            continue;
+        struct sensor_record sensor = node->sensors[q];
+        sensor.session = node->record.session;
+        sensor.quantity = session->quantities[q].record.number;
+        sensor.node = node->record.id;
+        db_save_sensor(db, &sensor);
+    }
+}
+
+static void write_quantities(struct db *db, struct session *session)
+{
+    const struct changes *changes = session->changes;
+    for (int q = 0; changes->quantities && q < session->known_quantities; q++) {
+        session->quantities[q].record.session = changes->row;
+        db_save_quantity(db, &session->quantities[q].record);
+    }
+    for (int q = 0; q < quantity_count(session); q++)
+        if (changes->dropped_checkpoints & 1U << q)
+            db_delete_checkpoint(db, changes->row, session->quantities[q].record.number);
+    for (unsigned i = 0; changes->checkpoints && i < changes->checkpoints->len; i++) {
+        struct checkpoint *checkpoint = &g_array_index(changes->checkpoints, struct checkpoint, i);
+        checkpoint->session = changes->row;
+        db_save_checkpoint(db, checkpoint);
+    }
+}
+
 static void write_rows(struct db *db, struct session *session)
 {
     struct changes *changes = session->changes;
@@ -111,11 +145,8 @@ static void write_rows(struct db *db, struct session *session)
     db_add_readings(db, (struct reading_record *)changes->readings->data, changes->readings->len);
     for (unsigned i = 0; i < changes->statuses->len; i++)
         db_change_status(db, row, &g_array_index(changes->statuses, struct status_change, i));
-    for (unsigned i = 0; i < changes->nodes->len; i++) {
-        struct node_record *node = &session->nodes[g_array_index(changes->nodes, int, i)].record;
-        node->session = row;
-        db_save_node(db, node);
-    }
+    for (unsigned i = 0; i < changes->nodes->len; i++)
+        write_node(db, session, &session->nodes[g_array_index(changes->nodes, int, i)]);
     for (unsigned i = 0; i < changes->gateways->len; i++) {
         struct gateway *gateway = changes->gateways->pdata[i];
         gateway->record.session = row;
@@ -126,10 +157,7 @@ static void write_rows(struct db *db, struct session *session)
         event->session = row;
         db_add_event(db, event);
     }
-    if (changes->drop_checkpoint)
-        db_delete_checkpoint(db, row);
-    if (changes->checkpoint.state)
-        db_save_checkpoint(db, row, &changes->checkpoint);
+    write_quantities(db, session);
 }
 
 void session_write_changes(struct db *db, void *data)
@@ -148,8 +176,11 @@ bool session_committed(struct session *session, GError **error)
 {
     const struct changes *changes = session->changes;
     session->record.session = changes->row;
-    for (unsigned i = 0; i < changes->nodes->len; i++)
-        session->nodes[g_array_index(changes->nodes, int, i)].dirty = false;
+    for (unsigned i = 0; i < changes->nodes->len; i++) {
+        struct node_state *node = &session->nodes[g_array_index(changes->nodes, int, i)];
+        node->dirty = false;
+        node->dirty_sensors = 0;
+    }
     for (unsigned i = 0; i < changes->gateways->len; i++)
         ((struct gateway *)changes->gateways->pdata[i])->dirty = false;
     if (changes->rewrites)
@@ -165,8 +196,11 @@ static size_t bytes_of(const struct session *session)
     enum { BYTES_A_NODE = 100, BYTES_AN_EDGE = 40, BYTES_A_GATEWAY = 200 };
     if (!session->graph)
         return 0;
-    return (session->tracker ? tracker_bytes(session->tracker) : 0) +
-           (size_t)session->known_nodes * (sizeof *session->nodes + BYTES_A_NODE) +
+    size_t models = 0, sensors = quantity_count(session) * sizeof(struct sensor_record);
+    for (int q = 0; session->tracking && q < quantity_count(session); q++)
+        models += tracker_bytes(session->tracking[q].tracker);
+    return models +
+           (size_t)session->known_nodes * (sizeof *session->nodes + sensors + BYTES_A_NODE) +
            (size_t)session->graph->edge_count * BYTES_AN_EDGE +
            (size_t)g_hash_table_size(session->gateways) * BYTES_A_GATEWAY;
 }
@@ -177,7 +211,7 @@ struct batch_outcome session_end_batch(struct session *session)
     if (session->borrowed)
         session_unload(session);
     struct batch_outcome outcome = {
-        bytes_of(session), session->refit == REFIT_RUNNING || session_is_rebuilding(session),
+        bytes_of(session), tracking_is_refitting(session) || session_is_rebuilding(session),
         session->refits,
         session->progress.outdated ? tracking_rebuild_later(session)
                                    : tracking_refit_later(session)};

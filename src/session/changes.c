@@ -39,7 +39,7 @@ void changes_drop(struct session *session)
     g_ptr_array_unref(changes->gateways);
     g_array_unref(changes->writes);
     g_string_chunk_free(changes->strings);
-    checkpoint_clear(&changes->checkpoint);
+    g_clear_pointer(&changes->checkpoints, g_array_unref);
     g_clear_pointer(&changes->graph, g_bytes_unref);
 }
 
@@ -63,6 +63,19 @@ struct node_record *node_edit(struct session *session, int node)
         g_array_append_val(session_changes(session)->nodes, node);
     state->dirty = true;
     return &state->record;
+}
+
+struct sensor_record *sensor_edit(struct session *session, int node, int quantity)
+{
+    node_edit(session, node);
+    session->nodes[node].dirty_sensors |= 1U << quantity;
+    return &session->nodes[node].sensors[quantity];
+}
+
+struct quantity_record *quantity_edit(struct session *session, int quantity)
+{
+    session_changes(session)->quantities = true;
+    return &session->quantities[quantity].record;
 }
 
 struct gateway_record *gateway_edit(struct session *session, struct gateway *gateway)
@@ -103,7 +116,8 @@ void session_invalidate(struct session *session)
 {
     session_changes(session);
     session->wakes_waiters = session->progress_stale = true;
-    session->summary_time = NAN;
+    for (int q = 0; session->tracking && q < quantity_count(session); q++)
+        session->tracking[q].summary_time = NAN;
 }
 
 bool session_fail(struct session *session, GError **error)
@@ -122,7 +136,7 @@ bool session_require_stored(struct session *session, GError **error)
 
 bool session_is_rebuilding(const struct session *session)
 {
-    return session->tracker && session->progress.outdated;
+    return session->tracking && session->progress.outdated;
 }
 
 bool session_require_rebuilt(struct session *session, GError **error)
@@ -140,6 +154,14 @@ bool session_task_rebuilds(const struct session *session)
 const char *changes_keep(struct session *session, const char *text)
 {
     return text ? g_string_chunk_insert(session_changes(session)->strings, text) : NULL;
+}
+
+const char *changes_name_sensor(struct session *session, int node, int quantity)
+{
+    const char *name = session->quantities[quantity].settings.name;
+    g_autofree char *text = g_strdup_printf("%s%snode '%s'", name ? name : "", name ? " at " : "",
+                                            session->nodes[node].record.id);
+    return changes_keep(session, text);
 }
 
 void session_note(struct session *session, const char *kind, const char *format, ...)

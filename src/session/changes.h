@@ -10,19 +10,20 @@ struct extra_write {
 };
 
 struct changes {
-    bool record, drop_checkpoint;
-    bool ends_batch;           /* no other task may run until this is stored */
-    bool rewrites;             /* see session_rewrite() */
-    GArray *readings;          /* of struct reading_record */
-    GArray *statuses;          /* of struct status_change */
-    GHashTable *latest_status; /* of those, by key, + 1; or NULL */
-    GArray *nodes;             /* indices of the dirty ones */
-    GArray *events;            /* of struct event_record */
+    bool record, quantities;
+    uint32_t dropped_checkpoints; /* a bit for each quantity */
+    bool ends_batch;              /* no other task may run until this is stored */
+    bool rewrites;                /* see session_rewrite() */
+    GArray *readings;             /* of struct reading_record */
+    GArray *statuses;             /* of struct status_change */
+    GHashTable *latest_status;    /* of those, by key, + 1; or NULL */
+    GArray *nodes;                /* indices of the dirty ones */
+    GArray *events;               /* of struct event_record */
     GPtrArray *gateways;
     GArray *writes;        /* of struct extra_write */
     GStringChunk *strings; /* that the records point to */
-    struct checkpoint checkpoint;
-    GBytes *graph; /* a new version, packed */
+    GArray *checkpoints;   /* or NULL */
+    GBytes *graph;         /* a new version, packed */
     const char *graph_note;
     int64_t row; /* the session's, as the write found or made it */
 };
@@ -30,9 +31,13 @@ struct changes {
 /* Each of these ensures that there will be a commit. */
 struct changes *session_changes(struct session *session);
 struct node_record *node_edit(struct session *session, int node);
+struct sensor_record *sensor_edit(struct session *session, int node, int quantity);
+struct quantity_record *quantity_edit(struct session *session, int quantity);
 struct gateway_record *gateway_edit(struct session *session, struct gateway *gateway);
 const char *changes_keep(struct session *session, const char *text); /* a copy; NULL for NULL */
-void session_invalidate(struct session *session); /* the tracker, or what is asked of it, changed */
+/* "node 'a'", or "humidity at node 'a'"; it lasts until the commit. */
+const char *changes_name_sensor(struct session *session, int node, int quantity);
+void session_invalidate(struct session *session); /* a tracker, or what is asked of it, changed */
 
 /* For any reading, stored or not. */
 void changes_set_status(struct session *session, struct status_change change);

@@ -9,55 +9,114 @@ const char *const session_state_names[] = {"warming_up", "sampling", "done", "pa
  * much more room than the readings. */
 enum { NODES_A_SNAPSHOT_READING = 16 };
 
-enum session_state session_state_at(struct session *session, double time,
-                                    struct model_summary *summary)
+enum session_state quantity_state_at(struct session *session, int quantity, double time)
 {
-    if (session->summary_time != time)
-        tracker_summarise(session->tracker, time, session->importance, &session->summary);
-    session->summary_time = time;
-    *summary = session->summary;
+    struct tracking *tracking = &session->tracking[quantity];
+    if (tracking->summary_time != time)
+        tracker_summarise(tracking->tracker, time, session->importance, &tracking->summary);
+    tracking->summary_time = time;
 
-    const struct settings *settings = &session->settings;
-    if (settings->paused)
+    const struct quantity_settings *settings = &session->quantities[quantity].settings;
+    if (session->settings.paused)
         return SESSION_PAUSED;
-    if ((double)session->progress.readings >= settings->stop.max_readings)
+    if ((double)session->quantities[quantity].record.readings >= settings->stop.max_readings)
         return SESSION_DONE;
-    if (summary->warming_up)
+    if (tracking->summary.warming_up)
         return SESSION_WARMING_UP;
-    return summary->expected_error <= settings->stop.target_sd ||
-                   summary->variance_ratio <= settings->stop.variance_ratio
+    return tracking->summary.expected_error <= settings->stop.target_sd ||
+                   tracking->summary.variance_ratio <= settings->stop.variance_ratio
                ? SESSION_DONE
                : SESSION_SAMPLING;
 }
 
-enum session_state session_summarise(struct session *session, struct model_summary *summary)
+/* The state of the least advanced. No reading can help a quantity that no node brings. */
+enum session_state session_state_at(struct session *session, double time)
 {
-    enum session_state state = session_state_at(session, session_now(session), summary);
-    if ((int)state != session->progress.state &&
-        !session->progress.outdated) { /* time alone can do that; the list should know */
+    enum session_state of_all = SESSION_PAUSED, of_supplied = SESSION_PAUSED;
+    for (int q = 0; q < quantity_count(session); q++) {
+        enum session_state state = quantity_state_at(session, q, time);
+        of_all = MIN(of_all, state);
+        if (!session->quantities[q].record.missing)
+            of_supplied = MIN(of_supplied, state);
+    }
+    return of_supplied == SESSION_PAUSED ? of_all : of_supplied;
+}
+
+const struct model_summary *session_summary(const struct session *session, int quantity)
+{
+    return &session->tracking[quantity].summary;
+}
+
+static void take_summary(struct quantity_record *record, enum session_state state,
+                         const struct model_summary *summary)
+{
+    record->state = state;
+    record->alpha = summary->alpha;
+    record->beta = summary->beta;
+    record->expected_error = summary->warming_up ? NAN : summary->expected_error;
+    record->coverage = summary->coverage;
+    record->coverage_count = summary->coverage_count;
+    record->failed_refits = summary->failed_refits;
+}
+
+uint32_t summaries_store(struct session *session)
+{
+    double now = session_now(session);
+    uint32_t stopped = 0;
+    for (int q = 0; q < quantity_count(session); q++) {
+        struct quantity_record *record = quantity_edit(session, q);
+        enum session_state state = quantity_state_at(session, q, now);
+        stopped |= (uint32_t)(state == SESSION_DONE && record->state != SESSION_DONE) << q;
+        take_summary(record, state, session_summary(session, q));
+    }
+    session->progress.state = session_state_at(session, now);
+    return stopped;
+}
+
+enum session_state session_summarise(struct session *session)
+{
+    double now = session_now(session);
+    enum session_state state = session_state_at(session, now);
+    bool moved = (int)state != session->progress.state;
+    for (int q = 0; q < quantity_count(session); q++)
+        moved |= (int)quantity_state_at(session, q, now) != session->quantities[q].record.state;
+    if (moved && !session->progress.outdated) { /* time alone can do that; the list should know */
         session_changes(session);
         session->progress_stale = true;
     }
     return state;
 }
 
+struct session_status session_status_now(struct session *session, struct quantity *room)
+{
+    enum session_state state = session_summarise(session);
+    struct session_status status = session_status(session);
+    status.progress.state = state;
+    status.known_quantities = quantity_count(session);
+    status.quantities = memcpy(room, session->quantities, quantity_count(session) * sizeof *room);
+    for (int q = 0; q < quantity_count(session); q++)
+        take_summary(&room[q].record, quantity_state_at(session, q, session_now(session)),
+                     session_summary(session, q));
+    return status;
+}
+
 /* ---- The map ---- */
 
-bool session_estimate(struct session *session, double time, double threshold,
+bool session_estimate(struct session *session, int quantity, double time, double threshold,
                       struct estimate *estimate, GError **error)
 {
     if (!session_require_rebuilt(session, error))
         return false;
     g_autoptr(Tracker) past = NULL;
-    if (time < session->progress.last_time) {
-        struct model_summary summary;
-        session_summarise(session, &summary);
-        if (time <= summary.complete_from && !(past = tracking_smoother(session, time, error)))
+    if (time < session->quantities[quantity].record.last_time) {
+        quantity_state_at(session, quantity, session_now(session));
+        if (time <= session_summary(session, quantity)->complete_from &&
+            !(past = tracking_smoother(session, quantity, time, error)))
             return false;
     }
-    struct tracker *model = past ? past : session->tracker;
+    struct tracker *model = past ? past : session->tracking[quantity].tracker;
     size_t count = session->graph->node_count;
-    threshold = isnan(threshold) ? session->settings.threshold : threshold;
+    threshold = isnan(threshold) ? session->quantities[quantity].settings.threshold : threshold;
     double *numbers = linalg_zeros(count, isnan(threshold) ? 5 : 6);
     *estimate = (struct estimate){isnan(time) ? session_now(session) : time,
                                   {numbers, numbers + count, numbers + 2 * count,
@@ -109,56 +168,46 @@ static void free_snapshot(void *data)
     g_free(snapshot);
 }
 
-void session_snapshot(struct session *session, const char *cause, int64_t *number)
+void session_snapshot(struct session *session, int quantity, const char *cause, int64_t *number)
 {
-    struct model_summary summary;
+    struct quantity_record *record = quantity_edit(session, quantity);
     double time = session_now(session);
-    session_state_at(session, time, &summary);
-    g_autoptr(json_t) parameters = model_summary_to_json(&summary);
+    quantity_state_at(session, quantity, time);
+    const struct model_summary *summary = session_summary(session, quantity);
+    g_autoptr(json_t) parameters = model_summary_to_json(summary);
     size_t count = session->graph->node_count;
     double *field = linalg_zeros(count, 4);
-    tracker_estimate(session->tracker, time,
+    tracker_estimate(session->tracking[quantity].tracker, time,
                      &(struct map){field, field + count, .lower = field + 2 * count,
                                    .upper = field + 3 * count});
 
     struct snapshot *snapshot = g_new(struct snapshot, 1);
     *snapshot = (struct snapshot){
         .record = {session->record.session, 0, time, session->wall_time, cause,
-                   session->record.graph_version, session->progress.readings, summary.alpha,
-                   summary.beta, summary.expected_error, summary.coverage},
+                   session->record.graph_version, record->readings, summary->alpha, summary->beta,
+                   summary->expected_error, summary->coverage, .quantity = record->number},
         .parameters = json_dumps(parameters, JSON_COMPACT),
         .field = g_bytes_new_take(field, 4 * count * sizeof *field),
     };
     snapshot->number = number;
     session_write(session, write_snapshot, snapshot, free_snapshot);
-    session->progress.snapshot_key = session->progress.last_key;
-    session->progress.snapshot_time = time;
+    record->snapshot_stored = record->stored;
+    record->snapshot_time = time;
 }
 
-void snapshot_if_due(struct session *session, bool stops)
+void snapshot_if_due(struct session *session, int quantity, bool stops)
 {
-    const struct progress *progress = &session->progress;
-    int64_t since = progress->last_key - progress->snapshot_key;
+    const struct quantity_record *record = &session->quantities[quantity].record;
+    int64_t since = record->stored - record->snapshot_stored;
     bool enough = since > 0 && since >= session->graph->node_count / NODES_A_SNAPSHOT_READING;
     bool recent =
-        fabs(session_now(session) - progress->snapshot_time) < session->settings.snapshot_seconds;
+        fabs(session_now(session) - record->snapshot_time) < session->settings.snapshot_seconds;
     /* A drifting field stops again with every reading that brings it back to its target. */
-    bool final = isinf(session->summary.fast_timescale) ||
-                 (double)progress->readings >= session->settings.stop.max_readings;
+    bool final =
+        isinf(session_summary(session, quantity)->fast_timescale) ||
+        (double)record->readings >= session->quantities[quantity].settings.stop.max_readings;
     if (stops && since > 0 && (final || enough))
-        session_snapshot(session, "stop", NULL);
-    else if (enough && !recent && progress->state != SESSION_WARMING_UP)
-        session_snapshot(session, "periodic", NULL);
-}
-
-void progress_take_summary(struct progress *progress, enum session_state state,
-                           const struct model_summary *summary)
-{
-    progress->state = state;
-    progress->alpha = summary->alpha;
-    progress->beta = summary->beta;
-    progress->expected_error = summary->warming_up ? NAN : summary->expected_error;
-    progress->coverage = summary->coverage;
-    progress->coverage_count = summary->coverage_count;
-    progress->failed_refits = summary->failed_refits;
+        session_snapshot(session, quantity, "stop", NULL);
+    else if (enough && !recent && record->state != SESSION_WARMING_UP)
+        session_snapshot(session, quantity, "periodic", NULL);
 }

@@ -1,7 +1,9 @@
 /* Creating, deleting, loading and unloading a session. */
 #include "lifecycle.h"
+#include "estimate.h"
 #include "gateways.h"
 #include "nodes.h"
+#include "quantities/layout.h"
 #include "sonde/base/log.h"
 #include "sonde/base/memory.h"
 #include "sonde/session/footprint.h"
@@ -22,19 +24,24 @@ void session_free(struct session *session)
 {
     session_unload(session);
     json_decref(session->given_settings);
+    g_free(session->quantities);
     g_free(session);
 }
 
-void session_take_settings(struct session *session, json_t *given, const struct settings *settings)
+void session_take_settings(struct session *session, json_t *given, const struct settings *settings,
+                           struct quantity *quantities, int known)
 {
     json_incref(given);
     json_decref(session->given_settings);
     session->given_settings = given;
     session->settings = *settings;
+    g_free(session->quantities);
+    session->quantities = quantities;
+    session->known_quantities = known;
 }
 
 bool session_adopt(struct session *session, const struct session_record *record,
-                   const struct progress *progress, GError **error)
+                   const struct progress *progress, const GArray *quantities, GError **error)
 {
     g_strlcpy(session->digest, record->digest, sizeof session->digest);
     session->record = *record;
@@ -50,7 +57,10 @@ bool session_adopt(struct session *session, const struct session_record *record,
         settings_read(NULL, &settings, NULL);
         settings.paused = true;
     }
-    session_take_settings(session, given, &settings);
+    int known = 0;
+    struct quantity *all = quantities_lay_out(&settings, (struct quantity_record *)quantities->data,
+                                              (int)quantities->len, &known);
+    session_take_settings(session, given, &settings, all, known);
     return usable;
 }
 
@@ -75,7 +85,10 @@ void session_revert(struct session *session, const struct session_status *status
     session->record.node_count = status->node_count;
     session->record.edge_count = status->edge_count;
     session->progress = status->progress;
-    session_take_settings(session, status->given_settings, &status->settings);
+    session_take_settings(
+        session, status->given_settings, &status->settings,
+        g_memdup2(status->quantities, status->known_quantities * sizeof *status->quantities),
+        status->known_quantities);
 }
 
 static bool load_network(struct session *session, GError **error)
@@ -107,15 +120,17 @@ static bool fail_to_load(struct session *session, GError **error)
 
 bool session_load_network(struct session *session, GError **error)
 {
-    enum { A_NODE = 500, AN_EDGE = 100 }; /* bytes, packed and unpacked */
+    enum { A_NODE = 400, A_SENSOR = 120, AN_EDGE = 100 }; /* bytes, packed and unpacked */
     size_t nodes = session->record.node_count, edges = session->record.edge_count;
-    return session->graph || (memory_claim(nodes * A_NODE + edges * AN_EDGE, error) &&
-                              (load_network(session, error) || fail_to_load(session, error)));
+    return session->graph ||
+           (memory_claim(nodes * (A_NODE + A_SENSOR * quantity_count(session)) + edges * AN_EDGE,
+                         error) &&
+            (load_network(session, error) || fail_to_load(session, error)));
 }
 
 bool session_load(struct session *session, GError **error)
 {
-    if (session->tracker)
+    if (session->tracking)
         return true;
     const struct session_record *record = &session->record;
     if (!memory_claim(session_footprint(&session->settings, record->node_count, record->edge_count),
@@ -172,7 +187,6 @@ static void start_afresh(struct session *session, const struct session_spec *spe
                                           .last_received = NAN,
                                           .last_rejected = NAN,
                                           .last_set_aside = NAN,
-                                          .snapshot_time = NAN,
                                           .watch = WATCH_UNSET};
     nodes_arrange(session, spec->graph);
     gateways_load(session, NULL);
@@ -181,7 +195,8 @@ static void start_afresh(struct session *session, const struct session_spec *spe
         node_edit(session, i)->policy = spec->policies[i];
     nodes_refresh_weights(session);
     session_add_graph_version(session, "created");
-    session->checkpoint_wanted = true;
+    for (int q = 0; q < quantity_count(session); q++)
+        session->tracking[q].checkpoint_wanted = true;
     session_invalidate(session);
     session_note(session, "session_created", "%d nodes, %d edges", spec->graph->node_count,
                  spec->graph->edge_count);
@@ -202,15 +217,17 @@ bool session_create(struct session *session, const struct session_spec *spec, bo
                fail(error, SONDE_ERROR_CONFLICT,
                     "session '%s' exists, and was created from another body", session->name);
 
-    if (!tracking_reset(session, spec->graph, &settings, error))
-        return false;
     g_autoptr(json_t) given = spec->settings ? json_incref(spec->settings) : json_object();
-    session_take_settings(session, given, &settings);
+    int known = 0;
+    struct quantity *quantities = quantities_lay_out(&settings, NULL, 0, &known);
+    session_take_settings(session, given, &settings, quantities, known);
+    if (!tracking_reset(session, spec->graph, error))
+        return false;
+
     g_strlcpy(session->digest, digest, sizeof session->digest);
     start_afresh(session, spec);
     session->changes->ends_batch = true; /* later tasks need its row */
-    struct model_summary summary;
-    progress_take_summary(&session->progress, session_summarise(session, &summary), &summary);
+    summaries_store(session);
     return true;
 }
 
@@ -229,9 +246,9 @@ bool session_delete(struct session *session, GError **error)
 }
 
 static bool adopt_found(const struct session_record *record, const struct progress *progress,
-                        void *session)
+                        const GArray *quantities, void *session)
 {
-    session_adopt(session, record, progress, NULL); /* loading reports bad settings */
+    session_adopt(session, record, progress, quantities, NULL); /* loading reports bad settings */
     return false;
 }
 

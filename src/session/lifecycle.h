@@ -2,7 +2,9 @@
 
 #include "changes.h"
 
-void session_take_settings(struct session *session, json_t *given, const struct settings *settings);
+/* It also takes the quantities that were laid out for them. */
+void session_take_settings(struct session *session, json_t *given, const struct settings *settings,
+                           struct quantity *quantities, int known);
 /* Whether a tracker can be made of the two; claims the memory for it. */
 bool settings_suit_graph(const struct settings *settings, const struct graph *graph,
                          GError **error);

@@ -1,6 +1,8 @@
 library_sources += files(
   'amend.c', 'batch.c', 'changes.c', 'estimate.c', 'fields.c', 'gateways.c', 'leases.c',
   'lifecycle.c', 'next.c', 'nodes.c', 'retention.c', 'revisions.c', 'session.c', 'settings.c',
+  'duty.c', 'plan.c',
+  'quantities/layout.c', 'quantities/names.c', 'quantities/settings.c', 'quantities/tally.c',
   'tracking/checkpoint.c', 'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
   'tracking/rewrite.c',
   'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/replacements.c',

@@ -1,12 +1,11 @@
-/* What is known of each node beside the model: its policy, and the tally of its readings. */
+/* What is known of each node beside the model: its policy, and its sensors. */
 #include "nodes.h"
 #include "leases.h"
+#include "quantities/names.h"
 
 static const struct node_record unknown_node = {
     .policy = NODE_POLICY_UNSET,
     .last_time = NAN,
-    .last_value = NAN,
-    .latest_stored = NAN,
     .day = NAN,
     .retry_time = NAN,
     .lease_expires = NAN,
@@ -27,6 +26,15 @@ int session_require_node(const struct session *session, const char *id, GError *
     return node;
 }
 
+static struct sensor_record *sensors_new(const struct session *session)
+{
+    struct sensor_record *sensors = g_new(struct sensor_record, quantity_count(session));
+    for (int q = 0; q < quantity_count(session); q++)
+        sensors[q] = (struct sensor_record){
+            .last_time = NAN, .last_value = NAN, .latest_stored = NAN, .day = NAN};
+    return sensors;
+}
+
 /* Puts a record in its node's place, or after the graph's nodes if the graph lacks it. */
 static int place(struct session *session, const struct node_record *record)
 {
@@ -39,8 +47,9 @@ static int place(struct session *session, const struct node_record *record)
                 g_renew(struct node_state, session->nodes, session->known_nodes + MAX(retired, 1));
         node = session->known_nodes++;
         g_hash_table_insert(session->retired, id, GINT_TO_POINTER(node + 1));
+        session->nodes[node] = (struct node_state){.sensors = sensors_new(session)};
     }
-    session->nodes[node] = (struct node_state){*record};
+    session->nodes[node].record = *record;
     session->nodes[node].record.id = id;
     if (record->lease_gateway)
         g_array_append_val(session->leased, node);
@@ -69,11 +78,13 @@ void nodes_arrange(struct session *session, struct graph *graph)
     session->nodes = g_new(struct node_state, graph->node_count);
     session->known_nodes = graph->node_count;
     for (int i = 0; i < graph->node_count; i++) {
-        session->nodes[i] = (struct node_state){unknown_node};
+        session->nodes[i] = (struct node_state){unknown_node, sensors_new(session)};
         session->nodes[i].record.id = graph->nodes[i].id;
     }
     for (int i = 0; i < old_count; i++) {
         int node = place(session, &old[i].record);
+        g_free(session->nodes[node].sensors);
+        session->nodes[node].sensors = old[i].sensors;
         if (node < graph->node_count || !old_graph || i >= old_graph->node_count)
             continue;
         node_edit(session, node); /* it needs a row, or a reading still on its way would be lost */
@@ -94,25 +105,50 @@ static bool place_stored(const struct node_record *stored, void *data)
     return true;
 }
 
+static bool place_sensor(const struct sensor_record *stored, void *data)
+{
+    struct session *session = data;
+    int node = session_find_node(session, stored->node);
+    int quantity = quantity_numbered(session, stored->quantity);
+    if (node >= 0 && quantity >= 0) {
+        session->nodes[node].sensors[quantity] = *stored;
+        session->nodes[node].sensors[quantity].node = NULL; /* it does not last */
+    }
+    return true;
+}
+
+void sensors_load(struct session *session, struct db *db)
+{
+    for (int i = 0; i < session->known_nodes; i++) {
+        g_free(session->nodes[i].sensors);
+        session->nodes[i].sensors = sensors_new(session);
+    }
+    db_each_sensor(db, session->record.session, place_sensor, session);
+}
+
 void nodes_load(struct session *session, struct db *db)
 {
     db_each_node(db, session->record.session, place_stored, session);
+    sensors_load(session, db);
     g_array_sort_with_data(session->leased, by_lease_order, session->nodes);
     nodes_refresh_weights(session);
 }
 
-void nodes_copy(struct session *copy, const struct session *session)
+void nodes_copy(struct session *copy, const struct session *session, int quantity)
 {
     nodes_arrange(copy, session->graph);
     for (int i = 0; i < session->known_nodes; i++) {
         struct node_record record = session->nodes[i].record;
         record.lease_gateway = NULL;
-        place(copy, &record);
+        int node = place(copy, &record);
+        *copy->nodes[node].sensors = session->nodes[i].sensors[quantity];
     }
 }
 
 void nodes_free(struct session *session)
 {
+    for (int i = 0; i < session->known_nodes; i++)
+        g_free(session->nodes[i].sensors);
     g_clear_pointer(&session->nodes, g_free);
     g_clear_pointer(&session->cost, g_free);
     g_clear_pointer(&session->importance, g_free);
@@ -139,115 +175,4 @@ void nodes_refresh_weights(struct session *session)
         g_clear_pointer(&session->cost, g_free);
     if (!importances_differ)
         g_clear_pointer(&session->importance, g_free);
-}
-
-/* Even an unusable reading has cost its node the energy. */
-static double day_of(const struct reading_record *reading)
-{
-    return floor((reading->status == READING_WRONG_CLOCK ? reading->received : reading->time) /
-                 DAY_SECONDS);
-}
-
-void tally_reading(struct session *session, int index, const struct reading_record *reading)
-{
-    struct progress *progress = &session->progress;
-    struct node_record *node = node_edit(session, index);
-    progress->readings++;
-    progress->held += reading->status != READING_IN_MAP;
-    node->readings++;
-
-    double day = day_of(reading);
-    if (!(day <= node->day)) {
-        node->day = day;
-        node->day_readings = 0;
-    }
-    node->day_readings += day == node->day;
-
-    if (reading->status > READING_HELD)
-        return;
-    progress->first_time = fmin(progress->first_time, reading->time);
-    progress->last_time = fmax(progress->last_time, reading->time);
-    if (reading->time < node->last_time)
-        return;
-    node->last_time = reading->time;
-    node->last_value = reading->value;
-    node->last_held = reading->status == READING_HELD;
-}
-
-void tally_withdrawal(struct session *session, int index, const struct reading_record *reading)
-{
-    struct node_record *node = node_edit(session, index);
-    session->progress.readings--;
-    session->progress.held -= reading->status != READING_IN_MAP;
-    node->readings--;
-    node->day_readings -= node->day_readings > 0 && day_of(reading) == node->day;
-}
-
-void tally_reset(struct session *session)
-{
-    struct progress *progress = &session->progress;
-    progress->readings = progress->expired;
-    progress->held = 0;
-    progress->first_time = progress->expired ? progress->first_time : NAN;
-    progress->last_time = NAN;
-    for (int i = 0; i < session->known_nodes; i++) {
-        struct node_record *node = &session->nodes[i].record;
-        node->readings = node->expired;
-        node->last_held = node->day_readings = 0;
-        node->last_time = node->last_value = node->day = NAN;
-    }
-}
-
-static bool is_same(double a, double b)
-{
-    return a == b || (isnan(a) && isnan(b));
-}
-
-void tally_adopt(struct session *session, const struct session *copy)
-{
-    struct progress *progress = &session->progress;
-    progress->readings = copy->progress.readings;
-    progress->held = copy->progress.held;
-    progress->first_time = copy->progress.first_time;
-    progress->last_time = copy->progress.last_time;
-    for (int i = 0; i < session->known_nodes; i++) {
-        const struct node_record *now = &copy->nodes[i].record, *old = &session->nodes[i].record;
-        if (now->readings == old->readings && now->last_held == old->last_held &&
-            now->day_readings == old->day_readings && is_same(now->day, old->day) &&
-            is_same(now->last_time, old->last_time) && is_same(now->last_value, old->last_value))
-            continue; /* a large graph need not be written whole */
-        /* A reading that it was lately struck for counts after all. */
-        if (old->failures > 0 &&
-            now->last_time > fmax(old->last_time, old->retry_time - DAY_SECONDS))
-            node_answered(session, i);
-        struct node_record *node = node_edit(session, i);
-        node->readings = now->readings;
-        node->last_time = now->last_time;
-        node->last_value = now->last_value;
-        node->last_held = now->last_held;
-        node->day = now->day;
-        node->day_readings = now->day_readings;
-    }
-    session->health_changed = true;
-}
-
-const char *node_suspect(const struct node_record *node)
-{
-    static const char *const names[SUSPICION_COUNT] = {NULL,     "stuck", "error_code",
-                                                       "offset", "drift", "erratic"};
-    return node->verdict == VERDICT_BROKEN ? "operator" : names[node->suspicion];
-}
-
-void tally_health(struct session *session)
-{
-    struct progress *progress = &session->progress;
-    progress->dead_nodes = progress->stuck_nodes = progress->suspect_nodes = 0;
-    for (int i = 0; i < session->graph->node_count; i++) {
-        const struct node_record *node = &session->nodes[i].record;
-        progress->dead_nodes += !node->disabled && node_is_dead(node);
-        bool stuck = node->suspicion == SUSPECT_STUCK;
-        progress->stuck_nodes += !node->disabled && stuck;
-        progress->suspect_nodes += !node->disabled && !stuck && node_suspect(node);
-    }
-    session->health_changed = false;
 }

@@ -1,6 +1,7 @@
 /* Deletes the readings that are older than the session's retention_seconds. */
 #include "lifecycle.h"
-#include "nodes.h"
+#include "quantities/names.h"
+#include "quantities/tally.h"
 #include "sonde/session/corrections.h"
 
 enum { SEEN_A_TASK = 2000 };
@@ -12,7 +13,7 @@ struct expiry {
     GArray *keys;
 };
 
-/* Each node keeps its latest, from which its silence is measured. What came lately stays, however
+/* Each sensor keeps its latest, from which its silence is measured. What came lately stays, however
  * old it is, so that a resend is known and an import can be undone. */
 static bool expire(const struct reading_record *reading, void *data)
 {
@@ -23,16 +24,17 @@ static bool expire(const struct reading_record *reading, void *data)
         return false;
     }
     int index = session_find_node(session, reading->node);
+    int quantity = quantity_numbered(session, reading->quantity);
     if (index < 0 || reading->received >= expiry->received_before ||
-        reading->time == session->nodes[index].record.last_time)
+        (quantity >= 0 && reading->time == session->nodes[index].sensors[quantity].last_time))
         return true;
     g_array_append_val(expiry->keys, reading->key);
     struct progress *progress = &session->progress;
     progress->expired_until = fmax(progress->expired_until, reading->time);
-    if (reading_stands(reading)) {
-        node_edit(session, index)->expired++;
-        progress->expired++;
-        progress->held -= reading->status != READING_IN_MAP;
+    if (quantity >= 0 && reading_stands(reading)) {
+        sensor_edit(session, index, quantity)->expired++;
+        quantity_edit(session, quantity)->expired++;
+        quantity_edit(session, quantity)->held -= reading->status != READING_IN_MAP;
     }
     return true;
 }
@@ -70,8 +72,12 @@ bool session_expire_readings(struct session *session, void *data, GError **error
     query.to = fmin(session_now(session), session->wall_time) - kept;
     expiry.keys = g_array_new(false, false, sizeof(int64_t));
     struct db *db = store_begin_read(session->store);
-    query.last_key = db_checkpoint_key(db, query.session); /* loading needs all that came since */
+    for (int q = 0; q < quantity_count(session); q++) { /* loading needs all that came since */
+        int64_t key = db_checkpoint_key(db, query.session, session->quantities[q].record.number);
+        query.last_key = MIN(query.last_key, key);
+    }
     db_each_reading(db, &query, expire, &expiry);
+    tally_session(session);
     if (expiry.keys->len) {
         session_write(session, write_expiry, g_memdup2(&expiry, sizeof expiry), free_expiry);
         session->changes->ends_batch = true;

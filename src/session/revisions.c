@@ -1,5 +1,6 @@
 /* Turns what an operator asks of stored readings into an amendment, and an audit event. */
 #include "revisions.h"
+#include "quantities/names.h"
 #include "sonde/formats/timestamp.h"
 #include "sonde/session/corrections.h"
 #include "tracking.h"
@@ -9,11 +10,21 @@
 
 enum { SURVEYED_IN_A_TASK = 20000 }; /* readings */
 
+static void take_ranges(struct amendment *amendment, const struct quantity *quantities, int count)
+{
+    for (int q = 0; q < SESSION_MAX_QUANTITIES; q++)
+        amendment->ranges[q] =
+            q < count ? (struct valid_range){quantities[q].record.number,
+                                             quantities[q].settings.model.valid_range.min,
+                                             quantities[q].settings.model.valid_range.max}
+                      : (struct valid_range){QUANTITY_ANY};
+}
+
 struct correction correction_of(enum amendment_kind kind, const struct session_status *session,
                                 double wall_time)
 {
     const struct settings *settings = &session->settings;
-    return (struct correction){
+    struct correction correction = {
         .amendment = {.session = session->session,
                       .kind = kind,
                       .last_key = session->progress.last_key,
@@ -22,10 +33,11 @@ struct correction correction_of(enum amendment_kind kind, const struct session_s
                       .present = settings->clock == SESSION_CLOCK_WALL
                                      ? wall_time + CLOCK_TOLERANCE_SECONDS
                                      : INFINITY,
-                      .least = settings->model.valid_range.min,
-                      .most = settings->model.valid_range.max},
+                      .quantity = QUANTITY_ANY},
         .amendments = session->progress.amendments,
     };
+    take_ranges(&correction.amendment, session->quantities, settings->quantity_count);
+    return correction;
 }
 
 /* ---- Surveying ---- */
@@ -41,7 +53,9 @@ static bool weigh(const struct reading_record *stored, void *data)
     const struct survey *survey = data;
     struct correction *correction = survey->correction;
     struct reading_record reading = *stored;
-    correction->matched++;
+    correction->quantity = correction->matched++ == 0 || correction->quantity == stored->quantity
+                               ? stored->quantity
+                               : QUANTITY_ANY;
     if (!amendment_apply(survey->db, &correction->amendment, &reading)) {
         correction->withdrawn += !reading_stands(stored);
         correction->ahead += reading_stands(stored) && stored->status != READING_IN_MAP;
@@ -63,9 +77,15 @@ static bool select_keys(struct survey *survey, int64_t first, int64_t last)
     return false;
 }
 
-static bool select_reading(const struct reading_record *reading, void *survey)
+/* The values of one visit may share an id. */
+static bool select_reading(const struct reading_record *reading, void *data)
 {
-    return select_keys(survey, reading->key, reading->key);
+    struct survey *survey = data;
+    struct amendment *amendment = &survey->correction->amendment;
+    g_strlcpy(amendment->id, survey->correction->id, sizeof amendment->id);
+    select_keys(survey, survey->found ? MIN(amendment->first_key, reading->key) : reading->key,
+                survey->found ? MAX(amendment->last_key, reading->key) : reading->key);
+    return true;
 }
 
 static bool select_import(const struct table_import *import, void *data)
@@ -107,6 +127,7 @@ static bool take_survey(struct db *db, struct correction *correction, GError **e
     if (correction->id) {
         struct reading_query query = reading_query_all(amendment->session);
         query.id = correction->id;
+        query.quantity = amendment->quantity;
         query.first_key = amendment->first_key;
         query.last_key = amendment->last_key;
         db_each_reading(db, &query, select_reading, &survey);
@@ -148,20 +169,25 @@ static void write_amendment(struct db *db, void *amendment)
     db_save_amendment(db, amendment);
 }
 
-static void amend(struct session *session, struct amendment amendment)
+/* `changed` is the number of the one quantity that it changes, or QUANTITY_ANY. */
+static void amend(struct session *session, struct amendment amendment, int changed)
 {
     amendment.number = ++session->progress.amendments;
-    amendment.least = session->settings.model.valid_range.min;
-    amendment.most = session->settings.model.valid_range.max;
+    take_ranges(&amendment, session->quantities, quantity_count(session));
     session_write(session, write_amendment, g_memdup2(&amendment, sizeof amendment), g_free);
     session->changes->ends_batch = true; /* later tasks must see the readings as amended */
-    tracking_outdate(session, REBUILD_AFRESH);
+    int only = quantity_numbered(session, changed);
+    for (int q = 0; q < quantity_count(session); q++)
+        if (only < 0 || only == q)
+            tracking_outdate(session, q, REBUILD_AFRESH);
 }
 
-void revise_by_range(struct session *session)
+void revise_by_range(struct session *session, int quantity)
 {
     struct session_status status = session_status(session);
-    amend(session, correction_of(AMEND_RANGE, &status, session->wall_time).amendment);
+    struct amendment amendment = correction_of(AMEND_RANGE, &status, session->wall_time).amendment;
+    amendment.quantity = session->quantities[quantity].record.number;
+    amend(session, amendment, amendment.quantity);
 }
 
 static void note(struct session *session, const struct correction *correction)
@@ -172,7 +198,11 @@ static void note(struct session *session, const struct correction *correction)
         [AMEND_ACCEPT] = "readings_accepted",
         [AMEND_UNDO] = "import_undone",
     };
-    g_autofree char *selection = describe_selection(correction);
+    struct session_status status = session_status(session);
+    const char *quantity = quantity_name(&status, correction->quantity);
+    g_autofree char *which = describe_selection(correction);
+    g_autofree char *selection =
+        g_strconcat(which, quantity ? ", quantity " : NULL, quantity, NULL);
     char time[TIMESTAMP_SIZE] = "";
     timestamp_format(correction->first.time, time);
     session_note(session, kinds[correction->amendment.kind],
@@ -212,7 +242,10 @@ bool session_correct(struct session *session, struct correction *correction, GEr
         return false;
     if (!correction->changed)
         return true;
-    amend(session, *amendment);
+    /* The survey of a large selection may be out of date. */
+    amend(session, *amendment,
+          correction->amendments == session->progress.amendments ? correction->quantity
+                                                                 : amendment->quantity);
     note(session, correction);
     struct table_import undone = {amendment->session, correction->import,
                                   .undone = session->wall_time};

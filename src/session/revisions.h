@@ -2,5 +2,5 @@
 
 #include "state.h"
 
-/* Holds the stored readings to valid_range, and outdates the tracker. */
-void revise_by_range(struct session *session);
+/* Holds a quantity's stored readings to its valid_range, and outdates its tracker. */
+void revise_by_range(struct session *session, int quantity);

@@ -23,7 +23,7 @@ struct graph *session_graph(const struct session *session)
 
 bool session_is_loaded(const struct session *session)
 {
-    return session->tracker;
+    return session->tracking;
 }
 
 int session_graph_version(const struct session *session)
@@ -44,6 +44,16 @@ GHashTable *session_gateways(const struct session *session)
 const struct node_record *session_node(const struct session *session, int node)
 {
     return node < session->known_nodes ? &session->nodes[node].record : NULL;
+}
+
+const struct sensor_record *session_sensor(const struct session *session, int node, int quantity)
+{
+    return &session->nodes[node].sensors[quantity];
+}
+
+const struct quantity *session_quantity(const struct session *session, int quantity)
+{
+    return &session->quantities[quantity];
 }
 
 static double or_default(double own, double fallback)
@@ -83,6 +93,8 @@ struct session_status session_status(const struct session *session)
         .edge_count = record->edge_count,
         .progress = session->progress,
         .settings = session->settings,
+        .quantities = session->quantities,
+        .known_quantities = session->known_quantities,
         .given_settings = session->given_settings,
     };
     memcpy(status.name, session->name, sizeof status.name);

@@ -14,7 +14,25 @@ enum {
 
 struct node_state {
     struct node_record record;
+    struct sensor_record *sensors; /* one for each quantity */
     bool dirty;
+    uint32_t dirty_sensors; /* a bit for each */
+};
+
+/* One quantity's tracker, and the work on it. */
+struct tracking {
+    struct tracker *tracker;
+    uint64_t generation; /* the session's next, whenever the tracker is replaced or outdated */
+    enum { REFIT_NONE, REFIT_QUEUED, REFIT_RUNNING } refit;
+    struct {
+        bool under_way, spoiled; /* the latter: it has missed a change, and another must follow */
+        bool blank;              /* the tracker that stands in has not had the earlier readings */
+        GArray *replaced;        /* of struct replacement, since it began */
+    } rebuild;
+    bool checkpoint_wanted;
+    int64_t checkpoint_key;
+    double summary_time; /* NAN when the summary is out of date */
+    struct model_summary summary;
 };
 
 struct session {
@@ -24,6 +42,8 @@ struct session {
     json_t *given_settings;
     struct settings settings;
     struct progress progress;
+    struct quantity *quantities; /* as in struct session_status */
+    int known_quantities;
     bool frozen;
 
     /* Only while loaded. */
@@ -39,18 +59,11 @@ struct session {
     double last_roll_call;
     struct waiting *waiting; /* NULL until a feed needs it */
 
-    struct tracker *tracker; /* NULL until it is restored or rebuilt */
-    uint64_t generation;     /* grows whenever the tracker is replaced */
-    enum { REFIT_NONE, REFIT_QUEUED, REFIT_RUNNING } refit;
-    struct {
-        bool under_way, spoiled; /* the latter: it has missed a change, and another must follow */
-        bool blank;              /* the tracker that stands in has not had the earlier readings */
-        int64_t judged_key;      /* and turns no verdict up to this, the last of earlier tasks */
-        GArray *replaced;        /* of struct replacement, since it began */
-    } rebuild;
-    bool checkpoint_wanted;
-    double summary_time; /* NAN when the summary is out of date */
-    struct model_summary summary;
+    struct tracking *tracking; /* one for each quantity; NULL until they are restored or rebuilt */
+    uint64_t generation;
+    int last_refitted;
+    int64_t
+        judged_key; /* the last of earlier tasks: an outdated tracker turns no verdict up to it */
 
     /* The batch under way. */
     bool in_batch;
@@ -59,11 +72,16 @@ struct session {
     struct task_outcome outcome;
     struct changes *changes; /* NULL while all is as stored */
     int refits;
-    bool progress_stale; /* the tracker has changed since session_finalise() */
+    bool progress_stale; /* a tracker has changed since session_finalise() */
     bool health_changed; /* a node died, stuck or recovered */
     bool forecast_wanted;
     bool borrowed;      /* it was loaded only for a review, and is unloaded afterwards */
     bool wakes_waiters; /* parked tasks should look again after the commit */
 };
+
+static inline int quantity_count(const struct session *session)
+{
+    return session->settings.quantity_count;
+}
 
 double progress_rate(const struct progress *progress, double wall_time); /* faded to that time */

@@ -7,7 +7,7 @@
 #define COLUMN(member) DB_COLUMN(alert_record, member)
 #define ALERT_COLUMNS                                                                              \
     COLUMN(number), COLUMN(kind), COLUMN(rule), COLUMN(opened), COLUMN(changed), COLUMN(resolved), \
-        COLUMN(calm_since), COLUMN(count), COLUMN(detail), COLUMN(evidence)
+        COLUMN(calm_since), COLUMN(count), COLUMN(detail), COLUMN(evidence), COLUMN(quantity)
 static const struct db_column alert_columns[] = {COLUMN(session), ALERT_COLUMNS, {NULL}};
 static const struct db_column feed_columns[] = {
     DB_COLUMN_AS(alert_record, session, "owner"),

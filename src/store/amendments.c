@@ -12,8 +12,9 @@ static const struct db_column amendment_columns[] = {
     DB_COLUMN_AS(amendment, from, "first_time"),
     DB_COLUMN_AS(amendment, to, "last_time"),
     DB_INLINE_COLUMN(amendment, node, "node", 's'),
-    COLUMN(least),
-    COLUMN(most),
+    DB_INLINE_COLUMN(amendment, id, "id", 's'),
+    COLUMN(quantity),
+    DB_INLINE_COLUMN(amendment, ranges, "ranges", 'a'),
     COLUMN(present),
     COLUMN(next_key),
     {NULL},
@@ -53,14 +54,20 @@ bool amendment_selects(const struct amendment *amendment, const struct reading_r
 {
     return has_key(amendment, reading->key) && reading->time >= amendment->from &&
            reading->time <= amendment->to &&
-           (!*amendment->node || g_str_equal(amendment->node, reading->node));
+           (!*amendment->node || g_str_equal(amendment->node, reading->node)) &&
+           (!*amendment->id || g_strcmp0(amendment->id, reading->id) == 0) &&
+           (amendment->quantity == QUANTITY_ANY || amendment->quantity == reading->quantity);
 }
 
 static int within_range(const struct amendment *amendment, const struct reading_record *reading,
                         int status)
 {
-    bool allowed = !(reading->value < amendment->least || reading->value > amendment->most);
-    if (allowed)
+    const struct valid_range *range = amendment->ranges, *end = range + SESSION_MAX_QUANTITIES;
+    while (range < end && range->quantity != reading->quantity)
+        range++;
+    if (range == end) /* dropped: it is held to a range when it is added again */
+        return status;
+    if (!(reading->value < range->least || reading->value > range->most))
         return status == READING_OUT_OF_RANGE ? READING_IN_MAP : status;
     return status <= READING_HELD && !(reading->flags & READING_TRUSTED) ? READING_OUT_OF_RANGE
                                                                          : status;

@@ -6,10 +6,11 @@
 
 #define COLUMN(member) DB_COLUMN(snapshot_record, member)
 static const struct db_column snapshot_columns[] = {
-    COLUMN(session), COLUMN(number),         COLUMN(time),     COLUMN(created),
-    COLUMN(cause),   COLUMN(graph_version),  COLUMN(readings), COLUMN(alpha),
-    COLUMN(beta),    COLUMN(expected_error), COLUMN(coverage), COLUMN(parameters),
-    {NULL},
+    COLUMN(session),        COLUMN(number),   COLUMN(time),
+    COLUMN(created),        COLUMN(cause),    COLUMN(graph_version),
+    COLUMN(readings),       COLUMN(alpha),    COLUMN(beta),
+    COLUMN(expected_error), COLUMN(coverage), COLUMN(parameters),
+    COLUMN(quantity),       {NULL},
 };
 #undef COLUMN
 static const struct db_table snapshots_table = {"snapshots", false, snapshot_columns};
@@ -49,10 +50,11 @@ static int64_t crc_of(GBytes *bytes)
 int64_t db_add_snapshot(struct db *db, const struct snapshot_record *record, GBytes *field)
 {
     int64_t number = db_run(db, "SELECT " NEXT_NUMBER("snapshots"), "l", record->session);
-    db_run(db, "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           "llddtilddddtlb", record->session, number, record->time, record->created, record->cause,
+    db_run(db, "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           "llddtilddddtlbi", record->session, number, record->time, record->created, record->cause,
            record->graph_version, record->readings, record->alpha, record->beta,
-           record->expected_error, record->coverage, record->parameters, crc_of(field), field);
+           record->expected_error, record->coverage, record->parameters, crc_of(field), field,
+           record->quantity);
     return number;
 }
 

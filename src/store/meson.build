@@ -1,5 +1,5 @@
 library_sources += files(
-  'archive.c', 'backup.c', 'thinning.c',
+  'copies/archive.c', 'copies/backup.c', 'thinning.c',
   'db.c', 'graphs.c', 'journals.c', 'nodes.c', 'readings.c', 'schema.c', 'sessions.c', 'store.c',
 )
-library_sources += files('alerts.c', 'amendments.c', 'jobs.c', 'messages.c', 'reserve.c')
+library_sources += files('alerts.c', 'amendments.c', 'jobs.c', 'messages.c', 'quantities.c', 'reserve.c')

@@ -19,11 +19,6 @@ static const struct db_column node_columns[] = {
     COLUMN(forced),
     COLUMN(readings),
     COLUMN(last_time),
-    COLUMN(last_value),
-    COLUMN(latest_stored),
-    COLUMN(last_held),
-    COLUMN(verdict),
-    COLUMN(suspicion),
     COLUMN(day),
     COLUMN(day_readings),
     COLUMN(failures),
@@ -37,7 +32,6 @@ static const struct db_column node_columns[] = {
     COLUMN(last_heard),
     DB_RHYTHM_COLUMNS(node_record, rhythm),
     COLUMN(overdue),
-    COLUMN(expired),
     {NULL},
 };
 #undef COLUMN

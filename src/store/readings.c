@@ -10,13 +10,11 @@ const char *const reading_status_names[READING_STATUS_COUNT] = {
 
 #define COLUMN(member) DB_COLUMN(reading_record, member)
 static const struct db_column columns[] = {
-    COLUMN(session),  COLUMN(key),       COLUMN(node),
-    COLUMN(time),     COLUMN(value),     COLUMN(status),
-    COLUMN(flags),    COLUMN(received),  COLUMN(id),
-    COLUMN(gateway),  COLUMN(predicted), COLUMN(predictive_sd),
-    COLUMN(alpha),    COLUMN(beta),      COLUMN(expected_error),
-    COLUMN(coverage), COLUMN(former),    COLUMN(replaced_by),
-    {NULL},
+    COLUMN(session), COLUMN(key),         COLUMN(node),           COLUMN(time),
+    COLUMN(value),   COLUMN(status),      COLUMN(flags),          COLUMN(received),
+    COLUMN(id),      COLUMN(gateway),     COLUMN(predicted),      COLUMN(predictive_sd),
+    COLUMN(alpha),   COLUMN(beta),        COLUMN(expected_error), COLUMN(coverage),
+    COLUMN(former),  COLUMN(replaced_by), COLUMN(quantity),       {NULL},
 };
 static const struct db_table table = {"readings", false, columns};
 
@@ -28,32 +26,39 @@ struct reading_query reading_query_all(int64_t session)
         .from = -INFINITY,
         .to = INFINITY,
         .statuses = (1U << READING_STATUS_COUNT) - 1,
+        .quantity = QUANTITY_ANY,
     };
 }
 
 /* Each way of asking names its index, and a unary plus keeps the planner off the other terms. */
-#define WHERE(index)                                                                               \
-    index " WHERE session = ?1 AND (?6 IS NULL OR node = ?6) AND (1 << status) & ?7"
+#define FILTERS " AND (1 << status) & ?7 AND (?8 < 0 OR +quantity = ?8)"
+#define WHERE(index) index " WHERE session = ?1 AND (?6 IS NULL OR node = ?6)" FILTERS
 #define KEYS " AND key BETWEEN ?2 AND ?3 AND +time BETWEEN ?4 AND ?5"
 #define ANY_ORDER " AND +key BETWEEN ?2 AND ?3 AND +time BETWEEN ?4 AND ?5"
 /* The join passes over other nodes' readings in the index, without fetching their rows. */
-#define BY_TIME                                                                                    \
-    "JOIN (SELECT key AS found, time AS at, node AS at_node FROM readings INDEXED BY"              \
-    " readings_by_time WHERE session = ?1 AND time BETWEEN ?4 AND ?5 AND (?6 IS NULL OR node = "   \
-    "?6))" WHERE(" ON key = +found") ANY_ORDER " ORDER BY "
+#define BY_TIME(index)                                                                             \
+    "JOIN (SELECT key AS found, time AS at, node AS at_node FROM readings INDEXED BY " index       \
+    " AND session = ?1 AND time BETWEEN ?4 AND ?5 AND (?6 IS NULL OR node = ?6))" WHERE(           \
+        " ON key = +found") ANY_ORDER " ORDER BY "
+#define OF_ALL "readings_by_time WHERE true"
+#define OF_NAMED "readings_by_quantity WHERE quantity <> 0 AND quantity = ?8"
+#define EARLIEST "at, at_node, found"
+#define LATEST "at DESC, at_node DESC, found DESC"
 #define OUTSIDE_MAP WHERE("INDEXED BY readings_outside_map") " AND status <> 0"
 _Static_assert(READING_IN_MAP == 0, "the index readings_outside_map says so");
+_Static_assert(QUANTITY_ORIGINAL == 0, "the index readings_by_quantity says so");
 
 static const char *clauses_for(const struct reading_query *query)
 {
     if (query->id)
-        return WHERE("INDEXED BY readings_by_id") ANY_ORDER " AND id = ?8";
+        return WHERE("INDEXED BY readings_by_id") ANY_ORDER " AND id = ?9";
     if (query->by_time && query->node && query->from == query->to && !query->descending)
         return "INDEXED BY readings_by_time WHERE session = ?1 AND time = ?4 AND node = ?6"
-               " AND +key BETWEEN ?2 AND ?3 AND (1 << status) & ?7 ORDER BY key";
+               " AND +key BETWEEN ?2 AND ?3" FILTERS " ORDER BY key";
+    if (query->by_time && query->quantity > QUANTITY_ORIGINAL)
+        return query->descending ? BY_TIME(OF_NAMED) LATEST : BY_TIME(OF_NAMED) EARLIEST;
     if (query->by_time)
-        return query->descending ? BY_TIME "at DESC, at_node DESC, found DESC"
-                                 : BY_TIME "at, at_node, found";
+        return query->descending ? BY_TIME(OF_ALL) LATEST : BY_TIME(OF_ALL) EARLIEST;
     if (query->statuses & 1U << READING_IN_MAP)
         return query->descending ? WHERE("") KEYS " ORDER BY key DESC"
                                  : WHERE("") KEYS " ORDER BY key";
@@ -69,9 +74,9 @@ void db_each_reading(struct db *db, const struct reading_query *query, reading_v
     if (pending) /* a row's status then tells nothing */
         stored.statuses = reading_query_all(0).statuses;
     sqlite3_stmt *rows =
-        db_select(db, &table, clauses_for(&stored), query->id ? "lllddtit" : "lllddti",
+        db_select(db, &table, clauses_for(&stored), query->id ? "lllddtiit" : "lllddtii",
                   query->session, query->first_key, query->last_key, query->from, query->to,
-                  query->node, (int)stored.statuses, query->id);
+                  query->node, (int)stored.statuses, query->quantity, query->id);
     for (struct reading_record row; db_next(db, rows, &table, &row);) {
         for (unsigned i = 0; pending && i < pending->len; i++)
             amendment_apply(db, &g_array_index(pending, struct amendment, i), &row);
@@ -100,14 +105,18 @@ static bool add_to_history(const struct reading_record *record, void *data)
 }
 
 /* Only the four columns that a history needs, as every refit reads it. */
+#define HISTORY(index)                                                                             \
+    "SELECT key, node, time, value FROM readings INDEXED BY " index                                \
+    " AND session = ?1 AND time <= ?2 AND +key <= ?3 AND status = 0 ORDER BY time DESC"
 static void read_unamended(struct db *db, const struct reading_query *query,
                            struct history *history)
 {
     sqlite3_stmt *rows =
         db_query(db,
-                 "SELECT key, node, time, value FROM readings INDEXED BY readings_by_time"
-                 " WHERE session = ? AND time <= ? AND +key <= ? AND status = ? ORDER BY time DESC",
-                 "ldli", query->session, query->to, query->last_key, READING_IN_MAP);
+                 query->quantity > QUANTITY_ORIGINAL
+                     ? HISTORY("readings_by_quantity WHERE quantity <> 0 AND quantity = ?4")
+                     : HISTORY("readings_by_time WHERE +quantity = ?4"),
+                 "ldli", query->session, query->to, query->last_key, query->quantity);
     while (history->room && db_step(db, rows))
         add_to_history(&(struct reading_record){query->session, sqlite3_column_int64(rows, 0),
                                                 (const char *)sqlite3_column_text(rows, 1),
@@ -117,13 +126,18 @@ static void read_unamended(struct db *db, const struct reading_query *query,
     sqlite3_reset(rows);
 }
 
-void db_read_history(struct db *db, int64_t session, const struct graph *graph, int64_t last_key,
-                     double until, size_t limit, GArray *readings)
+void db_read_history(struct db *db, int64_t session, int quantity, const struct graph *graph,
+                     int64_t last_key, double until, size_t limit, GArray *readings)
 {
-    struct reading_query query = {session,         0,
-                                  last_key,        -INFINITY,
-                                  until,           .statuses = 1U << READING_IN_MAP,
-                                  .by_time = true, .descending = true};
+    struct reading_query query = {session,
+                                  0,
+                                  last_key,
+                                  -INFINITY,
+                                  until,
+                                  .statuses = 1U << READING_IN_MAP,
+                                  .by_time = true,
+                                  .descending = true,
+                                  .quantity = quantity};
     struct history history = {graph, readings, limit};
     size_t first = readings->len;
     g_autoptr(GArray) pending = db_read_amendments(db, session);

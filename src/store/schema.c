@@ -7,6 +7,15 @@
 #define ADD_RHYTHM(table)                                                                          \
     ADD(table, "longest_gap REAL DEFAULT 0")                                                       \
     ADD(table, "usual_gap REAL DEFAULT 0") ADD(table, "watched REAL DEFAULT 0")
+#define DROP(table, column) "ALTER TABLE " #table " DROP COLUMN " #column ";"
+#define FOR_EACH_QUANTITY(table, columns, names)                                                   \
+    "ALTER TABLE " #table " RENAME TO old; CREATE TABLE " #table " (" OF_SESSION                   \
+    "quantity INT, " columns ", PRIMARY KEY (session, quantity)) STRICT; INSERT INTO " #table      \
+    " SELECT session, 0, " names " FROM old; DROP TABLE old;"
+#define OF_MODEL                                                                                   \
+    "readings, held, first_time, last_time, snapshot_time, state, alpha, beta, expected_error,"    \
+    " coverage, coverage_count, failed_refits"
+#define OF_SENSOR "readings, last_time, last_value, latest_stored, last_held, day, day_readings"
 
 const char *const schema_steps[STORE_FORMAT] = {
     /* A session with no name is deleted, and its rows are being purged. */
@@ -79,12 +88,9 @@ const char *const schema_steps[STORE_FORMAT] = {
     ADD(progress, "updated REAL") ADD(progress, "due REAL")
     ADD(progress, "since REAL") ADD(progress, "forecast_due REAL")
     ADD(progress, "roll_call_due REAL") ADD(progress, "rules_due REAL")
-    ADD(progress, "rests_until REAL") ADD(progress, "told_until REAL")
-    ADD(progress, "above_since REAL") ADD(progress, "graph_since REAL")
+    ADD(progress, "told_until REAL") ADD(progress, "graph_since REAL")
     ADD(progress, "last_arrival REAL") ADD(progress, "graph_version INT")
     ADD(progress, "last_alert INT") ADD(progress, "alert_news INT")
-    ADD(progress, "forecast_time REAL") ADD(progress, "forecast_step REAL")
-    ADD(progress, "forecast_growth REAL") ADD(progress, "forecast BLOB")
     ADD_CULPRITS("overdue_nodes") ADD_CULPRITS("silent_gateways") ADD_CULPRITS("failing_gateways")
     ADD_RHYTHM(progress) ADD_RHYTHM(nodes) ADD_RHYTHM(gateways)
     ADD(nodes, "last_heard REAL DEFAULT 0") ADD(nodes, "overdue INT")
@@ -92,10 +98,39 @@ const char *const schema_steps[STORE_FORMAT] = {
     ADD(gateways, "early_calls INT") ADD(gateways, "silent INT")
     // clang-format on
 
-    /* The outlier filter tells stuck sensors now, among other faults; and nodes may have moved. */
-    "ALTER TABLE nodes RENAME stuck TO suspicion; ALTER TABLE nodes DROP equal_run;"
-    "ALTER TABLE nodes ADD verdict INT; ALTER TABLE graphs ADD former BLOB;"
-    "ALTER TABLE progress DROP repeats; ALTER TABLE progress ADD suspect_nodes INT;"
+    /* Nodes may have moved. */
+    "ALTER TABLE graphs ADD former BLOB;"
+
+    /* Quantities. What format 1 kept for a session or a node is that of the quantity 0. */
+    "CREATE TABLE quantities (" OF_SESSION "number INT, name TEXT NOT NULL, stored INT,"
+    " readings INT, held INT, first_time REAL, last_time REAL, snapshot_stored INT,"
+    " snapshot_time REAL, state INT, alpha REAL, beta REAL, expected_error REAL, coverage REAL,"
+    " coverage_count INT, failed_refits INT, stuck_nodes INT, suspect_nodes INT, lacking_nodes INT,"
+    " missing INT, expired INT, outdated INT, rests_until REAL, above_since REAL,"
+    " forecast_time REAL, forecast_step REAL, forecast_growth REAL, forecast BLOB,"
+    " PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
+    "INSERT INTO quantities (session, number, name, stored, snapshot_stored, stuck_nodes, " OF_MODEL
+    ") SELECT session, 0, 'value', last_key, snapshot_key, stuck_nodes, " OF_MODEL " FROM progress;"
+    "CREATE TABLE sensors (" OF_SESSION "node TEXT, quantity INT, readings INT, expired INT,"
+    " last_time REAL, last_value REAL, latest_stored REAL, last_held INT, suspicion INT,"
+    " verdict INT, day REAL, day_readings INT, missed INT, PRIMARY KEY (session, node, quantity))"
+    " STRICT, WITHOUT ROWID;"
+    "INSERT INTO sensors (session, node, quantity, suspicion, " OF_SENSOR ")"
+    " SELECT session, id, 0, stuck, " OF_SENSOR " FROM nodes;"
+    // clang-format off
+    DROP(progress, repeats) DROP(progress, snapshot_key) DROP(progress, snapshot_time)
+    DROP(progress, alpha) DROP(progress, beta) DROP(progress, expected_error)
+    DROP(progress, coverage) DROP(progress, coverage_count) DROP(progress, failed_refits)
+    DROP(progress, stuck_nodes) DROP(nodes, last_value) DROP(nodes, latest_stored)
+    DROP(nodes, last_held) DROP(nodes, equal_run) DROP(nodes, stuck)
+    ADD(readings, "quantity INT DEFAULT 0") ADD(snapshots, "quantity INT DEFAULT 0")
+    FOR_EACH_QUANTITY(checkpoints, "last_key INT NOT NULL, state BLOB NOT NULL", "last_key, state")
+    FOR_EACH_QUANTITY(normals, "normals BLOB NOT NULL", "normals")
+    // clang-format on
+    "CREATE INDEX readings_by_quantity ON readings (session, quantity, time, node)"
+    " WHERE quantity <> 0;"
+    "DROP INDEX readings_by_id;"
+    "CREATE UNIQUE INDEX readings_by_id ON readings (session, id, quantity) WHERE id IS NOT NULL;"
 
     /* Corrections and retention. Of a retracted reading's former status, format 1 lets only a
      * clock that ran ahead be told; the valid range and the outlier filter settle the rest. */
@@ -105,15 +140,15 @@ const char *const schema_steps[STORE_FORMAT] = {
     " WHERE iif(json_valid(settings), settings ->> 'clock', NULL) IS NOT 'data');"
     "ALTER TABLE progress ADD amendments INT; ALTER TABLE progress ADD imports INT;"
     "ALTER TABLE progress ADD outdated INT; ALTER TABLE progress ADD expired INT;"
-    "ALTER TABLE progress ADD expired_until REAL; ALTER TABLE nodes ADD expired INT;"
+    "ALTER TABLE progress ADD expired_until REAL;"
     "CREATE TABLE amendments (" OF_SESSION "number INT, kind INT, first_key INT, last_key INT,"
-    " first_time REAL, last_time REAL, node TEXT, least REAL, most REAL, present REAL,"
+    " first_time REAL, last_time REAL, node TEXT, id TEXT, quantity INT, ranges BLOB, present REAL,"
     " next_key INT, PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
     "CREATE TABLE table_imports (" OF_SESSION "number INT, first_key INT, last_key INT,"
     " received REAL, name TEXT, actor TEXT, first_time REAL, last_time REAL, replaced INT,"
     " complete INT, undone REAL, PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
 
-    "CREATE TABLE alerts (" OF_SESSION "number INT, kind TEXT NOT NULL, rule TEXT,"
+    "CREATE TABLE alerts (" OF_SESSION "number INT, kind TEXT NOT NULL, rule TEXT, quantity TEXT,"
     " opened REAL NOT NULL, changed REAL NOT NULL, resolved REAL, calm_since REAL, count INT,"
     " detail TEXT NOT NULL, evidence TEXT NOT NULL, PRIMARY KEY (session, number))"
     " STRICT, WITHOUT ROWID;"

@@ -1,4 +1,4 @@
-/* Sessions, their progress and their checkpoints. */
+/* Sessions and their progress. */
 #include "db.h"
 #include "sonde/store/records.h"
 
@@ -33,37 +33,21 @@ static const struct db_column progress_columns[] = {
     COLUMN(last_rejected),
     COLUMN(last_set_aside),
     COLUMN(rate),
-    COLUMN(snapshot_key),
-    COLUMN(snapshot_time),
     COLUMN(state),
-    COLUMN(alpha),
-    COLUMN(beta),
-    COLUMN(expected_error),
-    COLUMN(coverage),
-    COLUMN(coverage_count),
-    COLUMN(failed_refits),
     COLUMN(dead_nodes),
-    COLUMN(stuck_nodes),
-    COLUMN(suspect_nodes),
     WATCH(updated),
     WATCH(due),
     WATCH(since),
     WATCH(forecast_due),
     WATCH(roll_call_due),
     WATCH(rules_due),
-    WATCH(rests_until),
     WATCH(told_until),
-    WATCH(above_since),
     WATCH(graph_since),
     WATCH(last_arrival),
     WATCH(graph_version),
     WATCH(last_alert),
     WATCH(alert_news),
     DB_RHYTHM_COLUMNS(progress, watch.arrivals),
-    DB_COLUMN_AS(progress, watch.forecast.time, "forecast_time"),
-    DB_COLUMN_AS(progress, watch.forecast.first_step, "forecast_step"),
-    DB_COLUMN_AS(progress, watch.forecast.growth, "forecast_growth"),
-    DB_INLINE_COLUMN(progress, watch.forecast.error, "forecast", 'a'),
     CULPRITS(overdue_nodes),
     CULPRITS(silent_gateways),
     CULPRITS(failing_gateways),
@@ -96,8 +80,9 @@ void db_each_session(struct db *db, const char *name, session_visitor *visit, vo
         struct progress progress = {0};
         sqlite3_stmt *row =
             db_select(db, &progress_table, "WHERE session = ?", "l", record.session);
+        g_autoptr(GArray) quantities = db_read_quantities(db, record.session);
         if (db_next(db, row, &progress_table, &progress))
-            more = visit(&record, &progress, data);
+            more = visit(&record, &progress, quantities, data);
         sqlite3_reset(row);
     }
     sqlite3_reset(rows);
@@ -145,43 +130,4 @@ bool store_purge(struct store *store, GError **error)
         if (!store_write(store, purge_some, NULL, error))
             return false;
     }
-}
-
-void db_save_checkpoint(struct db *db, int64_t session, const struct checkpoint *checkpoint)
-{
-    db_run(db, "REPLACE INTO checkpoints VALUES (?, ?, ?)", "llb", session, checkpoint->last_key,
-           checkpoint->state);
-    if (checkpoint->normals)
-        db_run(db, "REPLACE INTO normals VALUES (?, ?)", "lb", session, checkpoint->normals);
-}
-
-bool db_read_checkpoint(struct db *db, int64_t session, struct checkpoint *checkpoint)
-{
-    sqlite3_stmt *row = db_query(db,
-                                 "SELECT last_key, state, normals FROM checkpoints"
-                                 " LEFT JOIN normals USING (session) WHERE session = ?",
-                                 "l", session);
-    if (!db_step(db, row))
-        return false;
-    *checkpoint = (struct checkpoint){sqlite3_column_int64(row, 0), db_column_bytes(row, 1),
-                                      db_column_bytes(row, 2)};
-    sqlite3_reset(row);
-    return true;
-}
-
-int64_t db_checkpoint_key(struct db *db, int64_t session)
-{
-    return db_run(db, "SELECT last_key FROM checkpoints WHERE session = ?", "l", session);
-}
-
-void db_delete_checkpoint(struct db *db, int64_t session)
-{
-    db_run(db, "DELETE FROM checkpoints WHERE session = ?", "l", session);
-    db_run(db, "DELETE FROM normals WHERE session = ?", "l", session);
-}
-
-void checkpoint_clear(struct checkpoint *checkpoint)
-{
-    g_clear_pointer(&checkpoint->state, g_bytes_unref);
-    g_clear_pointer(&checkpoint->normals, g_bytes_unref);
 }

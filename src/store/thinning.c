@@ -12,11 +12,16 @@ static const struct {
     double age, spacing; /* seconds */
 } tiers[] = {{365.0 * DAY, 7 * DAY}, {30 * DAY, DAY}, {2 * DAY, HOUR}};
 
+/* That of the last snapshot kept. */
+struct stretch {
+    double spacing, period;
+};
+
 struct thinning {
     int64_t session;
     double now;
-    double spacing, period; /* of the last one kept */
-    GArray *doomed;         /* numbers */
+    GHashTable *kept; /* a quantity's number to its struct stretch */
+    GArray *doomed;   /* numbers */
     guint done;
 };
 
@@ -30,10 +35,13 @@ static bool judge(const struct snapshot_record *snapshot, void *data)
     if (tier == G_N_ELEMENTS(tiers) || g_strcmp0(snapshot->cause, "request") == 0)
         return true;
     double spacing = tiers[tier].spacing, period = floor(snapshot->time / spacing);
-    if (spacing == thinning->spacing && period == thinning->period)
+    struct stretch *last = g_hash_table_lookup(thinning->kept, GINT_TO_POINTER(snapshot->quantity));
+    if (!last)
+        g_hash_table_insert(thinning->kept, GINT_TO_POINTER(snapshot->quantity),
+                            last = g_new0(struct stretch, 1));
+    if (spacing == last->spacing && period == last->period)
         g_array_append_val(thinning->doomed, snapshot->number);
-    thinning->spacing = spacing;
-    thinning->period = period;
+    *last = (struct stretch){spacing, period};
     return true;
 }
 
@@ -50,7 +58,8 @@ bool store_thin_snapshots(struct store *store, int64_t session, double now, int 
                           GError **error)
 {
     g_autoptr(GArray) doomed = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    struct thinning thinning = {session, now, .doomed = doomed};
+    g_autoptr(GHashTable) kept = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct thinning thinning = {session, now, kept, doomed};
     struct db *db = store_begin_read(store);
     db_each_snapshot(db, session, 0, INT64_MAX, true, judge, &thinning);
     if (!store_end_read(db, error))

@@ -207,7 +207,7 @@ def test_a_session_forecasts_its_error_before_it_is_unloaded(start_sabotaged):
     while not metric(daemon, "unloads_total"):
         Watched(daemon, clock="data").push()
     wait_until(
-        lambda: query(daemon.db, "SELECT forecast_time FROM progress WHERE session = 1")[0][0]
+        lambda: query(daemon.db, "SELECT forecast_time FROM quantities WHERE session = 1")[0][0]
     )
     assert metric(daemon, "reviews_total") == reviews
     before = session.listed()["expected_error"]

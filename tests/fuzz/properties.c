@@ -76,7 +76,7 @@ static bool export_reading(void *out, const struct raw_reading *reading,
     if (strlen(reading->id ? reading->id : "") < 10) /* a row may span at most 20 lines */
         write_reading_csv(out, isnan(reading->time) ? 0 : floor(reading->time),
                           strlen(reading->node) < 10 ? reading->node : "long", reading->value,
-                          reading->id);
+                          reading->id, NULL);
     return true;
 }
 
@@ -92,8 +92,8 @@ static bool check_table(const char *text, size_t length)
                                     .zone = length % 3 ? zone_with_summer_time() : NULL,
                                     .dates = length % 5 ? DATES_AUTO : length / 5 % DATES_COUNT,
                                     .allow_untimed = true};
-    g_autoptr(GString) first = g_string_new(READINGS_CSV_HEADER),
-                       second = g_string_new(READINGS_CSV_HEADER);
+    g_autoptr(GString) first = g_string_new(READINGS_CSV_HEADER "\n"),
+                       second = g_string_new(READINGS_CSV_HEADER "\n");
     g_autoptr(GError) error = NULL;
     bool ok = table_read(text, length, &options,
                          &(struct table_sink){export_reading, check_reject, first}, &error);

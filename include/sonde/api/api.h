@@ -94,8 +94,15 @@ bool api_field_time(json_t *object, const struct settings *settings, const char 
 bool api_query_number(const struct http_request *request, const char *name, double least,
                       double most, double *value, GError **error);
 
-/* Narrows a query by the parameters node, from, to and status. */
-bool api_reading_filter(const struct http_request *request, const struct settings *settings,
+/* The index of the quantity that the parameter `quantity` names, as quantity_require() has it. */
+bool api_quantity(const struct http_request *request, const struct session_status *session,
+                  int *quantity, GError **error);
+bool call_quantity(const struct call *call, int *quantity, GError **error);
+/* The member "quantity" of a reply about one: its name, or NULL if the session names none. */
+json_t *call_quantity_name(const struct call *call, int quantity);
+
+/* Narrows a query by the parameters node, quantity, from, to and status. */
+bool api_reading_filter(const struct http_request *request, const struct session_status *session,
                         struct reading_query *query, GError **error);
 
 /* Offers one item, and yields for a commit when the chunk is full. False ends the task. */

@@ -19,6 +19,11 @@ const char *feed_protocol_name(enum feed_protocol protocol);
 /* Refuses, by name, what is wrong in a session's `feed` setting. NULL is fine. */
 bool feed_check(const json_t *mapping, GError **error);
 
+/* The same for a named quantity's own, which has only the members that choose a field. */
+bool feed_check_quantity(const json_t *mapping, GError **error);
+/* Moves those members out of a session's setting, which may be NULL. NULL if it has none. */
+json_t *feed_take_choice(json_t *mapping);
+
 /* What is wanted of the messages. */
 struct feed_options {
     const json_t *mapping; /* the checked setting, or NULL */

@@ -32,5 +32,7 @@ void write_edges_csv(GString *out, const struct graph *graph);
 bool write_graphml(GString *out, const struct graph *graph, const struct node_column *columns,
                    GError **error);
 
-#define READINGS_CSV_HEADER "time,node,value,id\n"
-void write_reading_csv(GString *out, double time, const char *node, double value, const char *id);
+#define READINGS_CSV_HEADER "time,node,value,id"
+/* The quantity, unless it is NULL, is a fifth column. */
+void write_reading_csv(GString *out, double time, const char *node, double value, const char *id,
+                       const char *quantity);

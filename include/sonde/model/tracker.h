@@ -192,6 +192,7 @@ struct pick_request {
     bool resting;  /* at the target: only picks that settle a held reading, */
     bool audit;    /* and those of an audit, if one is due */
     uint32_t seed; /* the same seed and readings give the same picks */
+    double weight; /* among several trackers: what all of this one's variance counts for */
 };
 
 struct pick {
@@ -203,17 +204,29 @@ struct pick {
 /* Writes up to request->count distinct picks, best first, and returns how many. Changes nothing. */
 int tracker_pick(struct tracker *model, const struct pick_request *request, struct pick *picks);
 
+/* The same for fields on one graph whose readings come together, by the sum of their gains. Each
+ * has its own request, in which only the nodes that measure it are eligible or pending. The first
+ * request's strategy, count and seed hold for all. */
+int trackers_pick(struct tracker *const *trackers, const struct pick_request *requests, int count,
+                  struct pick *picks);
+
 /* A schedule for nodes that cannot be polled. One of target_sd and readings_per_day is 0. */
 struct plan_request {
     double time, target_sd, readings_per_day;
     const bool *eligible;
     const double *cost, *importance;
+    double weight; /* as in a pick; it shares out readings_per_day */
 };
 
 /* Fills interval[] (seconds between a node's reports) and next_time[], both INFINITY for a node
  * that need not report, and returns the error expected under the plan. */
 double tracker_plan(struct tracker *model, const struct plan_request *request, double *interval,
                     double *next_time);
+
+/* One schedule for several fields, which meets every target_sd that is not 0, or spends the
+ * readings_per_day that they all give. Fills errors[], one for each. */
+void trackers_plan(struct tracker *const *trackers, const struct plan_request *requests, int count,
+                   double *interval, double *next_time, double *errors);
 
 /* ---- Refits: the slow work ---- */
 

@@ -29,6 +29,7 @@ job_action learning_cancel, learning_adopt, learning_roll_back;
 struct sources_request {
     double time, window; /* of the last sweep; NAN for the latest reading, and the usual cadence */
     struct locate_options options;
+    int quantity; /* its number */
 };
 
 /* Reads the store and computes on the caller's thread, so the session does not wait. Fills in the

@@ -8,7 +8,7 @@ struct session *session_new(struct store *store, const char *name); /* one that 
 void session_free(struct session *session);
 /* Takes its stored row. If the settings are unusable, that is false and the session is paused. */
 bool session_adopt(struct session *session, const struct session_record *record,
-                   const struct progress *progress, GError **error);
+                   const struct progress *progress, const GArray *quantities, GError **error);
 void session_unload(struct session *session);
 
 struct task_outcome {

@@ -12,6 +12,7 @@ struct correction {
 
     int64_t amendments; /* that the session had had, when what follows was found */
     int64_t matched, changed;
+    int quantity;             /* the number that all the matched have, or QUANTITY_ANY */
     int64_t withdrawn, ahead; /* of those that an acceptance leaves alone */
     int64_t brought_back;     /* by an undoing, beside the changed */
     bool partial;             /* the import had not come to its end */

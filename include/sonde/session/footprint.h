@@ -4,20 +4,32 @@
 
 #include "sonde/session/session.h"
 
-static inline size_t session_footprint(const struct settings *settings, int nodes, int edges)
+static inline size_t model_footprint(const struct model_options *model, enum strategy strategy,
+                                     int nodes, int edges)
 {
     enum { FIXED = 16 << 20, A_NODE = 1500, AN_EDGE = 160, A_PAIR = 240, A_SPECTRAL_PAIR = 64 };
     enum {
         DENSE_NODES = 800,
         SPARSE_RANK = 250
     }; /* a larger model costs what a dense one of this size does */
-    bool spectral = settings->model.preset == PRESET_PAPER ||
-                    settings->strategy == STRATEGY_LOCAL_UNCERTAINTY ||
-                    settings->strategy == STRATEGY_SPECTRAL_PROXY;
+    bool spectral = model->preset == PRESET_PAPER || strategy == STRATEGY_LOCAL_UNCERTAINTY ||
+                    strategy == STRATEGY_SPECTRAL_PROXY;
     size_t rank = nodes <= DENSE_NODES ? nodes : SPARSE_RANK;
     size_t order = spectral ? MIN(nodes, MODEL_PAPER_MAX_NODES) : 0;
     return FIXED + (size_t)nodes * A_NODE + (size_t)edges * AN_EDGE + rank * rank * A_PAIR +
            order * order * A_SPECTRAL_PAIR;
+}
+
+/* Models are fitted one at a time, so each of the others adds only what it holds and a copy. */
+static inline size_t session_footprint(const struct settings *settings, int nodes, int edges)
+{
+    enum { SHARED = 12 << 20 };
+    struct quantity_settings each[SESSION_MAX_QUANTITIES];
+    settings_list_quantities(settings, each);
+    size_t bytes = SHARED;
+    for (int q = 0; q < settings->quantity_count; q++)
+        bytes += model_footprint(&each[q].model, settings->strategy, nodes, edges) - SHARED;
+    return bytes;
 }
 
 /* The same for a session that exists, whose stored readings a fit or a rebuild holds in memory. */

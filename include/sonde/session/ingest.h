@@ -23,6 +23,7 @@ struct ingest_options {
     GBytes *body;                         /* what a retry repeats; NULL with no key and one chunk */
     const struct ingest_arrival *arrival; /* of a message that has waited; NULL for now */
     const char *name;                     /* of a table, for the list of imports; or NULL */
+    const char *quantity;                 /* of the readings that name none; or NULL */
 };
 
 struct ingest;

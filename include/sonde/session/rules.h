@@ -14,6 +14,7 @@ struct rule {
     double limit, probability;
     double within, resolve_after; /* seconds */
     json_t *nodes;                /* an array of ids, or NULL for all */
+    const char *quantity;         /* NULL for a session's only one */
 };
 
 /* They point into `given`, which may be NULL. */
@@ -22,6 +23,10 @@ struct rules {
     int count;
 };
 bool rules_read(json_t *given, struct rules *rules, GError **error);
+
+/* `quantities` is the session's setting of that name, or NULL. */
+bool rules_suit_quantities(const struct rules *rules, json_t *quantities, int count,
+                           GError **error);
 
 /* With every default filled in; NULL if there are none. */
 json_t *rules_to_json(json_t *given);

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "sonde/session/settings.h"
+#include "sonde/store/amendment_records.h"
 
 enum {
     SESSION_MAX_NAME = 128,
     SESSION_MAX_GATEWAYS = 10000,
     GATEWAY_MAX_NAME = 128,
-    READING_MAX_ID = 256,
+    SENSOR_LACKING_VISITS = 3,
     NODE_DEAD_STRIKES = 3,
     GATEWAY_FAILING_RUN = 5,
 };
@@ -77,6 +78,12 @@ bool session_freeze(struct session *session, bool frozen, GError **error);
 
 /* ---- The present ---- */
 
+/* One of the things that a session measures. Like a node, it goes by its index. */
+struct quantity {
+    struct quantity_settings settings;
+    struct quantity_record record;
+};
+
 /* All that is known of a session without loading it. */
 struct session_status {
     int64_t session; /* its row in the store; 0 until it has one */
@@ -85,6 +92,8 @@ struct session_status {
     int graph_version, node_count, edge_count;
     struct progress progress;
     struct settings settings;
+    struct quantity *quantities; /* settings.quantity_count of them, then those that were dropped */
+    int known_quantities;
     json_t *given_settings; /* owns the strings of `settings` */
     uint64_t revision;      /* grows with every commit */
 };
@@ -93,13 +102,26 @@ struct session_status session_status(const struct session *session);
 /* Readings a second lately, by the wall clock and without imports. */
 double session_reading_rate(const struct session_status *session, double wall_time);
 
+/* The index of the quantity called `name`. For NULL, of the only one, or of the one that the
+ * session had before it named any. -1 with an error that lists them. */
+int quantity_require(const struct session_status *session, const char *name, GError **error);
+/* The same, but for NULL it falls back on the one that is furthest from its target. */
+int quantity_foremost(const struct session_status *session, const char *name, GError **error);
+/* The name to show beside what is stored under a number; NULL if the session names none. */
+const char *quantity_name(const struct session_status *session, int number);
+/* By record, for a dropped one too; else as quantity_require(). */
+const struct quantity_record *quantity_record_named(const struct session_status *session,
+                                                    const char *name, GError **error);
+
 const char *session_name(const struct session *session);
 int64_t session_row(const struct session *session);
 const struct settings *session_settings(const struct session *session);
+const struct quantity *session_quantity(const struct session *session, int quantity);
 struct graph *session_graph(const struct session *session); /* NULL unless it is loaded */
 int session_graph_version(const struct session *session);
 /* The graph's nodes, then those retired from it, then NULL. */
 const struct node_record *session_node(const struct session *session, int node);
+const struct sensor_record *session_sensor(const struct session *session, int node, int quantity);
 const GArray *session_leases(const struct session *session); /* of nodes, in the order given */
 GHashTable *session_gateways(const struct session *session); /* name to struct gateway, to read */
 
@@ -112,13 +134,18 @@ int session_require_node(const struct session *session, const char *id, GError *
 /* The node's own policy over the session's defaults. */
 struct node_policy session_policy(const struct session *session, int node);
 bool node_is_dead(const struct node_record *node);
-const char *node_suspect(const struct node_record *node); /* the reason, or NULL */
+const char *sensor_suspect(const struct sensor_record *sensor); /* the reason, or NULL */
+/* The node answers, but of late without this quantity. */
+bool sensor_is_lacking(const struct sensor_record *sensor);
 
-/* The model's summary now, and the state that follows from it. */
-enum session_state session_summarise(struct session *session, struct model_summary *summary);
+/* Has each model summarise itself now, and gives the state that follows. */
+enum session_state session_summarise(struct session *session);
+/* That, with session_status() as it follows. `room` has SESSION_MAX_QUANTITIES places. */
+struct session_status session_status_now(struct session *session, struct quantity *room);
+/* As of the latest of those. */
+const struct model_summary *session_summary(const struct session *session, int quantity);
 extern const char *const session_state_names[];
-void progress_take_summary(struct progress *progress, enum session_state state,
-                           const struct model_summary *summary);
+
 json_t *model_summary_to_json(const struct model_summary *summary); /* its lesser members */
 
 /* One number for each node of the graph. */
@@ -130,12 +157,12 @@ void estimate_clear(struct estimate *estimate);
 typedef struct estimate Estimate;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Estimate, estimate_clear)
 
-/* A NAN time is now, and a NAN threshold the session's own. */
-bool session_estimate(struct session *session, double time, double threshold,
+/* A NAN time is now, and a NAN threshold the quantity's own. */
+bool session_estimate(struct session *session, int quantity, double time, double threshold,
                       struct estimate *estimate, GError **error);
 
 /* Stores the map as it is now. *number, unless NULL, is set by the commit. */
-void session_snapshot(struct session *session, const char *cause, int64_t *number);
+void session_snapshot(struct session *session, int quantity, const char *cause, int64_t *number);
 
 /* ---- Gateways and what they should measure ---- */
 
@@ -181,10 +208,11 @@ bool session_next(struct session *session, const struct next_request *request,
                   struct next_reply *reply, GError **error);
 
 /* A schedule for nodes that cannot be polled, within their policies. Give one goal, or neither for
- * the session's target_sd; the other is NAN. */
+ * the quantities' own targets; the other is NAN. */
 struct plan {
+    int quantity; /* whose target_sd it is; the others keep their own */
     double target_sd, readings_per_day;
-    double time, expected_error;
+    double time, expected_error[SESSION_MAX_QUANTITIES];
     double total_per_day, busiest_per_day;
     int limited_nodes; /* those that their policy lets report less often than that error needs */
     double *interval, *next_time; /* as in tracker_plan(); one block, which the caller frees */
@@ -193,14 +221,16 @@ bool session_plan(struct session *session, struct plan *plan, GError **error);
 
 /* ---- Live changes ---- */
 
-/* A new valid_range applies to the stored readings too. */
+/* A new valid_range applies to the stored readings too. A quantity that is dropped keeps its
+ * readings, and has them again if it is added under the same name. */
 bool session_change_settings(struct session *session, json_t *patch, GError **error);
 
 struct node_change {
     int node;
     struct node_policy policy;
     bool disabled, forced;
-    int verdict; /* enum verdict */
+    int verdict;  /* enum verdict, or -1 to leave it */
+    int quantity; /* that the verdict is on, or QUANTITY_ANY */
 };
 void session_change_nodes(struct session *session, const struct node_change *changes, size_t count);
 

@@ -18,17 +18,28 @@ enum problem_kind {
     PROBLEM_READINGS_SET_ASIDE,
     PROBLEM_POOR_CALIBRATION,
     PROBLEM_REFIT_FAILED,
+    PROBLEM_MISSING_QUANTITY,
     PROBLEM_COUNT,
 };
 extern const char *const problem_names[PROBLEM_COUNT]; /* "no_readings", ... */
 
-/* The status as it stands at that time: its error has grown, and its rest may be over. It borrows
- * from `stored`. */
-struct session_status session_status_at(const struct session_status *stored, double wall_time);
+/* The status as it stands at that time: its errors have grown, and its rest may be over. It borrows
+ * from `stored`, and keeps its quantities in `room`, which has SESSION_MAX_QUANTITIES places. */
+struct session_status session_status_at(const struct session_status *stored, double wall_time,
+                                        struct quantity *room);
 
-bool problem_holds(const struct session_status *session, enum problem_kind kind, double wall_time);
+struct problem {
+    enum problem_kind kind;
+    int quantity; /* 0 for a kind that is of the whole session */
+};
+/* Walks all that a session can have: `for (struct problem p = {0, -1}; problem_next(s, &p);)` */
+bool problem_next(const struct session_status *session, struct problem *problem);
+/* Its quantity's name; NULL if it is the whole session's, or that names none. */
+const char *problem_quantity(const struct session_status *session, struct problem problem);
+
+bool problem_holds(const struct session_status *session, struct problem problem, double wall_time);
 /* In words, for one that holds. The caller frees it. */
-char *problem_detail(const struct session_status *session, enum problem_kind kind,
+char *problem_detail(const struct session_status *session, struct problem problem,
                      double wall_time);
 
 /* The wall time at which session_review() has work to do; INFINITY for never. */

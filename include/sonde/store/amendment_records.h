@@ -5,6 +5,8 @@
 
 #include "sonde/store/records.h"
 
+enum { READING_MAX_ID = 256 };
+
 enum amendment_kind {
     AMEND_RETRACT,
     AMEND_RESTORE,
@@ -13,15 +15,22 @@ enum amendment_kind {
     AMEND_UNDO,  /* the import that has these keys, and what it replaced */
 };
 
+struct valid_range {
+    int64_t quantity;   /* its number; QUANTITY_ANY in an unused place */
+    double least, most; /* NAN for none */
+};
+
 struct amendment {
     int64_t session, number;
     int kind;                    /* enum amendment_kind */
     int64_t first_key, last_key; /* inclusive, like the times */
     double from, to;
-    char node[GRAPH_MAX_ID_BYTES + 1]; /* empty for any */
-    double least, most;                /* the valid range; NAN for none */
-    double present;                    /* no reading of a later time is accepted */
-    int64_t next_key;                  /* the rows before it are rewritten */
+    char node[GRAPH_MAX_ID_BYTES + 1];                 /* empty for any */
+    char id[READING_MAX_ID + 1];                       /* likewise */
+    int quantity;                                      /* a number, or QUANTITY_ANY */
+    struct valid_range ranges[SESSION_MAX_QUANTITIES]; /* of the quantities that it had */
+    double present;                                    /* no reading of a later time is accepted */
+    int64_t next_key;                                  /* the rows before it are rewritten */
 };
 
 void db_save_amendment(struct db *db, const struct amendment *amendment);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "sonde/graph/graph.h"
-#include "sonde/store/watch_records.h"
+#include "sonde/store/quantity_records.h"
 
 /* ---- Sessions ---- */
 
@@ -17,39 +17,32 @@ struct session_record {
     int graph_version, node_count, edge_count;
 };
 
-enum session_state { SESSION_WARMING_UP, SESSION_SAMPLING, SESSION_DONE, SESSION_PAUSED };
-
 /* What changes with every reading: enough to list a session without loading its model. */
 struct progress {
     int64_t session;
-    int64_t last_key;             /* of its readings, which count from 1 in arrival order */
-    int64_t readings;             /* all that stand, or did when they expired */
-    int64_t held;                 /* of those, the stored ones outside the map */
-    int64_t expired;              /* and the ones that retention has deleted, */
-    double expired_until;         /* of which none was later than this */
-    int64_t amendments, imports;  /* the number of the latest of each */
-    int outdated;                 /* the tracker and the tallies await a rebuild */
-    int64_t rejected;             /* input that was not stored */
-    double first_time, last_time; /* of the readings that the model has seen */
-    double asked_time;            /* the latest time given to a `next` */
+    int64_t last_key;            /* of its readings, which count from 1 in arrival order */
+    double expired_until;        /* no reading that retention has deleted was later than this */
+    int64_t amendments, imports; /* the number of the latest of each */
+    int64_t rejected;            /* input that was not stored */
+    double asked_time;           /* the latest time given to a `next` */
     double last_received, last_rejected, last_set_aside; /* by the wall clock */
-    double rate;          /* readings a second, as of last_received */
-    int64_t snapshot_key; /* last_key at the latest snapshot */
-    double snapshot_time;
-    int state; /* enum session_state */
-    double alpha, beta, expected_error, coverage;
-    int coverage_count, failed_refits;
-    int dead_nodes, stuck_nodes, suspect_nodes; /* the last two do not overlap */
+    double rate; /* readings a second, as of last_received */
+    int dead_nodes;
     struct watch watch;
+
+    /* Over all its quantities, as in struct quantity_record. */
+    int64_t readings, held, expired;
+    double first_time, last_time;
+    int outdated, state;
 };
 
 /* Inserts the session if record->session is 0, and otherwise updates it. Returns its row. */
 int64_t db_save_session(struct db *db, const struct session_record *record);
 void db_save_progress(struct db *db, const struct progress *progress);
 
-/* Every session, or the one called `name`. */
+/* Every session, or the one called `name`, with the result of db_read_quantities(). */
 typedef bool session_visitor(const struct session_record *record, const struct progress *progress,
-                             void *data);
+                             const GArray *quantities, void *data);
 void db_each_session(struct db *db, const char *name, session_visitor *visit, void *data);
 
 /* Frees the name at once. store_purge() then removes the rows of all such sessions, in short
@@ -65,7 +58,7 @@ enum reading_status {
     READING_OUT_OF_RANGE, /* set aside: the model never sees it */
     READING_WRONG_CLOCK,  /* likewise */
     READING_RETRACTED,    /* this and the rest do not count as readings */
-    READING_REPLACED,     /* by a later one of its node and time */
+    READING_REPLACED,     /* by a later one of its node, quantity and time */
     READING_UNDONE,       /* with its import */
     READING_STATUS_COUNT,
 };
@@ -77,7 +70,7 @@ enum reading_flags {
     READING_TRUSTED = 4,    /* accepted by an operator */
     READING_IMPORTED = 8,   /* came in a batch too large to take one by one */
     READING_UNTIMED = 16,   /* came without a time */
-    READING_ENDS_POST = 32, /* the last of its request */
+    READING_ENDS_POST = 32, /* the last of its quantity in its request */
     READING_DISOWNED = 64,  /* held because an operator had called its sensor broken */
 };
 
@@ -92,6 +85,7 @@ struct reading_record {
     double alpha, beta, expected_error, coverage; /* after its request */
     int former;          /* its status before it was retracted or replaced */
     int64_t replaced_by; /* a key, or 0 */
+    int quantity;        /* its number */
 };
 
 static inline bool reading_stands(const struct reading_record *reading)
@@ -110,6 +104,7 @@ struct reading_query {
     bool by_time;          /* else in arrival order */
     bool descending;
     bool as_stored; /* without the amendments that are still to be written into the rows */
+    int quantity;   /* a number, or QUANTITY_ANY */
 };
 
 /* All of a session's readings, in arrival order: narrow it from there. */
@@ -117,10 +112,10 @@ struct reading_query reading_query_all(int64_t session);
 void db_each_reading(struct db *db, const struct reading_query *query, reading_visitor *visit,
                      void *data);
 
-/* Appends to `readings` (of struct reading) the latest `limit` by time that are in the map, at
- * nodes of the graph, with key <= last_key and time <= until; oldest first. */
-void db_read_history(struct db *db, int64_t session, const struct graph *graph, int64_t last_key,
-                     double until, size_t limit, GArray *readings);
+/* Appends to `readings` (of struct reading) the quantity's latest `limit` by time that are in the
+ * map, at nodes of the graph, with key <= last_key and time <= until; oldest first. */
+void db_read_history(struct db *db, int64_t session, int quantity, const struct graph *graph,
+                     int64_t last_key, double until, size_t limit, GArray *readings);
 
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count);
 
@@ -166,21 +161,15 @@ enum pick_reason {
 };
 extern const char *const pick_reason_names[REASON_COUNT];
 
-/* An operator's word on a sensor, which overrules the outlier filter. */
-enum verdict { VERDICT_AUTO, VERDICT_SOUND, VERDICT_BROKEN, VERDICT_COUNT };
-
 struct node_record {
     int64_t session;
     const char *id;
     struct node_policy policy;
     int disabled, forced;
 
-    int64_t readings, expired;    /* as in struct progress */
-    double last_time, last_value; /* of the latest by time that the model has seen */
-    double latest_stored;         /* the latest time in any status: no duplicate lies beyond */
-    int last_held;
-    int suspicion, verdict; /* enum suspicion, and enum verdict */
-    double day;             /* of last_time, in days since 1970 */
+    /* A visit brings all its quantities, so each of these is the greatest among its sensors'. */
+    int64_t readings;
+    double last_time, day;
     int day_readings;
 
     int failures, unanswered; /* in a row: reported failures, and expired leases */
@@ -238,19 +227,6 @@ int db_graph_node_count(struct db *db, int64_t session, int version);     /* 0 i
 struct graph *db_read_graph(struct db *db, int64_t session, int version); /* NULL if absent */
 void db_each_graph(struct db *db, int64_t session, graph_visitor *visit, void *data);
 
-/* ---- Checkpoints: the model as it was after the reading `last_key` ---- */
-
-struct checkpoint {
-    int64_t last_key;
-    GBytes *state, *normals;
-};
-/* NULL normals leave the stored ones in place. */
-void db_save_checkpoint(struct db *db, int64_t session, const struct checkpoint *checkpoint);
-bool db_read_checkpoint(struct db *db, int64_t session, struct checkpoint *checkpoint);
-int64_t db_checkpoint_key(struct db *db, int64_t session); /* 0 if there is none */
-void db_delete_checkpoint(struct db *db, int64_t session);
-void checkpoint_clear(struct checkpoint *checkpoint);
-
 /* ---- Snapshots of the map ---- */
 
 struct snapshot_record {
@@ -261,6 +237,7 @@ struct snapshot_record {
     int64_t readings;
     double alpha, beta, expected_error, coverage;
     const char *parameters; /* JSON: the model's timescales and the like */
+    int quantity;           /* its number */
 };
 typedef bool snapshot_visitor(const struct snapshot_record *record, void *data);
 

@@ -31,24 +31,20 @@ struct watch {
     double since; /* silence counts from here: the start, or the end of a pause */
 
     double forecast_due, roll_call_due, rules_due;
-    double rests_until; /* when it last stopped resting, or will */
     double told_until;  /* the time to come back that a gateway was last given */
-    double above_since; /* when the error passed its target, or will; else NAN */
     double graph_since; /* when this version of the graph came */
     int graph_version;
     int64_t last_alert, alert_news; /* the latest alert's number; how often any has changed */
 
     double last_arrival;
     struct rhythm arrivals; /* of readings */
-    struct forecast forecast;
     struct culprits overdue_nodes, silent_gateways, failing_gateways;
 };
 
 #define WATCH_UNSET                                                                                \
     {                                                                                              \
         .updated = NAN, .due = NAN, .since = NAN, .forecast_due = NAN, .roll_call_due = NAN,       \
-        .rules_due = NAN, .rests_until = NAN, .told_until = NAN, .above_since = NAN,               \
-        .graph_since = NAN, .last_arrival = NAN, .forecast.time = NAN                              \
+        .rules_due = NAN, .told_until = NAN, .graph_since = NAN, .last_arrival = NAN               \
     }
 
 /* ---- Alerts ---- */
@@ -59,6 +55,7 @@ struct alert_record {
     int64_t session, number;
     const char *kind;                 /* a problem's, or "rule" */
     const char *rule;                 /* its name, or NULL */
+    const char *quantity;             /* likewise */
     double opened, changed, resolved; /* by the wall clock; resolved is NAN while it is open */
     double calm_since;                /* its cause has been gone since; else NAN */
     int count;                        /* of nodes or gateways, when it last changed */

@@ -16,8 +16,11 @@ struct exposition {
     GString *labels; /* of the samples being added */
 };
 
+/* A NULL value leaves it out. */
 static void add_label(struct exposition *page, const char *name, const char *value)
 {
+    if (!value)
+        return;
     g_string_append_printf(page->labels, "%s%s=\"", page->labels->len ? "," : "", name);
     for (; *value; value++) {
         if (strchr("\\\"\n", *value))
@@ -95,31 +98,47 @@ static void add_runtime(struct exposition *page, const struct admin *admin)
     sample(page, "build_info", 1, "The daemon's version.");
 }
 
+static void add_quantity(struct exposition *page, const struct quantity *quantity)
+{
+    const struct quantity_record *record = &quantity->record;
+    size_t session_labels = page->labels->len;
+    add_label(page, "quantity", quantity->settings.name);
+    sample(page, "session_held_readings", (double)record->held, "Readings kept out of the map.");
+    sample(page, "session_expected_error", record->expected_error,
+           "Expected error of the map now, in the sensor's unit.");
+    sample(page, "session_target_error", quantity->settings.stop.target_sd,
+           "The session's target_sd.");
+    sample(page, "session_coverage_ratio", record->coverage,
+           "Share of recent readings inside their predicted 95% interval.");
+    sample(page, "session_coverage_readings", record->coverage_count,
+           "Readings behind that share.");
+    sample(page, "session_stuck_nodes", record->stuck_nodes, "Nodes that repeat one value.");
+    sample(page, "session_suspect_nodes", record->suspect_nodes,
+           "Nodes with another lasting fault.");
+    sample(page, "session_failed_refits", record->failed_refits, "Refits that have failed.");
+    if (quantity->settings.name) {
+        sample(page, "quantity_readings_total", (double)record->stored,
+               "Readings stored, of one quantity.");
+        sample(page, "quantity_lacking_nodes", record->lacking_nodes,
+               "Nodes that answer without it.");
+    }
+    g_string_truncate(page->labels, session_labels);
+}
+
 static void add_session(struct exposition *page, const struct session_status *status)
 {
     const struct progress *progress = &status->progress;
     sample(page, "session_nodes", status->node_count, "Nodes in the graph.");
     sample(page, "session_readings_total", (double)progress->last_key, "Readings stored.");
     sample(page, "session_rejected_total", (double)progress->rejected, "Input that was rejected.");
-    sample(page, "session_held_readings", (double)progress->held, "Readings kept out of the map.");
     sample(page, "session_last_reading_timestamp_seconds", progress->last_received,
            "When the latest reading arrived.");
-    sample(page, "session_expected_error", progress->expected_error,
-           "Expected error of the map now, in the sensor's unit.");
-    sample(page, "session_target_error", status->settings.stop.target_sd,
-           "The session's target_sd.");
-    sample(page, "session_coverage_ratio", progress->coverage,
-           "Share of recent readings inside their predicted 95% interval.");
-    sample(page, "session_coverage_readings", progress->coverage_count,
-           "Readings behind that share.");
     sample(page, "session_dead_nodes", progress->dead_nodes, "Nodes that do not answer.");
-    sample(page, "session_stuck_nodes", progress->stuck_nodes, "Nodes that repeat one value.");
-    sample(page, "session_suspect_nodes", progress->suspect_nodes,
-           "Nodes with another lasting fault.");
     sample(page, "session_overdue_nodes", progress->watch.overdue_nodes.count,
            "Nodes that have been silent for too long.");
     sample(page, "session_alerts_total", (double)progress->watch.last_alert, "Alerts opened.");
-    sample(page, "session_failed_refits", progress->failed_refits, "Refits that have failed.");
+    for (int q = 0; q < status->settings.quantity_count; q++)
+        add_quantity(page, &status->quantities[q]);
 }
 
 static bool add_gateway(const struct gateway_record *gateway, void *data)
@@ -142,9 +161,10 @@ static bool add_gateway(const struct gateway_record *gateway, void *data)
 static void add_problems(struct exposition *page, const struct session_status *status, double now)
 {
     size_t session_labels = page->labels->len;
-    for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++)
-        if (problem_holds(status, kind, now)) {
-            add_label(page, "kind", problem_names[kind]);
+    for (struct problem problem = {0, -1}; problem_next(status, &problem);)
+        if (problem_holds(status, problem, now)) {
+            add_label(page, "kind", problem_names[problem.kind]);
+            add_label(page, "quantity", problem_quantity(status, problem));
             sample(page, "session_problem", 1, "A problem that the session has now.");
             g_string_truncate(page->labels, session_labels);
         }
@@ -155,8 +175,8 @@ static bool add_alert(const struct alert_record *alert, void *data)
     struct exposition *page = data;
     size_t session_labels = page->labels->len;
     add_label(page, "kind", alert->kind);
-    if (alert->rule)
-        add_label(page, "rule", alert->rule);
+    add_label(page, "rule", alert->rule);
+    add_label(page, "quantity", alert->quantity);
     sample(page, "alert_open", 1, "An alert that is open.");
     sample(page, "alert_opened_timestamp_seconds", alert->opened, "When it opened.");
     g_string_truncate(page->labels, session_labels);
@@ -171,7 +191,8 @@ static void add_sessions(struct exposition *page, struct runtime *runtime)
     double now = runtime_wall_time(runtime);
     struct db *db = store_begin_read(runtime_store(runtime));
     for (guint i = 0; i < sessions->len; i++) {
-        struct session_status present = session_status_at(sessions->pdata[i], now);
+        struct quantity room[SESSION_MAX_QUANTITIES];
+        struct session_status present = session_status_at(sessions->pdata[i], now, room);
         const struct session_status *status = &present;
         g_string_truncate(page->labels, 0);
         add_label(page, "session", status->name);
@@ -188,16 +209,37 @@ static void add_sessions(struct exposition *page, struct runtime *runtime)
 
 struct node_estimates {
     struct graph *graph;
-    struct estimate estimate;
+    int count;
+    char *names[SESSION_MAX_QUANTITIES];
+    struct estimate each[SESSION_MAX_QUANTITIES];
 };
 
 static bool take_estimates(struct session *session, void *data, GError **error)
 {
     struct node_estimates *found = data;
-    if (!session_estimate(session, NAN, NAN, &found->estimate, error))
-        return false;
+    for (; found->count < session_settings(session)->quantity_count; found->count++) {
+        if (!session_estimate(session, found->count, NAN, NAN, &found->each[found->count], error))
+            return false;
+        found->names[found->count] =
+            g_strdup(session_quantity(session, found->count)->settings.name);
+    }
     found->graph = graph_ref(session_graph(session));
     return true;
+}
+
+static void add_map(struct exposition *page, const struct graph *graph, const char *quantity,
+                    const struct map *map)
+{
+    size_t session_labels = page->labels->len;
+    for (int i = 0; i < graph->node_count; i++) {
+        add_label(page, "quantity", quantity);
+        add_label(page, "node", graph->nodes[i].id);
+        sample(page, "node_mean", map->mean[i], "The estimate, in the sensor's unit.");
+        sample(page, "node_sd", map->sd[i], "Its standard deviation.");
+        sample(page, "node_above_ratio", map->above ? map->above[i] : NAN,
+               "The probability of being above the session's threshold.");
+        g_string_truncate(page->labels, session_labels);
+    }
 }
 
 /* A session that is gone or cannot be loaded is marked so, and does not fail the whole scrape. */
@@ -208,18 +250,12 @@ static void add_estimates(struct exposition *page, struct runtime *runtime, cons
     g_string_truncate(page->labels, 0);
     add_label(page, "session", name);
     sample(page, "session_estimates_up", known, "1 if the estimates asked for could be made.");
-    size_t session_labels = page->labels->len;
-    for (int i = 0; known && i < found.graph->node_count; i++) {
-        add_label(page, "node", found.graph->nodes[i].id);
-        sample(page, "node_mean", found.estimate.map.mean[i],
-               "The estimate, in the sensor's unit.");
-        sample(page, "node_sd", found.estimate.map.sd[i], "Its standard deviation.");
-        sample(page, "node_above_ratio",
-               found.estimate.map.above ? found.estimate.map.above[i] : NAN,
-               "The probability of being above the session's threshold.");
-        g_string_truncate(page->labels, session_labels);
+    for (int q = 0; q < found.count; q++) {
+        if (known)
+            add_map(page, found.graph, found.names[q], &found.each[q].map);
+        estimate_clear(&found.each[q]);
+        g_free(found.names[q]);
     }
-    estimate_clear(&found.estimate);
     g_clear_pointer(&found.graph, graph_unref);
 }
 

@@ -9,7 +9,7 @@ struct feed_options choice_options(const struct session *session)
 {
     const struct settings *settings = session_settings(session);
     return (struct feed_options){settings->feed, session_graph(session), settings->zone,
-                                 session_name(session), settings->unit};
+                                 session_name(session), settings->shared.unit};
 }
 
 bool choice_make(struct session *session, enum feed_protocol protocol, json_t *members,

@@ -9,7 +9,10 @@
 void name_download(struct http_request *request, const char *file)
 {
     g_autofree char *session = g_uri_escape_string(http_param(request, "id"), NULL, false);
-    g_autofree char *header = g_strdup_printf("attachment; filename=\"%s-%s\"", session, file);
+    const char *quantity = http_query(request, "quantity");
+    g_autofree char *part = g_uri_escape_string(quantity ? quantity : "", NULL, false);
+    g_autofree char *header = g_strdup_printf("attachment; filename=\"%s-%s%s%s\"", session, part,
+                                              quantity ? "-" : "", file);
     http_add_header(request, "Content-Disposition", header);
 }
 
@@ -27,10 +30,12 @@ static bool write_estimate(struct call *call,
 {
     struct session *session = call->session;
     double time = NAN, threshold = NAN;
+    int quantity = 0;
     g_auto(Estimate) estimate = {0};
     if (!api_query_time(call->request, session_settings(session), "time", &time, error) ||
         !api_query_number(call->request, "threshold", -1e100, 1e100, &threshold, error) ||
-        !session_estimate(session, time, threshold, &estimate, error))
+        !call_quantity(call, &quantity, error) ||
+        !session_estimate(session, quantity, time, threshold, &estimate, error))
         return false;
     const struct map *map = &estimate.map;
     struct node_column columns[] = {{"mean", map->mean},

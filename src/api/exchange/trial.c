@@ -35,13 +35,16 @@ static bool judge(const struct reading_record *reading, void *data)
 }
 
 /* Held readings count too: leaving out the surprises would flatter the model. */
-static bool tally_recent(struct call *call, struct tally *tally, GError **error)
+static bool tally_recent(struct call *call, int quantity, struct tally *tally, GError **error)
 {
     struct session *session = call->session;
     if (!session_require_stored(session, error))
         return false;
     struct reading_query query = reading_query_all(session_row(session));
-    query.first_key = MAX(1, session_status(session).progress.last_key - JUDGED_READINGS + 1);
+    query.first_key =
+        MAX(1, session_status(session).progress.last_key -
+                   (int64_t)JUDGED_READINGS * session_settings(session)->quantity_count + 1);
+    query.quantity = session_quantity(session, quantity)->record.number;
     query.statuses = 1U << READING_IN_MAP | 1U << READING_HELD;
     struct db *db = store_begin_read(runtime_store(call->runtime));
     db_each_reading(db, &query, judge, tally);
@@ -75,9 +78,9 @@ static json_t *picks_to_json(const struct session *session, const GArray *assign
 }
 
 /* What a plan for the target would take; NAN without a target, or before there is a plan. */
-static double planned_per_day(struct session *session, double target_sd)
+static double planned_per_day(struct session *session, int quantity, double target_sd)
 {
-    struct plan plan = {.target_sd = target_sd, .readings_per_day = NAN};
+    struct plan plan = {quantity, target_sd, .readings_per_day = NAN};
     if (isnan(target_sd) || !session_plan(session, &plan, NULL))
         return NAN;
     g_free(plan.interval);
@@ -88,22 +91,26 @@ bool get_trial(struct call *call, GError **error)
 {
     struct session *session = call->session;
     gint64 count = 5;
-    double target_sd = session_settings(session)->stop.target_sd;
+    int quantity = 0;
+    if (!call_quantity(call, &quantity, error))
+        return false;
+    double target_sd = session_quantity(session, quantity)->settings.stop.target_sd;
     struct tally tally = {.first_time = NAN, .last_time = NAN};
     g_auto(NextReply) next = {0};
     if (!http_query_integer(call->request, "count", 1, MODEL_MAX_PICKS, &count, error) ||
         !api_query_number(call->request, "target_sd", 1e-100, 1e100, &target_sd, error) ||
-        !session_require_rebuilt(session, error) || !tally_recent(call, &tally, error) ||
+        !session_require_rebuilt(session, error) || !tally_recent(call, quantity, &tally, error) ||
         !session_next(session, &(struct next_request){.count = (int)count, .time = NAN}, &next,
                       error))
         return false;
     double fed = DAY * (tally.readings - 1) / (tally.last_time - tally.first_time);
     call->json = JSON_OBJECT_OF(
-        {"time", timestamp_to_json(next.time)},
+        {"time", timestamp_to_json(next.time)}, {"quantity", call_quantity_name(call, quantity)},
         {"state", json_string(session_state_names[next.state])},
         {"calibration", calibration_to_json(&tally)},
         {"would_pick", picks_to_json(session, next.assignments)},
         {"fed_per_day", json_number_or_null(fed)}, {"target_sd", json_number_or_null(target_sd)},
-        {"needed_per_day", json_number_or_null(ceil(planned_per_day(session, target_sd)))});
+        {"needed_per_day",
+         json_number_or_null(ceil(planned_per_day(session, quantity, target_sd)))});
     return true;
 }

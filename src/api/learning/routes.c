@@ -73,7 +73,7 @@ static bool read_sources_query(struct http_request *request, const struct settin
     bool ok =
         http_query_only(request,
                         NAMES("time", "window", "departures", "onset", "sources", "tau",
-                              "background", "count", "seed"),
+                              "background", "count", "seed", "quantity"),
                         error) &&
         api_query_time(request, settings, "time", &query->time, error) &&
         api_query_number(request, "window", 1e-3, 1e10, &query->window, error) &&
@@ -95,8 +95,11 @@ static json_t *find_sources(struct http_request *request, struct runtime *runtim
     g_autoptr(SessionStatus) status = runtime_status(runtime, name, error);
     struct sources_request query = {NAN, NAN, .options = LOCATE_DEFAULTS};
     gint64 count = 10;
-    if (!status || !read_sources_query(request, &status->settings, &query, &count, error))
+    int quantity = 0;
+    if (!status || !read_sources_query(request, &status->settings, &query, &count, error) ||
+        !api_quantity(request, status, &quantity, error))
         return NULL;
+    query.quantity = status->quantities[quantity].record.number;
     g_autoptr(Graph) graph = NULL;
     g_autoptr(Location) found = sources_locate(runtime, name, &query, &graph, error);
     if (!found)

@@ -131,10 +131,10 @@ static bool take_turn(struct session *session, void *data, GError **error)
 static bool report(struct session *session, void *data, GError **error)
 {
     struct demo *demo = data;
-    struct model_summary summary;
-    enum session_state state = session_summarise(session, &summary);
+    enum session_state state = session_summarise(session);
+    struct model_summary summary = *session_summary(session, 0);
     g_auto(Estimate) estimate = {0};
-    if (!session_estimate(session, NAN, NAN, &estimate, error))
+    if (!session_estimate(session, 0, NAN, NAN, &estimate, error))
         return false;
     double squares = 0;
     for (int i = 0; i < demo->node_count; i++) {

@@ -114,3 +114,47 @@ bool feed_check(const json_t *mapping, GError **error)
     }
     return true;
 }
+
+/* ---- A named quantity's own ---- */
+
+static bool chooses_field(enum feed_protocol protocol, const char *member)
+{
+    for (enum label label = 0; label < LABEL_COUNT; label++)
+        if (g_strcmp0(mapping_member(protocol, label), member) == 0)
+            return true;
+    return protocol == FEED_WEBHOOK && g_str_equal(member, "value");
+}
+
+bool feed_check_quantity(const json_t *mapping, GError **error)
+{
+    if (!feed_check(mapping, error))
+        return false;
+    if (json_object_get(mapping, "aliases"))
+        return fail(error, SONDE_ERROR_INVALID, "feed.aliases belongs in the session's own feed");
+    for (enum feed_protocol protocol = 0; protocol < FEED_PROTOCOLS; protocol++)
+        for (const char *const *member = protocols[protocol].members; *member; member++)
+            if (mapping_get(mapping, protocol, *member) && !chooses_field(protocol, *member))
+                return fail(error, SONDE_ERROR_INVALID,
+                            "feed.%s.%s belongs in the session's own feed",
+                            protocols[protocol].name, *member);
+    return true;
+}
+
+json_t *feed_take_choice(json_t *mapping)
+{
+    json_t *choice = NULL;
+    for (enum feed_protocol protocol = 0; protocol < FEED_PROTOCOLS; protocol++) {
+        const char *name = protocols[protocol].name;
+        json_t *part = json_object_get(mapping, name);
+        for (const char *const *member = protocols[protocol].members; *member; member++) {
+            if (!json_object_get(part, *member) || !chooses_field(protocol, *member))
+                continue;
+            choice = choice ? choice : json_object();
+            if (!json_object_get(choice, name))
+                json_object_set_new(choice, name, json_object());
+            json_object_set(json_object_get(choice, name), *member, json_object_get(part, *member));
+            json_object_del(part, *member);
+        }
+    }
+    return choice;
+}

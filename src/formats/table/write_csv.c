@@ -76,12 +76,15 @@ void write_edges_csv(GString *out, const struct graph *graph)
     }
 }
 
-void write_reading_csv(GString *out, double time, const char *node, double value, const char *id)
+void write_reading_csv(GString *out, double time, const char *node, double value, const char *id,
+                       const char *quantity)
 {
     first_time(out, time);
     write_csv_text(out, node);
     next_number(out, value);
     g_string_append_c(out, ',');
     write_csv_text(out, id ? id : "");
+    if (quantity)
+        write_csv_text(g_string_append_c(out, ','), quantity);
     g_string_append_c(out, '\n');
 }

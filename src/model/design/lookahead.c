@@ -66,6 +66,11 @@ const double *lookahead_variance(const struct lookahead *l)
     return l->variance;
 }
 
+double lookahead_total(const struct lookahead *l)
+{
+    return cblas_ddot((int)l->n, l->worth, 1, l->variance, 1) + DBL_MIN;
+}
+
 static double noisy_variance(const struct lookahead *l, int node)
 {
     return l->variance[node] + prior_noise(l->tracker->prior, node);
@@ -114,23 +119,54 @@ static void add_to_pool(struct lookahead *l, int count, const int *nodes)
             cblas_dgemv(CblasColMajor, CblasNoTrans, n, updates, -1, l->updates, n,
                         l->updates + nodes[b], n, 1, column, 1);
         l->pooled[nodes[b]] = true;
+        l->pool_score[l->pool_size] = 0;
         l->pool_node[l->pool_size++] = nodes[b];
     }
 }
 
-/* The open nodes outside the pool that would remove the most of their own variance, one from each
- * of `length` regions. Without regions the list would hold only outposts, or one cluster. */
-static int shortlist(const struct lookahead *l, const bool *open, const double *price, int length,
-                     int *nodes)
+static int slot_of(struct lookahead *l, int node)
 {
+    if (!l->pooled[node])
+        add_to_pool(l, 1, &node);
+    int slot = 0;
+    while (l->pool_node[slot] != node)
+        slot++;
+    return slot;
+}
+
+static bool is_open(const struct prospect *prospects, int count, int node)
+{
+    while (count > 0 && !prospects[count - 1].open[node])
+        count--;
+    return count > 0;
+}
+
+/* By what the node would remove of its own variance. */
+static double guess_gain(const struct prospect *prospects, int count, int i)
+{
+    double guess = 0;
+    for (const struct prospect *p = prospects; p < prospects + count; p++) {
+        const struct lookahead *l = p->lookahead;
+        if (p->open[i])
+            guess += p->weight * l->worth[i] * l->variance[i] * l->variance[i] /
+                     noisy_variance(l, i) / p->price[i];
+    }
+    return guess;
+}
+
+/* The best guesses outside the first pool, which holds the candidates of all: one from each of
+ * `length` regions. Without regions the list would hold only outposts, or one cluster. */
+static int shortlist(const struct prospect *prospects, int fields, int length, int *nodes)
+{
+    const struct lookahead *l = prospects->lookahead;
     const int *locality = l->tracker->kernels->locality;
     g_autofree double *guesses = linalg_zeros(length, 1);
     memset(nodes, -1, length * sizeof *nodes);
     for (int i = 0; i < (int)l->n; i++) {
-        if (!open[i] || l->pooled[i])
+        if (l->pooled[i] || !is_open(prospects, fields, i))
             continue;
-        double guess =
-            l->worth[i] * l->variance[i] * l->variance[i] / noisy_variance(l, i) / price[i];
+        double guess = guess_gain(prospects, fields, i);
+
         size_t region = (size_t)(locality ? locality[i] : i) * length / l->n;
         if (nodes[region] < 0 || clearly_above(guess, guesses[region])) {
             nodes[region] = i;
@@ -144,24 +180,50 @@ static int shortlist(const struct lookahead *l, const bool *open, const double *
     return count;
 }
 
-int lookahead_best(struct lookahead *l, const bool *open, const double *price)
+static void pool_open(const struct prospect *prospect, int count, const int *nodes)
 {
+    int fresh[MOST_COLUMNS], length = 0;
+    for (int k = 0; k < count; k++)
+        if (prospect->open[nodes[k]] && !prospect->lookahead->pooled[nodes[k]])
+            fresh[length++] = nodes[k];
+    if (length > 0)
+        add_to_pool(prospect->lookahead, length, fresh);
+}
+
+/* Each pool that has the node keeps the sum as its score. */
+static double score_node(const struct prospect *prospects, int count, int node)
+{
+    double score = 0;
+    for (const struct prospect *p = prospects; p < prospects + count; p++)
+        if (p->open[node])
+            score +=
+                p->weight * removed_by(p->lookahead, slot_of(p->lookahead, node)) / p->price[node];
+    for (const struct prospect *p = prospects; p < prospects + count; p++)
+        if (p->lookahead->pooled[node])
+            p->lookahead->pool_score[slot_of(p->lookahead, node)] = score;
+    return score;
+}
+
+int lookahead_best(const struct prospect *prospects, int fields)
+{
+    struct lookahead *l = prospects->lookahead;
     double column_cost = field_column_cost(l->tracker->posterior) + (double)l->n * l->update_count;
     double least = CLAMP(ample_work / column_cost, shortest_list, USUAL_LIST);
     double spare = l->tracker->posterior->count < FIRST_READINGS ? spare_work / column_cost : 0;
     int length = (int)MIN(MAX(least, spare), l->pool_capacity / 2.0);
     g_autofree int *nodes = g_new(int, (unsigned)length);
-    int count = shortlist(l, open, price, length, nodes);
+    int count = shortlist(prospects, fields, length, nodes);
     if (count > 0)
         add_to_pool(l, count, nodes);
+    for (int k = 1; k < fields; k++)
+        pool_open(&prospects[k], count, nodes);
 
     int best = -1;
     double most = 0;
     for (int slot = 0; slot < l->pool_size; slot++) {
         int node = l->pool_node[slot];
-        double score = open[node] ? removed_by(l, slot) / price[node] : 0;
-        l->pool_score[slot] = score;
-        if (open[node] && (best < 0 || clearly_above(score, most))) {
+        double score = score_node(prospects, fields, node);
+        if (is_open(prospects, fields, node) && (best < 0 || clearly_above(score, most))) {
             best = node;
             most = score;
         }
@@ -171,12 +233,8 @@ int lookahead_best(struct lookahead *l, const bool *open, const double *price)
 
 double lookahead_read(struct lookahead *l, int node)
 {
-    int n = (int)l->n, slot = 0;
-    if (!l->pooled[node])
-        add_to_pool(l, 1, &node);
-    while (l->pool_node[slot] != node)
-        slot++;
-    double share = removed_by(l, slot) / (cblas_ddot(n, l->worth, 1, l->variance, 1) + DBL_MIN);
+    int n = (int)l->n, slot = slot_of(l, node);
+    double share = removed_by(l, slot) / lookahead_total(l);
 
     if (l->update_count < l->update_capacity)
         l->updates = g_realloc_n(l->updates, l->update_count + 1, l->n * sizeof(double));

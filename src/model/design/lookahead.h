@@ -13,9 +13,19 @@ void lookahead_free(struct lookahead *lookahead);
 
 const double *lookahead_variance(const struct lookahead *lookahead);
 
-/* The open node whose reading removes the most weighted variance for its price, or -1 if none is
- * open. Exact scores are computed for a shortlist. */
-int lookahead_best(struct lookahead *lookahead, const bool *open, const double *price);
+/* What one field stands to gain from a visit: at each open node, weight times the weighted variance
+ * that its reading removes, over its price. */
+struct prospect {
+    struct lookahead *lookahead;
+    const bool *open;
+    double *price, weight;
+};
+
+/* The node with the greatest sum of those, or -1 if none is open. Exact scores are computed for a
+ * shortlist. */
+int lookahead_best(const struct prospect *prospects, int count);
+
+double lookahead_total(const struct lookahead *lookahead); /* of the weighted variance */
 
 /* Counts the node as read, and returns the share of the weighted variance that this removes. */
 double lookahead_read(struct lookahead *lookahead, int node);

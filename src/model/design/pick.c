@@ -1,4 +1,5 @@
-/* The strategies. Each names one node at a time, knowing the pending nodes and its own picks. */
+/* The strategies. Each names one node at a time, knowing the pending nodes and its own picks.
+ * With several fields, those that score nodes add their scores, and in the rest they take turns. */
 #include "../constants.h"
 #include "../infer/estimate.h"
 #include "baselines.h"
@@ -12,6 +13,7 @@ const char *const strategy_names[STRATEGY_COUNT] = {
     "auto",      "variance",          "random",        "round_robin",
     "threshold", "local_uncertainty", "spectral_proxy"};
 
+/* One field's part in a pick. */
 struct picker {
     struct tracker *tracker;
     const struct pick_request *request;
@@ -21,6 +23,8 @@ struct picker {
     struct lookahead *lookahead;
     GRand *generator; /* made on first use */
     int picked, audits;
+    double *worth;
+    double weight; /* of a unit of its weighted variance; 1 for the weightiest */
 };
 
 /* How much a unit of each node's standardised variance matters. */
@@ -34,7 +38,8 @@ static double *weigh_nodes(const struct tracker *tracker, const struct view *vie
     for (int i = 0; i < tracker->graph->node_count; i++) {
         struct marginal field = view_at(view, &scaling, i);
         worth[i] = request->importance ? request->importance[i] : 1;
-        if (request->strategy == STRATEGY_THRESHOLD && !tracker_is_warming_up(tracker)) {
+        if (request->strategy == STRATEGY_THRESHOLD && !isnan(request->limit) &&
+            !tracker_is_warming_up(tracker)) {
             /* The chance of a wrong call falls by the density at the limit over the variance. */
             double score =
                 (field.centre - warp_forward(field.warp, request->limit)) / field.deviation;
@@ -50,16 +55,22 @@ static double *weigh_nodes(const struct tracker *tracker, const struct view *vie
     return worth;
 }
 
-static int most_uncertain(const struct picker *p)
+static int most_uncertain(struct picker *const *pickers, int count)
 {
-    const struct pick_request *request = p->request;
-    const double *variance = lookahead_variance(p->lookahead);
+    const struct pick_request *request = pickers[0]->request;
     int best = -1;
     double most = 0;
-    for (int i = 0; i < p->n; i++) {
-        double score = variance[i] * (request->importance ? request->importance[i] : 1) /
+    for (int i = 0; i < pickers[0]->n; i++) {
+        double variance = 0;
+        bool open = false;
+        for (int k = 0; k < count; k++)
+            if (pickers[k]->open[i]) {
+                open = true;
+                variance += pickers[k]->weight * lookahead_variance(pickers[k]->lookahead)[i];
+            }
+        double score = variance * (request->importance ? request->importance[i] : 1) /
                        (request->cost ? request->cost[i] : 1);
-        if (p->open[i] && (best < 0 || clearly_above(score, most))) {
+        if (open && (best < 0 || clearly_above(score, most))) {
             best = i;
             most = score;
         }
@@ -152,28 +163,32 @@ static int worth_repeating(const struct picker *p)
 
 /* A node believed dull is never read, and so never found otherwise. Its gain therefore counts for
  * more the longer it has waited, up to threefold. */
-static int most_telling(const struct picker *p)
+static int most_telling(struct picker *const *pickers, int count)
 {
-    int repeat = p->tracker->options.preset == PRESET_AUTO ? worth_repeating(p) : -1;
-    if (repeat >= 0)
-        return repeat;
-    g_autofree double *price = linalg_zeros(p->tracker->log.node_count, 1);
-    for (int i = 0; i < p->n; i++)
-        price[i] = (p->request->cost ? p->request->cost[i] : 1) /
-                   (1 + fmin(log_waited(&p->tracker->log, i), 2));
-    return lookahead_best(p->lookahead, p->open, price);
+    for (int k = 0; k < count; k++) {
+        int repeat =
+            pickers[k]->tracker->options.preset == PRESET_AUTO ? worth_repeating(pickers[k]) : -1;
+        if (repeat >= 0)
+            return repeat;
+    }
+    size_t sites = pickers[0]->tracker->log.node_count;
+    g_autofree double *prices = linalg_zeros(sites, count);
+    g_autofree struct prospect *prospects = g_new(struct prospect, (unsigned)count);
+    for (int k = 0; k < count; k++) {
+        const struct picker *p = pickers[k];
+        prospects[k] = (struct prospect){p->lookahead, p->open, prices + k * sites, p->weight};
+        for (int i = 0; i < p->n; i++)
+            prospects[k].price[i] = (p->request->cost ? p->request->cost[i] : 1) /
+                                    (1 + fmin(log_waited(&p->tracker->log, i), 2));
+    }
+    return lookahead_best(prospects, count);
 }
 
-static int choose(struct picker *p)
+static int choose_blindly(struct picker *p, enum strategy strategy)
 {
     struct tracker *tracker = p->tracker;
     bool paper = tracker->options.preset == PRESET_PAPER;
-    enum strategy strategy = p->request->strategy;
-    if (strategy >= STRATEGY_LOCAL_UNCERTAINTY && tracker->log.node_count > MODEL_PAPER_MAX_NODES)
-        strategy = STRATEGY_AUTO; /* the graph has outgrown it */
-    switch (paper && strategy == STRATEGY_AUTO ? STRATEGY_VARIANCE : strategy) {
-    case STRATEGY_VARIANCE:
-        return most_uncertain(p);
+    switch (strategy) {
     case STRATEGY_RANDOM:
         return drawn(p, NULL);
     case STRATEGY_ROUND_ROBIN:
@@ -182,11 +197,29 @@ static int choose(struct picker *p)
         return drawn(
             p, baselines_local_uncertainty(&tracker->baselines, tracker->sites,
                                            paper ? &tracker->options.filter : &FILTER_DEFAULT));
-    case STRATEGY_SPECTRAL_PROXY:
-        return next_in_proxy_order(p);
     default:
-        return most_telling(p);
+        return next_in_proxy_order(p);
     }
+}
+
+static int choose(struct picker *const *pickers, int count)
+{
+    const struct picker *first = pickers[0];
+    bool paper = true;
+    for (int k = 0; k < count; k++)
+        paper &= pickers[k]->tracker->options.preset == PRESET_PAPER;
+    enum strategy strategy = first->request->strategy;
+    if (strategy >= STRATEGY_LOCAL_UNCERTAINTY &&
+        first->tracker->log.node_count > MODEL_PAPER_MAX_NODES)
+        strategy = STRATEGY_AUTO; /* the graph has outgrown it */
+    if (strategy == STRATEGY_VARIANCE || (paper && strategy == STRATEGY_AUTO))
+        return most_uncertain(pickers, count);
+    if (strategy == STRATEGY_AUTO || strategy == STRATEGY_THRESHOLD)
+        return most_telling(pickers, count);
+    int node = -1, turn = (int)(first->request->seed * 2654435761U >> 16) + first->picked;
+    for (int k = 0; k < count && node < 0; k++)
+        node = choose_blindly(pickers[(turn + k) % count], strategy);
+    return node;
 }
 
 static int settles_dispute(const struct picker *p)
@@ -199,19 +232,31 @@ static int settles_dispute(const struct picker *p)
     return -1;
 }
 
+static void swap_open(struct picker *const *pickers, int count)
+{
+    for (int k = 0; k < count; k++)
+        if (pickers[k]->active) {
+            bool *open = pickers[k]->open;
+            pickers[k]->open = pickers[k]->active;
+            pickers[k]->active = open;
+        }
+}
+
 /* A sensor whose readings are held stays uncertain, and would take every turn. So it sits out
  * while there are others to choose. */
-static int choose_fairly(struct picker *p)
+static int choose_fairly(struct picker *const *pickers, int count)
 {
-    if (!p->active)
-        return choose(p);
-    bool *all = p->open;
-    for (int i = 0; i < p->n; i++)
-        p->active[i] &= all[i];
-    p->open = p->active;
-    int node = choose(p);
-    p->open = all;
-    return node >= 0 ? node : choose(p);
+    bool any_sits_out = false;
+    for (int k = 0; k < count; k++) {
+        struct picker *p = pickers[k];
+        any_sits_out |= p->active != NULL;
+        for (int i = 0; p->active && i < p->n; i++)
+            p->active[i] &= p->open[i];
+    }
+    swap_open(pickers, count);
+    int node = choose(pickers, count);
+    swap_open(pickers, count);
+    return node < 0 && any_sits_out ? choose(pickers, count) : node;
 }
 
 static double variability(const struct tally *tally)
@@ -243,14 +288,24 @@ static int most_neglected(const struct picker *p)
     return best;
 }
 
-static struct pick next_pick(struct picker *p)
+/* A resting field has no say in the gains, but for its disputes and audits. */
+static struct pick next_pick(struct picker *all, int count)
 {
-    int node = settles_dispute(p);
-    if (node >= 0)
-        return (struct pick){node, .reason = PICK_CONFIRM};
-    if (!p->request->resting)
-        return (struct pick){choose_fairly(p), .reason = PICK_GAIN};
-    return (struct pick){p->audits-- > 0 ? most_neglected(p) : -1, .reason = PICK_AUDIT};
+    for (struct picker *p = all; p < all + count; p++) {
+        int node = settles_dispute(p);
+        if (node >= 0)
+            return (struct pick){node, .reason = PICK_CONFIRM};
+    }
+    g_autofree struct picker **awake = g_new(struct picker *, (unsigned)count);
+    int awake_count = 0;
+    for (struct picker *p = all; p < all + count; p++) {
+        int node = p->request->resting && p->audits > 0 ? most_neglected(p) : -1;
+        if (node >= 0)
+            return (struct pick){node, .reason = PICK_AUDIT};
+        if (!p->request->resting)
+            awake[awake_count++] = p;
+    }
+    return (struct pick){awake_count ? choose_fairly(awake, awake_count) : -1, .reason = PICK_GAIN};
 }
 
 double tracker_audit_time(const struct tracker *tracker, double slack)
@@ -258,31 +313,86 @@ double tracker_audit_time(const struct tracker *tracker, double slack)
     return tracker->options.preset == PRESET_PAPER ? INFINITY : audit_due(&tracker->audit, slack);
 }
 
-int tracker_pick(struct tracker *tracker, const struct pick_request *request, struct pick *picks)
+static double say_of(const struct pick_request *request)
+{
+    return request->weight > 0 ? request->weight : 1;
+}
+
+static struct picker picker_open(struct tracker *tracker, const struct pick_request *request)
 {
     int n = tracker->graph->node_count;
     const struct view *view = tracker_present(tracker, request->time);
-    g_autofree double *worth = weigh_nodes(tracker, view, request);
-    g_autofree bool *open = g_new0(bool, (unsigned)tracker->log.node_count);
-    g_autofree bool *active = tracker->outliers ? outliers_active(tracker->outliers) : NULL;
-    struct picker picker = {tracker, request, n, open, active, lookahead_new(tracker, view, worth)};
+    struct picker p = {tracker,
+                       request,
+                       n,
+                       g_new0(bool, (unsigned)tracker->log.node_count),
+                       tracker->outliers ? outliers_active(tracker->outliers) : NULL,
+                       .worth = weigh_nodes(tracker, view, request)};
+    p.lookahead = lookahead_new(tracker, view, p.worth);
+    p.weight = log(say_of(request)) - log(lookahead_total(p.lookahead));
     if (request->audit)
-        picker.audits = audit_owed(&tracker->audit, n, request->time) - request->pending_count;
+        p.audits = audit_owed(&tracker->audit, n, request->time) - request->pending_count;
     for (int i = 0; i < n; i++)
-        open[i] = !request->eligible || request->eligible[i];
+        p.open[i] = !request->eligible || request->eligible[i];
     for (int k = 0; k < request->pending_count; k++)
-        open[request->pending[k]] = false;
-    lookahead_expect(picker.lookahead, request->pending_count, request->pending);
+        p.open[request->pending[k]] = false;
+    lookahead_expect(p.lookahead, request->pending_count, request->pending);
+    return p;
+}
 
-    while (picker.picked < request->count) {
-        struct pick pick = next_pick(&picker);
+static void picker_close(struct picker *p)
+{
+    lookahead_free(p->lookahead);
+    g_clear_pointer(&p->generator, g_rand_free);
+    g_free(p->open);
+    g_free(p->active);
+    g_free(p->worth);
+}
+
+/* Returns the mean, by their requests' weights, of the shares of variance that it removes. */
+static double count_as_read(struct picker *all, int count, const struct pick *pick)
+{
+    int node = pick->node;
+    double gain = 0, total = 0;
+    for (const struct picker *p = all; p < all + count; p++)
+        total += say_of(p->request);
+    for (struct picker *p = all; p < all + count; p++) {
+        p->picked++;
+        if (!p->open[node])
+            continue;
+        p->open[node] = false;
+        p->audits -= pick->reason != PICK_CONFIRM;
+        gain += say_of(p->request) / total * lookahead_read(p->lookahead, node);
+    }
+    return fmin(gain, 1);
+}
+
+int trackers_pick(struct tracker *const *trackers, const struct pick_request *requests, int count,
+                  struct pick *picks)
+{
+    g_autofree struct picker *all = g_new(struct picker, (unsigned)count);
+    double greatest = -INFINITY; /* of the weights, which are logarithms until that is known */
+    for (int k = 0; k < count; k++) {
+        all[k] = picker_open(trackers[k], &requests[k]);
+        greatest = fmax(greatest, all[k].weight);
+    }
+    for (int k = 0; k < count; k++)
+        all[k].weight = all[k].weight < greatest ? exp(all[k].weight - greatest) : 1;
+
+    int picked = 0;
+    while (picked < requests->count) {
+        struct pick pick = next_pick(all, count);
         if (pick.node < 0)
             break;
-        open[pick.node] = false;
-        pick.gain = lookahead_read(picker.lookahead, pick.node);
-        picks[picker.picked++] = pick;
+        pick.gain = count_as_read(all, count, &pick);
+        picks[picked++] = pick;
     }
-    lookahead_free(picker.lookahead);
-    g_clear_pointer(&picker.generator, g_rand_free);
-    return picker.picked;
+    for (int k = 0; k < count; k++)
+        picker_close(&all[k]);
+    return picked;
+}
+
+int tracker_pick(struct tracker *tracker, const struct pick_request *request, struct pick *picks)
+{
+    return trackers_pick(&tracker, request, 1, picks);
 }

@@ -2,7 +2,8 @@
  * since it was read, so the least weighted variance for a total cost has
  *     rate_i in proportion to sqrt(importance_i restlessness_i / cost_i).
  * The error under a plan is that of a tracker which was given the plan's readings. A sleeping node
- * cannot be woken, so a plan for a target also bounds how long any may sleep. */
+ * cannot be woken, so a plan for a target also bounds how long any may sleep.
+ * Several fields add their weighted variances, and so the squares of their rates. */
 #include "../constants.h"
 #include "../infer/estimate.h"
 #include "../lifecycle.h"
@@ -10,13 +11,24 @@
 
 enum { SIMULATED_READINGS = 300, MOST_TRIALS = 6, TICK_GAPS = 16 };
 
+/* One field's part in a plan. */
 struct planner {
     struct tracker *tracker;
     const struct plan_request *request;
     int n;
-    double *share; /* of all readings, for each node */
-    double *mean, *interval, *diffusion;
+    double *share; /* of all readings, for each node, if it were alone */
+    double *mean, *diffusion;
     double shortest, longest; /* intervals */
+    bool steers;              /* it has a target, which the plan's rate can serve */
+    bool hopeless;            /* no rate meets it, so its nodes report as often as they may */
+};
+
+/* A schedule for some of those. */
+struct timetable {
+    const struct planner *fields;
+    int count, n;
+    const double *share;
+    double *interval;
 };
 
 /* Golden-ratio steps along the locality order spread neighbours evenly from 0 to 1. */
@@ -76,17 +88,25 @@ static bool share_out(const struct planner *p)
 }
 
 /* rate is in readings a second, over the whole network. Returns what the bounds leave of it. */
-static double set_intervals(const struct planner *p, double rate)
+static double set_intervals(const struct timetable *t, double rate)
 {
     double total = 0;
-    for (int i = 0; i < p->n; i++) {
-        double longest = p->longest;
-        if (p->request->target_sd > 0)
-            longest = fmin(longest, pow(most_drift * p->request->target_sd, 2) / p->diffusion[i]);
-        longest *= stagger(p->tracker, i);
-        p->interval[i] =
-            p->share[i] > 0 ? fmax(fmin(1 / (rate * p->share[i]), longest), p->shortest) : INFINITY;
-        total += 1 / p->interval[i];
+    for (int i = 0; i < t->n; i++) {
+        double shortest = INFINITY, longest = INFINITY;
+        for (const struct planner *p = t->fields; p < t->fields + t->count; p++) {
+            if (!(p->share[i] > 0))
+                continue;
+            longest = fmin(longest, p->longest);
+            if (p->request->target_sd > 0)
+                longest =
+                    fmin(longest, pow(most_drift * p->request->target_sd, 2) / p->diffusion[i]);
+            shortest = p->steers ? fmin(shortest, p->shortest) : shortest;
+        }
+        longest *= stagger(t->fields->tracker, i);
+        t->interval[i] = t->share[i] > 0 ? fmax(fmin(1 / (rate * t->share[i]), longest),
+                                                isinf(shortest) ? 0 : shortest)
+                                         : INFINITY;
+        total += 1 / t->interval[i];
     }
     return total;
 }
@@ -106,14 +126,26 @@ static double measure_tick(const struct tracker *tracker)
     return tick;
 }
 
-/* At the time of a round, if the readings come in rounds. */
-static double error_at(const struct planner *p, double rate)
+static bool moves(const struct planner *p)
 {
-    double total = set_intervals(p, rate), step = measure_tick(p->tracker);
+    return p->tracker->prior->temporal_count > 1;
+}
+
+/* At the time of a round, if the readings come in rounds. */
+static double error_under(const struct planner *p, const double *interval)
+{
+    double total = 0, step = measure_tick(p->tracker);
+    for (int i = 0; i < p->n; i++)
+        total += p->share[i] > 0 ? 1 / interval[i] : 0;
+    if (!(total > 0 && moves(p))) {
+        struct model_summary summary;
+        tracker_summarise(p->tracker, p->request->time, p->request->importance, &summary);
+        return summary.expected_error;
+    }
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sample));
     for (int i = 0; i < p->n; i++)
-        for (int k = 0; k < SIMULATED_READINGS / total / p->interval[i]; k++) {
-            double age = (k + phase(p->tracker, i)) * p->interval[i];
+        for (int k = 0; p->share[i] > 0 && k < SIMULATED_READINGS / total / interval[i]; k++) {
+            double age = (k + phase(p->tracker, i)) * interval[i];
             struct sample sample = {p->request->time - step * floor(age / step), p->mean[i], i};
             g_array_append_val(samples, sample);
         }
@@ -122,17 +154,27 @@ static double error_at(const struct planner *p, double rate)
            audit_factor(&p->tracker->audit);
 }
 
-/* Bisects, then interpolates, between every node at its longest interval and at its shortest. */
-static double rate_for_target(const struct planner *p)
+/* The greatest error, as a multiple of its target. */
+static double shortfall_at(const struct timetable *t, double rate)
 {
-    double target = p->request->target_sd;
-    double rate[2] = {set_intervals(p, 0), 4 * set_intervals(p, INFINITY)}, error[2] = {NAN, NAN};
+    set_intervals(t, rate);
+    double worst = 0;
+    for (const struct planner *p = t->fields; p < t->fields + t->count; p++)
+        if (p->steers && !p->hopeless)
+            worst = fmax(worst, error_under(p, t->interval) / p->request->target_sd);
+    return worst;
+}
+
+/* Bisects, then interpolates, between every node at its longest interval and at its shortest. */
+static double rate_for_targets(const struct timetable *t)
+{
+    double rate[2] = {set_intervals(t, 0), 4 * set_intervals(t, INFINITY)}, error[2] = {NAN, NAN};
     for (int k = 0; k < MOST_TRIALS; k++) {
-        double middle = sqrt(rate[0] * rate[1]), found = error_at(p, middle);
-        rate[found <= target] = middle;
-        error[found <= target] = found;
+        double middle = sqrt(rate[0] * rate[1]), found = shortfall_at(t, middle);
+        rate[found <= 1] = middle;
+        error[found <= 1] = found;
     }
-    double part = (error[0] - target) / (error[0] - error[1]);
+    double part = (error[0] - 1) / (error[0] - error[1]);
     return isnan(error[0])   ? 0
            : isnan(error[1]) ? INFINITY
                              : rate[0] * pow(rate[1] / rate[0], part);
@@ -150,34 +192,91 @@ static void bound_sleep(struct planner *p)
     p->shortest = fmin(cadence, p->longest);
 }
 
+static struct planner planner_open(struct tracker *tracker, const struct plan_request *request)
+{
+    int n = tracker->graph->node_count;
+    struct planner p = {
+        tracker, request, n, linalg_zeros(n, 1), linalg_zeros(n, 1), measure_diffusion(tracker),
+        0,       INFINITY};
+    tracker_estimate(tracker, request->time, &(struct map){p.mean});
+    p.steers = share_out(&p) && moves(&p) && request->target_sd > 0;
+    if (p.steers)
+        bound_sleep(&p);
+    return p;
+}
+
+/* What a field's shares count for beside the others': the rate that it alone would need. */
+static double demand_of(struct planner *p, double *interval)
+{
+    if (p->request->readings_per_day > 0)
+        return sqrt(p->request->weight > 0 ? p->request->weight : 1);
+    struct timetable alone = {p, 1, p->n, p->share, interval};
+    if (!p->steers)
+        return 0;
+    double rate = rate_for_targets(&alone);
+    p->hopeless = isinf(rate);
+    p->longest = p->hopeless ? p->shortest : p->longest;
+    return p->hopeless ? FLT_MIN
+                       : set_intervals(&alone, rate); /* or it would hurry all the others */
+}
+
+static double *share_among(struct planner *fields, int count, double *interval)
+{
+    int n = fields->n;
+    if (count == 1)
+        return g_memdup2(fields->share, n * sizeof(double));
+    double *share = linalg_zeros(n, 1), total = 0;
+    for (struct planner *p = fields; p < fields + count; p++) {
+        double demand = demand_of(p, interval);
+        for (int i = 0; i < n; i++)
+            share[i] = hypot(share[i], demand * p->share[i]);
+    }
+    for (int i = 0; i < n; i++)
+        total += share[i];
+    for (int i = 0; i < n && total > 0; i++)
+        share[i] /= total;
+    return share;
+}
+
+/* On the node's own grid of times, so that asking again does not shift it. */
+static double next_slot(const struct timetable *t, int node)
+{
+    double interval = t->interval[node], after = t->fields->request->time;
+    for (const struct planner *p = t->fields; p < t->fields + t->count; p++) {
+        const struct tally *tally = &p->tracker->log.tallies[node];
+        after = fmax(after, tally->count ? tally->time + interval / 2 : -INFINITY);
+    }
+    double offset = phase(t->fields->tracker, node);
+    return isinf(interval) ? INFINITY : (ceil(after / interval - offset) + offset) * interval;
+}
+
+void trackers_plan(struct tracker *const *trackers, const struct plan_request *requests, int count,
+                   double *interval, double *next_time, double *errors)
+{
+    g_autofree struct planner *fields = g_new0(struct planner, (unsigned)count);
+    bool steered = false;
+    for (int k = 0; k < count; k++) {
+        fields[k] = planner_open(trackers[k], &requests[k]);
+        steered |= fields[k].steers;
+    }
+    g_autofree double *share = share_among(fields, count, interval);
+    struct timetable timetable = {fields, count, fields->n, share, interval};
+    set_intervals(&timetable,
+                  steered ? rate_for_targets(&timetable) : requests->readings_per_day / DAY);
+    for (int i = 0; i < timetable.n; i++)
+        next_time[i] = next_slot(&timetable, i);
+    for (int k = 0; k < count; k++) {
+        errors[k] = error_under(&fields[k], interval);
+        g_free(fields[k].share);
+        g_free(fields[k].mean);
+        g_free(fields[k].diffusion);
+    }
+}
+
 double tracker_plan(struct tracker *tracker, const struct plan_request *request, double *interval,
                     double *next_time)
 {
-    int n = tracker->graph->node_count;
-    g_autofree double *share = linalg_zeros(n, 1);
-    g_autofree double *mean = linalg_zeros(n, 1);
-    g_autofree double *diffusion = measure_diffusion(tracker);
-    struct planner planner = {tracker, request, n, share, mean, interval, diffusion, 0, INFINITY};
-    tracker_estimate(tracker, request->time, &(struct map){mean});
-    bool moves = tracker->prior->temporal_count > 1, anyone = share_out(&planner);
-    double rate = request->readings_per_day / DAY;
-    if (rate == 0 && moves && anyone) {
-        bound_sleep(&planner);
-        rate = rate_for_target(&planner);
-    }
-    bool reads = set_intervals(&planner, rate) > 0;
-
-    for (int i = 0; i < n; i++) {
-        /* The node's own grid of times, so that asking again does not shift it. */
-        const struct tally *tally = &tracker->log.tallies[i];
-        double after =
-            fmax(request->time, tally->count ? tally->time + interval[i] / 2 : -INFINITY);
-        double slots = ceil(after / interval[i] - phase(tracker, i)) + phase(tracker, i);
-        next_time[i] = isinf(interval[i]) ? INFINITY : slots * interval[i];
-    }
-    if (reads && moves)
-        return error_at(&planner, rate);
-    struct model_summary summary;
-    tracker_summarise(tracker, request->time, request->importance, &summary);
-    return summary.expected_error;
+    double error = NAN;
+    trackers_plan(&tracker, request, 1, interval, next_time, &error);
+    return error;
 }

@@ -124,6 +124,22 @@ static void run_job(void *data)
     job_free(job);
 }
 
+static bool read_spec(const struct session *session, json_t *request, struct learning_spec *spec,
+                      GError **error)
+{
+    struct session_status status = session_status(session);
+    const char *name = NULL;
+    if (!learning_spec_read(request, status.settings.zone, spec, error) ||
+        !field_text(request, "", "quantity", QUANTITY_MAX_NAME, &name, error))
+        return false;
+    int quantity = quantity_require(&status, name, error);
+    if (quantity < 0)
+        return false;
+    spec->model = status.quantities[quantity].settings.model;
+    spec->quantity = status.quantities[quantity].record.number;
+    return true;
+}
+
 /* Lists the job, commits its row and queues it. Returns the job as JSON. */
 static json_t *launch(struct learning *learning, struct session *session, const struct job_row *row,
                       GError **error)
@@ -137,11 +153,10 @@ static json_t *launch(struct learning *learning, struct session *session, const 
     job->graph_version = session_graph_version(session);
     job->row.result = json_pack("{si}", "graph_version", job->graph_version);
     job->progress = NAN;
-    if (!learning_spec_read(job->row.request, session_settings(session)->zone, &job->spec, error)) {
+    if (!read_spec(session, job->row.request, &job->spec, error)) {
         job_free(job);
         return NULL;
     }
-    job->spec.model = session_settings(session)->model;
     lock_take(&learning->lock);
     g_hash_table_replace(learning->live, &job->row.session, job);
     lock_release(&learning->lock);

@@ -32,7 +32,7 @@ struct location *sources_locate(struct runtime *runtime, const char *session,
         return NULL;
     g_autoptr(GArray) history = g_array_new(false, false, sizeof(struct reading));
     struct db *db = store_begin_read(runtime_store(runtime));
-    db_read_history(db, glance.session, *graph, INT64_MAX,
+    db_read_history(db, glance.session, request->quantity, *graph, INT64_MAX,
                     isnan(request->time) ? INFINITY : request->time, most, history);
     if (!store_end_read(db, error))
         return NULL;

@@ -46,7 +46,7 @@ bool learning_spec_read(json_t *request, GTimeZone *zone, struct learning_spec *
         field_only(request, "",
                    NAMES("method", "adopt", "from", "to", "interval", "seed", "iterations", "cut",
                          "centre", "standardise", "alpha", "beta", "tau", "learn_tau", "theta",
-                         "eta"),
+                         "eta", "quantity"),
                    error) &&
         field_choice(request, "", "method", learn_method_names, LEARN_METHOD_COUNT, &method,
                      error) &&
@@ -121,7 +121,8 @@ static bool read_rows(const struct learning_spec *spec, struct store *store, int
 {
     g_autoptr(GArray) history = g_array_new(false, false, sizeof(struct reading));
     struct db *db = store_begin_read(store);
-    db_read_history(db, session, recording->graph, INT64_MAX, spec->to, MOST_READINGS, history);
+    db_read_history(db, session, spec->quantity, recording->graph, INT64_MAX, spec->to,
+                    MOST_READINGS, history);
     if (!store_end_read(db, error))
         return false;
     const struct reading *readings = (const struct reading *)history->data;
@@ -205,8 +206,8 @@ static size_t learning_footprint(const struct graph *graph, size_t rows)
 static size_t comparing_footprint(const struct graph *graph, size_t rows, int edges)
 {
     return (size_t)edges * BYTES_AN_EDGE + rows * graph->node_count * BYTES_A_CELL +
-           session_footprint(&(struct settings){0}, graph->node_count,
-                             MAX(edges, graph->edge_count));
+           model_footprint(&MODEL_DEFAULTS, STRATEGY_AUTO, graph->node_count,
+                           MAX(edges, graph->edge_count));
 }
 
 json_t *learning_run(const struct learning_spec *spec, struct store *store, int64_t session,

@@ -14,7 +14,8 @@ struct learning_spec {
     enum adoption adoption;
     double from, to;            /* of the readings to use */
     double interval;            /* seconds that a row spans; NAN to judge from the readings */
-    struct model_options model; /* the session's, under which the graphs are compared */
+    struct model_options model; /* the quantity's, under which the graphs are compared */
+    int quantity;               /* the number of the one to learn from */
 };
 
 /* Reads a request, and rewrites its times in UTC, so that it means the same after a restart. */

@@ -6,13 +6,14 @@ static unsigned hash_content(const void *item)
     const struct gathered *reading = item;
     uint64_t time = 0;
     memcpy(&time, &reading->record.time, sizeof time);
-    return (unsigned)(((time ^ time >> 29) * 0x9e3779b97f4a7c15U) >> 32) + 7919U * reading->node;
+    return (unsigned)(((time ^ time >> 29) * 0x9e3779b97f4a7c15U) >> 32) + 7919U * reading->node +
+           104729U * reading->quantity;
 }
 
 static gboolean same_content(const void *a, const void *b)
 {
     const struct gathered *x = a, *y = b;
-    return x->node == y->node && x->record.time == y->record.time &&
+    return x->node == y->node && x->quantity == y->quantity && x->record.time == y->record.time &&
            x->record.value == y->record.value;
 }
 
@@ -62,14 +63,15 @@ void intake_each_at(struct ingest *ingest, const struct reading_record *like,
     size_t count = 0;
     const struct reading_record *earlier = uncommitted(ingest, &count);
     for (size_t i = 0; i < count; i++)
-        if (earlier[i].time == like->time && g_str_equal(earlier[i].node, like->node) &&
-            !visit(&earlier[i], data))
+        if (earlier[i].time == like->time && earlier[i].quantity == like->quantity &&
+            g_str_equal(earlier[i].node, like->node) && !visit(&earlier[i], data))
             return;
     struct reading_query query = reading_query_all(like->session);
     query.as_stored = !ingest->session->progress.outdated; /* no amendment is pending then */
     query.by_time = true;
     query.from = query.to = like->time;
     query.node = like->node;
+    query.quantity = like->quantity;
     db_each_reading(intake_reader(ingest), &query, visit_stored,
                     &(struct visiting){ingest->session, visit, data});
 }
@@ -120,8 +122,8 @@ static bool compare_content(const struct reading_record *known, void *data)
 bool intake_knows_content(struct ingest *ingest, struct gathered *new, bool replaces)
 {
     const struct reading_record *record = &new->record;
-    if (!(record->time <= ingest->session->nodes[new->node].record.latest_stored))
-        return false; /* the usual case: nothing at this node is as recent */
+    if (!(record->time <= ingest->session->nodes[new->node].sensors[new->quantity].latest_stored))
+        return false; /* the usual case: nothing of this sensor is as recent */
     if (!ingest->contents)
         ingest->contents = g_hash_table_new(hash_content, same_content);
     for (; ingest->indexed < ingest->count; ingest->indexed++)
@@ -154,15 +156,19 @@ enum id_use intake_look_up_id(struct ingest *ingest, const struct reading_record
     struct comparison comparison = {new, ID_NEW};
     size_t count = 0, in_chunk = GPOINTER_TO_SIZE(g_hash_table_lookup(ingest->ids, new->id));
     const struct reading_record *earlier = uncommitted(ingest, &count);
+    while (in_chunk && ingest->chunk[in_chunk - 1].record.quantity != new->quantity)
+        in_chunk = ingest->chunk[in_chunk - 1].same_id;
     if (in_chunk)
         compare(&ingest->chunk[in_chunk - 1].record, &comparison);
     for (size_t i = 0; i < count && comparison.result == ID_NEW; i++)
-        if (earlier[i].id && g_str_equal(earlier[i].id, new->id))
+        if (earlier[i].id &&
+            earlier[i].quantity == new->quantity &&g_str_equal(earlier[i].id, new->id))
             compare(&earlier[i], &comparison);
     if (comparison.result == ID_NEW) {
         struct reading_query query = reading_query_all(new->session);
         query.as_stored = true; /* an id is taken until its row gives it up */
         query.id = new->id;
+        query.quantity = new->quantity;
         db_each_reading(intake_reader(ingest), &query, compare, &comparison);
     }
     return comparison.result;

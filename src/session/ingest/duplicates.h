@@ -5,7 +5,8 @@
 struct db *intake_reader(struct ingest *ingest);
 bool intake_give_back_reader(struct ingest *ingest, GError **error);
 
-/* Visits the readings of that node and time, but for the chunk's, as they will be stored. */
+/* Visits the readings of that node, quantity and time, but for the chunk's, as they will be stored.
+ */
 void intake_each_at(struct ingest *ingest, const struct reading_record *like,
                     reading_visitor *visit, void *data);
 /* Whether it stands, is an earlier request's, and has not been repeated or replaced by this one. */

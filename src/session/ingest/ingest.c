@@ -1,6 +1,7 @@
 /* Readings on their way in. They are checked and gathered first, and change the session only when a
  * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
 #include "../leases.h"
+#include "../quantities/names.h"
 #include "duplicates.h"
 #include "replacements.h"
 
@@ -47,7 +48,8 @@ void ingest_reject(struct ingest *ingest, int64_t position, const char *node, co
 
 /* A clock that was never set starts in 1970, which for a session of recent readings is no history.
  */
-static enum reading_status judge(const struct ingest *ingest, const struct reading_record *reading)
+static enum reading_status judge(const struct ingest *ingest, int quantity,
+                                 const struct reading_record *reading)
 {
     const struct session *session = ingest->session;
     const struct settings *settings = &session->settings;
@@ -57,18 +59,25 @@ static enum reading_status judge(const struct ingest *ingest, const struct readi
                   (isnan(session->progress.first_time) && ingest->options.gateway));
     if (settings->clock == SESSION_CLOCK_WALL && (ahead || unset))
         return READING_WRONG_CLOCK;
-    if (!settings_allow_value(settings, reading->value))
+    if (!settings_allow_value(&session->quantities[quantity].settings, reading->value))
         return READING_OUT_OF_RANGE;
     return READING_IN_MAP;
 }
 
 /* Why the offer cannot be taken, or NULL. */
-static char *objection(const struct raw_reading *offer, int node)
+static char *objection(const struct session *session, const struct raw_reading *offer, int node,
+                       int quantity, const char *name)
 {
     if (offer->fault)
         return g_strdup(offer->fault);
     if (node < 0)
         return g_strdup_printf("there is no node '%s'", offer->node);
+    if (quantity < 0 && (name || !isnan(offer->value))) { /* a failure may be the whole node's */
+        struct session_status status = session_status(session);
+        g_autoptr(GError) unknown = NULL;
+        quantity_require(&status, name, &unknown);
+        return g_strdup(unknown->message);
+    }
     if (fabs(offer->value) > largest_value)
         return g_strdup_printf("value %g is beyond ±1e100", offer->value);
     if (offer->id && (!*offer->id || strlen(offer->id) > READING_MAX_ID))
@@ -116,11 +125,12 @@ static void gather(struct ingest *ingest, struct gathered *new)
         intake_forget_contents(ingest);
     }
     if (!new->failure) {
-        double *latest = &ingest->session->nodes[new->node].record.latest_stored;
+        double *latest = &ingest->session->nodes[new->node].sensors[new->quantity].latest_stored;
         *latest = fmax(*latest, new->record.time); /* only a bound, so it may rise early */
     }
     if (new->record.id && !new->failure) {
         char *id = g_string_chunk_insert(ingest->strings, new->record.id);
+        new->same_id = GPOINTER_TO_SIZE(g_hash_table_lookup(ingest->ids, id));
         g_hash_table_insert(ingest->ids, id, GSIZE_TO_POINTER(ingest->count + 1));
         new->record.id = id;
     }
@@ -148,7 +158,9 @@ bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer)
 {
     struct session *session = ingest->session;
     int node = offer->fault ? -1 : session_find_node(session, offer->node);
-    g_autofree char *reason = objection(offer, node);
+    const char *name = offer->quantity ? offer->quantity : ingest->options.quantity;
+    int quantity = quantity_find(session->quantities, quantity_count(session), name);
+    g_autofree char *reason = objection(session, offer, node, quantity, name);
     if (reason) {
         ingest_reject(ingest, offer->position, offer->node, reason);
         return true;
@@ -166,11 +178,14 @@ bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer)
                    untimed ? READING_UNTIMED : 0, arrival.received, offer->id, NULL, NAN, NAN, NAN,
                    NAN, NAN, NAN},
         .node = node,
+        .quantity = failed && !name ? QUANTITY_ANY : quantity,
     };
-    if (failed)
+    if (failed) {
         new.failure = keep_cause(ingest, offer->cause ? offer->cause : "no value");
-    else
-        new.record.status = judge(ingest, &new.record);
+    } else {
+        new.record.quantity = session->quantities[quantity].record.number;
+        new.record.status = judge(ingest, quantity, &new.record);
+    }
     if (failed || is_new(ingest, offer, &new))
         gather(ingest, &new);
     return true;
@@ -231,7 +246,8 @@ static bool find_receipt(struct ingest *ingest, GError **error)
     if (awaits_commit(ingest->session->changes, key) &&
         !session_require_stored(ingest->session, error))
         return false;
-    ingest->digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, ingest->options.body);
+    g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, ingest->options.body);
+    ingest->digest = g_strconcat(digest, ingest->options.quantity, NULL);
     struct receipt_record receipt = receipt_of(ingest);
     db_find_receipt(intake_reader(ingest), &receipt, take_receipt, ingest);
     return intake_give_back_reader(ingest, error) &&
@@ -258,6 +274,9 @@ struct ingest *ingest_begin(struct session *session, const struct ingest_options
                      g_bytes_get_size(options->body) / LEAST_READING_BYTES > INGEST_CHUNK_READINGS;
     if ((may_yield && !session_require_stored(session, error)) ||
         (options->gateway && !session_check_gateway(session, options->gateway, error)))
+        return NULL;
+    struct session_status status = session_status(session);
+    if (options->quantity && quantity_require(&status, options->quantity, error) < 0)
         return NULL;
     g_autoptr(Ingest) ingest = g_new0(struct ingest, 1);
     ingest->session = session;
@@ -299,6 +318,17 @@ bool ingest_is_retry(const struct ingest *ingest)
     return ingest->first_outcome;
 }
 
+static void mark_ends(struct ingest *ingest)
+{
+    struct session *session = ingest->session;
+    GArray *rows = session_changes(session)->readings;
+    for (int q = 0; q < quantity_count(session); q++) {
+        int64_t row = (int64_t)rows->len - 1 - (session->progress.last_key - ingest->last_keys[q]);
+        if (ingest->last_keys[q] && row >= 0)
+            g_array_index(rows, struct reading_record, row).flags |= READING_ENDS_POST;
+    }
+}
+
 json_t *ingest_finish(struct ingest *ingest, GError **error)
 {
     struct session *session = ingest->session;
@@ -313,8 +343,7 @@ json_t *ingest_finish(struct ingest *ingest, GError **error)
     ingest->import.complete = true;
     intake_save_import(ingest);
     if (ingest->stored > stored_before) {
-        GArray *rows = session_changes(session)->readings;
-        g_array_index(rows, struct reading_record, rows->len - 1).flags |= READING_ENDS_POST;
+        mark_ends(ingest);
         leases_expire(session); /* the data clock may have moved */
     }
     g_autoptr(json_t) outcome = JSON_OBJECT_OF(

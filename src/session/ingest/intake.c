@@ -2,7 +2,7 @@
 #include "intake.h"
 #include "../gateways.h"
 #include "../leases.h"
-#include "../nodes.h"
+#include "../quantities/tally.h"
 #include "duplicates.h"
 #include "replacements.h"
 
@@ -15,16 +15,54 @@ static bool answers_late(const struct session *session, const struct node_record
     return session->settings.clock == SESSION_CLOCK_DATA && time >= node->lease_expires;
 }
 
-static void apply_reading(struct ingest *ingest, const struct gathered *gathered,
-                          struct gateway *gateway)
+/* For each node of the chunk, a bit for each quantity of which it gave a usable reading. NULL where
+ * there is only one. */
+static GHashTable *list_answers(const struct ingest *ingest)
 {
+    GHashTable *answers = quantity_count(ingest->session) > 1 ? g_hash_table_new(NULL, NULL) : NULL;
+    for (const struct gathered *next = ingest->chunk;
+         answers && next < ingest->chunk + ingest->count; next++) {
+        if (next->failure || next->record.status > READING_HELD)
+            continue;
+        void *node = GINT_TO_POINTER(next->node);
+        unsigned quantities = GPOINTER_TO_UINT(g_hash_table_lookup(answers, node));
+        g_hash_table_insert(answers, node, GUINT_TO_POINTER(quantities | 1U << next->quantity));
+    }
+    return answers;
+}
+
+/* One failed sensor is no cause to back off a node whose others work. */
+static bool is_excused(GHashTable *answers, const struct gathered *failed)
+{
+    return answers && failed->quantity != QUANTITY_ANY &&
+           GPOINTER_TO_UINT(g_hash_table_lookup(answers, GINT_TO_POINTER(failed->node))) &
+               ~(1U << failed->quantity);
+}
+
+static void sensor_answered(struct ingest *ingest, const struct gathered *gathered)
+{
+    struct session *session = ingest->session;
+    if (!ingest->importing && !intake_is_table(ingest))
+        tally_visit(session, gathered->node, gathered->quantity, gathered->record.time);
+    struct sensor_record *sensor = sensor_edit(session, gathered->node, gathered->quantity);
+    if (gathered->record.time < sensor->last_time)
+        return;
+    session->health_changed |= sensor_is_lacking(sensor);
+    sensor->missed = 0;
+}
+
+static void apply_reading(struct ingest *ingest, const struct gathered *gathered,
+                          struct gateway *gateway, GHashTable *answers)
+{
+    int quantity = gathered->quantity;
     struct session *session = ingest->session;
     struct changes *changes = session_changes(session);
     const struct node_record *node = &session->nodes[gathered->node].record;
     g_array_append_val(changes->readings, gathered->record);
     struct reading_record *all = (struct reading_record *)changes->readings->data;
     struct reading_record *reading = &all[changes->readings->len - 1];
-    reading->key = ++session->progress.last_key;
+    reading->key = ingest->last_keys[quantity] = ++session->progress.last_key;
+    quantity_edit(session, quantity)->stored++;
     reading->id = changes_keep(session, reading->id);
     reading->gateway = gateway ? gateway->record.name : NULL;
     reading->flags |= ingest->importing ? READING_IMPORTED : 0;
@@ -41,21 +79,25 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
         gateway->record.failure_run = gateway->last_failed = 0;
     if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
         node_answered(session, gathered->node);
-    else if (!usable && !ingest->importing) /* or it would be asked again at once, for ever */
+    /* Or it would be asked again at once, for ever. */
+    if (!usable && !ingest->importing && !is_excused(answers, gathered))
         node_failed(session, gathered->node, gateway, reading_status_names[reading->status]);
+    if (usable)
+        sensor_answered(ingest, gathered);
     lease_end(session, gathered->node);
 
-    if (reading->status == READING_IN_MAP && node->verdict == VERDICT_BROKEN) {
+    if (reading->status == READING_IN_MAP &&
+        session_sensor(session, gathered->node, quantity)->verdict == VERDICT_BROKEN) {
         reading->status = READING_HELD;
         reading->flags |= READING_DISOWNED;
     }
     if (ingest->importing)
-        tracking_import(session, gathered->node, reading);
+        tracking_import(session, gathered->node, quantity, reading);
     else
-        tracking_add(session, gathered->node, reading);
+        tracking_add(session, gathered->node, quantity, reading);
     if (gathered->corrects && !ingest->importing)
-        replacement_judged(session, gathered->node, reading);
-    tally_reading(session, gathered->node, reading);
+        replacement_judged(session, gathered->node, quantity, reading);
+    tally_reading(session, gathered->node, quantity, reading);
     ingest->import.first_time = fmin(ingest->import.first_time, reading->time);
     ingest->import.last_time = fmax(ingest->import.last_time, reading->time);
 }
@@ -96,7 +138,7 @@ void intake_save_import(struct ingest *ingest)
 void intake_end(struct ingest *ingest)
 {
     int64_t before = ingest->session->progress.held;
-    if (ingest->importing && ingest->session->tracker)
+    if (ingest->importing && ingest->session->tracking)
         tracking_end_import(ingest->session);
     ingest->held = CLAMP(ingest->held + ingest->session->progress.held - before, 0, ingest->stored);
 }
@@ -114,6 +156,19 @@ static struct gateway *sender(const struct ingest *ingest)
     return known;
 }
 
+static bool is_bulk(const struct ingest *ingest)
+{
+    const struct session *session = ingest->session;
+    size_t counts[SESSION_MAX_QUANTITIES] = {0};
+    for (size_t i = 0; i < ingest->count; i++)
+        counts[MAX(ingest->chunk[i].quantity, 0)]++;
+    for (int q = 0; q < quantity_count(session); q++)
+        if (counts[q] &&
+            tracker_would_import(session->tracking[q].tracker, counts[q], !intake_is_table(ingest)))
+            return true;
+    return false;
+}
+
 void intake_apply(struct ingest *ingest)
 {
     struct session *session = ingest->session;
@@ -121,16 +176,16 @@ void intake_apply(struct ingest *ingest)
     struct gateway *gateway = sender(ingest);
     if (ingest->count == 0)
         return;
-    ingest->importing |=
-        tracker_would_import(session->tracker, ingest->count, !intake_is_table(ingest));
+    ingest->importing |= is_bulk(ingest);
     replacements_apply(ingest);
     GArray *rows = session_changes(session)->readings;
     size_t first = rows->len;
+    g_autoptr(GHashTable) answers = list_answers(ingest);
     for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
-        if (next->failure)
+        if (!next->failure)
+            apply_reading(ingest, next, gateway, answers);
+        else if (!is_excused(answers, next))
             node_failed(session, next->node, gateway, next->failure);
-        else
-            apply_reading(ingest, next, gateway);
 
     int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
     for (size_t i = first; i < rows->len; i++)

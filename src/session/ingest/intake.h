@@ -15,14 +15,15 @@ struct ingest {
     struct gathered *chunk;
     size_t count, room;
     GStringChunk *strings;
-    GHashTable *ids;      /* of its readings, to index + 1 */
-    GHashTable *contents; /* a set of its first `indexed` records, by node, time and value */
+    GHashTable *ids;      /* of its readings, to the index + 1 of the latest that has it */
+    GHashTable *contents; /* a set of its first `indexed` records, by sensor, time and value */
     size_t indexed;
     struct db *reader;    /* lent while duplicates are being looked for */
     bool importing;       /* there are too many to take one by one */
     GArray *replacements; /* of struct replacement; NULL for none */
 
-    int64_t first_key;   /* that the request gives out */
+    int64_t first_key;                         /* that the request gives out */
+    int64_t last_keys[SESSION_MAX_QUANTITIES]; /* that it has given to each quantity */
     GHashTable *settled; /* earlier readings that it has repeated or replaced: key / 32 to bits */
     struct table_import import; /* whose number is 0 until a table has stored something */
     int64_t stored, held, replaced, duplicates, failed, rejected, waiting;

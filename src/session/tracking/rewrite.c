@@ -20,6 +20,8 @@ void each_candidate(struct db *db, const struct amendment *amendment, bool as_st
     query.from = amendment->from;
     query.to = amendment->to;
     query.node = *amendment->node ? amendment->node : NULL;
+    query.id = *amendment->id ? amendment->id : NULL;
+    query.quantity = amendment->quantity;
     if (!query.first_key && (amendment->kind == AMEND_RESTORE || amendment->kind == AMEND_ACCEPT))
         query.statuses &= ~(1U << READING_IN_MAP); /* the others have an index of their own */
     else
@@ -64,7 +66,7 @@ static void rewrite_some(struct db *db, void *data)
     if (!amendment || amendment->number != rewriting->amendment.number)
         return;
     struct amendment any_node = *amendment; /* the marks have seen to that */
-    *any_node.node = '\0';
+    *any_node.node = *any_node.id = '\0';
     struct reading_query query = reading_query_all(amendment->session);
     query.as_stored = true;
     for (int i = 0; i < rewriting->count; i++) {

@@ -6,6 +6,7 @@ static void free_alert(void *data)
     struct alert_record *alert = data;
     g_free((char *)alert->kind);
     g_free((char *)alert->rule);
+    g_free((char *)alert->quantity);
     g_free((char *)alert->detail);
     g_free((char *)alert->evidence);
     g_free(alert);
@@ -16,6 +17,7 @@ static struct alert_record *copy_alert(const struct alert_record *alert)
     struct alert_record *copy = g_memdup2(alert, sizeof *alert);
     copy->kind = g_strdup(alert->kind);
     copy->rule = g_strdup(alert->rule);
+    copy->quantity = g_strdup(alert->quantity);
     copy->detail = g_strdup(alert->detail);
     copy->evidence = g_strdup(alert->evidence);
     return copy;
@@ -34,11 +36,12 @@ void alerts_load(struct session *session, struct db *db)
         db_each_open_alert(db, session->record.session, add_stored, session->alerts);
 }
 
-static struct alert_record *find(const struct session *session, const char *kind, const char *rule)
+static struct alert_record *find(const struct session *session, const struct finding *finding)
 {
     for (unsigned i = 0; i < session->alerts->len; i++) {
         struct alert_record *alert = session->alerts->pdata[i];
-        if (g_str_equal(alert->kind, kind) && g_strcmp0(alert->rule, rule) == 0)
+        if (g_str_equal(alert->kind, finding->kind) && g_strcmp0(alert->rule, finding->rule) == 0 &&
+            g_strcmp0(alert->quantity, finding->quantity) == 0)
             return alert;
     }
     return NULL;
@@ -60,8 +63,8 @@ static void tell(struct session *session, struct alert_record *alert, const char
     session->progress.watch.alert_news++;
     session_write(session, write_news, copy_alert(alert), free_alert);
     log_event(isnan(alert->resolved) ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO, event, "session",
-              session->name, "kind", alert->kind, "rule", alert->rule, "detail", alert->detail,
-              NULL);
+              session->name, "kind", alert->kind, "rule", alert->rule, "quantity", alert->quantity,
+              "detail", alert->detail, NULL);
 }
 
 static void set_calm(struct session *session, struct alert_record *alert, double since)
@@ -78,7 +81,7 @@ static bool is_worse(const struct alert_record *alert, int count)
 
 bool alerts_weigh(struct session *session, const struct finding *finding)
 {
-    struct alert_record *alert = find(session, finding->kind, finding->rule);
+    struct alert_record *alert = find(session, finding);
     if (!alert)
         return finding->cause == CAUSE_HOLDS;
     if (finding->cause != CAUSE_GONE) {
@@ -101,13 +104,14 @@ bool alerts_weigh(struct session *session, const struct finding *finding)
 void alerts_announce(struct session *session, const struct finding *finding, const char *detail,
                      const json_t *evidence)
 {
-    struct alert_record *before = find(session, finding->kind, finding->rule);
+    struct alert_record *before = find(session, finding);
     g_autofree char *text = json_dumps(evidence, JSON_COMPACT);
     struct alert_record *alert = copy_alert(&(struct alert_record){
         .session = session->record.session,
         .number = before ? before->number : ++session->progress.watch.last_alert,
         .kind = finding->kind,
         .rule = finding->rule,
+        .quantity = finding->quantity,
         .opened = before ? before->opened : session->wall_time,
         .resolved = NAN,
         .calm_since = NAN,
@@ -122,12 +126,12 @@ void alerts_announce(struct session *session, const struct finding *finding, con
 
 double alerts_resolving_time(const struct session *session, const struct finding *finding)
 {
-    const struct alert_record *alert = find(session, finding->kind, finding->rule);
+    const struct alert_record *alert = find(session, finding);
     return alert && !isnan(alert->calm_since) ? alert->calm_since + finding->resolve_after
                                               : INFINITY;
 }
 
-bool alerts_has_open(const struct session *session, const char *kind, const char *rule)
+bool alerts_has_open(const struct session *session, const struct finding *finding)
 {
-    return find(session, kind, rule);
+    return find(session, finding);
 }

@@ -1,4 +1,4 @@
-/* The open alerts of a loaded session: at most one for each kind of problem, and for each rule. */
+/* The open alerts of a loaded session: at most one for each problem, and for each rule. */
 #pragma once
 
 #include "../changes.h"
@@ -12,10 +12,11 @@ struct finding {
     enum { CAUSE_GONE, CAUSE_LINGERS, CAUSE_HOLDS } cause; /* one that lingers opens no alert */
     int count;
     double time, resolve_after; /* its cause must stay gone for that long, by that clock */
+    const char *quantity;       /* its name, or NULL */
 };
 
 void alerts_load(struct session *session, struct db *db); /* none if db is NULL */
-bool alerts_has_open(const struct session *session, const char *kind, const char *rule);
+bool alerts_has_open(const struct session *session, const struct finding *finding);
 
 /* Keeps or resolves the alert. True if the finding is news, which alerts_announce() must tell. */
 bool alerts_weigh(struct session *session, const struct finding *finding);

@@ -2,6 +2,7 @@
  * the chance of crossing the limit at some time, and close to it for a smooth field. */
 #include "exceedance.h"
 #include "../estimate.h"
+#include "../quantities/names.h"
 #include "alerts.h"
 #include "problems.h"
 #include "sonde/formats/timestamp.h"
@@ -14,6 +15,11 @@ struct chance {
     int node;
     double probability, time;
 };
+
+static int quantity_of(const struct session *session, const struct rule *rule)
+{
+    return quantity_find(session->quantities, quantity_count(session), rule->quantity);
+}
 
 /* Seconds in which the map cannot move much without a reading. Long after the last one, only a
  * cycle still moves it. */
@@ -53,7 +59,8 @@ static GArray *nodes_of(const struct session *session, const struct rule *rule)
 static void look_at(struct session *session, const struct rule *rule, double time, GArray *chances)
 {
     g_autofree double *above = g_new(double, session->graph->node_count);
-    tracker_estimate(session->tracker, time, &(struct map){.above = above, .limit = rule->limit});
+    tracker_estimate(session->tracking[quantity_of(session, rule)].tracker, time,
+                     &(struct map){.above = above, .limit = rule->limit});
     for (unsigned i = 0; i < chances->len; i++) {
         struct chance *chance = &g_array_index(chances, struct chance, i);
         double probability = rule->below ? 1 - above[chance->node] : above[chance->node];
@@ -93,10 +100,12 @@ static void announce(struct session *session, const struct rule *rule,
     g_autoptr(json_t) evidence = JSON_OBJECT_OF({"nodes", nodes}, NUMBER_MEMBER(worst, probability),
                                                 {"time", timestamp_to_json(worst->time)});
 
-    const char *unit = session->settings.unit;
+    const char *unit = session->quantities[quantity_of(session, rule)].settings.unit;
     g_autoptr(GString) detail = g_string_new(NULL);
-    g_string_printf(detail, "%s %g%s%s", rule->below ? "below" : "above", rule->limit,
-                    unit ? " " : "", unit ? unit : "");
+    if (finding->quantity)
+        g_string_printf(detail, "%s ", finding->quantity);
+    g_string_append_printf(detail, "%s %g%s%s", rule->below ? "below" : "above", rule->limit,
+                           unit ? " " : "", unit ? unit : "");
     g_autofree char *horizon = duration_in_words(rule->within);
     if (rule->within > 0)
         g_string_append_printf(detail, " within %s", horizon);
@@ -121,10 +130,9 @@ static double last_over(const GArray *chances, double bar)
 
 /* The first step at which time alone may change the verdict, or else the last one looked at. It
  * starts from the chances within the present horizon, and uses them up. */
-static double next_doubt(struct session *session, const struct rule *rule, GArray *chances,
-                         double step)
+static double next_doubt(struct session *session, const struct rule *rule, bool open,
+                         GArray *chances, double step)
 {
-    bool open = alerts_has_open(session, ALERT_OF_RULE, rule->name);
     double bar = open ? lingering_probability(rule) : rule->probability;
     double now = session_now(session), over_until = last_over(chances, bar);
     bool holds = over_until >= now;
@@ -141,18 +149,25 @@ static double next_doubt(struct session *session, const struct rule *rule, GArra
 }
 
 /* Returns when to look again. */
-static double judge(struct session *session, const struct rule *rule,
-                    const struct model_summary *summary, bool far)
+static double judge(struct session *session, const struct rule *rule, bool far)
 {
     double now = session_now(session);
+    int quantity = quantity_of(session, rule);
+    quantity_state_at(session, quantity, now);
+    const struct model_summary *summary = session_summary(session, quantity);
+    if (summary->warming_up) /* its chances mean nothing yet */
+        return INFINITY;
     g_autoptr(GArray) chances = nodes_of(session, rule);
     int steps = horizon_steps(rule, summary);
     for (int k = 0; k <= steps; k++)
         look_at(session, rule, now + (k ? rule->within * k / steps : 0), chances);
 
-    struct finding finding = {ALERT_OF_RULE, rule->name,
+    struct finding finding = {ALERT_OF_RULE,
+                              rule->name,
                               .count = count_from(chances, rule->probability),
-                              .time = session_now(session), .resolve_after = rule->resolve_after};
+                              .time = session_now(session),
+                              .resolve_after = rule->resolve_after,
+                              .quantity = session->quantities[quantity].settings.name};
     if (finding.count > 0)
         finding.cause = CAUSE_HOLDS;
     else if (count_from(chances, lingering_probability(rule)) > 0)
@@ -162,15 +177,18 @@ static double judge(struct session *session, const struct rule *rule,
     if (session->settings.clock != SESSION_CLOCK_WALL)
         return INFINITY;
     double step = time_step(session, summary);
-    return fmin(far ? next_doubt(session, rule, chances, step) : now + step,
+    return fmin(far ? next_doubt(session, rule, alerts_has_open(session, &finding), chances, step)
+                    : now + step,
                 alerts_resolving_time(session, &finding));
 }
 
-static bool has_rule(const struct rules *rules, const char *name)
+static bool has_rule(const struct session *session, const struct rules *rules,
+                     const struct alert_record *alert)
 {
-    for (int i = 0; i < rules->count; i++)
-        if (g_str_equal(rules->each[i].name, name))
-            return true;
+    for (const struct rule *rule = rules->each; rule < rules->each + rules->count; rule++)
+        if (g_str_equal(rule->name, alert->rule))
+            return g_strcmp0(alert->quantity,
+                             session->quantities[quantity_of(session, rule)].settings.name) == 0;
     return false;
 }
 
@@ -178,9 +196,10 @@ static void resolve_orphans(struct session *session, const struct rules *rules)
 {
     for (unsigned i = session->alerts->len; i-- > 0;) {
         const struct alert_record *alert = session->alerts->pdata[i];
-        if (alert->rule && !has_rule(rules, alert->rule))
+        if (alert->rule && !has_rule(session, rules, alert))
             alerts_weigh(session, &(struct finding){alert->kind, alert->rule, CAUSE_GONE,
-                                                    .time = session_now(session)});
+                                                    .time = session_now(session),
+                                                    .quantity = alert->quantity});
     }
 }
 
@@ -191,12 +210,6 @@ void exceedance_judge(struct session *session, bool far)
     rules_read(session->settings.rules, &rules, NULL);
     resolve_orphans(session, &rules);
     watch->rules_due = INFINITY;
-    if (rules.count == 0)
-        return;
-    struct model_summary summary;
-    session_state_at(session, session_now(session), &summary);
-    if (summary.warming_up) /* its chances mean nothing yet */
-        return;
     for (int i = 0; i < rules.count; i++)
-        watch->rules_due = fmin(watch->rules_due, judge(session, &rules.each[i], &summary, far));
+        watch->rules_due = fmin(watch->rules_due, judge(session, &rules.each[i], far));
 }

@@ -5,5 +5,6 @@
 
 /* After the model has changed: drops the forecast, and has a new one made at the next lull. */
 void forecast_outdate(struct session *session);
-void forecast_make(struct session *session); /* with the tracker loaded */
+bool forecast_is_needed(const struct session *session); /* some error grows by the wall clock */
+void forecast_make(struct session *session);            /* with the tracker loaded */
 double forecast_error_at(const struct forecast *forecast, double time);

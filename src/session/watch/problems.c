@@ -4,10 +4,10 @@
 #include "rhythm.h"
 
 const char *const problem_names[PROBLEM_COUNT] = {
-    "no_readings",        "silent",         "silent_gateways",    "failing_gateways",
-    "overdue_nodes",      "dead_nodes",     "stuck_nodes",        "suspect_nodes",
-    "error_above_target", "rejected_input", "readings_set_aside", "poor_calibration",
-    "refit_failed",
+    "no_readings",        "silent",           "silent_gateways",    "failing_gateways",
+    "overdue_nodes",      "dead_nodes",       "stuck_nodes",        "suspect_nodes",
+    "error_above_target", "rejected_input",   "readings_set_aside", "poor_calibration",
+    "refit_failed",       "missing_quantity",
 };
 
 enum { LEAST_CALIBRATION_READINGS = 100 };
@@ -17,23 +17,71 @@ struct span {
     double from, until; /* a NAN in either makes it empty */
 };
 
-struct session_status session_status_at(const struct session_status *stored, double wall_time)
+static bool is_of_quantity(enum problem_kind kind)
+{
+    return kind == PROBLEM_STUCK_NODES || kind == PROBLEM_SUSPECT_NODES ||
+           kind == PROBLEM_ERROR_ABOVE_TARGET || kind == PROBLEM_POOR_CALIBRATION ||
+           kind == PROBLEM_REFIT_FAILED || kind == PROBLEM_MISSING_QUANTITY;
+}
+
+bool problem_next(const struct session_status *session, struct problem *problem)
+{
+    if (++problem->quantity ==
+        (is_of_quantity(problem->kind) ? session->settings.quantity_count : 1))
+        *problem = (struct problem){problem->kind + 1, 0};
+    return problem->kind < PROBLEM_COUNT;
+}
+
+const char *problem_quantity(const struct session_status *session, struct problem problem)
+{
+    return is_of_quantity(problem.kind) ? session->quantities[problem.quantity].settings.name
+                                        : NULL;
+}
+
+/* When the session last stopped resting, or will: with the first of its quantities. NAN if one of
+ * them has never rested. */
+static double rests_until(const struct session_status *session)
+{
+    double first = INFINITY;
+    for (int q = 0; q < session->settings.quantity_count && !isnan(first); q++)
+        if (!session->quantities[q].record.missing &&
+            !(session->quantities[q].record.rests_until >= first))
+            first = session->quantities[q].record.rests_until;
+    return first;
+}
+
+struct session_status session_status_at(const struct session_status *stored, double wall_time,
+                                        struct quantity *room)
 {
     struct session_status status = *stored;
-    struct progress *progress = &status.progress;
-    if (isnan(progress->watch.forecast.time))
-        return status;
-    progress->expected_error = forecast_error_at(&progress->watch.forecast, wall_time);
-    if (progress->state == SESSION_DONE && wall_time >= progress->watch.rests_until)
-        progress->state = SESSION_SAMPLING;
+    status.known_quantities = stored->settings.quantity_count;
+    status.quantities = memcpy(room, stored->quantities, status.known_quantities * sizeof *room);
+    for (int q = 0; q < status.known_quantities; q++) {
+        struct quantity_record *record = &room[q].record;
+        if (isnan(record->forecast.time))
+            continue;
+        record->expected_error = forecast_error_at(&record->forecast, wall_time);
+        if (record->state == SESSION_DONE && wall_time >= record->rests_until)
+            record->state = SESSION_SAMPLING;
+        if (!record->missing)
+            status.progress.state = MIN(status.progress.state, record->state);
+    }
     return status;
+}
+
+static bool has_all_readings(const struct session_status *session)
+{
+    for (const struct quantity *own = session->quantities;
+         own < session->quantities + session->settings.quantity_count; own++)
+        if (!((double)own->record.readings >= own->settings.stop.max_readings))
+            return false;
+    return true;
 }
 
 double watched_since(const struct session_status *session)
 {
     const struct settings *settings = &session->settings;
-    if (settings->clock != SESSION_CLOCK_WALL || settings->paused ||
-        (double)session->progress.readings >= settings->stop.max_readings)
+    if (settings->clock != SESSION_CLOCK_WALL || settings->paused || has_all_readings(session))
         return INFINITY;
     return isnan(session->progress.watch.since) ? session->created : session->progress.watch.since;
 }
@@ -54,12 +102,12 @@ static double silent_time(const struct session_status *session, double now)
 {
     const struct progress *progress = &session->progress;
     const struct watch *watch = &progress->watch;
-    if (progress->last_key == 0 || (progress->state == SESSION_DONE && isnan(watch->rests_until)))
+    if (progress->last_key == 0 || (progress->state == SESSION_DONE && isnan(rests_until(session))))
         return INFINITY;
     double last = silent_since(progress->last_received, watched_since(session), now);
     double usual_gap =
         (fmin(progress->last_received, last) - session->created) / (double)progress->last_key;
-    double wanted = fmax(last, fmax(watch->rests_until, watch->told_until));
+    double wanted = fmax(last, fmax(rests_until(session), watch->told_until));
     return fmax(wanted + patience(watch), last + 10 * usual_gap);
 }
 
@@ -73,38 +121,41 @@ static struct span hour_after(double time)
     return (struct span){time - CLOCK_TOLERANCE_SECONDS, time + HOUR_SECONDS};
 }
 
-static int culprit_count(const struct progress *progress, enum problem_kind kind)
+static int culprit_count(const struct session_status *session, struct problem problem)
 {
+    const struct progress *progress = &session->progress;
+    const struct quantity_record *record = &session->quantities[problem.quantity].record;
     const int counts[PROBLEM_COUNT] = {
         [PROBLEM_SILENT_GATEWAYS] = progress->watch.silent_gateways.count,
         [PROBLEM_FAILING_GATEWAYS] = progress->watch.failing_gateways.count,
         [PROBLEM_OVERDUE_NODES] = progress->watch.overdue_nodes.count,
         [PROBLEM_DEAD_NODES] = progress->dead_nodes,
-        [PROBLEM_STUCK_NODES] = progress->stuck_nodes,
-        [PROBLEM_SUSPECT_NODES] = progress->suspect_nodes,
+        [PROBLEM_STUCK_NODES] = record->stuck_nodes,
+        [PROBLEM_SUSPECT_NODES] = record->suspect_nodes,
     };
-    return counts[kind];
+    return counts[problem.kind];
 }
 
-static bool covers_less(const struct progress *progress, double coverage)
+static bool covers_less(const struct quantity_record *record, double coverage)
 {
-    return progress->coverage_count >= LEAST_CALIBRATION_READINGS && progress->coverage < coverage;
+    return record->coverage_count >= LEAST_CALIBRATION_READINGS && record->coverage < coverage;
 }
 
-static struct span span_of(const struct session_status *session, enum problem_kind kind, double now)
+static struct span span_of(const struct session_status *session, struct problem problem, double now)
 {
     const struct progress *progress = &session->progress;
     const struct watch *watch = &progress->watch;
-    switch (kind) {
+    const struct quantity_record *record = &session->quantities[problem.quantity].record;
+    switch (problem.kind) {
     case PROBLEM_NO_READINGS:
         return (struct span){progress->last_key ? INFINITY : watched_since(session) + HOUR_SECONDS,
                              INFINITY};
     case PROBLEM_SILENT:
         return (struct span){silent_time(session, now), INFINITY};
     case PROBLEM_ERROR_ABOVE_TARGET:
-        return (struct span){isnan(watch->above_since)
+        return (struct span){isnan(record->above_since) || record->missing
                                  ? INFINITY
-                                 : fmax(watch->above_since, watched_since(session)) +
+                                 : fmax(record->above_since, watched_since(session)) +
                                        patience(watch),
                              INFINITY};
     case PROBLEM_REJECTED_INPUT:
@@ -112,35 +163,38 @@ static struct span span_of(const struct session_status *session, enum problem_ki
     case PROBLEM_READINGS_SET_ASIDE:
         return hour_after(progress->last_set_aside);
     case PROBLEM_POOR_CALIBRATION:
-        return span_if(covers_less(progress, least_coverage));
+        return span_if(covers_less(record, least_coverage));
     case PROBLEM_REFIT_FAILED:
-        return span_if(progress->failed_refits);
+        return span_if(record->failed_refits);
+    case PROBLEM_MISSING_QUANTITY:
+        return span_if(record->missing);
     default:
-        return span_if(culprit_count(progress, kind) > 0);
+        return span_if(culprit_count(session, problem) > 0);
     }
 }
 
-bool problem_holds(const struct session_status *session, enum problem_kind kind, double wall_time)
+bool problem_holds(const struct session_status *session, struct problem problem, double wall_time)
 {
-    struct span span = span_of(session, kind, wall_time);
+    struct span span = span_of(session, problem, wall_time);
     return span.from <= wall_time && wall_time < span.until;
 }
 
-bool problem_lingers(const struct session_status *session, enum problem_kind kind)
+bool problem_lingers(const struct session_status *session, struct problem problem)
 {
-    return kind == PROBLEM_POOR_CALIBRATION && covers_less(&session->progress, recovered_coverage);
+    return problem.kind == PROBLEM_POOR_CALIBRATION &&
+           covers_less(&session->quantities[problem.quantity].record, recovered_coverage);
 }
 
-int problem_count(const struct session_status *session, enum problem_kind kind)
+int problem_count(const struct session_status *session, struct problem problem)
 {
-    return MAX(culprit_count(&session->progress, kind), 1);
+    return MAX(culprit_count(session, problem), 1);
 }
 
 double problems_next_change(const struct session_status *session, double now)
 {
     double next = INFINITY;
-    for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++) {
-        struct span span = span_of(session, kind, now);
+    for (struct problem problem = {0, -1}; problem_next(session, &problem);) {
+        struct span span = span_of(session, problem, now);
         if (span.until > now)
             next = fmin(next, span.from > now ? span.from : span.until);
     }
@@ -167,22 +221,27 @@ static char *name_culprits(const struct culprits *culprits, const char *noun, co
     return g_strdup_printf("%s '%s' and %d more are %s", noun, first, culprits->count - 1, fault);
 }
 
-static char *describe_error(const struct session_status *session, double now)
+static char *describe_error(const struct quantity *quantity, double now)
 {
-    double error = session_status_at(session, now).progress.expected_error;
-    g_autofree char *span = duration_in_words(now - session->progress.watch.above_since);
+    const struct quantity_record *record = &quantity->record;
+    double error = isnan(record->forecast.time) ? record->expected_error
+                                                : forecast_error_at(&record->forecast, now);
+    g_autofree char *span = duration_in_words(now - record->above_since);
+
     return g_strdup_printf("the expected error is %.3g, and has been above its target of %g for %s",
-                           error, session->settings.stop.target_sd, span);
+                           error, quantity->settings.stop.target_sd, span);
 }
 
-char *problem_detail(const struct session_status *session, enum problem_kind kind, double wall_time)
+static char *describe(const struct session_status *session, struct problem problem,
+                      double wall_time)
 {
     const struct progress *progress = &session->progress;
     const struct watch *watch = &progress->watch;
     g_autofree char *quiet = duration_in_words(
         wall_time - silent_since(progress->last_received,
                                  fmin(session->created, watched_since(session)), wall_time));
-    switch (kind) {
+    const struct quantity_record *record = &session->quantities[problem.quantity].record;
+    switch (problem.kind) {
     case PROBLEM_NO_READINGS:
         return g_strdup_printf("no reading has come in the %s since it was created", quiet);
     case PROBLEM_SILENT:
@@ -198,21 +257,30 @@ char *problem_detail(const struct session_status *session, enum problem_kind kin
         return g_strdup_printf("%d of %d nodes not answering", progress->dead_nodes,
                                session->node_count);
     case PROBLEM_STUCK_NODES:
-        return g_strdup_printf("%d of %d nodes stuck at one value", progress->stuck_nodes,
+        return g_strdup_printf("%d of %d nodes stuck at one value", record->stuck_nodes,
                                session->node_count);
     case PROBLEM_SUSPECT_NODES:
         return g_strdup_printf("%d of %d nodes suspect, and estimated from their neighbours",
-                               progress->suspect_nodes, session->node_count);
+                               record->suspect_nodes, session->node_count);
     case PROBLEM_ERROR_ABOVE_TARGET:
-        return describe_error(session, wall_time);
+        return describe_error(&session->quantities[problem.quantity], wall_time);
     case PROBLEM_REJECTED_INPUT:
         return g_strdup("input was rejected in the last hour");
     case PROBLEM_READINGS_SET_ASIDE:
         return g_strdup("a reading was out of range, or had a wrong clock, in the last hour");
     case PROBLEM_POOR_CALIBRATION:
         return g_strdup_printf("only %.0f%% of recent readings fell inside their 95%% interval",
-                               100 * progress->coverage);
+                               100 * record->coverage);
+    case PROBLEM_MISSING_QUANTITY:
+        return g_strdup("the nodes answer without it");
     default:
         return g_strdup("the last refit failed, so the fit before it is in use");
     }
+}
+
+char *problem_detail(const struct session_status *session, struct problem problem, double wall_time)
+{
+    g_autofree char *words = describe(session, problem, wall_time);
+    const char *quantity = problem_quantity(session, problem);
+    return quantity ? g_strdup_printf("%s: %s", quantity, words) : g_steal_pointer(&words);
 }

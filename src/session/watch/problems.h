@@ -12,9 +12,9 @@ double watched_since(const struct session_status *session);
  * taken from a clock that has since been set back, and is passed over. */
 double silent_since(double heard, double since, double now);
 
-int problem_count(const struct session_status *session, enum problem_kind kind); /* at least 1 */
+int problem_count(const struct session_status *session, struct problem problem); /* at least 1 */
 /* It no longer holds, but only just: no cause to resolve its alert. */
-bool problem_lingers(const struct session_status *session, enum problem_kind kind);
+bool problem_lingers(const struct session_status *session, struct problem problem);
 /* The first time after `now` at which one begins or ends by time alone. */
 double problems_next_change(const struct session_status *session, double now);
 

@@ -137,13 +137,17 @@ void roll_call(struct session *session, double since)
 
 /* ---- Evidence ---- */
 
-static bool node_has(const struct node_record *node, enum problem_kind kind)
+static bool node_has(const struct node_state *state, struct problem problem)
 {
-    return !node->disabled && ((kind == PROBLEM_OVERDUE_NODES && node->overdue) ||
-                               (kind == PROBLEM_DEAD_NODES && node_is_dead(node)) ||
-                               (node_suspect(node) && kind == (node->suspicion == SUSPECT_STUCK
-                                                                   ? PROBLEM_STUCK_NODES
-                                                                   : PROBLEM_SUSPECT_NODES)));
+    const struct node_record *node = &state->record;
+    const struct sensor_record *sensor = &state->sensors[problem.quantity];
+    enum problem_kind kind = problem.kind;
+    return !node->disabled &&
+           ((kind == PROBLEM_OVERDUE_NODES && node->overdue) ||
+            (kind == PROBLEM_DEAD_NODES && node_is_dead(node)) ||
+            (sensor_suspect(sensor) &&
+             kind == (sensor->suspicion == SUSPECT_STUCK ? PROBLEM_STUCK_NODES
+                                                         : PROBLEM_SUSPECT_NODES)));
 }
 
 static bool gateway_has(const struct gateway *gateway, enum problem_kind kind)
@@ -160,15 +164,15 @@ static void list_culprit(json_t *evidence, const char *list, const char *name)
         json_array_append_new(json_object_get(evidence, list), json_string(name));
 }
 
-json_t *roll_call_evidence(const struct session *session, enum problem_kind kind)
+json_t *roll_call_evidence(const struct session *session, struct problem problem)
 {
     json_t *evidence = json_object();
     for (int i = 0; i < session->graph->node_count; i++)
-        if (node_has(&session->nodes[i].record, kind))
+        if (node_has(&session->nodes[i], problem))
             list_culprit(evidence, "nodes", session->nodes[i].record.id);
     g_autoptr(GList) all = gateways_by_name(session);
     for (GList *link = all; link; link = link->next)
-        if (gateway_has(link->data, kind))
+        if (gateway_has(link->data, problem.kind))
             list_culprit(evidence, "gateways", ((struct gateway *)link->data)->record.name);
     return evidence;
 }

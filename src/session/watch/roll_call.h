@@ -9,4 +9,4 @@ void roll_call_plan(struct session *session, double since);
 void roll_call(struct session *session, double since);
 
 /* {"nodes": [...]} or {"gateways": [...]} with the first few to blame, or {}. */
-json_t *roll_call_evidence(const struct session *session, enum problem_kind kind);
+json_t *roll_call_evidence(const struct session *session, struct problem problem);

@@ -27,9 +27,11 @@ static bool read_rule(const char *name, json_t *json, struct rule *rule, GError 
     g_autofree char *where = g_strdup_printf("rules.%s.", name);
     *rule = (struct rule){name, field_get(json, "below"), .probability = 0.8, .resolve_after = 600,
                           .nodes = field_get(json, "nodes")};
-    if (!field_only(json, where,
-                    NAMES("below", "above", "probability", "within", "nodes", "resolve_after"),
-                    error) ||
+    if (!field_only(
+            json, where,
+            NAMES("below", "above", "probability", "within", "nodes", "resolve_after", "quantity"),
+            error) ||
+        !field_text(json, where, "quantity", RULE_MAX_NAME, &rule->quantity, error) ||
         !field_number(json, where, rule->below ? "below" : "above", -huge, huge, &rule->limit,
                       error) ||
         !field_number(json, where, "probability", 0.001, 0.999, &rule->probability, error) ||
@@ -62,6 +64,19 @@ bool rules_read(json_t *given, struct rules *rules, GError **error)
     return true;
 }
 
+bool rules_suit_quantities(const struct rules *rules, json_t *quantities, int count, GError **error)
+{
+    for (const struct rule *rule = rules->each; rule < rules->each + rules->count; rule++) {
+        if (!rule->quantity && count > 1)
+            return fail(error, SONDE_ERROR_INVALID,
+                        "rules.%s needs a quantity, as the session has several", rule->name);
+        if (rule->quantity && !field_get(quantities, rule->quantity))
+            return fail(error, SONDE_ERROR_INVALID, "rules.%s.quantity: there is no quantity '%s'",
+                        rule->name, rule->quantity);
+    }
+    return true;
+}
+
 json_t *rules_to_json(json_t *given)
 {
     struct rules rules;
@@ -74,7 +89,8 @@ json_t *rules_to_json(json_t *given)
             JSON_OBJECT_OF({rule->below ? "below" : "above", json_number_or_null(rule->limit)},
                            NUMBER_MEMBER(rule, probability), NUMBER_MEMBER(rule, within),
                            NUMBER_MEMBER(rule, resolve_after),
-                           {"nodes", rule->nodes ? json_incref(rule->nodes) : json_null()}));
+                           {"nodes", rule->nodes ? json_incref(rule->nodes) : json_null()},
+                           {"quantity", json_string(rule->quantity)}));
     return all;
 }
 

@@ -27,11 +27,14 @@ double session_review_time(const struct session_status *session, double wall_tim
 }
 
 /* What was planned by a clock that ran ahead is planned anew. */
-static void follow_clock(struct watch *watch, double now)
+static void follow_clock(struct session *session, double now)
 {
+    struct watch *watch = &session->progress.watch;
     if (clock_went_back(watch, now)) {
         watch->since = watch->graph_since = now;
-        watch->told_until = watch->forecast.time = NAN;
+        watch->told_until = NAN;
+        for (int q = 0; q < quantity_count(session); q++)
+            quantity_edit(session, q)->forecast.time = NAN;
         watch->roll_call_due = watch->forecast_due = watch->rules_due = now;
     }
     watch->updated = now;
@@ -63,21 +66,40 @@ static void follow_arrivals(struct session *session)
     progress->watch.last_arrival = progress->last_received;
 }
 
+/* Those of a quantity that has been dropped or renamed. */
+static void resolve_orphans(struct session *session, const struct session_status *status)
+{
+    for (unsigned i = session->alerts->len; i-- > 0;) {
+        const struct alert_record *alert = session->alerts->pdata[i];
+        bool possible = alert->rule;
+        for (struct problem problem = {0, -1}; !possible && problem_next(status, &problem);)
+            possible = g_str_equal(alert->kind, problem_names[problem.kind]) &&
+                       g_strcmp0(alert->quantity, problem_quantity(status, problem)) == 0;
+        if (!possible)
+            alerts_weigh(session, &(struct finding){alert->kind, NULL, CAUSE_GONE,
+                                                    .time = session->wall_time,
+                                                    .quantity = alert->quantity});
+    }
+}
+
 /* Returns when time alone will next open or resolve one. */
 static double alert_on_problems(struct session *session)
 {
     struct session_status status = session_status(session);
     double now = session->wall_time, next = problems_next_change(&status, now);
-    for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++) {
-        struct finding finding = {problem_names[kind], .count = problem_count(&status, kind),
-                                  .time = now, .resolve_after = calm_seconds};
-        if (problem_holds(&status, kind, now))
+    if (session->changes->record)
+        resolve_orphans(session, &status);
+    for (struct problem problem = {0, -1}; problem_next(&status, &problem);) {
+        struct finding finding = {
+            problem_names[problem.kind], .count = problem_count(&status, problem), .time = now,
+            .resolve_after = calm_seconds, .quantity = problem_quantity(&status, problem)};
+        if (problem_holds(&status, problem, now))
             finding.cause = CAUSE_HOLDS;
-        else if (problem_lingers(&status, kind))
+        else if (problem_lingers(&status, problem))
             finding.cause = CAUSE_LINGERS;
         if (alerts_weigh(session, &finding)) {
-            g_autofree char *detail = problem_detail(&status, kind, now);
-            g_autoptr(json_t) evidence = roll_call_evidence(session, kind);
+            g_autofree char *detail = problem_detail(&status, problem, now);
+            g_autoptr(json_t) evidence = roll_call_evidence(session, problem);
             alerts_announce(session, &finding, detail, evidence);
         }
         next = fmin(next, alerts_resolving_time(session, &finding));
@@ -90,10 +112,10 @@ void watch_update(struct session *session, bool model_changed)
     const double least_wait = 0.05; /* seconds, so that no stored time can make reviews spin */
     struct watch *watch = &session->progress.watch;
     double now = session->wall_time;
-    follow_clock(watch, now);
+    follow_clock(session, now);
     double since = follow_settings(session);
     follow_arrivals(session);
-    bool trusted = session->tracker && !session->progress.outdated;
+    bool trusted = session->tracking && !session->progress.outdated;
     if (session->forecast_wanted && trusted)
         forecast_make(session);
     else if (model_changed)
@@ -134,15 +156,14 @@ bool session_review(struct session *session, G_GNUC_UNUSED void *data, GError **
 
     double now = session->wall_time;
     bool anew = clock_went_back(watch, now);
-    bool grows =
-        session->settings.clock == SESSION_CLOCK_WALL && !isnan(session->progress.expected_error);
+    bool grows = forecast_is_needed(session);
     bool forecasts = grows && (anew || is_due(watch->forecast_due, now));
     bool judges = session->settings.rules && (anew || is_due(watch->rules_due, now));
     if ((forecasts || judges || session->progress.outdated) && !session_load(session, error))
         return false;
 
     session_changes(session);
-    follow_clock(watch, now);
+    follow_clock(session, now);
     if (!grows)
         watch->forecast_due = INFINITY;
     session->forecast_wanted = forecasts;
@@ -152,7 +173,7 @@ bool session_review(struct session *session, G_GNUC_UNUSED void *data, GError **
 
 bool session_owes_forecast(const struct session *session)
 {
-    return session->tracker && isfinite(session->progress.watch.forecast_due);
+    return session->tracking && isfinite(session->progress.watch.forecast_due);
 }
 
 bool session_forecast(struct session *session, G_GNUC_UNUSED void *data,

@@ -106,9 +106,8 @@ static bool post_and_spoil(struct session *session, void *number, GError **error
 static bool assert_unread(struct session *session, void *node, GError **error)
 {
     (void)error;
-    struct model_summary summary;
-    session_summarise(session, &summary);
-    g_assert_cmpint(summary.working_set, <=, 1);
+    session_summarise(session);
+    g_assert_cmpint(session_summary(session, 0)->working_set, <=, 1);
     g_assert_cmpint(session_node(session, GPOINTER_TO_INT(node))->readings, ==, 0);
     return true;
 }

@@ -1,7 +1,7 @@
 /* What backups and archives share. */
 #pragma once
 
-#include "db.h"
+#include "../db.h"
 
 typedef struct db Db;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)

@@ -209,8 +209,15 @@ static void check_rows(struct db *archive, int64_t session)
         "  OR i.last_key > p.last_key OR number NOT BETWEEN 1 AND coalesce(imports, 0)))"
         " OR EXISTS (SELECT 1 FROM progress WHERE session = ?1 AND (amendments NOT BETWEEN 0"
         "  AND 1e15 OR imports NOT BETWEEN 0 AND 1e15 OR expired NOT BETWEEN 0 AND 1e15))"
-        " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND (lease_reason NOT BETWEEN 0 AND ?4"
-        "  OR suspicion NOT BETWEEN 0 AND ?5 OR verdict NOT BETWEEN 0 AND ?6))"
+        " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND lease_reason NOT BETWEEN 0 AND ?4)"
+        " OR EXISTS (SELECT 1 FROM sensors WHERE session = ?1"
+        "  AND (suspicion NOT BETWEEN 0 AND ?5 OR verdict NOT BETWEEN 0 AND ?6))"
+        " OR (SELECT count(*) NOT BETWEEN 1 AND ?8 OR min(number) < 0 OR max(number) > ?8"
+        "  OR count(DISTINCT name) < count(*) OR max(name GLOB '*[^-A-Za-z0-9._]*')"
+        "  OR max(length(name) NOT BETWEEN 1 AND ?9) OR max(state NOT BETWEEN 0 AND ?2)"
+        "  OR max(expired NOT BETWEEN 0 AND 1e15 OR stored NOT BETWEEN 0 AND 1e15)"
+        "  OR coalesce(max(outdated), 0) < (SELECT outdated FROM progress WHERE session = ?1)"
+        "  FROM quantities WHERE session = ?1)"
         " OR EXISTS (SELECT 1 FROM messages WHERE session = ?1 AND (length(body) = 0 OR number < 1"
         "  OR NOT abs(time) < 1e12 OR NOT abs(received) < 1e12))"
         " OR EXISTS (SELECT 1 FROM alerts JOIN progress USING (session) WHERE session = ?1"
@@ -220,8 +227,9 @@ static void check_rows(struct db *archive, int64_t session)
         "  AND (last_alert NOT BETWEEN 0 AND 1e15 OR alert_news NOT BETWEEN 0 AND 1e15))"
         " OR NOT EXISTS (SELECT 1 FROM sessions s JOIN graphs g USING (session) WHERE session = ?1"
         "  AND version = graph_version AND s.node_count = g.node_count AND json_valid(settings))";
-    if (db_run(archive, any_fault, "liiiiii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
-               REASON_COUNT - 1, SUSPICION_COUNT - 1, VERDICT_COUNT - 1, READING_WRONG_CLOCK))
+    if (db_run(archive, any_fault, "liiiiiiii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
+               REASON_COUNT - 1, SUSPICION_COUNT - 1, VERDICT_COUNT - 1, READING_WRONG_CLOCK,
+               SESSION_KNOWN_QUANTITIES, QUANTITY_MAX_NAME))
         refuse_archive(archive, "its rows contradict each other");
 }
 
@@ -245,7 +253,8 @@ static void save_staged(struct db *db, void *data)
 }
 
 static bool stage(const struct session_record *record,
-                  G_GNUC_UNUSED const struct progress *progress, void *data)
+                  G_GNUC_UNUSED const struct progress *progress,
+                  G_GNUC_UNUSED const GArray *quantities, void *data)
 {
     struct staging *staging = data;
     if (record->session != staging->from)
