@@ -252,7 +252,7 @@ paths:
         - $ref: "#/components/parameters/Quantity"
       responses:
         "200":
-          description: "`time`, `id`, the coordinates, `mean`, `sd`, `predictive_sd`, with a threshold `above`, then `lower` and `upper`."
+          description: "`time`, `id`, the coordinates, `mean`, `sd`, `predictive_sd`, with a threshold `above`, then `lower` and `upper`. They are empty until a reading is in the map."
           content: &csv
             text/csv:
               schema: {type: string}

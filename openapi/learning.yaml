@@ -100,6 +100,7 @@ paths:
         takes each node's latest reading in the window, and needs three or more. Whichever of
         `sources`, `tau` and `background` is not given is inferred.
       parameters:
+        - {name: from, in: query, description: Earlier readings are left out., schema: {type: string}}
         - {name: time, in: query, description: Later readings are left out. The default is the latest reading., schema: {type: string}}
         - {name: window, in: query, description: Seconds in a sweep. The default is the usual time between a node's readings., schema: {type: number, minimum: 0.001}}
         - $ref: "#/components/parameters/Quantity"

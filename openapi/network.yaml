@@ -294,7 +294,7 @@ components:
           type: object
           description: >-
             Its sensors, if the session names its quantities and none is asked for. The node's own
-            counts are then of visits, and its `suspect` is the first of theirs.
+            counts are then of visits, and its `suspect` is the first among them.
           additionalProperties: {$ref: "#/components/schemas/Sensor", unevaluatedProperties: false}
         overdue: {const: true, description: It has been silent for too long.}
         forced: {const: true}

@@ -74,7 +74,13 @@ paths:
         - {name: from, in: query, description: Inclusive., schema: &time {$ref: "#/components/schemas/GivenTime"}}
         - {name: to, in: query, description: Inclusive., schema: *time}
         - {name: status, in: query, description: "One or more, with commas between.", schema: {type: string, examples: ["held,wrong_clock"]}}
-        - {name: sort, in: query, schema: {enum: [arrival, time], default: arrival}}
+        - {name: min_value, in: query, description: Inclusive., schema: {type: number}}
+        - {name: max_value, in: query, description: Inclusive., schema: {type: number}}
+        - {name: min_surprise, in: query, description: "The distance from `predicted`, in `predictive_sd`.", schema: {type: number, minimum: 0}}
+        - name: sort
+          in: query
+          description: The last three, like those three filters, go through all the session's readings for each page.
+          schema: {enum: [arrival, time, node, value, surprise], default: arrival}
         - $ref: "#/components/parameters/Order"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -91,6 +97,37 @@ paths:
                 properties:
                   readings: {type: array, items: {$ref: "#/components/schemas/Reading"}}
                   next_cursor: {$ref: "#/components/schemas/NextCursor"}
+
+  /v1/sessions/{id}/latest:
+    parameters:
+      - $ref: "#/components/parameters/Session"
+    get:
+      tags: [Readings]
+      operationId: listLatestReadings
+      summary: Each node's latest reading in the map, now or by some time
+      parameters:
+        - {name: time, in: query, description: Inclusive., schema: *time}
+        - $ref: "#/components/parameters/Quantity"
+      responses:
+        "304": *unchanged
+        "200":
+          description: Newest first. A node that had none is left out.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [readings]
+                properties:
+                  readings:
+                    type: array
+                    items:
+                      type: object
+                      required: [node, time, value]
+                      additionalProperties: false
+                      properties:
+                        node: {type: string}
+                        time: {$ref: "#/components/schemas/Time"}
+                        value: {type: number}
 
   /v1/sessions/{id}/readings/{reading}:
     parameters:

@@ -34,6 +34,7 @@ paths:
       summary: Create a session
       description: Safe to repeat. Without `edges`, each node is joined to its nearest neighbours. The body may also be a graph file, whose format is told from its text, or several with the byte 0x1E between them; the query's parameters are for that case.
       parameters:
+        - {name: If-None-Match, in: header, description: "With `*`, any session of that name is a refusal.", schema: {type: string, examples: ["*"]}}
         - {name: settings, in: query, description: "The session's settings, as a JSON object.", schema: {type: string}}
         - {name: id, in: query, description: The node attribute that holds the ids., schema: {type: string}}
         - {name: weight, in: query, description: The edge attribute that is a similarity., schema: {type: string}}
@@ -79,6 +80,7 @@ paths:
           <<: *session
           description: It was created from the same body before.
         "409": {$ref: "#/components/responses/Problem"}
+        "412": {$ref: "#/components/responses/Problem"}
     get:
       tags: [Sessions]
       operationId: getSession
@@ -262,7 +264,7 @@ components:
 
     Session:
       type: object
-      description: "`time`, `leases`, `load`, `fit` and `settings` come only with GET and PATCH of one session."
+      description: "`time`, `leases`, `load`, `audit`, `fit` and `settings` come only with GET and PATCH of one session."
       required: [id, state, created, node_count, edge_count, graph_version, readings, held, rejected,
                  alpha, beta, expected_error, target_sd, calibration, readings_per_hour, problems]
       additionalProperties: false
@@ -348,5 +350,16 @@ components:
             busiest: {type: integer}
             total_today: {type: integer}
             busiest_today: {type: integer}
+        audit:
+          type: object
+          description: >-
+            Root mean squares over about the last 40 live readings, in which a node that had waited
+            its turn counts most. They are of new readings, so they include the sensors' noise.
+          required: [promised_error, audited_error, readings]
+          additionalProperties: false
+          properties:
+            promised_error: {type: [number, "null"], description: Of the deviations that were predicted.}
+            audited_error: {type: [number, "null"], description: Of the misses that followed.}
+            readings: {type: integer, description: About how many count.}
         fit: {$ref: "#/components/schemas/Fit"}
         settings: {$ref: "#/components/schemas/Settings"}

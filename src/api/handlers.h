@@ -33,7 +33,7 @@ call_handler get_estimate, post_snapshot;
 api_reader list_snapshots, get_snapshot;
 
 /* history.c */
-api_reader list_readings, get_trace, list_rejects, list_events;
+api_reader list_readings, list_latest, get_trace, list_rejects, list_events;
 
 /* One page of a list, whose items have ascending or descending numbers. */
 struct page {

@@ -43,91 +43,7 @@ GString *page_end(struct page *page, const char *name)
         4 * KIB);
 }
 
-/* ---- Readings ---- */
-
-bool api_reading_filter(const struct http_request *request, const struct session_status *session,
-                        struct reading_query *query, GError **error)
-{
-    const struct settings *settings = &session->settings;
-    const char *quantity = http_query(request, "quantity");
-    const struct quantity_record *only =
-        quantity ? quantity_record_named(session, quantity, error) : NULL;
-    if (quantity && !only)
-        return false;
-    query->quantity = only ? only->number : QUANTITY_ANY;
-    query->node = http_query(request, "node");
-    if (!api_query_time(request, settings, "from", &query->from, error) ||
-        !api_query_time(request, settings, "to", &query->to, error))
-        return false;
-    const char *list = http_query(request, "status");
-    g_auto(GStrv) names = list ? g_strsplit(list, ",", -1) : NULL;
-    query->statuses = list ? 0 : query->statuses;
-    for (char **name = names; name && *name; name++) {
-        g_autoptr(json_t) choice = JSON_OBJECT_OF({"status", json_string(*name)});
-        int status = 0;
-        if (!field_choice(choice, "", "status", reading_status_names, READING_STATUS_COUNT, &status,
-                          error))
-            return false;
-        query->statuses |= 1U << status;
-    }
-    return true;
-}
-
-static json_t *flags_to_json(int flags)
-{
-    static const struct {
-        enum reading_flags flag;
-        const char *name;
-    } shown[] = {
-        {READING_LATE, "late"},
-        {READING_STUCK, "stuck"},
-        {READING_TRUSTED, "accepted"},
-        {READING_IMPORTED, "imported"},
-    };
-    json_t *names = json_array();
-    for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
-        if (flags & shown[i].flag)
-            json_array_append_new(names, json_string_nocheck(shown[i].name));
-    return names;
-}
-
-struct reading_page {
-    struct page page;
-    const struct session_status *session;
-    double cursor_time; /* in the order of time, the cursor's reading is where to go on from */
-    char cursor_node[GRAPH_MAX_ID_BYTES + 1];
-};
-
-static bool note_cursor(const struct reading_record *reading, void *data)
-{
-    struct reading_page *readings = data;
-    readings->cursor_time = reading->time;
-    g_strlcpy(readings->cursor_node, reading->node, sizeof readings->cursor_node);
-    return false;
-}
-
-static bool add_reading(const struct reading_record *reading, void *data)
-{
-    struct reading_page *readings = data;
-    if (reading->time == readings->cursor_time) {
-        int by_node = strcmp(reading->node, readings->cursor_node);
-        int64_t side = by_node ? by_node : reading->key - readings->page.cursor;
-        if (readings->page.descending ? side >= 0 : side <= 0)
-            return true;
-    }
-    return page_add(
-        &readings->page, reading->key,
-        JSON_OBJECT_OF(
-            NUMBER_MEMBER(reading, key), {"id", json_string_or_null(reading->id)},
-            {"node", json_string(reading->node)},
-            {"quantity", json_string(quantity_name(readings->session, reading->quantity))},
-            {"time", timestamp_to_json(reading->time)}, NUMBER_MEMBER(reading, value),
-            {"status", json_string_nocheck(reading_status_names[reading->status])},
-            {"flags", flags_to_json(reading->flags)},
-            {"gateway", json_string_or_null(reading->gateway)},
-            {"received", timestamp_to_json(reading->received)}, NUMBER_MEMBER(reading, predicted),
-            NUMBER_MEMBER(reading, predictive_sd)));
-}
+/* ---- The trace ---- */
 
 static struct reading_query between_keys(int64_t session, int64_t first, int64_t last)
 {
@@ -136,39 +52,6 @@ static struct reading_query between_keys(int64_t session, int64_t first, int64_t
     query.last_key = last;
     return query;
 }
-
-GString *list_readings(const struct lookup *lookup, GError **error)
-{
-    struct reading_page readings = {.session = lookup->session, .cursor_time = NAN};
-    struct page *page = &readings.page;
-    struct reading_query query = reading_query_all(lookup->session->session);
-    const char *sort = http_query(lookup->request, "sort");
-    query.by_time = g_strcmp0(sort, "time") == 0;
-    if (sort && !query.by_time && !g_str_equal(sort, "arrival")) {
-        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID, "sort must be 'arrival' or 'time'");
-        return NULL;
-    }
-    if (!api_reading_filter(lookup->request, lookup->session, &query, error) ||
-        !page_begin(lookup->request, false, page, error))
-        return NULL;
-    query.descending = page->descending;
-    if (query.by_time) {
-        struct reading_query cursor =
-            between_keys(lookup->session->session, page->cursor, page->cursor);
-        db_each_reading(lookup->db, &cursor, note_cursor, &readings);
-        if (page->descending)
-            query.to = fmin(query.to, readings.cursor_time);
-        else
-            query.from = fmax(query.from, readings.cursor_time);
-    } else {
-        query.first_key = page->least;
-        query.last_key = page->most;
-    }
-    db_each_reading(lookup->db, &query, add_reading, &readings);
-    return page_end(page, "readings");
-}
-
-/* ---- The trace ---- */
 
 static bool add_point(const struct reading_record *reading, void *out)
 {

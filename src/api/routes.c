@@ -45,7 +45,9 @@ const struct http_route api_routes[] = {
     {"DELETE", SESSION, HTTP_ADMIN, 0, API_TASK(TASK_EXISTING, delete_session, NULL)},
 
     {"GET", SESSION "/readings", HTTP_VIEWER, 0,
-        API_READ(list_readings, PAGING, "sort", "node", "from", "to", "status", "quantity")},
+        API_READ(list_readings, PAGING, "sort", "node", "from", "to", "status", "quantity",
+                 "min_value", "max_value", "min_surprise")},
+    {"GET", SESSION "/latest", HTTP_VIEWER, 0, API_READ(list_latest, "time", "quantity")},
     {"DELETE", SESSION "/readings/{reading...}", HTTP_ADMIN, 0, delete_reading, HTTP_BLOCKING},
     {"POST", SESSION "/retract", HTTP_ADMIN, 64 * KIB, post_retract, HTTP_BLOCKING},
     {"POST", SESSION "/restore", HTTP_ADMIN, 64 * KIB, post_restore, HTTP_BLOCKING},

@@ -127,6 +127,13 @@ static json_t *load_to_json(const struct session *session)
         {"busiest_today", json_integer(most_today)});
 }
 
+static json_t *audit_to_json(const struct model_summary *summary)
+{
+    return JSON_OBJECT_OF(NUMBER_MEMBER(summary, promised_error),
+                          NUMBER_MEMBER(summary, audited_error),
+                          {"readings", json_integer(lround(summary->audit_weight))});
+}
+
 bool get_session(struct call *call, GError **error)
 {
     struct session *session = call->session;
@@ -143,6 +150,7 @@ bool get_session(struct call *call, GError **error)
                        {"component_count", json_integer(session_graph(session)->component_count)},
                        {"leases", json_integer(session_leases(session)->len)},
                        {"load", load_to_json(session)},
+                       {"audit", audit_to_json(session_summary(session, quantity))},
                        {"fit", model_summary_to_json(session_summary(session, quantity))},
                        {"settings", settings_to_json(session_settings(session))}));
     return true;
@@ -150,6 +158,12 @@ bool get_session(struct call *call, GError **error)
 
 bool put_session(struct call *call, GError **error)
 {
+    if (session_row(call->session) &&
+        g_strcmp0(http_header(call->request, "If-None-Match"), "*") == 0) {
+        call->status = 412;
+        call->problem = "a session has that name already";
+        return true;
+    }
     g_auto(GraphFile) file = {0};
     g_autoptr(json_t) body = exchange_session_body(call->request, &file, error);
     if (!body)

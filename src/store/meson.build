@@ -3,3 +3,4 @@ library_sources += files(
   'db.c', 'graphs.c', 'journals.c', 'nodes.c', 'readings.c', 'schema.c', 'sessions.c', 'store.c',
 )
 library_sources += files('alerts.c', 'amendments.c', 'jobs.c', 'messages.c', 'quantities.c', 'reserve.c')
+library_sources += files('browse/search.c', 'browse/site_plans.c')

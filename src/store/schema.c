@@ -148,6 +148,9 @@ const char *const schema_steps[STORE_FORMAT] = {
     " received REAL, name TEXT, actor TEXT, first_time REAL, last_time REAL, replaced INT,"
     " complete INT, undone REAL, PRIMARY KEY (session, number)) STRICT, WITHOUT ROWID;"
 
+    "CREATE TABLE site_plans (" OF_SESSION "changed REAL, west REAL, south REAL, east REAL,"
+    " north REAL, image BLOB NOT NULL, PRIMARY KEY (session)) STRICT;"
+
     "CREATE TABLE alerts (" OF_SESSION "number INT, kind TEXT NOT NULL, rule TEXT, quantity TEXT,"
     " opened REAL NOT NULL, changed REAL NOT NULL, resolved REAL, calm_since REAL, count INT,"
     " detail TEXT NOT NULL, evidence TEXT NOT NULL, PRIMARY KEY (session, number))"

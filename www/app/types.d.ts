@@ -174,6 +174,7 @@ interface Reading {
   status: "in_map" | "held" | "out_of_range" | "wrong_clock" | "retracted" | "replaced" | "undone";
   flags: string[];
   gateway: string | null;
+  received: string;
   predicted: number | null;
   predictive_sd: number | null;
 }

@@ -15,4 +15,5 @@ void dashboard_clear(struct dashboard *dashboard);
 typedef struct dashboard Dashboard;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dashboard, dashboard_clear)
 
-extern const struct http_route page_routes[]; /* their context is a struct dashboard */
+extern const struct http_route page_routes[];      /* their context is a struct dashboard */
+extern const struct http_route site_plan_routes[]; /* theirs is the runtime */

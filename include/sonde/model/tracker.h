@@ -140,6 +140,9 @@ struct model_summary {
     double variance_ratio; /* the paper's tr C / mu'mu; INFINITY while mu = 0 */
     double coverage;       /* share of recent readings inside their 95% interval; NAN if none */
     int coverage_count;
+    /* Root mean squares over the readings lately audited: of the deviations predicted for them, and
+     * of their misses. NAN before any. The weight is about how many they are. */
+    double promised_error, audited_error, audit_weight;
     double fast_timescale, slow_timescale; /* seconds; INFINITY for a still field */
     double cycle;                          /* its period in seconds; 0 if none */
     double skew;                           /* of the transform; 0 if none */

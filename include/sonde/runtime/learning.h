@@ -28,6 +28,7 @@ job_action learning_cancel, learning_adopt, learning_roll_back;
 
 struct sources_request {
     double time, window; /* of the last sweep; NAN for the latest reading, and the usual cadence */
+    double from;         /* earlier readings are left out */
     struct locate_options options;
     int quantity; /* its number */
 };

@@ -38,6 +38,9 @@ static bool write_estimate(struct call *call,
         !session_estimate(session, quantity, time, threshold, &estimate, error))
         return false;
     const struct map *map = &estimate.map;
+    g_autofree double *unknown = g_new(double, session_graph(session)->node_count);
+    for (int i = 0; i < session_graph(session)->node_count; i++)
+        unknown[i] = NAN;
     struct node_column columns[] = {{"mean", map->mean},
                                     {"sd", map->sd},
                                     {"predictive_sd", map->predictive_sd},
@@ -47,6 +50,12 @@ static bool write_estimate(struct call *call,
                                     {NULL}};
     if (!map->above)
         memmove(columns + 3, columns + 4, 3 * sizeof *columns);
+    const struct quantity_record *record = &session_quantity(session, quantity)->record;
+    /* With nothing in the map, the numbers are the prior's, and a file has no other way to say so.
+     */
+    for (struct node_column *column = columns; record->readings == record->held && column->name;
+         column++)
+        column->values = unknown;
     write(call->text = g_string_new(NULL), session_graph(session), estimate.time, columns);
     return true;
 }

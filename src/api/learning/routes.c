@@ -72,10 +72,11 @@ static bool read_sources_query(struct http_request *request, const struct settin
     gint64 sources = 0, seed = 0;
     bool ok =
         http_query_only(request,
-                        NAMES("time", "window", "departures", "onset", "sources", "tau",
+                        NAMES("from", "time", "window", "departures", "onset", "sources", "tau",
                               "background", "count", "seed", "quantity"),
                         error) &&
         api_query_time(request, settings, "time", &query->time, error) &&
+        api_query_time(request, settings, "from", &query->from, error) &&
         api_query_number(request, "window", 1e-3, 1e10, &query->window, error) &&
         http_query_flag(request, "departures", &query->options.departures, error) &&
         http_query_flag(request, "onset", &query->options.onset, error) &&
@@ -93,7 +94,7 @@ static json_t *find_sources(struct http_request *request, struct runtime *runtim
 {
     const char *name = http_param(request, "id");
     g_autoptr(SessionStatus) status = runtime_status(runtime, name, error);
-    struct sources_request query = {NAN, NAN, .options = LOCATE_DEFAULTS};
+    struct sources_request query = {NAN, NAN, -INFINITY, .options = LOCATE_DEFAULTS};
     gint64 count = 10;
     int quantity = 0;
     if (!status || !read_sources_query(request, &status->settings, &query, &count, error) ||

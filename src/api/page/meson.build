@@ -1,4 +1,4 @@
-library_sources += files('routes.c')
+library_sources += files('routes.c', 'site_plan.c')
 
 library_sources += custom_target('page',
   output: 'files.c',

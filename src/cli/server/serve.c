@@ -23,6 +23,7 @@ static void add_routes(struct admin *daemon, struct dashboard *dashboard)
     http_server_add_routes(daemon->server, learning_routes, daemon->learning);
     http_server_add_routes(daemon->server, admin_routes, daemon);
     http_server_add_routes(daemon->server, page_routes, dashboard);
+    http_server_add_routes(daemon->server, site_plan_routes, daemon->runtime);
 }
 
 static struct http_server *open_server(const struct config *config, struct keyring *keyring,

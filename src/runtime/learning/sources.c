@@ -36,6 +36,11 @@ struct location *sources_locate(struct runtime *runtime, const char *session,
                     isnan(request->time) ? INFINITY : request->time, most, history);
     if (!store_end_read(db, error))
         return NULL;
+    unsigned early = 0;
+    while (early < history->len &&
+           g_array_index(history, struct reading, early).time < request->from)
+        early++;
+    g_array_remove_range(history, 0, early);
     if (isnan(request->time) && history->len > 0)
         request->time = g_array_index(history, struct reading, history->len - 1).time;
     if (isnan(request->window))

@@ -201,8 +201,10 @@ void intake_apply(struct ingest *ingest)
         gateway->record.failures += failed;
     }
     if (stored) {
+        /* A table is history however small it is, unless a gateway sends it. */
+        bool live = !ingest->importing && (gateway || !intake_is_table(ingest));
         progress->rate = progress_rate(progress, session->wall_time) +
-                         (ingest->importing ? 0 : (double)stored / RATE_SECONDS);
+                         (live ? (double)stored / RATE_SECONDS : 0);
         progress->last_received = session->wall_time;
     }
     session_invalidate(session);

@@ -1,22 +1,25 @@
 // The stored readings with their flags, and the input that was rejected.
 import { Check, html, Undo2, X } from "../../../vendor/ui.js";
-import { call, sessionPath } from "../../lib/api.js";
+import { call, quantityPath, sessionPath } from "../../lib/api.js";
 import {
+  ago,
   capital,
   count,
   interval,
   inUnit,
   NOTHING,
   number,
+  rough,
   withUnit,
   words,
 } from "../../lib/format.js";
 import { setQuery } from "../../lib/route.js";
 import { moment } from "../../lib/zone.js";
 import { Action, ask } from "../../ui/actions.js";
-import { Badge, Button, Card, Choice, Input } from "../../ui/basics.js";
-import { LiveTable } from "../../ui/table.js";
+import { Badge, Card, Choice, Input } from "../../ui/basics.js";
+import { LiveTable, sortingOf } from "../../ui/table.js";
 import { NodeLink } from "./conditions.js";
+import { filtersOf, ReadingSearch } from "./reading-search.js";
 
 /** @type {Record<string, string>} */
 const STATUSES = {
@@ -24,6 +27,7 @@ const STATUSES = {
   retracted: "retracted",
   replaced: "replaced,undone",
 };
+const SORTS = ["arrival", "time", "node", "value", "surprise"];
 const WITHDRAWN = ["retracted", "replaced", "undone"];
 
 /** @param {{reading: Reading}} props */
@@ -69,10 +73,10 @@ function ReadingActions({ session, reading: { key, node, value, time, status } }
 /** @param {Session} session @returns {import("../../ui/table.js").Column<Reading>[]} */
 function readingColumns(session) {
   return [
-    { title: "Time", cell: ({ time }) => moment(time) },
-    { title: "Node", cell: ({ node }) => html`<${NodeLink} session=${session} node=${node} />` },
+    { title: "Time", sort: "time", cell: ({ time }) => moment(time) },
+    { title: "Node", sort: "node", cell: ({ node }) => html`<${NodeLink} session=${session} node=${node} />` },
     {
-      title: inUnit("Value", session.unit),
+      title: inUnit("Value", session.unit), sort: "value",
       kind: "numeric",
       cell: ({ value }) => number(value, 10),
     },
@@ -82,8 +86,16 @@ function readingColumns(session) {
       cell: ({ predicted, predictive_sd: sd }) =>
         predicted == null || sd == null ? NOTHING : interval(predicted, sd),
     },
+    {
+      title: "Surprise",
+      kind: "numeric",
+      sort: "surprise",
+      cell: ({ value, predicted, predictive_sd: sd }) =>
+        predicted == null || !sd ? NOTHING : withUnit(rough(Math.abs(value - predicted) / sd), "σ"),
+    },
     { title: "Status", cell: (reading) => html`<${ReadingBadges} reading=${reading} />` },
     { title: "Gateway", cell: ({ gateway }) => gateway ?? NOTHING },
+    { title: "Arrived", kind: "numeric", sort: "arrival", cell: ({ received }) => ago(received) },
     {
       title: "Actions",
       kind: "actions",
@@ -113,28 +125,22 @@ export function Readings({ session, query }) {
     rejected: `Rejected${tally(session.rejected)}`,
   };
   const show = Object.keys(filters).find((name) => name === query.get("show")) ?? "";
-  const node = query.get("node");
-  const table =
-    show === "rejected"
-      ? {
-          member: "rejects",
-          columns: REJECT_COLUMNS,
-          empty: "No input has been rejected",
-          rowKey: "number",
-        }
-      : {
-          member: "readings",
-          columns: readingColumns(session),
-          empty: "No such readings",
-          rowKey: "key",
-        };
-  const filter = show === "rejected" ? {} : { order: "desc", node, status: STATUSES[show] };
+  const tools = html`<${Choice} label="Show" options=${filters} value=${show} onChange=${(/** @type {string} */ other) => setQuery({ show: other })} />`;
+  if (show === "rejected")
+    return html`<${Card} title="Rejected input" note="This was never stored." tools=${tools}>
+      <${LiveTable} key="rejects" member="rejects" rowKey="number" columns=${REJECT_COLUMNS} empty="No input has been rejected"
+        path=${(/** @type {Query} */ paging) => sessionPath(session.id, "rejects", paging)} />
+    <//>`;
 
-  return html`<${Card} title=${show === "rejected" ? "Rejected input" : "Readings"}
-    note=${show === "rejected" ? "This was never stored." : "Newest first. A held reading is stored, but not in the map."}
-    tools=${html`${node && show !== "rejected" && html`<${Button} icon=${X} onClick=${() => setQuery({ node: null })}><span class="name">Only ${node}</span><//>`}
-      <${Choice} label="Show" options=${filters} value=${show} onChange=${(/** @type {string} */ other) => setQuery({ show: other })} />`}>
-    <${LiveTable} key="${show} ${node}" ...${table}
-      path=${(/** @type {Query} */ paging) => sessionPath(session.id, table.member, { ...filter, ...paging })} />
+  const sorting = sortingOf(query, SORTS, "desc");
+  const asked = { ...filtersOf(query), ...sorting, status: STATUSES[show] };
+  // A search may go through every reading, so it is not repeated until something is changed.
+  const searching = SORTS.indexOf(sorting.sort) > 1 || Object.values(filtersOf(query)).some(Boolean);
+  return html`<${Card} title="Readings" tools=${tools}
+    note="A held reading is stored, but not in the map. Surprise is the distance from the prediction, which imported readings lack.">
+    <${ReadingSearch} session=${session} query=${query} />
+    <${LiveTable} key=${show} member="readings" rowKey="key" columns=${readingColumns(session)} sorting=${sorting}
+      every=${searching ? 0 : 2} empty="No such readings"
+      path=${(/** @type {Query} */ paging) => quantityPath(session, "readings", { ...asked, ...paging })} />
   <//>`;
 }
