@@ -128,6 +128,25 @@ def test_a_double_click_accepts_one_reading_and_a_restored_one_is_held_again(pag
     assert [one["status"] for one in latest] == ["in_map", "out_of_range", "out_of_range"]
 
 
+def test_readings_are_searched_and_sorted(page, daemon):
+    path = create(daemon, readings=120, time_zone="+02:00")
+    daemon.post(f"{path}/readings", reading(120, value=20.4))
+    page.open("sessions/field/readings").click("Next page")
+    page.click("Sort by Value")
+    highest = max(map(reading, range(120)), key=lambda one: one["value"])
+    page.until(lambda: f" {highest['node']} {highest['value']:.10g} " in page.rows(50)[0])
+    page.see("Page 1")
+    page.set_time("From", "2023-11-15T01:53:20")
+    page.rows(21)
+    page.click("Sort by Surprise")
+    page.until(lambda: page.rows(21)[0].startswith("Nov 15, 2023, 02:13:20 GMT+2 n0 20.4 "))
+    page.type("Greatest value", f"20,3{Keys.ENTER}")
+    page.rows(1)
+    page.click("Clear")
+    page.type("Find a node", f"N1{Keys.ENTER}")
+    assert all(" n1 " in row for row in page.rows(6))
+
+
 def test_gateways_and_rejected_input(page, daemon):
     path = create(daemon)
     daemon.post(f"{path}/readings?gateway=north", [reading(0), reading(1, node="typo")])
@@ -229,3 +248,9 @@ def test_locate_sources(page, daemon, truth):
     page.open("sessions/heat/sources").click("Locate")
     page.until(lambda: page.text("tbody").startswith("n5 "))
     page.see("Chance of being a source")
+    page.refusals = [422, 409]
+    page.set_time("Leave out readings before", "2023-11-16T00:00")
+    page.see("and there are 0", "aside")
+    page.set_time("Leave out readings before", "")
+    page.set_time("Readings up to", "2023-11-15T00:00")
+    page.see("From the readings up to Nov 15, 2023, 00:00:00 UTC")

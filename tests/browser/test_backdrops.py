@@ -89,3 +89,19 @@ def test_tiles_are_loaded_only_when_asked_for_and_lie_in_their_place(page, daemo
 def test_a_wrong_address_of_tiles_stops_the_start(tmp_path, address):
     flags = ["--listen", "127.0.0.1:0", "--db", tmp_path / "db", "--map-tiles", address]
     assert "map-tiles must be like" in sonde("serve", *flags, status=1).stderr
+
+
+def test_a_site_plan_is_laid_under_the_map_by_its_edges(page, daemon, tmp_path):
+    (tmp_path / "plan.png").write_bytes(png((64, 96)))
+    page.open("sessions/farm/data")
+    page.element("[aria-label='Site plan'] input").send_keys(str(tmp_path / "plan.png"))
+    for name, text in {"West": "-4,5", "East": "-4.46", "South": "48.37", "North": "48.41"}.items():
+        page.type(name, text)
+    page.click("Save plan")
+    page.see("The site plan is under the map")
+    page.click("Map")
+    page.until(lambda: math.dist(find(page, DIMMED, on_screen=True), find(page, LEASED)) < 8)
+    page.click("Data")
+    page.click("Remove plan")
+    page.confirm("Remove")
+    assert daemon.get("/v1/sessions/farm/site-plan") == {"site_plan": None}

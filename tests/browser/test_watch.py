@@ -106,6 +106,8 @@ def test_a_rule_is_written_opens_an_alert_and_is_removed(page, daemon):
 def test_the_plan_is_shown_for_any_goal(page, daemon):
     path = create(daemon, readings=200)
     page.open("sessions/field/plan").see("A plan needs a goal")
+    audit = daemon.get(path)["audit"]
+    page.see(f"Promised {audit['promised_error']:#.2g} Audited {audit['audited_error']:#.2g}")
     page.type("Readings a day to plan for", f"480{Keys.ENTER}")
     plan = daemon.get(f"{path}/plan?readings_per_day=480")
     page.see(f"Planned error {plan['expected_error']:#.2g}")

@@ -92,7 +92,14 @@ class Page:
         return self.until(lambda: self.run(CONTROL, name, within), f"the control '{name}'")
 
     def click(self, name, within="body"):
-        self.until(lambda: self.control(name, within).click() or True, f"a click on '{name}'")
+        def attempt():
+            control = self.control(name, within)
+            # The driver's own scrolling would leave it under the top bar.
+            self.run("arguments[0].scrollIntoView({block: 'nearest'})", control)
+            control.click()
+            return True
+
+        self.until(attempt, f"a click on '{name}'")
 
     def double_click(self, name, within="body"):
         """Slowly enough for the first click to have had its effect."""

@@ -31,6 +31,15 @@ interface SessionSummary {
   target_sd: number | null;
   calibration: { coverage: number | null; count: number };
   problems: Problem[];
+  /** Whose figures those are, if the session names its quantities. */
+  quantity?: string;
+  quantities?: Record<
+    string,
+    Pick<
+      SessionSummary,
+      "unit" | "readings" | "held" | "expected_error" | "target_sd" | "calibration"
+    >
+  >;
 }
 
 interface Problem {
@@ -61,8 +70,7 @@ interface Rule {
 }
 
 interface Session extends SessionSummary {
-  /** The page's own: the one in view, where there are several. */
-  quantity?: string;
+  audit: { promised_error: number | null; audited_error: number | null; readings: number };
   time: string;
   leases: number;
   component_count: number;
@@ -72,6 +80,7 @@ interface Session extends SessionSummary {
     paused: boolean;
     threshold: number | null;
     time_zone: string;
+    quantities?: Record<string, { threshold?: number | null }>;
     rules?: Record<string, Rule>;
   };
 }
@@ -82,6 +91,16 @@ interface GraphNode {
   lon?: number;
   x?: number;
   y?: number;
+}
+/** In the nodes' own coordinates. */
+interface Box {
+  west: number;
+  south: number;
+  east: number;
+  north: number;
+}
+interface SitePlan extends Box {
+  changed: string;
 }
 interface Edge {
   source: string;
@@ -105,6 +124,8 @@ interface NodeState {
   suspect: string | null;
   verdict?: "sound" | "broken";
   stuck?: true;
+  lacking?: true;
+  quantities?: Record<string, Pick<NodeState, "readings" | "suspect" | "held" | "verdict">>;
   overdue?: true;
   forced?: true;
   failures?: number;
@@ -154,6 +175,7 @@ interface Plan {
   readings_per_day: number;
   busiest_per_day: number;
   limited_nodes: number;
+  quantities?: Record<string, { expected_error: number | null }>;
   nodes: PlannedNode[];
 }
 
@@ -231,7 +253,7 @@ interface LearningJob {
   state: "queued" | "running" | "done" | "failed" | "cancelled" | "interrupted";
   progress: number | null;
   created: string;
-  request: { method?: string };
+  request: { method?: string; quantity?: string };
   graph_version?: number;
   error?: string;
   edge_count?: number;

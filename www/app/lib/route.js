@@ -22,7 +22,10 @@ const SHARED = ["quantity", "threshold", "side"];
 /** @param {string} id @param {string} [tab] @param {Query} [query] */
 export function sessionLink(id, tab = "", query = {}) {
   const here = route.value;
-  const shared = here.path[1] === id ? SHARED.map((name) => [name, here.query.get(name)]) : [];
+  const same =
+    here.path[1] === id &&
+    (query.quantity ?? here.query.get("quantity")) === here.query.get("quantity");
+  const shared = same ? SHARED.map((name) => [name, here.query.get(name)]) : [];
   return `#/sessions/${id}${tab && `/${tab}`}${queryText({ ...Object.fromEntries(shared), ...query })}`;
 }
 

@@ -48,8 +48,8 @@ export function positionOf({ coordinatesOf, toPlane }, point) {
   return toPlane(x, y);
 }
 
-/** @param {Projection} projection @param {number[]} box west, south, east and north @returns {Bounds} */
-export function boundsOfBox(projection, [west, south, east, north]) {
+/** @param {Projection} projection @param {Box} box @returns {Bounds} */
+export function boundsOfBox(projection, { west, south, east, north }) {
   const [left, top] = positionOf(projection, { lon: west, lat: north, x: west, y: north });
   const [width, rise] = projection.toPlane(east - west, north - south);
   return { left, top, width, height: -rise };

@@ -29,6 +29,7 @@ const KINDS = {
   suspect_nodes: { tab: "suspects" },
   rejected_input: { tab: "readings", query: { show: "rejected" } },
   readings_set_aside: { tab: "readings", query: { show: "held" } },
+  missing_quantity: { tab: "nodes", query: { show: "trouble" } },
   poor_calibration: { tab: "plan" },
 };
 
@@ -51,7 +52,7 @@ export function StateBadge({ session, concerns }) {
   return html`<${Badge} tone=${tone !== "warn" && concerns.some(isGrave) ? "plain" : tone}>${text}<//>`;
 }
 
-/** The expected error as a bar, with the target at its middle. @param {{session: SessionSummary}} props */
+/** The expected error as a bar, with the target at its middle. @param {{session: Pick<SessionSummary, "expected_error" | "target_sd" | "unit">}} props */
 export function TargetMeter({ session: { expected_error: error, target_sd: target, unit } }) {
   if (target == null) return "No target";
   // Sampling resumes just above the target, so that is no cause for alarm.

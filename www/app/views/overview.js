@@ -3,7 +3,7 @@ import { group, max, scaleLinear } from "../../vendor/d3.js";
 import { html, Plus, useState } from "../../vendor/ui.js";
 import { sessionPath, useMayChange } from "../lib/api.js";
 import { useCell } from "../lib/cell.js";
-import { ago, counted, percent, rate, rough } from "../lib/format.js";
+import { ago, counted, percent, rate, rough, withUnit } from "../lib/format.js";
 import { usePoll } from "../lib/poll.js";
 import { queryText, route, sessionLink, setQuery } from "../lib/route.js";
 import { Empty, Icon, Loading, Stat, useTitle } from "../ui/basics.js";
@@ -13,14 +13,18 @@ import { Create } from "./files/create.js";
 import { concernsOf, isGrave, Problems, StateBadge, TargetMeter } from "./health.js";
 
 const CARDS = 24;
+const OTHER_QUANTITIES = 3;
 
 /** The expected error over the session's latest readings. @param {{session: SessionSummary}} props */
 function Sparkline({ session }) {
   const cursor = Math.max(0, 50 * Math.floor(session.readings / 50) - 300);
-  const { data } = usePoll(sessionPath(session.id, "trace", { points: 60, cursor }), {
-    every: 15,
-    keep: true,
-  });
+  const { data } = usePoll(
+    sessionPath(session.id, "trace", { points: 60, cursor, quantity: session.quantity }),
+    {
+      every: 15,
+      keep: true,
+    },
+  );
   const errors = /** @type {TracePoint[]} */ (data?.trace ?? []).flatMap(
     (point) => point.expected_error ?? [],
   );
@@ -30,6 +34,23 @@ function Sparkline({ session }) {
   return html`<svg class="sparkline" viewBox="0 0 100 40" preserveAspectRatio="none" aria-hidden="true">
     <polygon points="0,40 ${line} 100,40" /><polyline points=${line} />
   </svg>`;
+}
+
+/** @param {{session: SessionSummary}} props */
+function OtherQuantities({ session: { quantities = {}, quantity } }) {
+  const others = Object.entries(quantities).filter(([name]) => name !== quantity);
+  return (
+    others.length > 0 &&
+    html`<ul class="quantities note">
+    ${others
+      .slice(0, OTHER_QUANTITIES)
+      .map(
+        ([name, one]) =>
+          html`<li><span class="name">${name}</span><b>${withUnit(rough(one.expected_error), one.unit)}</b><${TargetMeter} session=${one} /></li>`,
+      )}
+    ${others.length > OTHER_QUANTITIES && html`<li>and ${others.length - OTHER_QUANTITIES} more</li>`}
+  </ul>`
+  );
 }
 
 /** @param {{session: SessionSummary, concerns: Problem[]}} props */
@@ -45,11 +66,12 @@ function SessionCard({ session, concerns }) {
     </header>
     <${Problems} session=${session} concerns=${concerns} />
     <div class="headline">
-      <${Stat} label="Expected error" value=${rough(error)} unit=${error != null && session.unit}>
+      <${Stat} label="Expected error${session.quantity ? ` of ${session.quantity}` : ""}" value=${rough(error)} unit=${error != null && session.unit}>
         <${TargetMeter} session=${session} />
       <//>
       <${Sparkline} session=${session} />
     </div>
+    <${OtherQuantities} session=${session} />
     <dl class="facts">
       <div><dt>Readings</dt><dd>${rate(session.readings_per_hour).join(" ")}</dd></div>
       <div><dt>In 95% interval</dt><dd>${percent(session.calibration.coverage)}</dd></div>

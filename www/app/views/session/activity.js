@@ -10,7 +10,11 @@ import { sentenceOf } from "./sentences.js";
 export function Activity({ session }) {
   /** @type {import("../../ui/table.js").Column<AuditEvent>[]} */
   const columns = [
-    { title: "What happened", kind: "prose", cell: (event) => sentenceOf(event, session.unit) },
+    {
+      title: "What happened",
+      kind: "prose",
+      cell: (event) => sentenceOf(event, session.quantities ? null : session.unit),
+    },
     { title: "Time", cell: ({ time }) => moment(time) },
     { title: "By", cell: ({ actor }) => actor ?? NOTHING },
   ];

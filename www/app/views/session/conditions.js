@@ -42,6 +42,7 @@ const CONDITIONS = [
       `: ${suspect === "operator" ? "marked broken" : suspect?.replace("_", " ")}`,
   },
   { text: "Stuck", tone: "warn", mark: "flagged", holds: ({ stuck }) => stuck },
+  { text: "Lacks this quantity", tone: "plain", holds: ({ lacking }) => lacking },
   { text: "Marked sound", tone: "info", holds: ({ verdict }) => verdict === "sound" },
   { text: "Disabled", tone: "plain", mark: "disabled", holds: ({ state }) => state === "disabled" },
   {
@@ -90,12 +91,13 @@ const VERDICTS = {
  * @param {{session: Session, node: NodeState}} props
  */
 export function VerdictActions({ session, node: { id, suspect, held, verdict } }) {
+  const { quantity } = session;
   const patch = patcher(session, id);
   if (verdict)
-    return html`<${Action} run=${() => patch({ verdict: "auto" }, "is judged by its readings again")}>No longer ${verdict}<//>`;
+    return html`<${Action} run=${() => patch({ verdict: "auto", quantity }, "is judged by its readings again")}>No longer ${verdict}<//>`;
   return (suspect || held ? ["sound", "broken"] : ["broken"]).map(
     (other) =>
-      html`<${Action} run=${() => patch({ verdict: other }, VERDICTS[other])}>Mark ${other}<//>`,
+      html`<${Action} run=${() => patch({ verdict: other, quantity }, VERDICTS[other])}>Mark ${other}<//>`,
   );
 }
 

@@ -1,6 +1,6 @@
 // Readings in, files out, and deleting the session.
-import { Download, html, Trash2, useState } from "../../../vendor/ui.js";
-import { call, download, sessionPath, useMayChange } from "../../lib/api.js";
+import { html, Trash2, useState } from "../../../vendor/ui.js";
+import { call, sessionPath, useMayChange } from "../../lib/api.js";
 import { counted } from "../../lib/format.js";
 import { sessionLink } from "../../lib/route.js";
 import { Action, ask } from "../../ui/actions.js";
@@ -8,17 +8,10 @@ import { Card, Input, Notice } from "../../ui/basics.js";
 import { DropZone } from "../../ui/drop-zone.js";
 import { Form } from "../../ui/form.js";
 import { importReadings, TableOptions } from "../files/import.js";
+import { Exports } from "./exports.js";
 import { Imports } from "./imports.js";
-
-const EXPORTS = [
-  ["estimate.csv", "The map now: each node's mean and uncertainty"],
-  ["estimate.geojson", "The same, for a GIS"],
-  ["readings.csv", "Every reading that is not retracted, replaced or undone"],
-  ["nodes.csv", "The nodes, with coordinates and policies"],
-  ["edges.csv", "The edges and their weights"],
-  ["graph.graphml", "Nodes and edges in one file"],
-];
-const ARCHIVE = ["archive", "The whole session, to load into another daemon"];
+import { allReadings } from "./quantities.js";
+import { SitePlanCard } from "./site-plan.js";
 
 /** @param {{session: Session}} props */
 function Import({ session: { id, settings } }) {
@@ -48,10 +41,11 @@ function Import({ session: { id, settings } }) {
 }
 
 /** @param {Session} session */
-function askToDelete({ id, readings }) {
+function askToDelete(session) {
+  const { id } = session;
   ask({
     title: "Delete this session?",
-    body: html`<p>This removes <strong>${id}</strong> and its ${counted(readings, "reading")}. It cannot be undone.</p>
+    body: html`<p>This removes <strong>${id}</strong> and its ${counted(allReadings(session), "reading")}. It cannot be undone.</p>
       <${Input} label="Type its name to confirm" name="name" required />`,
     submit: "Delete",
     destructive: true,
@@ -70,25 +64,12 @@ function askToDelete({ id, readings }) {
 /** @param {import("./frame.js").TabProps} props */
 export function Data({ session }) {
   const mayChange = useMayChange();
-  async function save(/** @type {string} */ part) {
-    const name = part === "archive" ? `${session.id}.sonde` : `${session.id}-${part}`;
-    await download(sessionPath(session.id, part), name);
-    return `Saved ${name}.`;
-  }
   return html`<div class="pair">
       ${mayChange && html`<${Import} session=${session} />`}
-      <${Card} title="Export">
-        <ul class="exports">
-          ${[...EXPORTS, ...(mayChange ? [ARCHIVE] : [])].map(
-            ([part, about]) => html`<li>
-            <div><code>${part}</code><p class="note">${about}</p></div>
-            <${Action} reads icon=${Download} label="Download ${part}" run=${() => save(part)} />
-          </li>`,
-          )}
-        </ul>
-      <//>
+      <${Exports} session=${session} />
     </div>
     <${Imports} session=${session} />
+    ${mayChange && html`<${SitePlanCard} session=${session} />`}
     ${
       mayChange &&
       html`<${Card} title="Delete the session" note="Its readings, snapshots and graphs go with it."

@@ -18,6 +18,7 @@ import { Gateways } from "./gateways.js";
 import { GraphTab } from "./graph/graph.js";
 import { Nodes } from "./nodes.js";
 import { PlanTab } from "./plan.js";
+import { patchOf, QuantitySwitch, useSession } from "./quantities.js";
 import { Readings } from "./readings.js";
 import { SourcesTab } from "./sources.js";
 import { Suspects } from "./suspects.js";
@@ -39,16 +40,17 @@ const TABS = [
 ];
 
 /** @param {Session} session */
-function askForTarget({ id, unit, target_sd }) {
+function askForTarget(session) {
+  const { id, quantity, unit, target_sd } = session;
   ask({
-    title: "Change the target",
+    title: `Change the target${quantity ? ` of ${quantity}` : ""}`,
     submit: "Save",
     body: html`<${Input} label=${inUnit("Expected error", unit)} name="target" inputmode="decimal"
       defaultValue=${target_sd ?? ""} placeholder="None"
       hint="Sampling rests while the map is this good, and resumes as the field moves. Leave it empty for no target." />`,
     async run(entries) {
       const target = parsePositive(entries.target, "the target");
-      await call("PATCH", sessionPath(id), { stop: { target_sd: target } });
+      await call("PATCH", sessionPath(id), patchOf(session, { stop: { target_sd: target } }));
       return target ? `The target is ${withUnit(`${target}`, unit)}.` : "There is no target now.";
     },
   });
@@ -83,6 +85,7 @@ function Heading({ session, concerns }) {
       <p class="note">${facts.filter(Boolean).join(" · ")} · <${Zone} session=${session} /></p>
     </div>
     <div class="tools">
+      <${QuantitySwitch} session=${session} />
       <${Action} icon=${Target} run=${() => askForTarget(session)}>Target<//>
       <${Action} icon=${settings.paused ? Play : Pause} run=${togglePause}>${settings.paused ? "Resume" : "Pause"}<//>
     </div>
@@ -92,7 +95,7 @@ function Heading({ session, concerns }) {
 /** @param {{id: string, tab?: string}} props */
 export function SessionFrame({ id, tab = "" }) {
   const { query } = useCell(route);
-  const { data: session, error } = usePoll(sessionPath(id), { every: 2, shared: true });
+  const { session, error } = useSession(id, query);
   const open = usePoll(session?.settings.rules && sessionPath(id, "alerts", { state: "open" }), {
     every: 3,
   }).data?.alerts;
@@ -106,7 +109,9 @@ export function SessionFrame({ id, tab = "" }) {
         ?.scrollIntoView({ block: "nearest" }),
     [tab, !session],
   );
-  if (!session) return html`<${Loading} error=${error} />`;
+  if (!session)
+    return html`<${Loading} error=${error} />
+      ${error && query.has("quantity") && html`<a class="centred" href="#/sessions/${id}">Open the session without a quantity</a>`}`;
 
   const concerns = concernsOf(session, open ?? []);
   return html`<${Heading} session=${session} concerns=${concerns} />
@@ -114,5 +119,5 @@ export function SessionFrame({ id, tab = "" }) {
       ${TABS.map(({ path, title }) => html`<a href=${tabLink(id, path)} aria-current=${path === tab && "page"}>${title}</a>`)}
     </nav>
     <${Problems} session=${session} concerns=${concerns} />
-    ${current ? html`<${current.view} session=${session} query=${query} />` : html`<${Empty} title="There is no such tab" />`}`;
+    ${current ? html`<${current.view} key=${session.quantity} session=${session} query=${query} />` : html`<${Empty} title="There is no such tab" />`}`;
 }

@@ -8,6 +8,7 @@ import { Card, Empty, Loading, Stat } from "../../ui/basics.js";
 import { NumberBox } from "../../ui/numbers.js";
 import { containing, SearchBox } from "../../ui/search.js";
 import { sortingOf, sortRows, Table, usePage } from "../../ui/table.js";
+import { Audit } from "./audit.js";
 import { NodeLink } from "./conditions.js";
 
 /** @param {Session} session @returns {import("../../ui/table.js").Column<PlannedNode>[]} */
@@ -48,7 +49,7 @@ function Intervals({ session, plan, query }) {
   }, [plan, query]);
   const [rows, pager] = usePage(found);
   return html`<div class="vitals">
-      <${Stat} label="Planned error" value=${rough(plan.expected_error)} unit=${session.unit}>${plan.limited_nodes > 0 && "if no node were limited"}<//>
+      <${Stat} label="Planned error" value=${rough((plan.quantities?.[session.quantity ?? ""] ?? plan).expected_error)} unit=${session.unit}>${plan.limited_nodes > 0 && "if no node were limited"}<//>
       <${Stat} label="Readings a day" value=${number(plan.readings_per_day)} />
       <${Stat} label="At the busiest node" value=${number(plan.busiest_per_day)}>a day<//>
       <${Stat} label="Nodes held back" value=${count(plan.limited_nodes)}>by their own policy<//>
@@ -60,14 +61,17 @@ function Intervals({ session, plan, query }) {
 export function PlanTab({ session, query }) {
   const budget = query.get("budget");
   const target = budget ? null : (query.get("target") ?? session.target_sd);
-  const goal = budget ? { readings_per_day: budget } : { target_sd: query.get("target") };
-  const { data, error } = usePoll(
-    (budget || target != null) && sessionPath(session.id, "plan", goal),
-    {
-      every: 15,
-      shared: true,
-    },
-  );
+  const goal = budget
+    ? { readings_per_day: budget }
+    : { target_sd: query.get("target"), quantity: query.get("target") && session.quantity };
+  const aimed =
+    budget ||
+    target != null ||
+    Object.values(session.quantities ?? {}).some((one) => one.target_sd);
+  const { data, error } = usePoll(aimed && sessionPath(session.id, "plan", goal), {
+    every: 15,
+    shared: true,
+  });
   const tools = html`<label class="inline">For an error of
       <${NumberBox} label="Error to plan for" value=${target} onNumber=${(/** @type {number} */ value) => setQuery({ target: value, budget: null })} />${session.unit}
     </label>
@@ -76,11 +80,12 @@ export function PlanTab({ session, query }) {
     </label>
     <${SearchBox} label="Find a node" value=${query.get("find") ?? ""} onText=${(/** @type {string} */ find) => setQuery({ find })} />`;
 
-  return html`<${Card} title="Plan" note="For nodes that sleep between readings. Trying another goal here changes nothing." tools=${tools}>
+  return html`<${Audit} session=${session} />
+  <${Card} title="Plan" note="For nodes that sleep between readings. Trying another goal here changes nothing." tools=${tools}>
     ${
       data
         ? html`<${Intervals} session=${session} plan=${data} query=${query} />`
-        : budget || target != null
+        : aimed
           ? html`<${Loading} error=${error} />`
           : html`<${Empty} title="A plan needs a goal">Give an error or a number of readings, or set the session's target.<//>`
     }

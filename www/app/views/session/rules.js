@@ -8,6 +8,7 @@ import { Card, Input } from "../../ui/basics.js";
 import { parseNumber } from "../../ui/numbers.js";
 import { Table } from "../../ui/table.js";
 import { limitOfRule, limitText, SIDES } from "./limit.js";
+import { asOf } from "./quantities.js";
 
 const [MINUTE, HOUR] = [60, 3600];
 const NEW_RULE = { probability: 0.8, within: 0, resolve_after: 10 * MINUTE };
@@ -48,13 +49,14 @@ function ruleOf({ side, limit, probability, within, resolve, nodes }) {
 }
 
 /** @param {Session} session @param {string} [name] none for a new one */
-function askForRule({ id, unit, settings }, name) {
-  const rule = settings.rules?.[name ?? ""];
+function askForRule(session, name) {
+  const rule = session.settings.rules?.[name ?? ""];
+  const { id, quantity, unit, settings } = asOf(session, rule?.quantity);
   const { probability, within, resolve_after } = rule ?? NEW_RULE;
   const limit = rule && limitOfRule(rule);
   const short = (/** @type {number} */ value) => +value.toPrecision(10);
   ask({
-    title: name ? `Change the rule ${name}` : "New rule",
+    title: name ? `Change the rule ${name}` : `New rule${quantity ? ` for ${quantity}` : ""}`,
     submit: "Save",
     body: html`${!name && html`<${Input} label="Name" name="name" required pattern="[A-Za-z0-9._\\-]{1,64}" placeholder="frost" hint="Letters, digits, dots, dashes and underscores" />`}
       <div class="fields halves">
@@ -68,7 +70,9 @@ function askForRule({ id, unit, settings }, name) {
     async run(entries) {
       if (!name && Object.hasOwn(settings.rules ?? {}, entries.name))
         throw new Error(`there is a rule “${entries.name}” already`);
-      await call("PATCH", sessionPath(id), { rules: { [name ?? entries.name]: ruleOf(entries) } });
+      await call("PATCH", sessionPath(id), {
+        rules: { [name ?? entries.name]: { ...ruleOf(entries), quantity } },
+      });
       return `The rule ${name ?? entries.name} is saved.`;
     },
   });
@@ -92,7 +96,7 @@ function askToRemove({ id }, name) {
 function sentenceOf(rule, unit) {
   const who = rule.nodes ? `any of ${listed(rule.nodes)}` : "any node";
   const when = rule.within ? `within ${number(rule.within / HOUR)}\u00a0h` : "now";
-  return `When ${who} is ${limitText(limitOfRule(rule), unit)} ${when}, with a chance of ${percent(rule.probability)}`;
+  return `When ${rule.quantity ? `${rule.quantity} at ` : ""}${who} is ${limitText(limitOfRule(rule), unit)} ${when}, with a chance of ${percent(rule.probability)}`;
 }
 
 /** @param {{session: Session}} props */
@@ -108,7 +112,11 @@ export function Rules({ session }) {
       cell: (rule) =>
         html`<a class="name" href=${sessionLink(session.id, "", ruleView(rule))}>${rule.name}</a>`,
     },
-    { title: "Opens an alert", kind: "prose", cell: (rule) => sentenceOf(rule, session.unit) },
+    {
+      title: "Opens an alert",
+      kind: "prose",
+      cell: (rule) => sentenceOf(rule, asOf(session, rule.quantity).unit),
+    },
     {
       title: "Resolves after",
       kind: "numeric",

@@ -6,15 +6,17 @@ import { moment } from "../../lib/zone.js";
 
 const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 const CORRECTION =
-  /^(?<total>\d+) in all(?<selection>.*?)(?: \((?:first )?(?<value>\S+) of node '(?<node>.*?)' at (?<time>[^\s,)]+)(?:, by (?<by>[^)]+))?\))?(?:: (?<reason>.*))?$/s;
+  /^(?<total>\d+) in all(?<selection>.*?)(?: \((?:first )?(?<value>\S+) of (?:(?<quantity>\S+) at )?node '(?<node>.*?)' at (?<time>[^\s,)]+)(?:, by (?<by>[^)]+))?\))?(?:: (?<reason>.*))?$/s;
 
 /** @param {string} verb @returns {(detail: string, unit: string | null) => string | undefined} */
 const correction = (verb) => (detail, unit) => {
   const parts = CORRECTION.exec(detail)?.groups;
   if (!parts) return undefined;
-  const { total, selection, value, node, time, by, reason } = parts;
+  const { total, selection, value, quantity, node, time, by, reason } = parts;
   const file = /import (\d+)/.exec(selection)?.[1];
-  const first = value && `${withUnit(value, unit)} from “${node}” at ${moment(time)}`;
+  const first =
+    value &&
+    `${quantity ? `${quantity} ` : ""}${withUnit(value, unit)} from “${node}” at ${moment(time)}`;
   const all = `${file ? `import ${file}, with ` : ""}${counted(+total, "reading")}`;
   const what = !first ? all : total === "1" && !file ? first : `${all}, the first ${first}`;
   return `${verb} ${what}${by ? `, by ${withUnit(by, unit)}` : ""}.${reason ? ` Reason: ${reason}` : ""}`;
@@ -45,14 +47,15 @@ function changesIn(patch, within = "") {
   });
 }
 
-/** @param {{id: string, disabled?: boolean, forced?: boolean, verdict?: string}} change */
-function nodeChanges({ id, disabled, forced, verdict, ...policy }) {
+/** @param {{id: string, disabled?: boolean, forced?: boolean, verdict?: string, quantity?: string}} change */
+function nodeChanges({ id, disabled, forced, verdict, quantity, ...policy }) {
   const node = `“${id}”`;
   return [
     disabled != null && `${disabled ? "disabled" : "enabled"} ${node}`,
     forced != null && (forced ? `forced ${node} to be measured next` : `stopped forcing ${node}`),
     verdict &&
-      (verdict === "auto" ? `withdrew the verdict on ${node}` : `marked ${node} ${verdict}`),
+      (verdict === "auto" ? `withdrew the verdict on ${node}` : `marked ${node} ${verdict}`) +
+        (quantity ? ` for ${quantity}` : ""),
     ...changesIn(policy).map((clause) => `${clause} at ${node}`),
   ].filter((clause) => typeof clause === "string");
 }

@@ -12,6 +12,7 @@ import { useNetwork } from "../../map/network.js";
 import { Card, Input, Loading, Meter, Notice } from "../../ui/basics.js";
 import { Form } from "../../ui/form.js";
 import { Table } from "../../ui/table.js";
+import { TimeBox } from "../../ui/time-box.js";
 import { NodeLink } from "./conditions.js";
 import { Timeline } from "./timeline.js";
 
@@ -83,7 +84,7 @@ function Suspects({ session, found }) {
 /** It costs the daemon real work, so it is asked only on request, and once. @param {import("./frame.js").TabProps} props */
 export function SourcesTab({ session, query }) {
   const asked = Object.fromEntries(
-    ["sources", "departures"].map((name) => [name, query.get(name) ?? ""]),
+    ["sources", "departures", "from"].map((name) => [name, query.get(name) ?? ""]),
   );
   const wanted = query.has("locate");
   const time = useSettled(query.get("time"));
@@ -101,6 +102,9 @@ export function SourcesTab({ session, query }) {
             <${Input} label="Sources" name="sources" options=${COUNTS} chosen=${asked.sources} />
             <${Input} label="Explain" name="departures" options=${SIGNALS} chosen=${asked.departures} />
           </div>
+          <label class="field"><span>Leave out readings before</span>
+            <${TimeBox} label="Leave out readings before" value=${asked.from} onTime=${(/** @type {string} */ from) => setQuery({ from })} />
+          </label>
         <//>
       <//>
       ${found ? html`<${Suspects} session=${session} found=${found} />` : wanted && html`<div class="card"><${Loading} error=${error}>Locating…<//></div>`}

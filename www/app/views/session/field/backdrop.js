@@ -1,7 +1,9 @@
 // What lies under the map: the session's site plan, and tiles from elsewhere once they are asked for.
 import { html, useMemo, useState } from "../../../../vendor/ui.js";
 import { usePoll } from "../../../lib/poll.js";
+import { boundsOfBox } from "../../../map/geometry.js";
 import { Tiles } from "../../../map/tiles.js";
+import { useSitePicture } from "../site-plan.js";
 
 const KEY = "sonde tiles";
 
@@ -30,9 +32,25 @@ function useTiles(geographic) {
   return { tiles, loaded: news.loaded, control };
 }
 
-/** @param {import("../../../map/network.js").Network} network @returns {[import("../../../map/paint.js").Backdrop | undefined, Children]} */
-export function useBackdrop(network) {
-  const { tiles, loaded, control } = useTiles(!!network.projection?.geographic);
-  const backdrop = useMemo(() => tiles && { tiles }, [tiles, loaded]);
-  return [backdrop, control && html`<div class="backdrops">${control}</div>`];
+/**
+ * @param {Session} session
+ * @param {import("../../../map/network.js").Network} network
+ * @returns {[import("../../../map/paint.js").Backdrop | undefined, Children]} with its controls
+ */
+export function useBackdrop(session, { projection }) {
+  const { tiles, loaded, control } = useTiles(!!projection?.geographic);
+  const picture = useSitePicture(session);
+  const [hidden, hide] = useState(false);
+  const backdrop = useMemo(() => {
+    const plan =
+      picture && projection && !hidden
+        ? { image: picture.image, bounds: boundsOfBox(projection, picture) }
+        : undefined;
+    return tiles || plan ? { tiles, plan } : undefined;
+  }, [tiles, loaded, picture, projection, hidden]);
+  const controls = html`<div class="backdrops">
+    ${picture && html`<label class="inline"><input type="checkbox" checked=${!hidden} onChange=${() => hide(!hidden)} /><span>Site plan</span></label>`}
+    ${control}
+  </div>`;
+  return [backdrop, (picture || control) && controls];
 }

@@ -56,7 +56,7 @@ function FieldMap({ session, moment, next, selected, layer }) {
     () => colourLayer(layer, moment, unit),
     [layer, layer === "age" ? moment : field, unit, risk],
   );
-  const [backdrop, backdropControls] = useBackdrop(network);
+  const [backdrop, backdropControls] = useBackdrop(session, network);
   const scene = useMemo(
     () => ({
       network,

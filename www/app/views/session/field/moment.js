@@ -28,8 +28,10 @@ const ROUND_SPANS = [
 
 /** @param {Session} session @param {string | null} time @param {boolean} asKnown @param {number | undefined} threshold @returns {{data?: any, error?: Error}} */
 function useEarlierField(session, time, asKnown, threshold) {
-  const stored = usePoll(time && asKnown && quantityPath(session, "snapshots", { limit: 10_000 }));
-  const snapshot = /** @type {Snapshot[] | undefined} */ (stored.data?.snapshots)?.findLast(
+  const stored = usePoll(
+    time && asKnown && quantityPath(session, "snapshots", { limit: 10_000, order: "desc" }),
+  );
+  const snapshot = /** @type {Snapshot[] | undefined} */ (stored.data?.snapshots)?.find(
     (one) => Date.parse(one.time) <= Date.parse(time ?? ""),
   );
   const path = asKnown
@@ -39,23 +41,9 @@ function useEarlierField(session, time, asKnown, threshold) {
   return stored.data && !snapshot ? { error: new Error("no map was stored by that time") } : reply;
 }
 
-/** @param {Session} session @param {string | undefined} time @returns {Reading[] | undefined} */
-function useLatestReadings(session, time) {
-  const path =
-    time &&
-    quantityPath(session, "readings", {
-      to: time,
-      sort: "time",
-      order: "desc",
-      status: "in_map",
-      limit: 10_000,
-    });
-  return usePoll(path).data?.readings;
-}
-
 /** @param {import("../../../map/network.js").Network} network @param {Reading[]} readings */
 function byNode({ ids }, readings) {
-  const found = new Map(readings.toReversed().map((reading) => [reading.node, reading]));
+  const found = new Map(readings.map((reading) => [reading.node, reading]));
   return ids.map((id) => ({ last_time: found.get(id)?.time, last_value: found.get(id)?.value }));
 }
 
@@ -84,7 +72,8 @@ export function useMoment(session, query, limit) {
   const earlier = useEarlierField(session, time, query.get("known") === "then", threshold);
   const /** @type {Field | undefined} */ field = earlier.data ?? live.data;
   const past = !!earlier.data;
-  const readings = useLatestReadings(session, earlier.data?.time);
+  const readings = usePoll(past && quantityPath(session, "latest", { time: field?.time })).data
+    ?.readings;
   const { network, error } = useNetwork(session, field?.graph_version);
   const fresh = freshFor(session);
   const risk = useMemo(

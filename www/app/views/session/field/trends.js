@@ -5,6 +5,7 @@ import { number, percent, rough } from "../../../lib/format.js";
 import { usePoll } from "../../../lib/poll.js";
 import { Card, Choice, Empty, Loading } from "../../../ui/basics.js";
 import { Chart } from "../../../ui/chart.js";
+import { allReadings } from "../quantities.js";
 
 const SPANS = { 200: "Last 200", 2000: "2k", Infinity: "All" }; // readings
 
@@ -72,7 +73,8 @@ function untilNow({ time, alpha, beta, expected_error, calibration: { coverage }
 export function Trends({ session, mark }) {
   const { unit, alpha, beta, target_sd: target } = session;
   const [span, setSpan] = useState("2000");
-  const cursor = Math.max(0, 50 * Math.floor((session.readings - +span) / 50));
+  const first = allReadings(session) * (1 - +span / Math.max(1, session.readings)) || 0;
+  const cursor = Math.max(0, 50 * Math.floor(first / 50));
   const { data, error } = usePoll(quantityPath(session, "trace", { points: 300, cursor }), {
     every: 4,
     keep: true,

@@ -6,16 +6,25 @@ import { sessionLink } from "../../../lib/route.js";
 import { moment as momentText } from "../../../lib/zone.js";
 import { Stat } from "../../../ui/basics.js";
 import { TargetMeter } from "../../health.js";
+import { judge } from "../audit.js";
 import { measuredLabel } from "./layers.js";
 
 /** @param {{session: Session}} props */
 function Present({ session }) {
   const { expected_error: error, calibration, held } = session;
+  const audit = judge(session.audit);
   const [speed, per] = rate(session.readings_per_hour);
   return html`<div class="card vitals">
     <${Stat} label="Expected error" value=${rough(error)} unit=${error != null && session.unit}><${TargetMeter} session=${session} /><//>
+    <${Stat} label="Audited error" value=${rough(audit?.audited ?? null)} unit=${audit && session.unit}>
+      ${
+        audit
+          ? html`<a class=${audit.broken ? "alarming" : ""} href=${sessionLink(session.id, "plan")}>${rough(audit.promised)} promised</a>`
+          : "needs live readings"
+      }
+    <//>
     <${Stat} label="Calibration" value=${percent(calibration.coverage)}>
-      ${calibration.count ? "inside their 95% interval" : "needs live readings"}
+      ${calibration.count ? "in their 95% interval" : "needs live readings"}
     <//>
     <${Stat} label="Reading rate" value=${speed} unit=${per}>${session.last_time ? `last one ${ago(session.last_time, Date.parse(session.time))}` : "none yet"}<//>
     <${Stat} label="Readings" value=${count(session.readings)}>

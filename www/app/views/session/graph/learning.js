@@ -18,6 +18,7 @@ import { Action, ask } from "../../../ui/actions.js";
 import { Badge, Button, Card, Input, Meter, Notice } from "../../../ui/basics.js";
 import { Form } from "../../../ui/form.js";
 import { Table } from "../../../ui/table.js";
+import { asOf } from "../quantities.js";
 
 const METHODS = {
   heat: "Heat diffusion (recommended)",
@@ -111,7 +112,7 @@ function Result({ session, job }) {
     note=${job.state === "done" ? `${counted(job.edge_count ?? 0, "edge")}${inUse ? " · in use" : ""}` : words(job.state)}
     tools=${html`<${Button} kind="quiet" icon=${X} label="Close" onClick=${() => setQuery({ job: null })} />`}>
     ${job.error && html`<${Notice} tone="bad">${capital(job.error)}<//>`}
-    ${job.comparison && html`<${Verdict} comparison=${job.comparison} version=${job.graph_version} unit=${session.unit} />`}
+    ${job.comparison && html`<${Verdict} comparison=${job.comparison} version=${job.graph_version} unit=${asOf(session, job.request.quantity).unit} />`}
     ${job.notes && html`<ul class="note bullets">${job.notes.map((note) => html`<li>${capital(note)}</li>`)}</ul>`}
     ${
       job.state === "done" &&
@@ -136,13 +137,20 @@ export function LearningPanel({ session, jobs, job }) {
   const mayChange = useMayChange();
   const running = jobs.find(unfinished);
   const start = async (/** @type {Query} */ { method }) =>
-    setQuery({ job: (await call("POST", sessionPath(session.id, "learning"), { method })).number });
+    setQuery({
+      job: (
+        await call("POST", sessionPath(session.id, "learning"), {
+          method,
+          quantity: session.quantity,
+        })
+      ).number,
+    });
   return html`${job && job !== running && html`<${Result} session=${session} job=${job} />`}
     ${
       running
         ? html`<${Progress} session=${session} job=${running} />`
         : html`<${Card} title="Learn a graph" kind="padded"
-          note="Finds which nodes move together in the stored readings, and tests that graph against the current one. Nothing changes until it is adopted.">
+          note="Finds which nodes move together in the stored readings${session.quantity ? ` of ${session.quantity}` : ""}, and tests that graph against the current one. Nothing changes until it is adopted.">
           ${mayChange && html`<${Form} run=${start} submit="Learn" kind=${job ? "" : "primary"}><${Input} label="Method" name="method" options=${METHODS} /><//>`}
         <//>`
     }`;
