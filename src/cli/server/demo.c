@@ -1,9 +1,9 @@
 /* `sonde demo`: the daemon, and beside it simulated gateways that measure a drifting field. */
 #include "demo.h"
 #include "serve.h"
-#include "sonde/base/random.h"
 #include "sonde/session/fields.h"
 #include "sonde/session/ingest.h"
+#include "vineyard.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -11,100 +11,70 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { WAVES = 24, DEAD_EVERY = 80, GLITCH_EVERY = 200, REPORT_SECONDS = 15, BAR_WIDTH = 30 };
+enum { DRIFTER_TURNS = 12, REPORT_SECONDS = 15, BAR_WIDTH = 30 };
 static const char demo_name[] = "demo";
 static const char *const gateways[] = {"west", "centre", "east"};
-static const double width = 3000, height = 2000;     /* metres */
-static const double noise_sd = 0.1, target_sd = 0.2; /* °C */
-
-/* The temperature is a sum of these: long, slow waves over shorter ones that stand still. */
-struct wave {
-    double amplitude, x, y, speed, phase;
-};
+static const char *const quantities[VINEYARD_QUANTITIES] = {"temperature", "humidity"};
+static const double targets[VINEYARD_QUANTITIES] = {0.2, 0.8}; /* °C, % */
 
 struct demo {
     int node_count, seed, readings;
     double rate;
 
-    struct wave waves[WAVES];
-    struct graph *graph;
-    GRand *generator;
+    struct vineyard vineyard;
     struct runtime *runtime;
     GThread *thread;
     GAsyncQueue *stop;
-    int turns, taken, next_report;
-    double largest_error, reported; /* the latter is a time */
+    int turns, next_report;
+    int64_t session, last_alert;
+    double largest_error;
+    double began, reported; /* in wall and in steady time */
     GError *error;
 };
 
-static double temperature(const struct demo *demo, int node, double time)
-{
-    const struct node *place = &demo->graph->nodes[node];
-    double sum = 14;
-    for (const struct wave *w = demo->waves; w < demo->waves + WAVES; w++)
-        sum += w->amplitude * sin(w->x * place->x + w->y * place->y + w->speed * time + w->phase);
-    return sum;
-}
-
-static void invent_field(struct demo *demo)
-{
-    for (int i = 0; i < WAVES; i++) {
-        bool drifts = i % 2;
-        double length = drifts ? 900 : 550, seconds = 150;
-        struct wave *wave = &demo->waves[i];
-        wave->amplitude = drifts ? 0.5 : 0.7;
-        wave->x = random_normal(demo->generator) / length;
-        wave->y = random_normal(demo->generator) / length;
-        wave->speed = drifts ? random_normal(demo->generator) / seconds : 0;
-        wave->phase = g_rand_double_range(demo->generator, 0, 2 * G_PI);
-    }
-}
-
-/* Points of the R2 sequence, shaken a little: irregular, but without clumps. */
-static struct graph *invent_network(struct demo *demo, GError **error)
-{
-    const double plastic = 1.324717957244746, shake = 0.25 / sqrt(demo->node_count);
-    g_autoptr(GraphBuilder) builder = graph_builder_new();
-    for (int i = 0; i < demo->node_count; i++) {
-        g_autofree char *id = g_strdup_printf("probe-%03d", i + 1);
-        double x = fmod(0.5 + i / plastic, 1), y = fmod(0.5 + i / (plastic * plastic), 1);
-        x += shake * g_rand_double_range(demo->generator, -1, 1);
-        y += shake * g_rand_double_range(demo->generator, -1, 1);
-        struct node node = {id, COORDINATES_PLANE, round(x * width), round(y * height)};
-        if (graph_builder_add_node(builder, &node, error) < 0)
-            return NULL;
-    }
-    return graph_builder_finish(builder, true, error);
-}
-
 /* Each gateway reaches its strip of the land, and a little of its neighbours'. */
-static bool create(struct session *session, void *data, GError **error)
+static bool share_out(struct session *session, const struct graph *graph, GError **error)
 {
-    struct demo *demo = data;
-    g_autoptr(json_t) settings =
-        json_pack("{ss ss si s{sf}}", "title", "Simulated vineyard", "unit", "°C",
-                  "snapshot_seconds", 5, "stop", "target_sd", target_sd);
-    bool created = false;
-    if (!(session_row(session) || runtime_has_room(demo->runtime, error)) ||
-        !session_create(session, &(struct session_spec){demo->graph, settings}, &created, error))
-        return false;
     int strips = G_N_ELEMENTS(gateways);
-    for (int g = 0; created && g < strips; g++) {
+    for (int g = 0; g < strips; g++) {
         g_autoptr(json_t) reach = json_array();
-        for (int i = 0; i < demo->node_count; i++)
-            if (fabs(demo->graph->nodes[i].x / width * strips - (g + 0.5)) < 0.8)
-                json_array_append_new(reach, json_string(demo->graph->nodes[i].id));
+        for (int i = 0; i < graph->node_count; i++)
+            if (fabs(graph->nodes[i].x / VINEYARD_WIDTH * strips - (g + 0.5)) < 0.8)
+                json_array_append_new(reach, json_string(graph->nodes[i].id));
         if (!session_set_reach(session, gateways[g], reach, error))
             return false;
     }
     return true;
 }
 
-/* One gateway asks, measures and reports. A few probes are dead, and now and then one glitches. */
+static bool create(struct session *session, void *data, GError **error)
+{
+    struct demo *demo = data;
+    g_autoptr(json_t) settings = json_pack(
+        "{ss si s{s{ss s{sf}} s{ss s{sf}}} s{s{ss si si}}}", "title", "Simulated vineyard",
+        "snapshot_seconds", 5, "quantities", quantities[TEMPERATURE], "unit", "°C", "stop",
+        "target_sd", targets[TEMPERATURE], quantities[HUMIDITY], "unit", "%", "stop", "target_sd",
+        targets[HUMIDITY], "rules", "frost", "quantity", quantities[TEMPERATURE], "below", 0,
+        "resolve_after", 30);
+    /* The probe that will drift is read often, so that a night's fault shows within a minute. */
+    g_autofree struct node_policy *policies = g_new(struct node_policy, demo->node_count);
+    for (int i = 0; i < demo->node_count; i++)
+        policies[i] = (struct node_policy)NODE_POLICY_UNSET;
+    policies[demo->vineyard.drifter].max_silence = DRIFTER_TURNS / demo->rate;
+    struct session_spec spec = {demo->vineyard.graph, settings, policies};
+    bool created = false;
+    demo->began = runtime_wall_time(demo->runtime);
+    return (session_row(session) || runtime_has_room(demo->runtime, error)) &&
+           session_create(session, &spec, &created, error) &&
+           (!created || share_out(session, spec.graph, error));
+}
+
+/* One gateway asks, measures and reports. */
 static bool take_turn(struct session *session, void *data, GError **error)
 {
     struct demo *demo = data;
     const char *gateway = gateways[demo->turns++ % G_N_ELEMENTS(gateways)];
+    demo->session = session_row(session);
     g_auto(NextReply) next = {0};
     if (!session_next(session, &(struct next_request){gateway, true, .count = 1, .time = NAN},
                       &next, error))
@@ -114,44 +84,71 @@ static bool take_turn(struct session *session, void *data, GError **error)
     const char *id = session_graph(session)
                          ->nodes[g_array_index(next.assignments, struct assignment, 0).node]
                          .id;
-    int node = graph_find(demo->graph, id); /* a visitor may have added nodes, which nobody reads */
-    struct raw_reading offer = {.node = id, .time = NAN, .value = NAN, .cause = "no answer"};
-    if (node >= 0 && node % DEAD_EVERY != DEAD_EVERY - 1) {
-        double value = temperature(demo, node, session_now(session)) +
-                       noise_sd * random_normal(demo->generator);
-        offer.value = ++demo->taken % GLITCH_EVERY == 0 ? 85 : round(100 * value) / 100;
-    }
+    int probe = graph_find(demo->vineyard.graph, id); /* a visitor may have added nodes */
+    double values[VINEYARD_QUANTITIES];
+    bool answers = probe >= 0 && vineyard_measure(&demo->vineyard, probe,
+                                                  session_now(session) - demo->began, values);
     g_autoptr(Ingest) ingest =
         ingest_begin(session, &(struct ingest_options){"demo", gateway}, error);
-    g_autoptr(json_t) outcome =
-        ingest && ingest_offer(ingest, &offer) ? ingest_finish(ingest, error) : NULL;
+    if (!ingest)
+        return false;
+    struct raw_reading offer = {.node = id, .time = NAN, .value = NAN, .cause = "no answer"};
+    if (!answers)
+        ingest_offer(ingest, &offer);
+    for (int q = 0; answers && q < VINEYARD_QUANTITIES; q++) {
+        offer.value = values[q];
+        offer.quantity = quantities[q];
+        ingest_offer(ingest, &offer);
+    }
+    g_autoptr(json_t) outcome = ingest_finish(ingest, error);
     return outcome;
 }
 
 static bool report(struct session *session, void *data, GError **error)
 {
     struct demo *demo = data;
+    const struct vineyard *vineyard = &demo->vineyard;
     enum session_state state = session_summarise(session);
-    struct model_summary summary = *session_summary(session, 0);
+    struct session_status status = session_status(session);
+    int quantity = quantity_require(&status, quantities[TEMPERATURE], NULL);
+    demo->reported = runtime_steady_time(demo->runtime);
+    demo->next_report = vineyard->visits + CLAMP(vineyard->visits / 2, 1, 250);
+    if (quantity < 0) /* a visitor has dropped it */
+        return true;
+    struct model_summary summary = *session_summary(session, quantity);
     g_auto(Estimate) estimate = {0};
-    if (!session_estimate(session, 0, NAN, NAN, &estimate, error))
+    if (!session_estimate(session, quantity, NAN, NAN, &estimate, error))
         return false;
     double squares = 0;
     for (int i = 0; i < demo->node_count; i++) {
-        int node = graph_find(session_graph(session), demo->graph->nodes[i].id);
-        squares +=
-            node < 0 ? 0 : pow(estimate.map.mean[node] - temperature(demo, i, estimate.time), 2);
+        int node = graph_find(session_graph(session), vineyard->graph->nodes[i].id);
+        double truth = vineyard_truth(vineyard, TEMPERATURE, i, estimate.time - demo->began);
+        squares += node < 0 ? 0 : pow(estimate.map.mean[node] - truth, 2);
     }
     double true_error = sqrt(squares / demo->node_count);
     demo->largest_error = fmax(demo->largest_error, true_error);
     g_autofree char *bar = g_strnfill(lround(BAR_WIDTH * true_error / demo->largest_error), '#');
     g_autofree char *expected =
         summary.warming_up ? g_strdup("-") : g_strdup_printf("%.2f", summary.expected_error);
-    g_print("%8d  %10.2f  %8s  %-10s  %s\n", demo->taken, true_error, expected,
+    g_print("%8d  %10.2f  %8s  %-10s  %s\n", vineyard->visits, true_error, expected,
             session_state_names[state], bar);
-    demo->reported = runtime_steady_time(demo->runtime);
-    demo->next_report = demo->taken + CLAMP(demo->taken / 2, 1, 250);
     return true;
+}
+
+static bool print_if_new(const struct alert_record *alert, void *data)
+{
+    struct demo *demo = data;
+    if (alert->number > demo->last_alert)
+        g_print("Alert: %s\n", alert->detail);
+    demo->last_alert = MAX(demo->last_alert, alert->number);
+    return true;
+}
+
+static bool print_alerts(struct demo *demo)
+{
+    struct db *db = store_begin_read(runtime_store(demo->runtime));
+    db_each_open_alert(db, demo->session, print_if_new, demo);
+    return store_end_read(db, &demo->error);
 }
 
 static bool call(struct demo *demo, enum task_needs needs, task_function *task)
@@ -165,9 +162,9 @@ static void *simulate(void *data)
     bool going = call(demo, TASK_NAME, create);
     while (going &&
            !g_async_queue_timeout_pop(demo->stop, (guint64)(G_USEC_PER_SEC / demo->rate))) {
-        going = call(demo, TASK_LOADED, take_turn);
-        bool last = demo->readings && demo->taken == demo->readings;
-        bool due = demo->taken >= demo->next_report ||
+        going = call(demo, TASK_LOADED, take_turn) && print_alerts(demo);
+        bool last = demo->readings && demo->vineyard.visits == demo->readings;
+        bool due = demo->vineyard.visits >= demo->next_report ||
                    runtime_steady_time(demo->runtime) > demo->reported + REPORT_SECONDS;
         if (going && (last || due))
             going = call(demo, TASK_LOADED, report) && !last;
@@ -185,11 +182,13 @@ static void start(struct runtime *runtime, const char *url, void *data)
 {
     struct demo *demo = data;
     g_print("Dashboard: %s/#/sessions/%s\n\n"
-            "Three simulated gateways read the temperature at %d probes, one at a time, wherever\n"
-            "sonde asks. The field drifts, so sampling rests at ±%.1f °C and then resumes.\n"
-            "Press Ctrl-C to stop.\n\n"
+            "Three simulated gateways read temperature and humidity at %d probes, wherever sonde\n"
+            "asks. The field drifts, so sampling rests at ±%.1f °C and ±%.1f%% and then resumes.\n"
+            "There is frost in the hollows, and the thermometer of %s is about to go bad.\n"
+            "The errors below are the temperature's. Press Ctrl-C to stop.\n\n"
             "readings  true error  expected  state\n",
-            url, demo_name, demo->node_count, target_sd);
+            url, demo_name, demo->node_count, targets[TEMPERATURE], targets[HUMIDITY],
+            demo->vineyard.graph->nodes[demo->vineyard.drifter].id);
     demo->runtime = runtime;
     demo->reported = runtime_steady_time(demo->runtime);
     demo->thread = g_thread_new("demo", simulate, demo);
@@ -214,11 +213,11 @@ static void remove_folder(const char *path)
 
 static int run(struct demo *demo, const struct config *config)
 {
-    g_autoptr(GRand) generator = demo->generator = g_rand_new_with_seed(demo->seed);
     g_autoptr(GAsyncQueue) queue = demo->stop = g_async_queue_new();
-    invent_field(demo);
-    g_autoptr(Graph) graph = demo->graph = invent_network(demo, &demo->error);
-    int status = graph ? serve(config, &(struct companion){start, stop, demo}) : EXIT_FAILED;
+    int status = vineyard_invent(&demo->vineyard, demo->node_count, demo->seed, &demo->error)
+                     ? serve(config, &(struct companion){start, stop, demo})
+                     : EXIT_FAILED;
+    vineyard_clear(&demo->vineyard);
     g_autoptr(GError) error = demo->error;
     return error ? cli_report(error) : status;
 }
@@ -243,7 +242,7 @@ int demo_command(int argc, char **argv)
     g_autofree char *name = g_uuid_string_random();
     g_autofree char *folder = g_strdup_printf("%s/sonde-demo-%s", g_get_tmp_dir(), name);
     g_auto(Config) config = {.db = g_build_filename(folder, "sonde.db", NULL),
-                             .log_level = g_strdup("warning")};
+                             .log_level = g_strdup("error")};
     if (!config_parse(&config, CONFIG_ALL_FLAGS, &usage, options, &argc, &argv))
         return EXIT_USAGE;
     if (demo.node_count < 2 || !(demo.rate >= 0.001) || demo.readings < 0) {

@@ -1,1 +1,1 @@
-program_sources += files('commands.c', 'demo.c', 'serve.c')
+program_sources += files('commands.c', 'demo.c', 'serve.c', 'vineyard.c')
