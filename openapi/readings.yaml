@@ -25,13 +25,25 @@ paths:
           description: For a day, the same key from the same gateway gives the first outcome and stores nothing.
           schema: {type: string, maxLength: 256}
         - {name: name, in: query, description: "CSV: shown in the list of imports.", schema: {type: string, maxLength: 400}}
-        - {name: quantity, in: query, description: Of the readings that name none., schema: {type: string}}
+        - {name: quantity, in: query, description: "Of the readings that name none; from a table of several, the one to take.", schema: {type: string}}
         - {name: zone, in: query, description: "CSV: replaces the session's `time_zone`.", schema: {type: string}}
         - {name: dates, in: query, description: "CSV: settles ambiguous dates.", schema: {enum: [dmy, mdy, ymd, unix, serial]}}
         - {name: decimal, in: query, description: "CSV: the decimal mark.", schema: {enum: [point, comma]}}
-        - {name: time_column, in: query, description: &column "CSV: where the usual names do not do.", schema: {type: string}}
-        - {name: node_column, in: query, description: *column, schema: {type: string}}
-        - {name: value_column, in: query, description: *column, schema: {type: string}}
+        - {name: encoding, in: query, description: "CSV: if it is not UTF-8.", schema: {type: string, examples: [windows-1252, utf-16]}}
+        - {name: time_column, in: query, description: "CSV: its heading, or several joined by `+`.", schema: {type: string}}
+        - {name: node_column, in: query, description: "CSV: where the usual names do not do.", schema: {type: string}}
+        - {name: value_column, in: query, description: "CSV: its heading, or a part of the headings.", schema: {type: string}}
+        - {name: node, in: query, description: "CSV: the node of a file from one logger.", schema: {type: string}}
+        - name: where
+          in: query
+          description: "CSV: takes only the rows that match each column named, by any of the values given for it."
+          schema: {type: string, examples: ["parameter=pm25;flag=A;flag=P"]}
+        - name: dry_run
+          in: query
+          description: >-
+            CSV: changes nothing, and adds `table` to the outcome or to the problem. `held` then leaves
+            out what the outlier filter would hold.
+          schema: {type: boolean}
       requestBody:
         required: true
         content:
@@ -334,7 +346,7 @@ components:
         rejected_count: {type: integer}
         rejected:
           type: array
-          description: The first 100.
+          description: The first 100, and after those the first three of each new cause.
           items:
             type: object
             required: [reason]
@@ -344,6 +356,84 @@ components:
               line: {type: integer}
               node: {type: string}
               reason: {type: string}
+        causes:
+          type: array
+          description: All the rejects, by their reason without the names and numbers in it. Absent if there are none.
+          items:
+            type: object
+            required: [cause, count]
+            additionalProperties: false
+            properties:
+              cause: {type: string}
+              count: {type: integer}
+              index: &first_of_cause {type: integer, description: Of the first.}
+              line: *first_of_cause
+        dry_run: {const: true}
+        table: {$ref: "#/components/schemas/Table"}
+
+    Table:
+      type: object
+      description: >-
+        How a table of readings was understood. Its columns and zone are those under its first header.
+        After a refusal it has what was known by then.
+      required: [nodes, node_count, quantities, first, notes, rows, readings]
+      additionalProperties: false
+      properties:
+        shape: {enum: [wide, long, one_node]}
+        separator: {type: string, description: A space stands for any run of spaces and tabs.}
+        header_line: {type: integer}
+        headers: {type: integer}
+        column_count: {type: integer}
+        columns:
+          type: array
+          description: The first 200.
+          items:
+            type: object
+            required: [heading, role, example]
+            additionalProperties: false
+            properties:
+              heading: {type: string}
+              role:
+                description: "`record` is a row's number, or its time written again."
+                enum: [time, clock, year, month, day, day_of_year, hour, minute, second, zone, node, quantity, id, value, place, record, ignored]
+              example: {type: string}
+              node: {type: string}
+              quantity: {type: string}
+              unit: {type: string}
+        zone: {type: [string, "null"], description: "Null where the times state their own. Of a column, its first."}
+        zone_from: {enum: [times, column, heading, default]}
+        dates: {enum: [auto, dmy, mdy, ymd, unix, serial], description: "`auto` where they can be read in one way only."}
+        decimal: {enum: [point, comma]}
+        rows: {type: integer}
+        filtered: {type: integer, description: Further rows that `where` or `quantity` left out.}
+        readings: {type: integer}
+        first_time: &table_time {type: [string, "null"]}
+        last_time: *table_time
+        node_count: {type: integer, description: That have readings.}
+        nodes: {type: array, items: {type: string}, description: The first 200.}
+        quantities:
+          type: array
+          description: Those read, or those to choose among.
+          items:
+            type: object
+            required: [name]
+            additionalProperties: false
+            properties: {name: {type: string}, unit: {type: string}}
+        first:
+          type: array
+          description: The first 10 readings.
+          items:
+            type: object
+            required: [line, node, time, value]
+            additionalProperties: false
+            properties: {line: {type: integer}, node: {type: string}, time: *table_time, value: {type: number}, quantity: {type: string}}
+        notes: {type: array, items: {type: string}}
+        needs:
+          type: object
+          description: The parameter that would settle a refusal, and values that it could take.
+          required: [option, choices]
+          additionalProperties: false
+          properties: {option: {type: string}, choices: {type: array, items: {type: string}}}
 
     Import:
       type: object

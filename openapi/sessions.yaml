@@ -45,7 +45,14 @@ paths:
         - {name: time_column, in: query, description: *table, schema: {type: string}}
         - {name: node_column, in: query, description: *table, schema: {type: string}}
         - {name: value_column, in: query, description: *table, schema: {type: string}}
+        - {name: node, in: query, description: *table, schema: {type: string}}
+        - {name: where, in: query, description: *table, schema: {type: string}}
+        - {name: quantity, in: query, description: *table, schema: {type: string}}
+        - {name: quantities, in: query, description: "For `format=readings`: those that the session is to have, or `all`.", schema: {type: string, examples: ["pm25,no2"]}}
+        - {name: columns, in: query, description: The header for a list of nodes., schema: {type: string, examples: ["id,lat,lon"]}}
         - {name: decimal, in: query, schema: {enum: [point, comma]}}
+        - {name: encoding, in: query, description: Of a body that is not UTF-8., schema: {type: string}}
+        - {name: dry_run, in: query, description: "Says what would be created, and creates nothing.", schema: {type: boolean}}
       requestBody:
         required: true
         content:
@@ -77,8 +84,23 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Session"}
         "200":
-          <<: *session
-          description: It was created from the same body before.
+          description: It was created from the same body before; or the result of a dry run.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Session"
+                  - type: object
+                    required: [dry_run, nodes, edges, component_count, notes]
+                    additionalProperties: false
+                    properties:
+                      dry_run: {const: true}
+                      nodes: {type: integer}
+                      edges: {type: integer}
+                      component_count: {type: integer}
+                      notes: {type: array, items: {type: string}}
+                      quantities: {type: object, description: "The setting that the table gave."}
+                      table: {$ref: "#/components/schemas/Table"}
         "409": {$ref: "#/components/responses/Problem"}
         "412": {$ref: "#/components/responses/Problem"}
     get:

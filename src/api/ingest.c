@@ -27,8 +27,13 @@ bool api_ingest(struct call *call, const char *source, bool by_line, api_body_re
                                      http_body(call->request),
                                      .name = http_query(call->request, "name"),
                                      .quantity = http_query(call->request, "quantity")};
-    if (!http_identify_gateway(call->request, &options.gateway, error))
+    if (!http_identify_gateway(call->request, &options.gateway, error) ||
+        !http_query_flag(call->request, "dry_run", &options.dry_run, error))
         return false;
+    if (options.dry_run && !g_str_equal(source, "csv"))
+        return fail(error, SONDE_ERROR_INVALID, "dry_run is for tables, of the type text/csv");
+    if (options.dry_run)
+        options.idempotency_key = NULL;
     g_autoptr(Ingest) ingest = ingest_begin(call->session, &options, error);
     if (!ingest)
         return false;

@@ -106,18 +106,26 @@ static void reject_line(void *ingest, size_t line, const char *reason)
     ingest_reject(ingest, (int64_t)line, NULL, reason);
 }
 
+/* In a dry run, call->data is the account to be filled. */
 static bool read_table(struct call *call, struct ingest *ingest, GError **error)
 {
     const struct http_request *request = call->request;
     const struct settings *settings = session_settings(call->session);
     struct table_words words = exchange_table_words(request);
     words.dates = words.dates ? words.dates : (char *)settings->date_order;
-    struct table_options options = {.graph = session_graph(call->session), .zone = settings->zone};
+    const char *names[SESSION_MAX_QUANTITIES + 1] = {NULL};
+    for (int q = 0; settings->quantities && q < settings->quantity_count; q++) {
+        names[q] = session_quantity(call->session, q)->settings.name;
+        if (words.quantity && !g_ascii_strcasecmp(words.quantity, names[q]))
+            words.quantity = (char *)names[q];
+    }
+    struct table_options options = {session_graph(call->session), *names ? names : NULL,
+                                    settings->zone};
     size_t size = 0;
     const char *text = g_bytes_get_data(http_body(request), &size);
     bool ok = table_options_parse(&options, &words, error) &&
               table_read(text, size, &options,
-                         &(struct table_sink){offer_cell, reject_line, ingest}, error);
+                         &(struct table_sink){offer_cell, reject_line, ingest, call->data}, error);
     if (words.zone && options.zone && options.zone != settings->zone)
         g_time_zone_unref(options.zone);
     return ok;
@@ -157,6 +165,19 @@ static bool refuse_if_all_rejected(struct call *call)
     return true;
 }
 
+static bool rehearse(struct call *call, const struct reading_format *format, GError **error)
+{
+    g_autoptr(json_t) account = json_object();
+    call->data = account;
+    bool ok = api_ingest(call, format->source, format->by_line, format->read, error);
+    call->data = NULL;
+    if (!ok)
+        return exchange_refuse_table(call, account, error);
+    json_object_set(call->json, "table", account);
+    refuse_if_all_rejected(call);
+    return true;
+}
+
 bool post_readings(struct call *call, GError **error)
 {
     const struct reading_format *format = formats;
@@ -171,6 +192,11 @@ bool post_readings(struct call *call, GError **error)
     const char *name = http_query(call->request, "name");
     if (name && strlen(name) > MAX_NAME_BYTES)
         return fail(error, SONDE_ERROR_INVALID, "name has over %d bytes", MAX_NAME_BYTES);
+    bool dry_run = false;
+    if (!http_query_flag(call->request, "dry_run", &dry_run, error))
+        return false;
+    if (dry_run)
+        return rehearse(call, format, error);
     next.gateway = next.gateway ? next.gateway : DEFAULT_GATEWAY;
     next.count = (int)count;
     /* Nothing may be refused once the readings are in, so the gateway is checked first. */

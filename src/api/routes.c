@@ -31,7 +31,7 @@ const struct http_route api_routes[] = {
     {"GET", SESSION "/next", HTTP_ANY_TOKEN, 0, API_VIEW(get_next, "gateway", "count", "time")},
     {"POST", SESSION "/next", HTTP_GATEWAY, 16 * MIB, API_TASK(TASK_LOADED, post_next, NULL)},
     {"POST", SESSION "/readings", HTTP_GATEWAY, 1024 * MIB,
-        API_TASK(TASK_LOADED, post_readings, "gateway", "next", "name", "quantity", TABLE_PARAMETERS)},
+        API_TASK(TASK_LOADED, post_readings, "gateway", "next", "name", "dry_run", TABLE_PARAMETERS)},
     {"GET", SESSION "/plan", HTTP_ANY_TOKEN, 0,
         API_VIEW(get_plan, "target_sd", "readings_per_day", "node", "quantity")},
     {"GET", SESSION "/estimate", HTTP_VIEWER, 0,
@@ -39,7 +39,7 @@ const struct http_route api_routes[] = {
 
     {"GET", "/v1/sessions", HTTP_VIEWER, 0, list_sessions, HTTP_BLOCKING | HTTP_CHECKS_SESSIONS},
     {"PUT", SESSION, HTTP_ADMIN, GRAPH_BODY,
-        API_GRAPH_TASK(TASK_NAME, put_session, GRAPH_FILE_PARAMETERS)},
+        API_GRAPH_TASK(TASK_NAME, put_session, "dry_run", GRAPH_FILE_PARAMETERS)},
     {"GET", SESSION, HTTP_VIEWER, 0, API_VIEW(get_session, "quantity")},
     {"PATCH", SESSION, HTTP_ADMIN, 64 * KIB, API_TASK(TASK_LOADED, patch_session, NULL)},
     {"DELETE", SESSION, HTTP_ADMIN, 0, API_TASK(TASK_EXISTING, delete_session, NULL)},

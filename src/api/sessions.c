@@ -166,7 +166,10 @@ bool put_session(struct call *call, GError **error)
     }
     g_auto(GraphFile) file = {0};
     g_autoptr(json_t) body = exchange_session_body(call->request, &file, error);
+    bool dry_run = false;
     if (!body)
+        return exchange_refuse_table(call, file.table, error);
+    if (!http_query_flag(call->request, "dry_run", &dry_run, error))
         return false;
     if (!json_is_object(body))
         return field_only(body, "", NULL, error);
@@ -181,8 +184,13 @@ bool put_session(struct call *call, GError **error)
     g_autoptr(Graph) graph =
         file.graph ? graph_ref(file.graph) : graph_from_json(body, node_policy_names, error);
     bool created = false;
-    if (!graph || !read_policies(json_object_get(body, "nodes"), &policies, error) ||
-        !(session_row(call->session) || runtime_has_room(call->runtime, error)) ||
+    if (!graph || !read_policies(json_object_get(body, "nodes"), &policies, error))
+        return false;
+    if (dry_run) {
+        exchange_describe_creation(call, graph, &file);
+        return true;
+    }
+    if (!(session_row(call->session) || runtime_has_room(call->runtime, error)) ||
         !session_create(call->session, &(struct session_spec){graph, settings, policies}, &created,
                         error))
         return false;

@@ -5,21 +5,36 @@
 #include "sonde/formats/table.h"
 
 /* Entries for a command's list of options. `words` is a struct table_words, and `options` a struct
- * graph_file_options; a command that has both kinds lists DECIMAL_OPTION once. */
+ * graph_file_options; a command that has both kinds lists SPELLING_OPTIONS once. */
 #define TEXT_OPTION(name, place, help, argument)                                                   \
     {                                                                                              \
         name, 0, 0, G_OPTION_ARG_FILENAME, place, help, argument                                   \
     }
-#define DECIMAL_OPTION(place)                                                                      \
-    TEXT_OPTION("decimal", &(place), "The decimal mark, where 1,234 leaves it open", "point|comma")
+#define SPELLING_OPTIONS(of)                                                                       \
+    TEXT_OPTION("decimal", &(of).decimal, "The decimal mark, where 1,234 leaves it open",          \
+                "point|comma"),                                                                    \
+        TEXT_OPTION("encoding", &(of).encoding,                                                    \
+                    "Of files that are not UTF-8, such as windows-1252", "NAME")
 #define TABLE_OPTIONS(words)                                                                       \
     TEXT_OPTION("zone", &(words).zone, "Of times without one, such as Europe/Paris", "ZONE"),      \
         TEXT_OPTION("dates", &(words).dates, "How to read ambiguous dates",                        \
                     "dmy|mdy|ymd|unix|serial"),                                                    \
-        TEXT_OPTION("time-column", &(words).time_column, "The heading of the times", "NAME"),      \
+        TEXT_OPTION("time-column", &(words).time_column,                                           \
+                    "The heading of the times, or several: Date+Hour", "NAME"),                    \
         TEXT_OPTION("node-column", &(words).node_column, "The heading of the node ids", "NAME"),   \
-        TEXT_OPTION("value-column", &(words).value_column, "The heading of the values", "NAME"),   \
-        DECIMAL_OPTION((words).decimal)
+        TEXT_OPTION("value-column", &(words).value_column,                                         \
+                    "The heading of the values, or a part of it", "NAME"),                         \
+        TEXT_OPTION("node", &(words).node, "The node of a file from one logger", "ID"),            \
+        TEXT_OPTION("quantity", &(words).quantity,                                                 \
+                    "The quantity of the readings, or the one to take", "NAME"),                   \
+        {"where",                                                                                  \
+         0,                                                                                        \
+         G_OPTION_FLAG_FILENAME,                                                                   \
+         G_OPTION_ARG_CALLBACK,                                                                    \
+         input_gather_into(&(words).where),                                                        \
+         "Take only such rows; may be repeated",                                                   \
+         "COLUMN=VALUE"},                                                                          \
+        SPELLING_OPTIONS(words)
 #define GRAPH_OPTIONS(options)                                                                     \
     TEXT_OPTION("id", &(options).id, "The node attribute that holds the ids", "NAME"),             \
         TEXT_OPTION("weight", &(options).weight,                                                   \
@@ -27,7 +42,12 @@
         TEXT_OPTION("distance", &(options).distance, "The edge attribute that is a distance",      \
                     "NAME"),                                                                       \
         TEXT_OPTION("format", &(options).format, "What a table holds, if it is misjudged",         \
-                    "nodes|edges|matrix")
+                    "nodes|edges|matrix"),                                                         \
+        TEXT_OPTION("columns", &(options).columns, "The header for a list of nodes", "id,lat,lon")
+
+/* The callback of an option whose values gather in *place, with semicolons between. A command has
+ * one such option at most. */
+void *input_gather_into(char **place);
 
 /* These free what the options were given. */
 void table_words_clear(struct table_words *words);

@@ -7,15 +7,18 @@
 
 /* As users spell them; any may be NULL. */
 struct graph_file_options {
-    char
-        *format; /* of a table: "nodes", "edges", "matrix", or "readings" for the nodes they name */
-    char *id;    /* the node attribute that holds the ids */
+    /* Of a table: "nodes", "edges", "matrix", or "readings" for the nodes that they name. */
+    char *format;
+    char *id;       /* the node attribute that holds the ids */
     char *weight;   /* the edge attribute that holds a similarity, or "none", */
     char *distance; /* or a distance, which becomes 1 / (1 + (d / median d)^2) */
     char *decimal;  /* "point" or "comma" */
     /* Numeric node attributes to carry into the body, such as "cost". Ends with NULL. */
     const char *const *settings;
     const struct table_words *readings; /* how to read those; may be NULL */
+    char *quantities;                   /* of those, as in table_find_quantities */
+    char *encoding;
+    char *columns; /* the header of a list of nodes, such as "id,lat,lon", in place of its own */
 };
 
 /* The format is told from the text, never from the name. One text may hold several files, with an
@@ -28,8 +31,10 @@ struct graph_text {
 
 struct graph_file {
     struct graph *graph;
-    json_t *settings; /* node id to its settings, for the nodes that have any */
-    json_t *notes;    /* an array of sentences on what was assumed, dropped and merged */
+    json_t *settings;   /* node id to its settings, for the nodes that have any */
+    json_t *notes;      /* an array of sentences on what was assumed, dropped and merged */
+    json_t *table;      /* the account of a table of readings, even if it was refused; or NULL */
+    json_t *quantities; /* the session's setting, if the option asked for it; or NULL */
 };
 
 /* Reads one graph from one or more files, such as its nodes and its edges, in any order. Clear the
@@ -43,6 +48,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GraphFile, graph_file_clear)
 
 /* The `nodes` of the body that creates a session, each with its settings. */
 json_t *graph_file_nodes(const struct graph_file *file);
+
+/* The option `quantities` that a session's settings imply, or NULL. The caller frees it. */
+char *graph_file_list_quantities(const json_t *settings);
+
+/* Adds to a session's settings those that the files gave and that they lack. */
+void graph_file_add_settings(const struct graph_file *file, json_t *settings);
 
 /* Whether JSON is node-link data or GeoJSON, and so not already such a body. */
 bool graph_file_is_foreign_json(const json_t *json);

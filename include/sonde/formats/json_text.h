@@ -7,6 +7,8 @@
 
 #include <glib.h>
 #include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 #include <stdbool.h>
 
 void text_open(GString *out, const char *name, char bracket);

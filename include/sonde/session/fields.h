@@ -3,10 +3,9 @@
 #pragma once
 
 #include "sonde/base/error.h"
+#include "sonde/formats/json_text.h"
 
 #include <jansson.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* A list of names that ends with NULL. */
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

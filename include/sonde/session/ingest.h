@@ -7,7 +7,7 @@
 
 enum {
     INGEST_CHUNK_READINGS = 5000,
-    INGEST_LISTED_REJECTS = 100,
+    INGEST_LISTED_REJECTS = 100,        /* and after those, the first few of each new cause */
     INGEST_RECEIPT_SECONDS = 24 * 3600, /* how long an Idempotency-Key is remembered, at least */
 };
 
@@ -24,6 +24,7 @@ struct ingest_options {
     const struct ingest_arrival *arrival; /* of a message that has waited; NULL for now */
     const char *name;                     /* of a table, for the list of imports; or NULL */
     const char *quantity;                 /* of the readings that name none; or NULL */
+    bool dry_run; /* count what would happen, and change nothing; for tables only */
 };
 
 struct ingest;
@@ -52,7 +53,7 @@ const char *ingest_gateway(const struct ingest *ingest);
 
 /* Updates the model and returns the outcome, or NULL when the store fails:
  *   {accepted, duplicates, held, failed, rejected_count, rejected: [{index or line, node, reason}]}
- * Each item counts once. `held` is all that was stored but is outside the map. `waiting` is
- * there too, unless it is 0. Tables and line protocol add `replaced`, a count of earlier readings,
- * and a table that stored anything its id as `import`. */
+ * Each item counts once. `held` is all that was stored but is outside the map. `causes` comes with
+ * any reject. `waiting` is there too, unless it is 0. Tables and line protocol add `replaced`, a
+ * count of earlier readings, and a table that stored anything its id as `import`. */
 json_t *ingest_finish(struct ingest *ingest, GError **error);

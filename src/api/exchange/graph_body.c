@@ -3,14 +3,10 @@
 
 struct table_words exchange_table_words(const struct http_request *request)
 {
-    return (struct table_words){
-        .zone = (char *)http_query(request, "zone"),
-        .dates = (char *)http_query(request, "dates"),
-        .decimal = (char *)http_query(request, "decimal"),
-        .time_column = (char *)http_query(request, "time_column"),
-        .node_column = (char *)http_query(request, "node_column"),
-        .value_column = (char *)http_query(request, "value_column"),
-    };
+    struct table_words words = {0};
+    for (int i = 0; i < TABLE_WORD_COUNT; i++)
+        *table_word(&words, i) = (char *)http_query(request, table_word_names[i]);
+    return words;
 }
 
 static bool looks_like_json(struct http_request *request)
@@ -52,7 +48,7 @@ static json_t *query_settings(const struct http_request *request, GError **error
 
 json_t *exchange_session_body(struct http_request *request, struct graph_file *file, GError **error)
 {
-    if (looks_like_json(request)) {
+    if (!http_query(request, "encoding") && looks_like_json(request)) {
         g_autoptr(json_t) body = api_json_body(request, error);
         if (!body && may_be_python_json(request)) {
             g_clear_error(error);
@@ -72,12 +68,40 @@ json_t *exchange_session_body(struct http_request *request, struct graph_file *f
                                          (char *)http_query(request, "distance"),
                                          words.decimal,
                                          node_policy_names,
-                                         &words};
+                                         &words,
+                                         (char *)http_query(request, "quantities"),
+                                         words.encoding,
+                                         (char *)http_query(request, "columns")};
     struct graph_text text = {0};
     text.text = g_bytes_get_data(http_body(request), &text.length);
     g_autoptr(json_t) body = query_settings(request, error);
+    g_autofree char *listed = options.quantities ? NULL : graph_file_list_quantities(body);
+    options.quantities = listed ? listed : options.quantities;
     if (!body || !graph_file_read(&text, 1, &options, file, error))
         return NULL;
+    graph_file_add_settings(file, body);
     json_object_set_new(body, "nodes", graph_file_nodes(file));
     return g_steal_pointer(&body);
+}
+
+bool exchange_refuse_table(struct call *call, json_t *account, GError **error)
+{
+    if (json_object_size(account) == 0 || (*error)->code > SONDE_ERROR_INVALID)
+        return false;
+    call->status = (*error)->code == SONDE_ERROR_SYNTAX ? 400 : 422;
+    call->json =
+        JSON_OBJECT_OF({"detail", json_string((*error)->message)}, {"table", json_incref(account)});
+    call->problem = json_string_value(json_object_get(call->json, "detail"));
+    g_clear_error(error);
+    return true;
+}
+
+void exchange_describe_creation(struct call *call, const struct graph *graph,
+                                const struct graph_file *file)
+{
+    call->json = JSON_OBJECT_OF(
+        {"dry_run", json_true()}, {"nodes", json_integer(graph->node_count)},
+        {"edges", json_integer(graph->edge_count)}, NUMBER_MEMBER(graph, component_count),
+        {"notes", file->notes ? json_incref(file->notes) : json_array()},
+        {"quantities", json_incref(file->quantities)}, {"table", json_incref(file->table)});
 }

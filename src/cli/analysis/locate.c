@@ -159,6 +159,7 @@ int locate_command(int argc, char **argv)
         return refuse_usage(error);
 
     reading.decimal = g_strdup(words.decimal);
+    reading.encoding = g_strdup(words.encoding);
     g_auto(GraphFile) file = {0};
     if (!input_graph(argv + 1, argc - 2, &reading, &file, &error))
         return cli_report(error);

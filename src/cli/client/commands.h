@@ -14,5 +14,8 @@ int delete_command(int argc, char **argv);
 int gateway_command(int argc, char **argv);
 
 /* Posts a table of readings, reports what became of it, and returns an exit status. */
-int import_file(struct client *client, const char *session, const char *path,
-                const struct table_words *words);
+int import_table(struct client *client, const char *session, const char *path, GBytes *bytes,
+                 const struct table_words *words, bool dry_run);
+
+/* Prints a table's account. */
+void preview_table(const char *path, const json_t *table);

@@ -11,10 +11,11 @@ static const struct usage usage = {
     "history.\n"
     "A folder stands for its nodes.csv, edges.csv and readings.csv. With readings alone, the "
     "nodes\n"
-    "are those that they name. It is safe to run again.",
+    "are those that they name and place. It is safe to run again.",
     "Examples:\n"
     "  sonde create orchard nodes.csv --unit °C --target-sd 0.3\n"
     "  sonde create city nodes.csv edges.csv --readings 2024.csv --zone Europe/Paris\n"
+    "  sonde create air --readings portal.csv --quantities pm25,no2 --dry-run\n"
     "  sonde create trial recording/ --clock data\n"
     "  sonde create roads streets.graphml --distance length --settings '{\"lease_seconds\":60}'\n",
     1, INT_MAX};
@@ -22,7 +23,10 @@ static const struct usage usage = {
 struct creation {
     struct graph_file_options graph;
     struct table_words words;
-    char *readings, *settings, *clock, *title, *unit, *target_sd;
+    char *readings, *settings, *clock, *title, *unit, *target_sd, *quantities;
+    gboolean dry_run;
+    GBytes *history;       /* the bytes of `readings` */
+    struct causes rejects; /* in a dry run */
 };
 
 static void set_text(json_t *settings, const char *name, const char *text)
@@ -80,27 +84,91 @@ static GPtrArray *list_graph_files(struct creation *creation, char **arguments, 
     return paths;
 }
 
-static bool read_graph(const struct creation *creation, const GPtrArray *paths,
+/* Unless this is a dry run, the import will list them. */
+static void list_reject(void *context, size_t line, const char *reason)
+{
+    struct creation *creation = context;
+    if (creation->dry_run &&
+        causes_count(&creation->rejects, (int64_t)line, reason)->count <= CAUSE_EXAMPLES)
+        g_printerr("%s: line %zu: %s\n", creation->readings, line, reason);
+}
+
+static bool pass_reading(void *context G_GNUC_UNUSED,
+                         const struct raw_reading *reading G_GNUC_UNUSED,
+                         GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
+/* Reads the history as its import will, so that a refusal comes before the session is made. */
+static bool examine_readings(struct creation *creation, const json_t *settings, const char *wanted,
+                             struct graph_file *file, GError **error)
+{
+    struct table_words words = creation->words;
+    words.zone = (char *)json_string_value(json_object_get(settings, "time_zone"));
+    if (!words.dates)
+        words.dates = (char *)json_string_value(json_object_get(settings, "date_order"));
+    struct table_options options = {file->graph};
+    if (!table_options_parse(&options, &words, error))
+        return false;
+    g_autoptr(GTimeZone) zone = options.zone;
+    size_t length = 0;
+    const char *text = g_bytes_get_data(creation->history, &length);
+    json_decref(file->table);
+    file->table = json_object();
+    if (wanted && !file->quantities &&
+        !(file->quantities =
+              table_find_quantities(text, length, &options, wanted, file->table, error)))
+        return false;
+    g_auto(GStrv) names = table_quantity_names(file->quantities);
+    options.quantities = *names ? (const char *const *)names : NULL;
+    struct table_sink sink = {pass_reading, list_reject, creation, file->table};
+    json_object_clear(file->table);
+    return table_read(text, length, &options, &sink, error);
+}
+
+static bool read_files(struct creation *creation, const GPtrArray *paths, const json_t *settings,
                        struct graph_file *file, GError **error)
 {
     if (paths->len == 0 && (!creation->readings || g_str_equal(creation->readings, "-")))
         return fail(error, SONDE_ERROR_INVALID,
                     "give a graph file, a folder with nodes.csv or edges.csv, or --readings FILE");
+    if (creation->quantities && !creation->readings)
+        return fail(error, SONDE_ERROR_INVALID,
+                    "--quantities are those of --readings; without any, name them in --settings");
+    if (creation->readings && !(creation->history = input_read(creation->readings, error)))
+        return false;
+    g_autofree char *listed = graph_file_list_quantities(settings);
     struct graph_file_options options = creation->graph;
     options.decimal = creation->words.decimal;
+    options.encoding = creation->words.encoding;
     options.readings = &creation->words;
+    options.quantities = creation->quantities ? creation->quantities
+                         : listed             ? listed
+                                              : creation->words.quantity;
     options.format = paths->len ? options.format : "readings";
     char *const *files = paths->len ? (char **)paths->pdata : &creation->readings;
-    return input_graph(files, MAX((int)paths->len, 1), &options, file, error);
+    if (!input_graph(files, MAX((int)paths->len, 1), &options, file, error))
+        return false;
+    bool examined = paths->len == 0 && !creation->dry_run;
+    if (!creation->readings || examined ||
+        examine_readings(creation, settings, options.quantities, file, error))
+        return true;
+    g_prefix_error(error, "%s: ", creation->readings);
+    return false;
 }
 
-static bool create(struct client *client, const char *session, const struct creation *creation,
+static bool create(struct client *client, const char *session, struct creation *creation,
                    const GPtrArray *paths, GError **error)
 {
     g_autoptr(json_t) settings = gather_settings(creation, error);
     g_auto(GraphFile) file = {0};
-    if (!settings || !read_graph(creation, paths, &file, error))
-        return false;
+    bool read = settings && read_files(creation, paths, settings, &file, error);
+    if (creation->dry_run)
+        preview_table(creation->readings, file.table);
+    if (!read || creation->dry_run)
+        return read;
+    graph_file_add_settings(&file, settings);
     g_autoptr(GString) body = g_string_new(NULL);
     write_session_body(body, &file, settings);
     g_autoptr(GString) path = client_session_path(session, "");
@@ -115,11 +183,25 @@ static bool create(struct client *client, const char *session, const struct crea
     return true;
 }
 
+static int end_dry_run(const struct creation *creation)
+{
+    const struct causes *causes = &creation->rejects;
+    for (int i = 0; i < causes->count; i++)
+        g_printerr("%s: %lld in all: %s\n", creation->readings, (long long)causes->list[i].count,
+                   causes->list[i].text);
+    printf("nothing is created\n");
+    return causes->count ? EXIT_PARTIAL : EXIT_OK;
+}
+
 int create_command(int argc, char **argv)
 {
     struct creation creation = {.graph.settings = node_policy_names};
     const GOptionEntry options[] = {
         TEXT_OPTION("readings", &creation.readings, "History to import", "FILE"),
+        TEXT_OPTION("quantities", &creation.quantities, "To map several that the history has",
+                    "all|NAME,..."),
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &creation.dry_run,
+         "Show how the files are read, and create nothing"},
         TEXT_OPTION("title", &creation.title, "Shown on the dashboard", "TEXT"),
         TEXT_OPTION("unit", &creation.unit, "Of the values", "TEXT"),
         TEXT_OPTION("target-sd", &creation.target_sd, "Stop sampling at this expected error", "SD"),
@@ -136,9 +218,15 @@ int create_command(int argc, char **argv)
         g_autoptr(GPtrArray) paths = list_graph_files(&creation, argv + 2, argc - 2);
         if (!create(client, argv[1], &creation, paths, &error))
             status = cli_report(error);
+        else if (creation.dry_run)
+            status = end_dry_run(&creation);
         else if (creation.readings)
-            status = import_file(client, argv[1], creation.readings, &creation.words);
+            status = import_table(client, argv[1], creation.readings, creation.history,
+                                  &creation.words, false);
     }
+    g_free(creation.words.where);
+    g_bytes_unref(creation.history);
+    causes_clear(&creation.rejects);
     options_clear(options);
     return status;
 }

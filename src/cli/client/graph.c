@@ -36,7 +36,7 @@ int graph_command(int argc, char **argv)
     g_autofree char *form = NULL;
     const GOptionEntry options[] = {
         GRAPH_OPTIONS(reading),
-        DECIMAL_OPTION(reading.decimal),
+        SPELLING_OPTIONS(reading),
         TEXT_OPTION("to", &form, "What to print (json)", "json|graphml|nodes|edges"),
         {NULL},
     };

@@ -15,6 +15,8 @@ static const struct usage usage = {
     "Examples:\n"
     "  sonde import orchard 2023.csv 2024.csv\n"
     "  sonde import orchard --dates dmy --zone Europe/London logger.txt\n"
+    "  sonde import orchard --node ridge --value-column AirT --dry-run ridge.dat\n"
+    "  sonde import city --where parameter=pm25 --encoding windows-1252 portal.csv\n"
     "  zcat history.csv.gz | sonde import orchard -\n",
     2, INT_MAX};
 
@@ -75,29 +77,47 @@ static void list_rejects(const char *path, const json_t *outcome)
         g_autofree char *reason = output_printable(json_object_get(reject, "reason"));
         g_printerr("%s: line %lld: %s\n", path, count_of(reject, "line"), reason);
     }
-    json_int_t unlisted =
-        count_of(outcome, "rejected_count") - (json_int_t)json_array_size(rejects);
-    if (unlisted > 0)
-        g_printerr("%s: and %lld more\n", path, unlisted);
+    const json_t *causes = json_object_get(outcome, "causes");
+    bool all = count_of(outcome, "rejected_count") == (json_int_t)json_array_size(rejects);
+    for (size_t i = 0; !all && i < json_array_size(causes); i++) {
+        const json_t *cause = json_array_get(causes, i);
+        g_autofree char *text = output_printable(json_object_get(cause, "cause"));
+        g_printerr("%s: %lld in all: %s\n", path, count_of(cause, "count"), text);
+    }
 }
 
-int import_file(struct client *client, const char *session, const char *path,
-                const struct table_words *words)
+static void print_outcome(const char *path, const json_t *outcome, double seconds)
+{
+    if (json_object_get(outcome, "dry_run")) {
+        printf("%s: nothing is stored; %lld would be new, %lld duplicates, %lld set aside and %lld "
+               "rejected, and %lld earlier readings would be replaced\n",
+               path, count_of(outcome, "accepted"), count_of(outcome, "duplicates"),
+               count_of(outcome, "held"), count_of(outcome, "rejected_count"),
+               count_of(outcome, "replaced"));
+        return;
+    }
+    printf("%s: %lld accepted, %lld duplicates, %lld held, %lld rejected, in %.2f s\n", path,
+           count_of(outcome, "accepted"), count_of(outcome, "duplicates"),
+           count_of(outcome, "held"), count_of(outcome, "rejected_count"), seconds);
+    if (count_of(outcome, "replaced"))
+        printf("%s: replaced %lld earlier readings, as import %lld\n", path,
+               count_of(outcome, "replaced"), count_of(outcome, "import"));
+}
+
+int import_table(struct client *client, const char *session, const char *path, GBytes *bytes,
+                 const struct table_words *words, bool dry_run)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = input_read(path, &error);
-    g_autoptr(Client) side = bytes ? client_for(client, NULL, &error) : NULL;
+    g_autoptr(Client) side = client_for(client, NULL, &error);
     if (!side)
         return cli_report(error);
     g_autoptr(GString) target = client_session_path(session, "/readings");
     g_autofree char *name = g_filename_display_basename(path);
     client_add_query(target, "name", g_str_equal(path, "-") || strlen(name) > 400 ? NULL : name);
-    client_add_query(target, "zone", words->zone);
-    client_add_query(target, "dates", words->dates);
-    client_add_query(target, "decimal", words->decimal);
-    client_add_query(target, "time_column", words->time_column);
-    client_add_query(target, "node_column", words->node_column);
-    client_add_query(target, "value_column", words->value_column);
+    client_add_query(target, "dry_run", dry_run ? "true" : NULL);
+    struct table_words given = *words;
+    for (int i = 0; i < TABLE_WORD_COUNT; i++)
+        client_add_query(target, table_word_names[i], *table_word(&given, i));
 
     gint64 began = g_get_monotonic_time();
     struct progress progress = {side, session, path, .terminal = isatty(STDERR_FILENO)};
@@ -111,32 +131,36 @@ int import_file(struct client *client, const char *session, const char *path,
     bool ok = client_send(client, &request, &reply, &error);
     if (progress.shown && progress.terminal)
         g_printerr("\r\033[K");
+    preview_table(path, json_object_get(reply.json, "table"));
     if (ok || count_of(reply.json, "rejected_count") > 1)
         list_rejects(path, reply.json);
     if (!ok) {
         g_prefix_error(&error, "%s: ", path);
         return cli_report(error);
     }
-    printf("%s: %lld accepted, %lld duplicates, %lld held, %lld rejected, in %.2f s\n", path,
-           count_of(reply.json, "accepted"), count_of(reply.json, "duplicates"),
-           count_of(reply.json, "held"), count_of(reply.json, "rejected_count"),
-           (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC);
-    if (count_of(reply.json, "replaced"))
-        printf("%s: replaced %lld earlier readings, as import %lld\n", path,
-               count_of(reply.json, "replaced"), count_of(reply.json, "import"));
+    print_outcome(path, reply.json, (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC);
     return count_of(reply.json, "rejected_count") ? EXIT_PARTIAL : EXIT_OK;
 }
 
 int import_command(int argc, char **argv)
 {
     g_auto(TableWords) words = {0};
-    const GOptionEntry options[] = {TABLE_OPTIONS(words), {NULL}};
+    gboolean dry_run = false;
+    const GOptionEntry options[] = {
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
+         "Show how the file is read, and store nothing"},
+        TABLE_OPTIONS(words),
+        {NULL},
+    };
     g_autoptr(Client) client = client_parse(&usage, options, &argc, &argv);
     if (!client)
         return EXIT_USAGE;
     int status = EXIT_OK;
     for (int i = 2; i < argc; i++) {
-        int outcome = import_file(client, argv[1], argv[i], &words);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GBytes) bytes = input_read(argv[i], &error);
+        int outcome = bytes ? import_table(client, argv[1], argv[i], bytes, &words, dry_run)
+                            : cli_report(error);
         if (outcome != EXIT_OK && outcome != EXIT_PARTIAL)
             return outcome;
         status = MAX(status, outcome);

@@ -1,17 +1,14 @@
 #include "sonde/cli/inputs.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
 void table_words_clear(struct table_words *words)
 {
-    g_free(words->zone);
-    g_free(words->dates);
-    g_free(words->decimal);
-    g_free(words->time_column);
-    g_free(words->node_column);
-    g_free(words->value_column);
+    for (int i = 0; i < TABLE_WORD_COUNT; i++)
+        g_free(*table_word(words, i));
 }
 
 void graph_file_options_clear(struct graph_file_options *options)
@@ -21,6 +18,27 @@ void graph_file_options_clear(struct graph_file_options *options)
     g_free(options->weight);
     g_free(options->distance);
     g_free(options->decimal);
+    g_free(options->quantities);
+    g_free(options->encoding);
+    g_free(options->columns);
+}
+
+static char **gathering; /* GLib passes no data to the callbacks of a command's main options */
+
+static gboolean gather(const char *name G_GNUC_UNUSED, const char *value, void *data G_GNUC_UNUSED,
+                       GError **error)
+{
+    g_autofree char *before = *gathering;
+    *gathering = before ? g_strconcat(before, ";", value, NULL) : g_strdup(value);
+    if (!strchr(value, '='))
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--where takes COLUMN=VALUE");
+    return strchr(value, '=') != NULL;
+}
+
+void *input_gather_into(char **place)
+{
+    gathering = place;
+    return (void *)gather;
 }
 
 GBytes *input_read(const char *path, GError **error)
@@ -38,7 +56,8 @@ GBytes *input_read(const char *path, GError **error)
 struct table *input_table(const char *path, const struct table_words *words,
                           const struct graph *graph, bool allow_untimed, GError **error)
 {
-    struct table_options options = {.graph = graph, .allow_untimed = allow_untimed};
+    const char *const only[] = {words->quantity, NULL};
+    struct table_options options = {graph, *only ? only : NULL, .allow_untimed = allow_untimed};
     if (!table_options_parse(&options, words, error))
         return NULL;
     g_autoptr(GTimeZone) zone = options.zone;
@@ -53,8 +72,9 @@ struct table *input_table(const char *path, const struct table_words *words,
     }
     for (unsigned i = 0; i < table->rejects->len; i++)
         g_printerr("%s: %s\n", path, (char *)table->rejects->pdata[i]);
-    if (table->reject_count > table->rejects->len)
-        g_printerr("%s: and %zu more\n", path, table->reject_count - table->rejects->len);
+    for (int i = 0; table->reject_count > table->rejects->len && i < table->causes.count; i++)
+        g_printerr("%s: %" PRId64 " in all: %s\n", path, table->causes.list[i].count,
+                   table->causes.list[i].text);
     return table;
 }
 

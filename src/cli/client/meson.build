@@ -8,5 +8,6 @@ program_sources += files(
   'import.c',
   'inputs.c',
   'measure.c',
+  'preview.c',
   'sessions.c',
 )

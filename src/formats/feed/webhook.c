@@ -79,8 +79,9 @@ static bool read_time(const struct feed_reader *reader, const json_t *message,
         return true;
     if (!text)
         return fail(error, SONDE_ERROR_INVALID, "there is no time at %s", pointers[0]);
-    return cell_time(text, json_is_number(json) ? DATES_UNIX : DATES_AUTO, reader->options->zone,
-                     time, &repeat, error);
+    g_auto(Zones) zones = {reader->options->zone};
+    return cell_time(text, json_is_number(json) ? DATES_UNIX : DATES_AUTO, &zones, NULL, time,
+                     &repeat, error);
 }
 
 /* Device, session and frame counter. The counter may start again within a session, and is left out

@@ -50,6 +50,7 @@ bool draft_choose_value(struct draft *draft, const char *const *attributes, int 
 bool draft_finish(struct draft *draft, GError **error);
 
 bool read_graph_table(struct draft *draft, const char *text, size_t length, GError **error);
+bool read_nodes_of_readings(struct draft *draft, const char *text, size_t length, GError **error);
 bool read_matrix_market(struct draft *draft, const char *text, size_t length, GError **error);
 bool read_graphml(struct draft *draft, const char *text, size_t length, GError **error);
 bool read_node_link(struct draft *draft, const json_t *json, GError **error);

@@ -1,5 +1,4 @@
 /* Tells the formats apart, and hands each file to its reader. */
-#include "../table/reader.h"
 #include "../text/text.h"
 #include "draft.h"
 
@@ -39,34 +38,6 @@ static bool read_json(struct draft *draft, const char *text, size_t length, GErr
     bool geographic = json_object_get(json, "features") || json_object_get(json, "geometry");
     bool ok = json && (geographic ? read_geojson : read_node_link)(draft, json, error);
     json_decref(json);
-    return ok;
-}
-
-static bool pass_reading(void *context G_GNUC_UNUSED,
-                         const struct raw_reading *reading G_GNUC_UNUSED,
-                         GError **error G_GNUC_UNUSED)
-{
-    return true;
-}
-
-static void pass_reject(void *context G_GNUC_UNUSED, size_t line G_GNUC_UNUSED,
-                        const char *reason G_GNUC_UNUSED)
-{
-}
-
-/* Bad rows are left for the import to list. */
-static bool read_nodes_of_readings(struct draft *draft, const char *text, size_t length,
-                                   GError **error)
-{
-    struct table_options options = {0};
-    if (draft->options->readings && !table_options_parse(&options, draft->options->readings, error))
-        return false;
-    g_autoptr(GTimeZone) zone = options.zone;
-    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    bool ok = table_read_nodes(text, length, &options,
-                               &(struct table_sink){pass_reading, pass_reject}, ids, error);
-    for (unsigned i = 0; ok && i < ids->len; i++)
-        ok = draft_end(draft, ids->pdata[i], error) >= 0;
     return ok;
 }
 
@@ -127,7 +98,11 @@ bool graph_file_read(const struct graph_text *files, size_t count,
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
     struct draft draft = {options, spelling.decimal, result, builder, 0, ends, end_index, edges};
     for (const struct graph_text *file = files; file < files + count; file++) {
-        if (!read_parts(&draft, file->text, file->length, error)) {
+        size_t length = file->length;
+        g_autofree char *decoded =
+            options->encoding ? text_decode(file->text, &length, options->encoding, error) : NULL;
+        if ((options->encoding && !decoded) ||
+            !read_parts(&draft, decoded ? decoded : file->text, length, error)) {
             if (file->name)
                 g_prefix_error(error, "%s: ", file->name);
             return false;
@@ -141,6 +116,8 @@ void graph_file_clear(struct graph_file *file)
     graph_unref(file->graph);
     json_decref(file->settings);
     json_decref(file->notes);
+    json_decref(file->table);
+    json_decref(file->quantities);
     *file = (struct graph_file){0};
 }
 
@@ -153,4 +130,19 @@ json_t *graph_file_nodes(const struct graph_file *file)
         json_array_append_new(nodes, node);
     }
     return nodes;
+}
+
+char *graph_file_list_quantities(const json_t *settings)
+{
+    g_auto(GStrv) names = table_quantity_names(json_object_get(settings, "quantities"));
+    return *names ? g_strjoinv(",", names) : NULL;
+}
+
+void graph_file_add_settings(const struct graph_file *file, json_t *settings)
+{
+    json_t *found = json_object();
+    if (file->quantities)
+        json_object_set_new(found, "quantities", json_deep_copy(file->quantities));
+    json_object_update_recursive(found, settings);
+    json_object_update_new(settings, found);
 }

@@ -7,9 +7,10 @@
 
 /* Best first. A table's first column ranks above those from "name" on. */
 static const char *const id_names[] = {
-    "id",     "node",    "nodeid",        "sensorid",    "stationid", "deviceid", "siteid",
-    "sensor", "station", "stationnumber", "stationcode", "device",    "site",     "code",
-    "ref",    "name",    "stationname",   "label",       NULL};
+    "id",     "node",    "nodeid",        "sensorid",    "stationid", "deviceid",    "siteid",
+    "sensor", "station", "stationnumber", "stationcode", "siteno",    "sitecode",    "locationid",
+    "device", "site",    "code",          "ref",         "name",      "stationname", "label",
+    NULL};
 enum {
     SLOT_SETTINGS = SLOT_NAMES + G_N_ELEMENTS(id_names) - 1,
     SLOT_FIRST_WORDY = SLOT_SETTINGS - 3,
@@ -34,19 +35,12 @@ void node_list_clear(struct node_list *list)
 
 int node_list_slot(const struct draft *draft, const char *attribute)
 {
-    static const char *const axes[][16] = {{"lon", "longitude", "lng", "long", "londeg", "lngdeg",
-                                            "longitudedeg", "londd", "longdd", "longitudedd",
-                                            "gpslon", "decimallongitude"},
-                                           {"lat", "latitude", "latdeg", "latitudedeg", "latdd",
-                                            "latitudedd", "gpslat", "decimallatitude"},
-                                           {"x", "easting", "xcoord", "posx"},
-                                           {"y", "northing", "ycoord", "posy"}};
     const struct graph_file_options *options = draft->options;
     if (options->id && g_ascii_strcasecmp(attribute, options->id) == 0)
         return SLOT_CHOSEN;
-    for (size_t axis = 0; axis < G_N_ELEMENTS(axes); axis++)
-        if (text_find_heading(attribute, axes[axis]) >= 0)
-            return SLOT_LONGITUDE + (int)axis;
+    int axis = heading_axis(attribute).axis;
+    if (axis >= 0)
+        return SLOT_LONGITUDE + axis;
     for (int i = 0; options->settings && options->settings[i] && SLOT_SETTINGS + i < SLOT_COUNT;
          i++)
         if (g_ascii_strcasecmp(attribute, options->settings[i]) == 0)
@@ -101,10 +95,27 @@ const char *node_list_get(const struct node_list *list, int row, int slot)
     return column && (unsigned)row < column->len ? column->pdata[row] : NULL;
 }
 
-bool crs_is_geographic(const char *name)
+void node_list_set_crs(struct node_list *list, const char *name)
 {
-    return g_regex_match_simple("\\b(4326|4269|4258|4979|crs84|longlat)\\b", name,
-                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    bool geographic = g_regex_match_simple("\\b(4[1-3]\\d\\d|4979|crs84|longlat)\\b", name,
+                                           G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    list->xy = geographic ? XY_GLOBE : XY_PLANE;
+}
+
+bool node_list_settle_decimal(struct node_list *list, char separator, GError **error)
+{
+    struct decimal_survey decimals = {list->draft->decimal};
+    for (int row = 0; row < (int)list->places->len; row++)
+        for (int slot = SLOT_LONGITUDE; slot < SLOT_COUNT; slot++)
+            if (!node_list_slot_is_id(slot) && node_list_get(list, row, slot))
+                decimal_survey_add(&decimals, node_list_get(list, row, slot),
+                                   g_array_index(list->places, size_t, row));
+    if (!decimals.mark && list->slots[SLOT_LATITUDE] &&
+        decimals.doubt_line) /* no degrees by thousands */
+        decimals.mark = strchr(decimals.doubt, ',') ? DECIMAL_COMMA : DECIMAL_POINT;
+    bool settled = decimal_survey_settle(&decimals, separator, error);
+    list->decimal = decimals.mark;
+    return settled;
 }
 
 static bool all_differ(const struct node_list *list, int slot)
@@ -154,8 +165,13 @@ static bool read_coordinates(const struct node_list *list, int row, struct node 
         return fail(error, SONDE_ERROR_INVALID, "node '%s' has one coordinate but not the other",
                     EXCERPT(node->id));
     node->coordinates = globe || list->xy == XY_GLOBE ? COORDINATES_GLOBE : COORDINATES_PLANE;
-    return cell_number(x, list->decimal, &node->x, error) &&
-           cell_number(y, list->decimal, &node->y, error);
+    const char *height = number_cell(list, row, SLOT_ELEVATION);
+    node->has_elevation = height && cell_metres(height, list->decimal, &node->elevation, NULL);
+    if (node->coordinates == COORDINATES_GLOBE)
+        return cell_degrees(x, AXIS_LONGITUDE, list->decimal, &node->x, error) &&
+               cell_degrees(y, AXIS_LATITUDE, list->decimal, &node->y, error);
+    return cell_metres(x, list->decimal, &node->x, error) &&
+           cell_metres(y, list->decimal, &node->y, error);
 }
 
 static bool read_settings(const struct node_list *list, int row, const char *id, GError **error)

@@ -2,17 +2,19 @@
  * hold the ids and the coordinates. */
 #pragma once
 
+#include "../sheet/places.h"
 #include "draft.h"
 
 /* Where an attribute is kept. node_list_slot gives the others. */
 enum {
-    SLOT_CHOSEN, /* named by the option */
-    SLOT_KEY,    /* what the file's edges call the node */
-    SLOT_FIRST,  /* a table's first column, if nothing else is known of it */
-    SLOT_LONGITUDE,
+    SLOT_CHOSEN,    /* named by the option */
+    SLOT_KEY,       /* what the file's edges call the node */
+    SLOT_FIRST,     /* a table's first column, if nothing else is known of it */
+    SLOT_LONGITUDE, /* these five follow enum axis */
     SLOT_LATITUDE,
     SLOT_X,
     SLOT_Y,
+    SLOT_ELEVATION,
     SLOT_NAMES, /* then one for each usual name of an id, and one for each setting */
     SLOT_COUNT = 64,
 };
@@ -44,8 +46,11 @@ void node_list_set_json(struct node_list *list, int row, int slot, const json_t 
 void node_list_set_members(struct node_list *list, int row, const json_t *object);
 const char *node_list_get(const struct node_list *list, int row, int slot); /* NULL if unset */
 
-/* Whether a coordinate reference system is longitude and latitude. */
-bool crs_is_geographic(const char *name);
+/* Says what x and y are, by the name of their coordinate reference system. */
+void node_list_set_crs(struct node_list *list, const char *name);
+
+/* Finds the decimal mark of cells that came from delimited text. */
+bool node_list_settle_decimal(struct node_list *list, char separator, GError **error);
 
 /* The best of the usual id attributes that the nodes have, or -1. With `distinct`, only one in
  * which all nodes differ. */

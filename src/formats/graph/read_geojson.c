@@ -12,12 +12,11 @@ static const json_t *find_position(const json_t *feature)
     return g_strcmp0(type, "Point") == 0 && json_array_size(coordinates) > 0 ? coordinates : NULL;
 }
 
-/* Files from before the RFC may name a projection. */
-static bool is_projected(const json_t *json)
+/* Files from before the RFC may name another system. */
+static const char *find_crs(const json_t *json)
 {
     const json_t *properties = json_object_get(json_object_get(json, "crs"), "properties");
-    const char *name = json_string_value(json_object_get(properties, "name"));
-    return name && !crs_is_geographic(name);
+    return json_string_value(json_object_get(properties, "name"));
 }
 
 bool read_geojson(struct draft *draft, const json_t *json, GError **error)
@@ -26,7 +25,9 @@ bool read_geojson(struct draft *draft, const json_t *json, GError **error)
     size_t count = features ? json_array_size(features) : 1;
     g_auto(NodeList) list;
     node_list_init(&list, draft, "feature");
-    list.xy = is_projected(json) ? XY_PLANE : XY_GLOBE;
+    list.xy = XY_GLOBE;
+    if (find_crs(json))
+        node_list_set_crs(&list, find_crs(json));
     for (size_t i = 0; i < count; i++) {
         const json_t *feature = features ? json_array_get(features, i) : json;
         const json_t *position = find_position(feature);
@@ -38,6 +39,7 @@ bool read_geojson(struct draft *draft, const json_t *json, GError **error)
         if (row < 0)
             return false;
         node_list_set_json(&list, row, node_list_slot(draft, "id"), json_object_get(feature, "id"));
+        node_list_set_json(&list, row, SLOT_ELEVATION, json_array_get(position, 2));
         node_list_set_members(&list, row, json_object_get(feature, "properties"));
         node_list_set_json(&list, row, SLOT_X, json_array_get(position, 0));
         node_list_set_json(&list, row, SLOT_Y, json_array_get(position, 1));

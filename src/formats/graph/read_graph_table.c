@@ -1,6 +1,7 @@
 /* Lists of nodes and lists of edges in delimited text. One may follow the other in a file. */
 #include "../sheet/cells.h"
 #include "../text/text.h"
+#include "graph_table.h"
 #include "node_list.h"
 
 #include <math.h>
@@ -31,12 +32,14 @@ static bool has_slot(const struct sheet *sheet, const struct draft *draft, int s
 static bool heads_coordinates(const struct sheet *sheet, const struct draft *draft)
 {
     return has_slot(sheet, draft, SLOT_LONGITUDE) || has_slot(sheet, draft, SLOT_LATITUDE) ||
-           (has_slot(sheet, draft, SLOT_X) && has_slot(sheet, draft, SLOT_Y));
+           (has_slot(sheet, draft, SLOT_X) && has_slot(sheet, draft, SLOT_Y)) ||
+           sheet_find_heading(sheet, WORDS("wkt", "wktgeom", "geometry", "geom", "thegeom")) >= 0;
 }
 
 static bool heads_ids(const struct sheet *sheet, const struct draft *draft)
 {
-    return node_list_slot_is_id(node_list_slot(draft, sheet_cell(sheet, 0)));
+    return node_list_slot_is_id(node_list_slot(draft, sheet_cell(sheet, 0))) ||
+           has_slot(sheet, draft, SLOT_CHOSEN);
 }
 
 static bool is_header(const struct sheet *sheet, const void *draft)
@@ -44,14 +47,9 @@ static bool is_header(const struct sheet *sheet, const void *draft)
     return heads_edges(sheet) || heads_coordinates(sheet, draft);
 }
 
-/* Only these plain words begin a second table. */
-static bool starts_table(const struct sheet *sheet, const struct draft *draft, enum kind kind)
+static bool starts_nodes(const struct sheet *sheet, const struct draft *draft)
 {
-    const char *first = sheet_cell(sheet, 0);
-    if (kind == KIND_EDGES)
-        return !g_ascii_strcasecmp(first, "source") &&
-               !g_ascii_strcasecmp(sheet_cell(sheet, 1), "target");
-    return !g_ascii_strcasecmp(first, "id") && heads_coordinates(sheet, draft);
+    return !g_ascii_strcasecmp(sheet_cell(sheet, 0), "id") && heads_coordinates(sheet, draft);
 }
 
 /* Nodes too may be called node1 and node2, or x and y. Their names come again, or have a number
@@ -67,7 +65,7 @@ static bool is_true_header(struct sheet *sheet, const struct draft *draft)
                     *second = g_strdup(sheet_cell(sheet, 1));
     bool plain = !*first ||
                  (!g_ascii_strcasecmp(first, "from") && !g_ascii_strcasecmp(second, "to")) ||
-                 starts_table(sheet, draft, KIND_EDGES) || starts_table(sheet, draft, KIND_NODES);
+                 graph_table_starts_edges(sheet) || starts_nodes(sheet, draft);
     bool again = false;
     sheet->next = sheet->start;
     for (int row = 0; row < SHEET_SAMPLE_ROWS && !plain && !again && sheet_next_data(sheet); row++)
@@ -78,51 +76,12 @@ static bool is_true_header(struct sheet *sheet, const struct draft *draft)
     return !again;
 }
 
-static bool check_row(const struct sheet *sheet, int width, GError **error)
+static bool read_headed_nodes(struct draft *draft, struct sheet *sheet, bool *more, GError **error)
 {
-    if (sheet->fault)
-        return fail(error, SONDE_ERROR_SYNTAX, "%s", sheet->fault);
-    return sheet->extent <= width ||
-           fail(error, SONDE_ERROR_INVALID, "the row has %d cells but the header has %d",
-                sheet->extent, width);
-}
-
-/* Leaves the sheet on the row after the table, and *more true if there is one. */
-static bool read_nodes(struct draft *draft, struct sheet *sheet, bool *more, GError **error)
-{
-    g_auto(NodeList) list;
-    node_list_init(&list, draft, "line");
-    int width = sheet->extent;
-    bool taken[SLOT_COUNT] = {false};
-    g_autofree int *slots = g_new0(int, width);
-    for (int column = 0; column < width; column++) {
-        int slot = node_list_slot(draft, sheet_cell(sheet, column));
-        if (slot >= 0 && taken[slot])
-            return fail(error, SONDE_ERROR_INVALID, "line %zu: two columns are headed like '%s'",
-                        sheet->row.line, EXCERPT(sheet_cell(sheet, column)));
-        slots[column] = slot < 0 && column == 0 && *sheet_cell(sheet, 0) ? SLOT_FIRST : slot;
-        taken[MAX(slot, 0)] |= slot >= 0;
-    }
-    struct decimal_survey decimals = {draft->decimal};
-    while ((*more = sheet_next(sheet)) && !starts_table(sheet, draft, KIND_EDGES)) {
-        if (sheet_is_comment(sheet) && (sheet->extent != width || sheet->separator == ' '))
-            continue;
-        int row =
-            check_row(sheet, width, error) ? node_list_add(&list, sheet->row.line, error) : -1;
-        if (row < 0)
-            return sheet_blame(sheet, error);
-        for (int column = 0; column < sheet->extent; column++) {
-            node_list_set(&list, row, slots[column], sheet_text(sheet, column));
-            if (slots[column] >= SLOT_LONGITUDE && !node_list_slot_is_id(slots[column]))
-                decimal_survey_add(&decimals, sheet_cell(sheet, column), sheet->row.line);
-        }
-    }
-    if (!decimals.mark && taken[SLOT_LATITUDE] && decimals.doubt_line) /* no degrees by thousands */
-        decimals.mark = strchr(decimals.doubt, ',') ? DECIMAL_COMMA : DECIMAL_POINT;
-    if (!decimal_survey_settle(&decimals, sheet->separator, error))
-        return false;
-    list.decimal = decimals.mark;
-    return node_list_commit(&list, node_list_find_ids(&list, false), error);
+    g_auto(GStrv) headings = g_new0(char *, sheet->extent + 1);
+    for (int column = 0; column < sheet->extent; column++)
+        headings[column] = g_strdup(sheet_cell(sheet, column));
+    return read_node_table(draft, sheet, headings, more, error);
 }
 
 struct edge_columns {
@@ -157,7 +116,7 @@ static bool next_edge(const struct draft *draft, struct sheet *sheet,
            (!columns->headed || sheet->extent != columns->width || sheet->separator == ' ' ||
             strchr(sheet_cell(sheet, 0), ' ')))
         ;
-    return *more && !starts_table(sheet, draft, KIND_NODES);
+    return *more && !starts_nodes(sheet, draft);
 }
 
 static bool read_edges(struct draft *draft, struct sheet *sheet, const struct edge_columns *columns,
@@ -173,7 +132,7 @@ static bool read_edges(struct draft *draft, struct sheet *sheet, const struct ed
         char text[64];
         const char *value =
             columns->headed ? sheet_cell(sheet, columns->value) : bare_value(draft, sheet, text);
-        if (!check_row(sheet, columns->width, error) ||
+        if (!graph_table_check_row(sheet, columns->width, error) ||
             !draft_add_edge(draft, sheet_text(sheet, columns->source),
                             sheet_text(sheet, columns->target), value, decimals.mark, error))
             return sheet_blame(sheet, error);
@@ -203,17 +162,10 @@ static bool read_headed_edges(struct draft *draft, struct sheet *sheet, bool *mo
     return read_edges(draft, sheet, &columns, more, error);
 }
 
-static bool is_number(const char *cell, double *number)
-{
-    return cell_number(cell, DECIMAL_POINT, number, NULL) ||
-           cell_number(cell, DECIMAL_COMMA, number, NULL);
-}
-
 static bool has_numbers(const struct sheet *sheet, int first, int last)
 {
-    double number = 0;
     for (int column = first; column <= last; column++)
-        if (!is_number(sheet_cell(sheet, column), &number))
+        if (!cell_is_number(sheet_cell(sheet, column)))
             return false;
     return true;
 }
@@ -259,6 +211,83 @@ static bool find_unknown_header(struct sheet *sheet)
     return above_numbers || (worded_value && rows > 1 && values == rows - 1) || names_a_pair(sheet);
 }
 
+static bool has_point(const struct sheet *sheet)
+{
+    struct point point;
+    for (int column = 0; column < sheet->extent; column++)
+        if (cell_point(sheet_cell(sheet, column), &point))
+            return true;
+    return false;
+}
+
+static bool has_fraction(const char *cell)
+{
+    double number = 0;
+    return (cell_number(cell, DECIMAL_POINT, &number, NULL) ||
+            cell_number(cell, DECIMAL_COMMA, &number, NULL)) &&
+           number != floor(number);
+}
+
+/* From the sheet's row on. The far end of an edge is no fraction, and edges meet: rows that each
+ * bring a new name and two numbers, the first of which is never a name, place nodes. */
+static bool looks_like_places(struct sheet *sheet)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          seconds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool apart = true, fraction = false;
+    unsigned rows = 0;
+    do {
+        const char *first = sheet_cell(sheet, 0), *second = sheet_cell(sheet, 1);
+        fraction |= has_fraction(second);
+        g_hash_table_add(seconds, g_strdup(second));
+        apart = apart && has_numbers(sheet, 1, 2) && g_hash_table_add(names, g_strdup(first)) &&
+                !g_hash_table_contains(names, second) && !g_hash_table_contains(seconds, first);
+    } while ((++rows < SHEET_SAMPLE_ROWS || apart) && rows <= GRAPH_MAX_NODES &&
+             sheet_next_data(sheet));
+    return fraction || (apart && rows >= 3 && g_hash_table_size(seconds) > 1);
+}
+
+/* The header is the option columns, or else id,x,y. A first row of words makes way for it. */
+static bool read_bare_nodes(struct draft *draft, struct sheet *sheet, bool *more, GError **error)
+{
+    const char *given = draft->options->columns;
+    g_auto(GStrv) headings = g_strsplit(given                ? given
+                                        : sheet->extent == 1 ? "id"
+                                                             : "id,x,y",
+                                        ",", -1);
+    bool numbers = false;
+    for (int column = 0; column < sheet->extent; column++) {
+        double degrees = 0;
+        numbers |=
+            cell_degrees(sheet_cell(sheet, column), AXIS_LATITUDE, DECIMAL_POINT, &degrees, NULL) &&
+            g_ascii_isdigit(*sheet_cell(sheet, column));
+        numbers |= has_numbers(sheet, column, column);
+    }
+    if (!given && sheet->extent > 1 && !(sheet->extent == 3 && has_numbers(sheet, 1, 2)))
+        return fail(error, SONDE_ERROR_INVALID,
+                    "line %zu: the nodes' columns are not known: name them with the option "
+                    "columns, such as id,lat,lon",
+                    sheet->row.line);
+    if (!given && sheet->extent > 1)
+        draft_note(draft, "there is no header, so the columns are taken as id,x,y; the option "
+                          "columns names others, such as id,lat,lon");
+    if (numbers || has_point(sheet) || (sheet->extent == 1 && !heads_ids(sheet, draft)))
+        sheet->next = sheet->row;
+    return read_node_table(draft, sheet, headings, more, error);
+}
+
+/* A row of words above rows that have other things in them, in a file said to list nodes. */
+static bool read_given_nodes(struct draft *draft, struct sheet *sheet, bool headed, bool *more,
+                             GError **error)
+{
+    bool numbers = has_point(sheet);
+    for (int column = 1; column < sheet->extent; column++)
+        numbers |= has_numbers(sheet, column, column);
+    bool known = headed || (!numbers && (sheet->extent > 1 || heads_ids(sheet, draft)));
+    return known && !draft->options->columns ? read_headed_nodes(draft, sheet, more, error)
+                                             : read_bare_nodes(draft, sheet, more, error);
+}
+
 static bool read_unknown(struct draft *draft, struct sheet *sheet, enum kind kind, bool *more,
                          GError **error)
 {
@@ -266,16 +295,22 @@ static bool read_unknown(struct draft *draft, struct sheet *sheet, enum kind kin
     if (sheet->extent == 2 && sheet_find_heading(sheet, weight) >= 0)
         return fail(error, SONDE_ERROR_INVALID, "line %zu: edges need both a source and a target",
                     sheet->row.line);
+    struct sheet_place top = sheet->row;
+    bool points_below = !has_point(sheet) && sheet_next_data(sheet) && has_point(sheet);
+    sheet_return(sheet, top);
+    if (points_below && kind != KIND_EDGES)
+        return read_headed_nodes(draft, sheet, more, error);
     bool headed = find_unknown_header(sheet);
     struct sheet_place first = sheet->row;
     if (!headed || sheet_next_data(sheet)) {
-        double second = 0;
-        bool fraction = is_number(sheet_cell(sheet, 1), &second) && second != floor(second);
         if (sheet->extent < 2 ||
-            (kind != KIND_EDGES && (fraction || cell_is_date(sheet_cell(sheet, 0)))))
+            (kind != KIND_EDGES &&
+             (cell_is_date(sheet_cell(sheet, 0)) || cell_is_date(sheet_cell(sheet, 1)) ||
+              has_point(sheet) || looks_like_places(sheet))))
             return fail(error, SONDE_ERROR_INVALID,
                         "line %zu: this is no graph that can be told by its header or its shape: "
-                        "head nodes id,lat,lon or id,x,y and edges source,target,weight",
+                        "head nodes id,lat,lon or id,x,y, or give that as the option columns; head "
+                        "edges source,target,weight, or set the option format to edges",
                         first.line);
     }
     sheet_return(sheet, first);
@@ -325,7 +360,7 @@ static bool read_top(struct draft *draft, struct sheet *sheet, enum kind kind, b
             ok = read_headed_edges(draft, sheet, &more, error);
         } else if (kind == KIND_NODES ||
                    (kind != KIND_EDGES && (headed || heads_ids(sheet, draft)))) {
-            ok = read_nodes(draft, sheet, &more, error);
+            ok = read_given_nodes(draft, sheet, headed, &more, error);
         } else {
             sheet->next = sheet->start; /* a short first row is an edge too, unless it is a title */
             while (sheet_next_data(sheet) && sheet->extent < 2 && sheet->row.at < top.at)
@@ -354,6 +389,8 @@ bool read_graph_table(struct draft *draft, const char *text, size_t length, GErr
     if (!more)
         return fail(error, SONDE_ERROR_SYNTAX, "the file has no rows");
 
+    if (draft->options->columns && !draft->listed && kind == KIND_AUTO && !heads_edges(&sheet))
+        kind = KIND_NODES;
     if (is_true_header(&sheet, draft))
         return read_top(draft, &sheet, kind, true, error);
     if (!sheet_find_header(&sheet, is_never_header, NULL))

@@ -83,6 +83,9 @@ static bool choose_value(struct graphml *file, GError **error)
                             error))
         return false;
     file->value_key = chosen < 0 ? NULL : keys->pdata[chosen];
+    for (unsigned i = 0; chosen >= 0 && i < keys->len && !file->value_key->fallback; i++)
+        if (g_str_equal(names->pdata[i], file->value_key->name))
+            file->value_key = keys->pdata[i];
     return true;
 }
 
@@ -149,6 +152,12 @@ static void start(GMarkupParseContext *context, const char *element, const char 
         g_prefix_error(error, "line %zu: ", line_of(context));
 }
 
+/* networkx writes a key for each type that an attribute takes. */
+static bool is_value_key(const struct graphml *file, const struct key *key)
+{
+    return file->value_key && key->of_edges && g_str_equal(key->name, file->value_key->name);
+}
+
 static void end(GMarkupParseContext *context G_GNUC_UNUSED, const char *element G_GNUC_UNUSED,
                 void *data, GError **error G_GNUC_UNUSED)
 {
@@ -161,11 +170,10 @@ static void end(GMarkupParseContext *context G_GNUC_UNUSED, const char *element 
         open->key->fallback = strlen(text) <= GRAPH_MAX_ID_BYTES ? keep(file, text) : NULL;
     else if (parent->kind == IN_NODE)
         node_list_set(&file->nodes, open->row, open->key->slot, text);
-    else if (parent->kind == IN_EDGE && open->key == file->value_key)
+    else if (parent->kind == IN_EDGE && is_value_key(file, open->key))
         g_array_index(file->links, struct link, open->row).value = keep(file, text);
-    else if (parent->kind == IN_GRAPH && g_str_equal(open->key->name, "crs") &&
-             crs_is_geographic(text))
-        file->nodes.xy = XY_GLOBE; /* OSMnx */
+    else if (parent->kind == IN_GRAPH && g_str_equal(open->key->name, "crs"))
+        node_list_set_crs(&file->nodes, text); /* OSMnx */
     g_string_truncate(file->text, 0);
 }
 
@@ -183,7 +191,7 @@ static void review_keys(struct graphml *file)
     for (unsigned i = 0; i < file->key_order->len; i++) {
         const struct key *key = file->key_order->pdata[i];
         colours += key->of_nodes && strlen(key->name) == 1 && strchr("rgb", *key->name);
-        if (key->of_nodes && key->slot >= 0)
+        if (key->of_nodes && key->slot >= 0 && key->fallback)
             fallback[key->slot] = key->fallback;
     }
     for (int slot = 0; slot < SLOT_COUNT; slot++)

@@ -105,7 +105,8 @@ bool read_node_link(struct draft *draft, const json_t *json, GError **error)
     g_auto(NodeList) list;
     node_list_init(&list, draft, "node");
     const char *crs = json_string_value(json_object_get(json_object_get(json, "graph"), "crs"));
-    list.xy = crs && crs_is_geographic(crs) ? XY_GLOBE : XY_PLANE;
+    if (crs)
+        node_list_set_crs(&list, crs);
     if (!list_nodes(&list, nodes, error) ||
         (json_array_size(links) > 0 && !choose_value(draft, links, &value, error)))
         return false;

@@ -8,9 +8,11 @@ enum { LONGEST = 128 };
 bool cell_is_missing(const char *cell)
 {
     static const char *const words[] = {
-        "na", "n/a", "#n/a",    "<na>",   "n.a.", "nan", "-nan", "null", "none",   "nil",
-        "-",  "--",  "missing", "\u2013", ".",    "?",   "\\n",  " ",    "\u00a0", "\u2014"};
-    if (!*cell || g_ascii_isdigit(*cell))
+        "na",   "n/a",         "#n/a",    "<na>",      "n.a.",    "nan",    "-nan", "null",
+        "none", "nil",         "-",       "--",        "missing", "\u2013", ".",    "?",
+        "\\n",  " ",           "\u00a0",  "\u2014",    "---",     "'-",     "mm",   "nat",
+        "n/d",  "unavailable", "unknown", "undefined", "no data", "nodata"};
+    if (!*cell || g_ascii_isdigit(cell[*cell == '-']))
         return !*cell;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (g_ascii_strcasecmp(cell, words[i]) == 0)
@@ -58,6 +60,65 @@ static bool read_number(const char *cell, char decimal, double *value)
     if (*out == decimal)
         *out = '.';
     return number_parse(g_strchomp(plain), value);
+}
+
+/* Such as °C, %, m/s, ug/m3 or "deg C"; not the x10 of 0x10. */
+static bool is_unit(const char *unit)
+{
+    size_t length = strnlen(unit, UNIT_SIZE);
+    if (length == UNIT_SIZE ||
+        !(g_ascii_isalpha(*unit) || *unit == '%' || (unsigned char)*unit >= 0x80))
+        return false;
+    for (size_t i = 1; i < length; i++)
+        if (g_ascii_isdigit(unit[i]) && (!strchr("123", unit[i]) || g_ascii_isdigit(unit[i + 1])))
+            return false;
+    return true;
+}
+
+static const char *pass_figure(const char *at)
+{
+    for (;;) {
+        size_t gap = separator_length(at, '.');
+        bool exponent =
+            (*at == 'e' || *at == 'E') && g_ascii_isdigit(at[1 + (at[1] == '-' || at[1] == '+')]);
+        if (g_str_has_prefix(at, "\u2212"))
+            at += strlen("\u2212");
+        else if (gap || exponent || (*at && strchr("0123456789.+-", *at)))
+            at += MAX(gap, 1);
+        else
+            return at;
+    }
+}
+
+const char *cell_figure(const char *cell, char figure[FIGURE_SIZE], const char **unit)
+{
+    const char *start = cell + (*cell == '\'' && (cell[1] == '-' || cell[1] == '+')), *end = start;
+    while (g_ascii_isdigit(*end) || *end == '.' || *end == '-')
+        end++;
+    *unit = "";
+    if (!*end || !*(end = pass_figure(end)))
+        return start;
+    const char *digits_end = end;
+    while (digits_end > start && !g_ascii_isdigit(digits_end[-1]))
+        digits_end--;
+    if (digits_end == start || digits_end - start >= FIGURE_SIZE || !is_unit(end) ||
+        strchr("+-,", *digits_end))
+        return cell;
+    *unit = end;
+    *(char *)mempcpy(figure, start, digits_end - start) = 0;
+    return figure;
+}
+
+bool cell_is_number(const char *cell)
+{
+    double value = 0;
+    return read_number(cell, '.', &value) || read_number(cell, ',', &value);
+}
+
+bool cell_is_format(const char *cell)
+{
+    const char *type = cell + strspn(cell, "0123456789");
+    return type > cell && *type && strchr("sdn", *type) && !type[1];
 }
 
 void decimal_survey_add(struct decimal_survey *survey, const char *cell, size_t line)

@@ -18,6 +18,7 @@ struct spelling {
     int part[3], digits[3];  /* 0 digits for a month's name */
     char mark;               /* between the parts */
     double number;
+    struct stated_zone zone;
 };
 
 static int take_name(const char **at, const char *const *names, int count)
@@ -95,7 +96,7 @@ static bool read_month_alone(struct spelling *spelling)
     return spelling->digits[year] == 4 && spelling->digits[!year] <= 2;
 }
 
-static bool take_apart(const char *at, struct spelling *spelling)
+static bool take_date_apart(const char *at, struct spelling *spelling)
 {
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday"};
@@ -128,6 +129,36 @@ static bool take_apart(const char *at, struct spelling *spelling)
     return true;
 }
 
+const char *cell_zone_word(const char *cell, struct stated_zone *zone)
+{
+    size_t end = strlen(cell);
+    if (end < 8 || g_ascii_isdigit(cell[end - 1]) || g_ascii_isdigit(cell[end - 2]))
+        return NULL;
+    end -= cell[end - 1] == ')' || cell[end - 1] == ']';
+    size_t start = end;
+    while (start > 0 && !strchr(" ([", cell[start - 1]))
+        start--;
+    char word[sizeof zone->name] = "";
+    memcpy(word, cell + start, MIN(end - start, sizeof word - 1));
+    if (!memchr(cell, ':', start) || !zone_parse(word, zone))
+        return NULL;
+    while (strchr(" ([", cell[start - 1]))
+        start--;
+    return cell + start;
+}
+
+static bool take_apart(const char *cell, struct spelling *spelling)
+{
+    struct stated_zone zone;
+    const char *end = cell_zone_word(cell, &zone);
+    if (!end)
+        return take_date_apart(cell, spelling);
+    g_autofree char *time = g_strndup(cell, end - cell);
+    bool ok = take_date_apart(time, spelling);
+    spelling->zone = zone;
+    return ok;
+}
+
 /* The settings under which the cell is a likely time. */
 static unsigned meanings(const char *cell, const struct spelling *spelling)
 {
@@ -157,6 +188,20 @@ bool cell_is_date(const char *cell)
 {
     struct spelling spelling;
     return take_apart(cell, &spelling) && spelling.kind != SPELT_AS_NUMBER;
+}
+
+struct date_shape cell_date_shape(const char *cell)
+{
+    struct spelling spelling;
+    if (!take_apart(cell, &spelling))
+        return (struct date_shape){0};
+    const struct civil_time *civil = &spelling.civil;
+    if (spelling.kind == SPELT_AS_NUMBER) {
+        bool unix_time = spelling.number >= 1e9 && meanings(cell, &spelling) == BIT(DATES_UNIX);
+        return (struct date_shape){.clock = unix_time, .absolute = unix_time};
+    }
+    return (struct date_shape){true, civil->hour || civil->minute || civil->second, civil->zoned,
+                               civil->zoned || spelling.zone.kind};
 }
 
 bool date_survey_add(struct date_survey *survey, const char *cell, size_t line)
@@ -268,8 +313,8 @@ static bool resolve(const char *cell, struct spelling *spelling, enum dates date
            (dates == DATES_YMD && read_compact(cell, &spelling->civil));
 }
 
-bool cell_time(const char *cell, enum dates dates, GTimeZone *zone, double *time, int *repeat,
-               GError **error)
+bool cell_time(const char *cell, enum dates dates, struct zones *zones,
+               const struct stated_zone *stated, double *time, int *repeat, GError **error)
 {
     struct spelling spelling;
     *repeat = 0;
@@ -287,5 +332,8 @@ bool cell_time(const char *cell, enum dates dates, GTimeZone *zone, double *time
     if (!resolve(cell, &spelling, dates))
         return fail(error, SONDE_ERROR_INVALID, "'%s' is not written as this table's dates are",
                     EXCERPT(cell));
-    return calendar_to_time(&spelling.civil, zone, cell, time, repeat, error);
+    GTimeZone *zone = NULL;
+    return zones_apply(zones, spelling.zone.kind ? &spelling.zone : stated, &spelling.civil, &zone,
+                       error) &&
+           calendar_to_time(&spelling.civil, zone, cell, time, repeat, error);
 }

@@ -3,10 +3,23 @@
  */
 #pragma once
 
+#include "zones.h"
+
 #include "sonde/formats/table.h"
 
 /* Empty, NA, NaN, null and the like. */
 bool cell_is_missing(const char *cell);
+
+/* The number in "17.5 °C" or in "'-0.25", copied to `figure` if need be. *unit is what follows it,
+ * or "". A cell of any other shape is given back whole. */
+enum { FIGURE_SIZE = 64, UNIT_SIZE = 24 };
+const char *cell_figure(const char *cell, char figure[FIGURE_SIZE], const char **unit);
+
+/* Whether it is a number by either decimal mark. */
+bool cell_is_number(const char *cell);
+
+/* "15s" and "20d" give widths and types, under the header of a tab-delimited RDB file. */
+bool cell_is_format(const char *cell);
 
 struct decimal_survey {
     enum decimal_mark mark; /* once a cell has settled it */
@@ -36,6 +49,19 @@ bool date_survey_settle(const struct date_survey *survey, enum dates *dates, GEr
 /* Whether the cell is a date in some spelling other than a bare number. */
 bool cell_is_date(const char *cell);
 
-/* *repeat is as in calendar_to_time. */
-bool cell_time(const char *cell, enum dates dates, GTimeZone *zone, double *time, int *repeat,
-               GError **error);
+/* What a cell says of a moment, whatever the order of its date. */
+struct date_shape {
+    bool date, clock; /* a clock at midnight does not count */
+    bool zoned;       /* it has an offset */
+    bool absolute;    /* that, or another zone, or it is a likely Unix time */
+};
+struct date_shape cell_date_shape(const char *cell);
+
+/* The zone that follows a time as a word of its own, as in "12:00 CEST". Returns where the time
+ * ends, or NULL. */
+const char *cell_zone_word(const char *cell, struct stated_zone *zone);
+
+/* `stated`, which may be NULL, is the zone of a cell that has none of its own. *repeat is as in
+ * calendar_to_time. */
+bool cell_time(const char *cell, enum dates dates, struct zones *zones,
+               const struct stated_zone *stated, double *time, int *repeat, GError **error);

@@ -53,14 +53,48 @@ static const char *pass_line(struct sheet_place *place, const char *end)
     return at;
 }
 
+/* Most rows have no quotation mark, and are cut here at a fifth of libcsv's cost. */
+static bool cut_plain_row(struct sheet *sheet)
+{
+    enum { LONGEST = 1 << 16 };
+    const char *at = sheet->row.at, *limit = at + MIN(sheet->end - at, LONGEST);
+    const char *stop = memchr(at, '\n', limit - at);
+    if (!stop) {
+        sheet->plain =
+            limit == sheet->end && limit - at < 4096; /* or it would search in vain again */
+        return false;
+    }
+    struct sheet_place next = {stop + 1, sheet->row.line + 1};
+    stop -= stop > at && stop[-1] == '\r';
+    if (memchr(at, '"', stop - at) || memchr(at, '\r', stop - at))
+        return false;
+    for (const char *end = at; end < stop; at = end + 1) {
+        for (end = at; end < stop && *end != sheet->separator;)
+            end++;
+        const char *last = end;
+        while (at < last && *at == ' ')
+            at++;
+        while (last > at && last[-1] == ' ')
+            last--;
+        take_cell((char *)at, last - at, sheet);
+    }
+    sheet->next = next;
+    return true;
+}
+
 /* A row that goes wrong costs its first line only. */
 static void read_row(struct sheet *sheet)
 {
+    size_t left = sheet->end - sheet->next.at;
+    if (left > 3 && *sheet->next.at == '\xEF') /* of files that were joined */
+        text_skip_mark(&sheet->next.at, &left);
     sheet->row = sheet->next;
     sheet->fault = NULL;
     sheet->count = sheet->extent = 0;
     sheet->cells_used = 0;
     sheet->row_ended = false;
+    if (sheet->plain && cut_plain_row(sheet))
+        return;
     for (int lines = 0; lines < SHEET_MAX_ROW_LINES && sheet->next.at < sheet->end; lines++) {
         const char *start = sheet->next.at, *stop = pass_line(&sheet->next, sheet->end);
         if (stop - sheet->row.at > SHEET_MAX_ROW_BYTES) {
@@ -105,6 +139,7 @@ static int is_never_padding(unsigned char c G_GNUC_UNUSED)
 void sheet_use_separator(struct sheet *sheet, char separator)
 {
     sheet->separator = separator;
+    sheet->plain = separator != ' ';
     csv_set_delim(&sheet->parser, separator);
     csv_set_space_func(&sheet->parser, separator == ' ' ? is_never_padding : is_padding);
     sheet->next = sheet->start;
@@ -215,14 +250,6 @@ int sheet_find_heading(const struct sheet *sheet, const char *const *names)
         }
     }
     return found;
-}
-
-int sheet_find_named(const struct sheet *sheet, const char *name)
-{
-    for (int column = 0; column < sheet->extent; column++)
-        if (g_ascii_strcasecmp(sheet_cell(sheet, column), name) == 0)
-            return column;
-    return -1;
 }
 
 static int ascending(const void *a, const void *b)

@@ -35,6 +35,7 @@ struct sheet {
     size_t *offsets;
     int offsets_room;
     bool row_ended;
+    bool plain; /* its lines are short and end with LF, so far */
 };
 
 /* Borrows the text. False if it is not UTF-8. Clear the sheet in either case. */
@@ -86,9 +87,6 @@ const char *sheet_text(const struct sheet *sheet, int column);
 
 /* The column of the row that bears the earliest of names (see text_find_heading), or -1. */
 int sheet_find_heading(const struct sheet *sheet, const char *const *names);
-
-/* The column headed by exactly this name, letter case aside, or -1. */
-int sheet_find_named(const struct sheet *sheet, const char *name);
 
 /* Reads the row that heads the table, passing titles and comments: the first that is as wide as
  * most rows and, if any such row does, satisfies is_header. False if there is none. */

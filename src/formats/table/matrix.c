@@ -34,7 +34,8 @@ static bool take_reading(void *context, const struct raw_reading *reading, GErro
 static void take_reject(void *context, size_t line, const char *reason)
 {
     struct table *table = ((struct loader *)context)->table;
-    if (table->reject_count++ < TABLE_LISTED_REJECTS)
+    bool novel = causes_count(&table->causes, (int64_t)line, reason)->count <= CAUSE_EXAMPLES;
+    if (table->reject_count++ < TABLE_LISTED_REJECTS || novel)
         g_ptr_array_add(table->rejects, g_strdup_printf("line %zu: %s", line, reason));
 }
 
@@ -82,13 +83,13 @@ struct table *table_load(const char *text, size_t length, const struct table_opt
 {
     g_autoptr(Table) table = g_new0(struct table, 1);
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(g_free);
+    g_auto(TableNodes) found = {0};
     table->rejects = g_ptr_array_new_with_free_func(g_free);
     struct loader loader = {table, entries, .sorted = true};
     struct table_sink sink = {take_reading, take_reject, &loader};
-    if (!table_read_nodes(text, length, options, &sink, nodes, error))
+    if (!table_read_nodes(text, length, options, &sink, &found, error))
         return NULL;
-
+    GPtrArray *nodes = found.ids;
     for (int i = 0; options->graph && i < options->graph->node_count; i++)
         g_ptr_array_add(nodes, g_strdup(options->graph->nodes[i].id));
     table->node_count = (int)nodes->len;
@@ -111,5 +112,6 @@ void table_free(struct table *table)
     g_free(table->times);
     g_free(table->values);
     g_ptr_array_unref(table->rejects);
+    causes_clear(&table->causes);
     g_free(table);
 }

@@ -1,123 +1,134 @@
 #include "reader.h"
 
-#include "../text/node_names.h"
 #include "../text/text.h"
-#include "layout.h"
-
-#include "sonde/formats/timestamp.h"
+#include "account.h"
+#include "choosing.h"
 
 #include <math.h>
-
-enum { NO_NODE = -1, NO_HEADING = -2 };
 
 struct reader {
     const struct table_options *options;
     const struct table_sink *sink;
-    struct sheet sheet;
-    struct layout layout;
+    struct walk walk;
+    struct survey survey;
+    struct account account;
 
-    struct node_names known; /* with a graph */
-    GPtrArray *nodes;        /* without one */
+    struct table_nodes *nodes; /* without a graph */
     GHashTable *index;
-    int *column_node; /* of a wide table */
+    int *value_nodes;    /* of each column of values, unless a column names them */
+    GArray *left_out;    /* of int: the columns that have an excuse, not yet given */
+    GHashTable *excused; /* the excuses that were */
 
-    /* The row's time. */
-    char time_text[TIME_TEXT_SIZE];
+    /* The row's. */
+    const char *quantity;
+    char time_text[TIME_TEXT_SIZE], zone_text[TIME_TEXT_SIZE];
     double time;
     int repeat;
     double last_sure_time;     /* of the last row outside a repeated hour */
-    GHashTable *repeated_hour; /* each node's last time within it */
+    GHashTable *repeated_hour; /* each series' last time within it */
 };
 
 static void reject(struct reader *reader, GError *fault)
 {
     g_assert(fault);
-    reader->sink->reject(reader->sink->context, reader->sheet.row.line, fault->message);
+    reader->sink->reject(reader->sink->context, reader->walk.sheet.row.line, fault->message);
     g_error_free(fault);
 }
 
 static int find_node(struct reader *reader, const char *name, GError **error)
 {
     if (reader->options->graph)
-        return node_names_find(&reader->known, name, error);
+        return node_names_find(&reader->walk.context.known, name, error);
+    GPtrArray *ids = reader->nodes->ids;
     int index = GPOINTER_TO_INT(g_hash_table_lookup(reader->index, name)) - 1;
     if (index >= 0)
         return index;
-    if (strlen(name) > GRAPH_MAX_ID_BYTES || reader->nodes->len == GRAPH_MAX_NODES) {
+    if (strlen(name) > GRAPH_MAX_ID_BYTES || ids->len == GRAPH_MAX_NODES) {
         g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,
                     "node '%s' is past the limits of %d nodes and of %d bytes for an id",
                     EXCERPT(name), GRAPH_MAX_NODES, GRAPH_MAX_ID_BYTES);
-        return NO_NODE;
+        return -1;
     }
     char *id = g_strdup(name);
-    g_ptr_array_add(reader->nodes, id);
-    g_hash_table_insert(reader->index, id, GINT_TO_POINTER(reader->nodes->len));
-    return (int)reader->nodes->len - 1;
+    g_ptr_array_add(ids, id);
+    g_hash_table_insert(reader->index, id, GINT_TO_POINTER(ids->len));
+    return (int)ids->len - 1;
 }
 
 static const char *node_id(const struct reader *reader, int index)
 {
     const struct graph *graph = reader->options->graph;
-    return graph ? graph->nodes[index].id : reader->nodes->pdata[index];
+    return graph ? graph->nodes[index].id : reader->nodes->ids->pdata[index];
 }
 
-/* A heading may give the unit after the node: "barn (°C)". */
-static int find_heading_node(struct reader *reader, const char *heading, GError **error)
+/* A column that is left out is reported once, and only if it has a number to lose. */
+static void report_left_out(struct reader *reader, bool by_sample)
 {
-    size_t length = strcspn(heading, "([");
-    if (!reader->options->graph || !heading[length] || find_node(reader, heading, NULL) >= 0)
-        return find_node(reader, heading, error);
-    g_autofree char *name = g_strchomp(g_strndup(heading, length));
-    return find_node(reader, name, error);
+    const struct layout *layout = reader->walk.layout;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < reader->left_out->len; i++) {
+        int index = g_array_index(reader->left_out, int, i);
+        const struct column *column = &layout->columns[index];
+        const char *cell = sheet_cell(&reader->walk.sheet, index);
+        if (by_sample ? !column->numbers : !*cell || !cell_is_number(cell)) {
+            g_array_index(reader->left_out, int, kept++) = index;
+        } else if (!g_hash_table_contains(reader->excused, column->excuse)) {
+            if (g_hash_table_size(reader->excused) < GRAPH_MAX_NODES)
+                g_hash_table_add(reader->excused, g_strdup(column->excuse));
+            g_autofree char *reason = g_strconcat("a column is left out: ", column->excuse, NULL);
+            reader->sink->reject(reader->sink->context, layout->line, reason);
+        }
+    }
+    g_array_set_size(reader->left_out, kept);
 }
 
-/* An unnamed first column is the row numbers that pandas and R write. */
-static bool map_columns(struct reader *reader, GError **error)
+static void begin_header(struct reader *reader)
 {
-    const struct layout *layout = &reader->layout;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    reader->column_node = g_new(int, layout->width);
-    for (int column = 0; column < layout->width; column++) {
-        const char *name = sheet_text(&reader->sheet, column);
-        int *node = &reader->column_node[column];
+    const struct layout *layout = reader->walk.layout;
+    account_describe_header(&reader->account, &reader->walk);
+    *reader->time_text = 0;
+    reader->time = NAN;
+    reader->repeat = 0;
+    g_array_set_size(reader->left_out, 0);
+    for (int i = 0; i < layout->width; i++)
+        if (layout->columns[i].excuse)
+            g_array_append_val(reader->left_out, i);
+    report_left_out(reader, true);
+    reader->value_nodes = g_renew(int, reader->value_nodes, layout->values->len);
+    for (unsigned i = 0; i < layout->values->len && layout->shape != SHAPE_LONG; i++) {
+        const char *name = layout->columns[g_array_index(layout->values, int, i)].node;
         GError *fault = NULL;
-        if (!layout_holds_values(layout, column) || !*name)
-            *node = column > 0 && layout_holds_values(layout, column) ? NO_HEADING : NO_NODE;
-        else if ((*node = find_heading_node(reader, name, &fault)) < 0)
-            g_ptr_array_add(faults, fault);
-        else if (!g_hash_table_add(seen, GINT_TO_POINTER(*node + 1)))
-            return fail(error, SONDE_ERROR_INVALID, "line %zu: node '%s' heads two columns",
-                        layout->header.line, EXCERPT(name));
-        if (faults->len > GRAPH_MAX_NODES)
-            break;
+        reader->value_nodes[i] =
+            find_node(reader, name ? name : reader->options->words.node, &fault);
+        if (fault) {
+            reader->sink->reject(reader->sink->context, layout->line, fault->message);
+            g_error_free(fault);
+        }
     }
-    if (g_hash_table_size(seen) == 0 || faults->len > GRAPH_MAX_NODES)
-        return fail(error, SONDE_ERROR_INVALID, "line %zu: the columns are not nodes: %s",
-                    layout->header.line,
-                    faults->len ? ((GError *)faults->pdata[0])->message : "there is only a time");
-    for (unsigned i = 0; i < faults->len; i++) {
-        GError *fault = g_error_copy(faults->pdata[i]);
-        g_prefix_error(&fault, "a column is left out: ");
-        reject(reader, fault);
-    }
-    return true;
 }
 
 static bool read_time(struct reader *reader, GError **error)
 {
+    const struct layout *layout = reader->walk.layout;
+    const struct sheet *sheet = &reader->walk.sheet;
     char joined[TIME_TEXT_SIZE];
-    const char *text = layout_time_text(&reader->layout, &reader->sheet, joined);
+    const char *text = row_time_text(layout, sheet, reader->survey.clock, joined);
+    const char *zone_text = layout_cell(layout, sheet, ROLE_ZONE);
     if (!*text)
         return fail(error, SONDE_ERROR_INVALID, "the time is missing");
-    if (g_str_equal(text, reader->time_text))
+    if (g_str_equal(text, reader->time_text) && g_str_equal(zone_text, reader->zone_text))
         return true;
     *reader->time_text = 0;
-    if (!cell_time(text, reader->layout.dates, reader->options->zone, &reader->time,
-                   &reader->repeat, error))
+    struct stated_zone zone = {0};
+    enum dates dates = layout->column_of[ROLE_YEAR] >= 0 ? DATES_YMD : reader->survey.dates;
+    if (((!*zone_text || !cell_date_shape(text).absolute) &&
+         !row_zone(layout, sheet, &zone, error)) ||
+        !cell_time(text, dates, &reader->survey.zones, &zone, &reader->time, &reader->repeat,
+                   error))
         return false;
     if (strlen(text) < TIME_TEXT_SIZE)
         g_strlcpy(reader->time_text, text, TIME_TEXT_SIZE);
+    g_strlcpy(reader->zone_text, zone_text, TIME_TEXT_SIZE);
     if (!reader->repeat) {
         reader->last_sure_time = reader->time;
         if (g_hash_table_size(reader->repeated_hour))
@@ -128,152 +139,198 @@ static bool read_time(struct reader *reader, GError **error)
 
 /* When clocks go back an hour passes twice, and only the order of the rows tells which pass a
  * reading is from: the one that keeps its node's times running the way the table's do. */
-static double time_in_repeated_hour(struct reader *reader, int node)
+static double time_in_repeated_hour(struct reader *reader, const struct raw_reading *reading)
 {
+    char *series =
+        g_strdup_printf("%d %s", reading->index, reading->quantity ? reading->quantity : "");
     double first = reader->time, second = first + reader->repeat;
-    double *last = g_hash_table_lookup(reader->repeated_hour, GINT_TO_POINTER(node + 1));
+    double *last = g_hash_table_lookup(reader->repeated_hour, series);
     bool backwards = reader->last_sure_time > second;
     double time = backwards ? (last && *last <= second ? first : second)
                             : (last && *last >= first ? second : first);
-    g_hash_table_insert(reader->repeated_hour, GINT_TO_POINTER(node + 1),
-                        g_memdup2(&time, sizeof time));
+    g_hash_table_insert(reader->repeated_hour, series, g_memdup2(&time, sizeof time));
     return time;
 }
 
-static bool read_value(struct reader *reader, int column, int node, GError **error)
+/* 950 W and 1.2 kW do not belong in one column. Zero is the same on any such scale. */
+static bool read_number(const struct reader *reader, int column, double *value, const char **unit,
+                        GError **error)
 {
-    const struct sheet *sheet = &reader->sheet;
-    const char *cell = sheet_cell(sheet, column), *id = sheet_text(sheet, reader->layout.id);
-    struct raw_reading reading = {(int64_t)sheet->row.line, node_id(reader, node),
-                                  .time = reader->time, .index = node};
+    char figure[FIGURE_SIZE];
+    const char *cell = sheet_cell(&reader->walk.sheet, column),
+               *number = cell_figure(cell, figure, unit);
+    const char *usual =
+        reader->survey.has_units ? table_survey_unit(&reader->survey, &reader->walk, column) : "";
+    if (!cell_number(*unit[0] && !*usual ? cell : number, reader->survey.decimal, value, error))
+        return false;
+    if (*usual && !g_str_equal(*unit, usual) && (*value != 0 || **unit))
+        return fail(error, SONDE_ERROR_INVALID, "'%s' is not in '%s', as most of its column is",
+                    EXCERPT(cell), usual);
+    return fabs(*value) <= largest_value ||
+           fail(error, SONDE_ERROR_INVALID, "%g is beyond ±1e100", *value);
+}
+
+static bool read_value(struct reader *reader, int index, int node, GError **error)
+{
+    const struct layout *layout = reader->walk.layout;
+    const struct column *column = &layout->columns[index];
+    const struct sheet *sheet = &reader->walk.sheet;
+    struct raw_reading reading = {
+        (int64_t)sheet->row.line, node_id(reader, node), .time = reader->time, .index = node,
+        .quantity = reader->quantity ? reader->quantity : column->quantity};
     if (reader->repeat)
-        reading.time = time_in_repeated_hour(reader, node);
-    if (cell_is_missing(cell))
+        reading.time = time_in_repeated_hour(reader, &reading);
+    if (cell_is_missing(sheet_cell(sheet, index)))
         return true;
     GError *fault = NULL;
-    if (cell_number(cell, reader->layout.decimal, &reading.value, &fault) &&
-        fabs(reading.value) > largest_value)
-        g_set_error(&fault, SONDE_ERROR, SONDE_ERROR_INVALID, "%g is beyond ±1e100", reading.value);
-    if (fault) {
+    const char *unit = NULL, *id = sheet_text(sheet, layout->column_of[ROLE_ID]);
+    if (!read_number(reader, index, &reading.value, &unit, &fault)) {
         g_prefix_error(&fault, "node '%s': ", EXCERPT(reading.node));
         reject(reader, fault);
         return true;
     }
-    reading.id = *id && reader->layout.node >= 0 ? id : NULL;
+    reading.id = *id ? id : NULL;
+    account_add_reading(&reader->account, &reading, *unit ? unit : column->unit);
     return reader->sink->reading(reader->sink->context, &reading, error);
-}
-
-static bool has_values(const struct reader *reader)
-{
-    for (int column = 0; column < reader->sheet.extent; column++)
-        if (layout_holds_values(&reader->layout, column) &&
-            !cell_is_missing(sheet_cell(&reader->sheet, column)))
-            return true;
-    return false;
 }
 
 static bool check_row(struct reader *reader, int *node, GError **error)
 {
-    const struct sheet *sheet = &reader->sheet;
-    const struct layout *layout = &reader->layout;
+    const struct sheet *sheet = &reader->walk.sheet;
+    const struct layout *layout = reader->walk.layout;
     if (sheet->fault)
         return fail(error, SONDE_ERROR_SYNTAX, "%s", sheet->fault);
     if (sheet->extent > layout->width)
         return fail(error, SONDE_ERROR_INVALID, "the row has %d cells but the header has %d",
                     sheet->extent, layout->width);
-    if (layout->time >= 0 && !read_time(reader, error))
+    if (layout_is_timed(layout) && !read_time(reader, error))
         return false;
-    if (layout->node < 0)
+    const char *named = layout_cell(layout, sheet, ROLE_QUANTITY);
+    reader->quantity = reader->options->words.quantity;
+    if (layout->column_of[ROLE_QUANTITY] >= 0 &&
+        !(reader->quantity = context_find_quantity(&reader->walk.context, named)))
+        return fail(error, SONDE_ERROR_INVALID, "there is no quantity '%s'", EXCERPT(named));
+    if (layout->shape != SHAPE_LONG)
         return true;
-    if (sheet->count <= layout->value)
+    if (sheet->count <= g_array_index(layout->values, int, 0))
         return fail(error, SONDE_ERROR_INVALID, "the row ends before its value");
-    if (!*sheet_cell(sheet, layout->node))
+    const char *name = sheet_text(sheet, layout->column_of[ROLE_NODE]);
+    if (!*name)
         return fail(error, SONDE_ERROR_INVALID, "the node is missing");
-    return (*node = find_node(reader, sheet_text(sheet, layout->node), error)) >= 0;
+    return (*node = find_node(reader, name, error)) >= 0;
+}
+
+static void note_place(struct reader *reader, int node)
+{
+    GPtrArray *all = reader->nodes->cells;
+    g_ptr_array_set_size(all, (int)reader->nodes->ids->len * AXIS_COUNT);
+    char **cells = (char **)all->pdata + (size_t)node * AXIS_COUNT;
+    bool moved = false;
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        const char *cell = sheet_cell(&reader->walk.sheet, reader->walk.layout->axis[axis]);
+        if (!cell_is_missing(cell) && !cells[axis])
+            cells[axis] = g_strdup(EXCERPT(cell));
+        moved |=
+            !cell_is_missing(cell) && axis != AXIS_ELEVATION && !g_str_equal(cell, cells[axis]);
+    }
+    reader->nodes->moved += moved;
 }
 
 static bool read_row(struct reader *reader, GError **error)
 {
-    const struct sheet *sheet = &reader->sheet;
+    const struct layout *layout = reader->walk.layout;
     GError *fault = NULL;
-    int node = NO_NODE;
+    int node = -1;
+    reader->account.rows++;
     if (!check_row(reader, &node, &fault)) {
-        if (*sheet->row.at == '#' && !has_values(reader))
-            g_error_free(fault);
-        else
-            reject(reader, fault);
+        reject(reader, fault);
         return true;
     }
-    if (reader->layout.node >= 0)
-        return read_value(reader, reader->layout.value, node, error);
-    for (int column = 0; column < (reader->repeat ? reader->layout.width : sheet->extent);
-         column++) {
-        node = reader->column_node[column];
-        if (node >= 0 && !read_value(reader, column, node, error))
+    for (unsigned i = 0; i < layout->values->len; i++) {
+        node = layout->shape == SHAPE_LONG ? node : reader->value_nodes[i];
+        if (node >= 0 && !read_value(reader, g_array_index(layout->values, int, i), node, error))
             return false;
-        if (node == NO_HEADING && *sheet_cell(sheet, column)) {
-            reader->column_node[column] = NO_NODE;
-            reject(reader, g_error_new(SONDE_ERROR, SONDE_ERROR_INVALID,
-                                       "column %d is left out: it has no heading", column + 1));
-        }
     }
+    if (reader->nodes->placed && node >= 0 && layout->shape != SHAPE_WIDE)
+        note_place(reader, node);
+    if (reader->left_out->len > 0)
+        report_left_out(reader, false);
     return true;
 }
 
-bool table_read_nodes(const char *text, size_t length, const struct table_options *options,
-                      const struct table_sink *sink, GPtrArray *nodes, GError **error)
+static bool read_rows(struct reader *reader, GError **error)
 {
-    g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) repeated_hour = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    enum step step = walk_start(&reader->walk, error);
+    for (; step <= STEP_HEADER; step = walk_next(&reader->walk, error)) {
+        if (step == STEP_HEADER)
+            begin_header(reader);
+        else if (!read_row(reader, error))
+            return false;
+    }
+    return step == STEP_END;
+}
+
+static bool open_text(struct reader *reader, const char *text, size_t length, char **decoded,
+                      GError **error)
+{
+    const struct table_options *options = reader->options;
+    const struct table_words *words = &options->words;
+    g_autoptr(GError) fault = NULL;
+    if (words->encoding)
+        text = *decoded = text_decode(text, &length, words->encoding, &fault);
+    if (walk_open(&reader->walk, fault ? "" : text, fault ? 0 : length, options,
+                  fault ? NULL : &fault) &&
+        !fault)
+        return !words->node || !options->graph || find_node(reader, words->node, error) >= 0;
+    if (strstr(fault->message, "encoding")) {
+        question_ask(&reader->walk.context.question, "encoding");
+        question_offer(&reader->walk.context.question, "windows-1252");
+        question_offer(&reader->walk.context.question, "utf-16");
+    }
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
+}
+
+bool table_read_nodes(const char *text, size_t length, const struct table_options *options,
+                      const struct table_sink *sink, struct table_nodes *nodes, GError **error)
+{
+    g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal),
+                          excused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          repeated_hour =
+                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GArray) left_out = g_array_new(false, false, sizeof(int));
+    g_autofree char *decoded = NULL;
+    nodes->ids = g_ptr_array_new_with_free_func(g_free);
+    nodes->cells = g_ptr_array_new_with_free_func(g_free);
     struct reader reader = {.options = options,
                             .sink = sink,
-                            .known = {options->graph},
                             .nodes = nodes,
                             .index = index,
-                            .time = NAN,
+                            .left_out = left_out,
+                            .excused = excused,
                             .last_sure_time = NAN,
                             .repeated_hour = repeated_hour};
-    bool ok = sheet_open(&reader.sheet, text, length, error) &&
-              layout_find(&reader.layout, &reader.sheet, options, error) &&
-              (reader.layout.node >= 0 || map_columns(&reader, error));
-    while (ok && sheet_next(&reader.sheet))
-        ok = read_row(&reader, error);
-    sheet_clear(&reader.sheet);
-    node_names_clear(&reader.known);
-    g_free(reader.column_node);
+    account_begin(&reader.account, sink->account);
+    bool understood = open_text(&reader, text, length, &decoded, error) &&
+                      table_survey_run(&reader.survey, &reader.walk, error);
+    bool ok = understood && read_rows(&reader, error);
+    account_end(&reader.account, &reader.walk, understood ? &reader.survey : NULL);
+    g_ptr_array_set_size(nodes->cells, nodes->placed ? (int)nodes->ids->len * AXIS_COUNT : 0);
+    table_survey_clear(&reader.survey);
+    walk_clear(&reader.walk);
+    g_free(reader.value_nodes);
     return ok;
+}
+
+void table_nodes_clear(struct table_nodes *nodes)
+{
+    g_clear_pointer(&nodes->ids, g_ptr_array_unref);
+    g_clear_pointer(&nodes->cells, g_ptr_array_unref);
 }
 
 bool table_read(const char *text, size_t length, const struct table_options *options,
                 const struct table_sink *sink, GError **error)
 {
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(g_free);
-    return table_read_nodes(text, length, options, sink, nodes, error);
-}
-
-static bool choose(const char *option, const char *word, const char *const *names, int *choice,
-                   GError **error)
-{
-    if (!word || (*choice = text_find_heading(word, names)) >= 0)
-        return true;
-    g_autofree char *list = g_strjoinv(", ", (char **)names);
-    return fail(error, SONDE_ERROR_INVALID, "%s must be one of %s, not '%s'", option, list,
-                EXCERPT(word));
-}
-
-bool table_options_parse(struct table_options *options, const struct table_words *words,
-                         GError **error)
-{
-    static const char *const orders[] = {"auto", "dmy", "mdy", "ymd", "unix", "serial", NULL};
-    static const char *const marks[] = {"auto", "point", "comma", NULL};
-    int dates = options->dates, decimal = options->decimal;
-    if (!choose("dates", words->dates, orders, &dates, error) ||
-        !choose("decimal", words->decimal, marks, &decimal, error))
-        return false;
-    options->dates = dates;
-    options->decimal = decimal;
-    options->time_column = words->time_column;
-    options->node_column = words->node_column;
-    options->value_column = words->value_column;
-    return !words->zone || (options->zone = timestamp_zone(words->zone, error));
+    g_auto(TableNodes) nodes = {0};
+    return table_read_nodes(text, length, options, sink, &nodes, error);
 }

@@ -1,5 +1,7 @@
 #include "text.h"
 
+#include "sonde/base/memory.h"
+
 const char *text_excerpt(const char *text, char excerpt[EXCERPT_SIZE])
 {
     const char *end = text;
@@ -21,18 +23,48 @@ void text_skip_mark(const char **text, size_t *length)
     }
 }
 
+/* Files that are often taken for text, by their first bytes. */
+static bool check_is_text(const char *text, size_t length, GError **error)
+{
+    if (length >= 4 && (!memcmp(text, "PK\3\4", 4) || !memcmp(text, "\xD0\xCF\x11\xE0", 4)))
+        return fail(error, SONDE_ERROR_SYNTAX, "this is a workbook%s: save its sheet as CSV",
+                    *text == 'P' ? ", or another ZIP archive" : "");
+    if (length >= 3 && !memcmp(text, "\x1F\x8B\x08", 3))
+        return fail(error, SONDE_ERROR_SYNTAX, "this is compressed: pass it through zcat");
+    return true;
+}
+
+char *text_decode(const char *text, size_t *length, const char *encoding, GError **error)
+{
+    enum { MOST_GROWTH = 6 }; /* three bytes for one, in a buffer that doubles */
+    if (!check_is_text(text, *length, error) || !memory_claim(MOST_GROWTH * *length, error))
+        return NULL;
+    g_autoptr(GError) fault = NULL;
+    char *decoded =
+        g_convert(*length ? text : "", (gssize)*length, "UTF-8", encoding, NULL, length, &fault);
+    if (!decoded)
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_INVALID,
+                    fault->code == G_CONVERT_ERROR_NO_CONVERSION
+                        ? "'%s' is not an encoding such as windows-1252, latin1 or utf-16"
+                        : "the text is not in the encoding '%s'",
+                    EXCERPT(encoding));
+    return decoded;
+}
+
 bool text_check(const char **text, size_t *length, GError **error)
 {
     text_skip_mark(text, length);
     const char *end = NULL;
+    if (!check_is_text(*text, *length, error))
+        return false;
     if (g_utf8_validate_len(*text, *length, &end))
         return true;
     size_t line = 1;
     for (const char *at = *text; at < end; at++)
         line += *at == '\n';
     return fail(error, SONDE_ERROR_SYNTAX,
-                "line %zu is not UTF-8 text: save the file as UTF-8 (in a spreadsheet, "
-                "'CSV UTF-8')",
+                "line %zu is not UTF-8 text: save it as UTF-8, or set a file's option encoding "
+                "to what it is, such as windows-1252 or utf-16",
                 line);
 }
 

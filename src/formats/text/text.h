@@ -8,6 +8,8 @@
 
 static const double largest_value = 1e100; /* of a reading */
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* The start of a user's text, for a message: valid UTF-8 on one line. It lasts to the end of the
  * enclosing block. */
 enum { EXCERPT_SIZE = 64 };
@@ -19,6 +21,9 @@ void text_skip_mark(const char **text, size_t *length);
 
 /* The same, and refuses what is not UTF-8, naming the line. */
 bool text_check(const char **text, size_t *length, GError **error);
+
+/* The text in UTF-8, from an encoding by its iconv name. The caller frees it. */
+char *text_decode(const char *text, size_t *length, const char *encoding, GError **error);
 
 /* text_check, then one JSON value. */
 json_t *text_parse_json(const char *text, size_t length, GError **error);

@@ -23,6 +23,14 @@ void intake_forget_contents(struct ingest *ingest)
     ingest->indexed = 0;
 }
 
+void intake_empty_chunk(struct ingest *ingest)
+{
+    ingest->count = 0;
+    intake_forget_contents(ingest);
+    g_hash_table_remove_all(ingest->ids);
+    g_string_chunk_clear(ingest->strings);
+}
+
 struct db *intake_reader(struct ingest *ingest)
 {
     if (!ingest->reader)

@@ -15,7 +15,8 @@ void intake_settle(struct ingest *ingest, int64_t key); /* it has been, now */
 
 /* If the new one may replace others, and there are some, that sets its `corrects`. */
 bool intake_knows_content(struct ingest *ingest, struct gathered *new, bool replaces);
-void intake_forget_contents(struct ingest *ingest); /* when the chunk moves or empties */
+void intake_forget_contents(struct ingest *ingest); /* when the chunk moves */
+void intake_empty_chunk(struct ingest *ingest);
 
 enum id_use { ID_NEW, ID_REPEATED, ID_REUSED }; /* the last: for other content */
 enum id_use intake_look_up_id(struct ingest *ingest, const struct reading_record *new);

@@ -3,48 +3,14 @@
 #include "../leases.h"
 #include "../quantities/names.h"
 #include "duplicates.h"
+#include "rehearsal.h"
+#include "rejects.h"
 #include "replacements.h"
 
 enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2 };
 static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
 
 /* ---- Gathering ---- */
-
-static char *shortened(const char *text)
-{
-    enum { MOST_BYTES = 400 };
-    return g_utf8_make_valid(text, (gssize)strnlen(text, MOST_BYTES));
-}
-
-static void write_reject(struct db *db, void *record)
-{
-    db_add_reject(db, record);
-}
-
-void ingest_reject(struct ingest *ingest, int64_t position, const char *node, const char *reason)
-{
-    struct session *session = ingest->session;
-    session_changes(session);
-    session->progress.rejected++;
-    session->progress.last_rejected = session->wall_time;
-    if (++ingest->rejected > INGEST_LISTED_REJECTS)
-        return;
-    g_autofree char *who = node ? shortened(node) : NULL;
-    g_autofree char *why = shortened(reason);
-    json_array_append_new(
-        ingest->rejects,
-        JSON_OBJECT_OF({ingest->options.by_line ? "line" : "index", json_integer(position)},
-                       {"node", who ? json_string(who) : NULL}, {"reason", json_string(why)}));
-    struct reject_record record = {session->record.session,
-                                   session->progress.rejected,
-                                   session->wall_time,
-                                   changes_keep(session, ingest->options.source),
-                                   changes_keep(session, ingest->options.gateway),
-                                   changes_keep(session, who),
-                                   position,
-                                   changes_keep(session, why)};
-    session_write(session, write_reject, g_memdup2(&record, sizeof record), g_free);
-}
 
 /* A clock that was never set starts in 1970, which for a session of recent readings is no history.
  */
@@ -124,7 +90,7 @@ static void gather(struct ingest *ingest, struct gathered *new)
         ingest->chunk = g_renew(struct gathered, ingest->chunk, ingest->room);
         intake_forget_contents(ingest);
     }
-    if (!new->failure) {
+    if (!new->failure && !ingest->options.dry_run) {
         double *latest = &ingest->session->nodes[new->node].sensors[new->quantity].latest_stored;
         *latest = fmax(*latest, new->record.time); /* only a bound, so it may rise early */
     }
@@ -139,7 +105,7 @@ static void gather(struct ingest *ingest, struct gathered *new)
 
 static const char *keep_cause(struct ingest *ingest, const char *cause)
 {
-    g_autofree char *cut = shortened(cause);
+    g_autofree char *cut = intake_shortened(cause);
     return g_string_chunk_insert(ingest->strings, cut);
 }
 
@@ -148,6 +114,8 @@ bool ingest_flush(struct ingest *ingest, GError **error)
     replacements_find(ingest);
     if (!intake_give_back_reader(ingest, error))
         return false;
+    if (ingest->options.dry_run)
+        return rehearsal_apply(ingest, error);
     ingest->importing = true;
     intake_apply(ingest);
     intake_save_import(ingest);
@@ -290,7 +258,7 @@ struct ingest *ingest_begin(struct session *session, const struct ingest_options
                                            .undone = NAN};
     ingest->strings = g_string_chunk_new(256);
     ingest->ids = g_hash_table_new(g_str_hash, g_str_equal);
-    ingest->rejects = json_array();
+    ingest->rejects.listed = json_array();
     return !options->idempotency_key || find_receipt(ingest, error) ? g_steal_pointer(&ingest)
                                                                     : NULL;
 }
@@ -306,7 +274,9 @@ void ingest_free(struct ingest *ingest)
     g_clear_pointer(&ingest->replacements, g_array_unref);
     intake_end(ingest);
     g_string_chunk_free(ingest->strings);
-    json_decref(ingest->rejects);
+    rejects_end(ingest);
+    rejects_clear(&ingest->rejects);
+    g_clear_pointer(&ingest->rehearsed, g_hash_table_unref);
     json_decref(ingest->first_outcome);
     g_free(ingest->digest);
     g_free(ingest->chunk);
@@ -329,12 +299,27 @@ static void mark_ends(struct ingest *ingest)
     }
 }
 
+static json_t *describe_outcome(const struct ingest *ingest)
+{
+    return JSON_OBJECT_OF(
+        {"accepted", json_integer(ingest->stored - ingest->held)},
+        NUMBER_MEMBER(ingest, duplicates), NUMBER_MEMBER(ingest, held),
+        NUMBER_MEMBER(ingest, failed), {"rejected_count", json_integer(ingest->rejects.count)},
+        {"rejected", json_incref(ingest->rejects.listed)}, {"causes", rejects_by_cause(ingest)},
+        {"dry_run", ingest->options.dry_run ? json_true() : NULL},
+        {"waiting", ingest->waiting ? json_integer(ingest->waiting) : NULL},
+        {"replaced", replaces_earlier(ingest) ? json_integer(ingest->replaced) : NULL},
+        {"import", ingest->import.number ? json_integer(ingest->import.number) : NULL});
+}
+
 json_t *ingest_finish(struct ingest *ingest, GError **error)
 {
     struct session *session = ingest->session;
     replacements_find(ingest);
     if (!intake_give_back_reader(ingest, error))
         return NULL;
+    if (ingest->options.dry_run)
+        return rehearsal_apply(ingest, error) ? describe_outcome(ingest) : NULL;
     int64_t stored_before = ingest->stored;
     intake_apply(ingest);
     intake_end(ingest);
@@ -346,14 +331,8 @@ json_t *ingest_finish(struct ingest *ingest, GError **error)
         mark_ends(ingest);
         leases_expire(session); /* the data clock may have moved */
     }
-    g_autoptr(json_t) outcome = JSON_OBJECT_OF(
-        {"accepted", json_integer(ingest->stored - ingest->held)},
-        NUMBER_MEMBER(ingest, duplicates), NUMBER_MEMBER(ingest, held),
-        NUMBER_MEMBER(ingest, failed), {"rejected_count", json_integer(ingest->rejected)},
-        {"rejected", json_incref(ingest->rejects)},
-        {"waiting", ingest->waiting ? json_integer(ingest->waiting) : NULL},
-        {"replaced", replaces_earlier(ingest) ? json_integer(ingest->replaced) : NULL},
-        {"import", ingest->import.number ? json_integer(ingest->import.number) : NULL});
+    rejects_end(ingest);
+    g_autoptr(json_t) outcome = describe_outcome(ingest);
     if (ingest->digest)
         save_receipt(ingest, outcome);
     return tracking_refit_now(session, error) ? g_steal_pointer(&outcome) : NULL;

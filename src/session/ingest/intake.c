@@ -209,8 +209,5 @@ void intake_apply(struct ingest *ingest)
     }
     session_invalidate(session);
 
-    ingest->count = 0;
-    intake_forget_contents(ingest);
-    g_hash_table_remove_all(ingest->ids);
-    g_string_chunk_clear(ingest->strings);
+    intake_empty_chunk(ingest);
 }

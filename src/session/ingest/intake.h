@@ -2,8 +2,18 @@
 #pragma once
 
 #include "../tracking.h"
+#include "sonde/formats/causes.h"
 #include "sonde/session/ingest.h"
 #include "sonde/store/amendment_records.h"
+
+struct rejects {
+    int64_t count;
+    json_t *listed;
+    struct causes causes;
+    GHashTable *logged;              /* by earlier imports; NULL until it is needed */
+    int64_t unlogged, last_position; /* not yet in the session's count, and the last of them */
+    char *last_reason;
+};
 
 struct ingest {
     struct session *session;
@@ -26,13 +36,21 @@ struct ingest {
     int64_t last_keys[SESSION_MAX_QUANTITIES]; /* that it has given to each quantity */
     GHashTable *settled; /* earlier readings that it has repeated or replaced: key / 32 to bits */
     struct table_import import; /* whose number is 0 until a table has stored something */
-    int64_t stored, held, replaced, duplicates, failed, rejected, waiting;
-    json_t *rejects; /* the first few */
+    int64_t stored, held, replaced, duplicates, failed, waiting;
+    struct rejects rejects;
+    GHashTable *rehearsed; /* a dry run's marks of what it would have stored */
 };
 
 static inline bool intake_is_table(const struct ingest *ingest)
 {
     return g_str_equal(ingest->options.source, "csv");
+}
+
+/* A sender's text, fit to be kept. The caller frees it. */
+static inline char *intake_shortened(const char *text)
+{
+    enum { MOST_BYTES = 400 };
+    return g_utf8_make_valid(text, (gssize)strnlen(text, MOST_BYTES));
 }
 
 /* Empties the chunk into the session, for its next commit. */

@@ -21,6 +21,8 @@ static void describe(GString *out, const struct graph_file *file)
             g_string_append_printf(out,
                                    node->coordinates == COORDINATES_GLOBE ? "(%gE %gN)" : "(%g %g)",
                                    node->x, node->y);
+        if (node->has_elevation)
+            g_string_append_printf(out, "^%g", node->elevation);
         if (cost)
             g_string_append_printf(out, "$%g", json_number_value(cost));
         g_string_append_c(out, ' ');
@@ -81,6 +83,57 @@ static const struct example node_lists[] = {
     {"time,b,a\n2024-01-01,1,\n", "b a |;*", {.format = "readings"}},
     {PLACES, PLACED, .second_text = "0,0.5,0\n0.5,0,2\n0,2,0\n"},
     {PLACES, "refused: *'d', which is not among the nodes", .second_text = "from,to\na,d\n"},
+    {NULL},
+};
+
+#define AB "a(-3.25E 44.5N) b(3E -44N) |;*"
+#define READINGS .format = "readings"
+
+static const struct example places[] = {
+    {"FID,Name,POINT_X,POINT_Y\n0,a,352100,6789400\n", "a(352100 6.7894e+06) |;*", {.id = "Name"}},
+    {"Plot;UTM_E;UTM_N;Elev (m)\n1;10,5;20;312\n2;30;40;NA\n", "1(10.5 20)^312 2(30 40) |;*"},
+    {"id,XCOORD,YCOORD,x1\na,1,2,3\n", "a(1 2) |;*"},
+    {"site_no\tlat_va\tlong_va\tdec_lat_va\tdec_long_va\n15s\t16s\t16s\t16s\t16s\n"
+     "01\t443000\t0031500\t44.5\t-3.25\n",
+     "01(-3.25E 44.5N) |; [line 2 is read as units*"},
+    {"id,lat,lon,alt\n,degrees_north,degrees_east,m\na,44.5,-3.25,100 ft\n",
+     "a(-3.25E 44.5N)^30.48 |;*"},
+    {"id,lat,lon\na,44°30'N,3°15′00″W\nb,44 S,3.0E\n", AB},
+    {"id;lat;lon\na;N 44 30,0;W 3:15\nb;-44°;3°\n", AB},
+    {"id,Latitude (N),Longitude (W)\na,44.5,3.25\nb,-44,3 E\n", AB},
+    {"id,lat,lon\na,3 W,44 N\n", "refused: line 2: '44 N' is not a longitude*"},
+    {"id,lat,lon\na,44°70'N,3\n", "refused: *not a latitude*"},
+    {"name,shape\na,POINT(-3.25 44.5)\nb,Point (3 -44)\n", AB},
+    {"wkt_geom\tid\nPointZ (500000 40 7)\ta\n", "a(500000 40)^7 |;*"},
+    {"id,geom\na,SRID=2154;POINT(1 2)\n", "a(1 2) |;*"},
+    {"WKT,id\n\"LINESTRING (1 2,3 4)\",a\n", "refused: *"},
+    {"a,44.5,-3.25\nb,-44,3\n", AB, {.columns = "id,lat,lon"}},
+    {"Nom,Nord,Est\na,44.5,-3.25\nb,-44,3\n", AB, {.columns = "id,lat,lon"}},
+    {"1 21.5 23\n2 24.5 20\n", "1(21.5 23) 2(24.5 20) |; [*taken as id,x,y*", {.format = "nodes"}},
+    {"a\nb\n", "a b |;*", {.format = "nodes"}},
+    {"1,500,700\n2,510,720\n3,520,705\n4,515,730\n", "refused: *option columns*"},
+    {"Plot,P,Q\n1,500,700\n2,510,720\n3,520,705\n", "refused: *option columns*"},
+    {"id;lat;lon\nS\xFC"
+     "d;48;9\n",
+     "Süd(9E 48N) |;*",
+     {.encoding = "latin1"}},
+    {"PK\3\4..", "refused: this is a workbook*save its sheet as CSV"},
+    {"station,lat,lon,time,pm\na,44.5,-3.25,2024-03-14,1\nb,,,2024-03-14,2\nb,-44,3,2024-03-15,2\n",
+     AB,
+     {READINGS}},
+    {"#,\"Date Time, GMT-07:00\",\"Temp, °C\",\"RH, %\"\n1,2024-03-14 12:30,1,2\n",
+     "refused: *one logger*option node*",
+     {READINGS}},
+    {"TIMESTAMP,RECORD,Ta,Ws\nTS,RN,C,m/s\n2024-03-14,1,2,3\n",
+     "refused: *one logger*",
+     {READINGS}},
+    {"TIMESTAMP,RECORD,p,q,note\nTS,RN,C,C,\n2024-03-14,1,2,3,x\n", "p q |;*", {READINGS}},
+    {"time,p temp,p rh,q temp\n2024-03-14,1,2,3\n",
+     "p q |;*",
+     {READINGS, .readings = &(struct table_words){.value_column = "temp"}}},
+    {"z6,P1,,P2,\ntime,Water,Temp,Water,Temp\n2024-03-14,1,2,3,4\n",
+     "P1 P2 |;*",
+     {READINGS, .readings = &(struct table_words){.value_column = "temp"}}},
     {NULL},
 };
 
@@ -173,6 +226,12 @@ static const struct example graphml[] = {
     {"<graphml><graph><node id='a'>", "refused: bad XML*"},
     {"<!DOCTYPE g [<!ENTITY e 'b'>]><graphml><graph><node id='&e;'/></graph></graphml>",
      "refused: bad XML*"},
+    {"<graphml><key id='i' for='edge' attr.name='weight'/><key id='r' for='edge' "
+     "attr.name='weight'/>"
+     "<graph><edge source='a' target='b'>" DATA(
+         "r", "0.5") "</edge><edge source='b' target='c'>" DATA("i",
+                                                                "2") "</edge></graph></graphml>",
+     PATH},
     {"<gexf/>", "refused: *not <graphml>"},
     {"graph [\n node [ id 1 ]\n]\n", "refused: *save the graph as GraphML"},
     {NULL},
@@ -199,13 +258,13 @@ static const struct example json[] = {
      "refused: links[0]: it has no target"},
     {"{\"features\":[" POINT("\"id\":7,", "2") "," POINT("\"id\":\"08\",",
                                                          "3") ",{\"geometry\":null}]}",
-     "7(2E 48N) 08(3E 48N) |; [*not points: 1]*"},
+     "7(2E 48N)^9 08(3E 48N)^9 |; [*not points: 1]*"},
     {"{\"features\":[" POINT("\"properties\":{\"code\":1,\"name\":\"a\"},", "2") "," POINT(
          "\"properties\":{\"code\":1,\"name\":\"b\"},", "3") "]}",
-     "a(2E 48N) b(3E 48N) |;*"},
+     "a(2E 48N)^9 b(3E 48N)^9 |;*"},
     {"{\"crs\":{\"properties\":{\"name\":\"EPSG:2154\"}},\"features\":[" POINT("\"id\":1,",
                                                                                "5000") "]}",
-     "1(5000 48) |;*"},
+     "1(5000 48)^9 |;*"},
     {"{\"features\":[]}", "refused: *no Point features"},
     {"{\"nodes\":[{\"id\":\"\\\"NaN\",\"y\":1,\"rank\":NaN}],\"links\":[]}", "\"NaN |;*"},
     {"[1]", "refused: *neither node-link*"},
@@ -216,6 +275,7 @@ static const struct example json[] = {
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/graph_files/places_as_they_are_saved", places, check_all);
     g_test_add_data_func("/graph_files/node_lists", node_lists, check_all);
     g_test_add_data_func("/graph_files/edge_lists", edge_lists, check_all);
     g_test_add_data_func("/graph_files/matrices", matrices, check_all);

@@ -1,2 +1,2 @@
-unit_tests = ['scalars', 'tables', 'graph_files', 'feeds', 'mutations']
+unit_tests = ['scalars', 'tables', 'exports', 'graph_files', 'feeds', 'mutations']
 unit_support = files('../../fuzz/properties.c')

@@ -7,6 +7,6 @@ static inline void check_outcome(const char *input, const char *outcome, const c
 {
     if (g_pattern_match_simple(expected, outcome))
         return;
-    g_printerr("input:\n%s\n  gave: %s\n  not:  %s\n", input, outcome, expected);
+    g_printerr("input:\n%.2000s\n  gave: %.2000s\n  not:  %s\n", input, outcome, expected);
     g_test_fail();
 }

@@ -1,56 +1,5 @@
-#include "outcome.h"
+#include "table_examples.h"
 
-#include "sonde/formats/graph_json.h"
-#include "sonde/formats/table.h"
-#include "sonde/formats/timestamp.h"
-#include "sonde/session/fields.h"
-
-#include <math.h>
-
-struct example {
-    const char *text, *expected;
-    struct table_words words;
-};
-
-static bool describe_reading(void *out, const struct raw_reading *reading,
-                             GError **error G_GNUC_UNUSED)
-{
-    char time[TIMESTAMP_SIZE] = "now";
-    if (!isnan(reading->time))
-        timestamp_format(reading->time, time);
-    g_string_append_printf(out, "%s %s=%.10g%s%s; ", time, reading->node, reading->value,
-                           reading->id ? " #" : "", reading->id ? reading->id : "");
-    return true;
-}
-
-static void describe_reject(void *out, size_t line, const char *reason)
-{
-    g_string_append_printf(out, "[%zu: %s] ", line, reason);
-}
-
-static void check(const struct example *example)
-{
-    g_autoptr(json_t) body =
-        json_pack("{s[{ss}{ss}{ss}{ss}]}", "nodes", "id", "a", "id", "b", "id", "007", "id", "=x");
-    g_autoptr(Graph) graph = graph_from_json(body, NULL, NULL);
-    struct table_options options = {graph};
-    g_assert_true(table_options_parse(&options, &example->words, NULL));
-    g_autoptr(GTimeZone) zone = options.zone;
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(GError) error = NULL;
-    if (!table_read(example->text, strlen(example->text), &options,
-                    &(struct table_sink){describe_reading, describe_reject, out}, &error))
-        g_string_append_printf(out, "refused: %s", error->message);
-    check_outcome(example->text, g_strchomp(out->str), example->expected);
-}
-
-static void check_all(const void *examples)
-{
-    for (const struct example *example = examples; example->text; example++)
-        check(example);
-}
-
-#define T "2024-03-14T12:30:00Z "
 #define CLEAN T "a=1234.5; " T "b=-2;"
 
 static const struct example saved_forms[] = {
@@ -166,18 +115,17 @@ static const struct example faults[] = {
      "[2: a quotation mark is never closed] " T "a=2;"},
     {"time,a\n2024-03-14,1e101\n2024-03-14,inf\n", "[2: *beyond*] [3: *not a number]"},
     {"time,a,7\n2024-03-14 12:30,1,2\n", "[1: *no node '7', but there is '007'*] " T "a=1;"},
-    {"time,a,,b\n2024-03-14 12:30,1,2,\n", T "a=1; [2: column 3 is left out*]"},
+    {"time,a,,b\n2024-03-14 12:30,1,2,\n", "[1: *column 3 has no heading] " T "a=1;"},
     {"time,node,value\n2024-03-14,c,1\n2024-03-14,a\n",
      "[2: there is no node 'c'] [3: the row ends before its value]"},
-    {"time,a,A\n2024-03-14,1,2\n", "refused: line 1: node 'A' heads two columns"},
-    {"time,c,d\n2024-03-14,1,2\n", "refused: *not nodes*'c'"},
-    {"time,node,t,rh\n2024-03-14,a,1,2\n", "refused: *value_column"},
+    {"time,a,A\n2024-03-14,1,2\n", "refused: line 1: node 'A' heads two columns*"},
+    {"time,c,d\n2024-03-14,1,2\n", "refused: *not nodes*'c'*option node*"},
+    {"time,node,t,rh\n2024-03-14,a,1,2\n", "refused: *value_column to 't' or 'rh'"},
     {"time,node,parameter,value\n2024-03-14,a,t,1\n2024-03-14,a,rh,80\n",
-     "refused: line 3: *both 't' and 'rh'*"},
-    {"date,time,node,value\n2024-03-14,0,a,1\n", "[2: '2024-03-14 0' is not a time*]"},
+     "refused: *where to 'parameter=t' or 'parameter=rh'*"},
     {"a,b\n1,2\n", "refused: *no time column*"},
     {"2024-03-14,1,2\n2024-03-15,1,2\n", "refused: line 1: the table has no header*"},
-    {"year,month,a\n2024,3,1\n", "refused: *spread over the columns*"},
+    {"month,day,a\n3,14,1\n", "refused: *no whole date*time_column*"},
     {"time,a\n2024-03-14,1\n\xB0\n", "refused: line 3 is not UTF-8*"},
     {"\n\n", "refused: the table is empty"},
     {NULL},
