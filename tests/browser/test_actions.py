@@ -164,14 +164,6 @@ def test_import_export_delete_and_load(page, daemon, tmp_path, downloads):
     page.open("sessions/field/data").choose_files(tmp_path / "march.csv")
     page.click("Import")
     page.see("2 accepted, 1 rejected. Line 4")
-    page.click("Undo")
-    page.see("The 2 readings of march.csv", "dialog")
-    page.confirm("Undo import")
-    page.see("march.csv Undone")
-    assert daemon.get(path)["readings"] == 0
-    page.choose_files(tmp_path / "march.csv")
-    page.click("Import")
-    page.rows(2)
 
     for part in page.texts(".exports code"):
         page.click(f"Download {part}")

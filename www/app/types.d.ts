@@ -6,6 +6,7 @@ type Query = Record<string, string | number | boolean | null | undefined>;
 interface Identity {
   name: string | null;
   role: "gateway" | "bridge" | "viewer" | "admin";
+  sessions: string[] | null;
   version: string;
 }
 
@@ -205,8 +206,38 @@ interface Outcome {
   accepted: number;
   duplicates: number;
   held: number;
+  replaced?: number;
   rejected_count: number;
+  causes?: { cause: string; count: number; line?: number }[];
   rejected: { line?: number; reason: string }[];
+}
+/** How a table was understood; after a refusal, as far as it got. */
+interface TableAccount {
+  columns?: { heading: string; role: string; node?: string; quantity?: string }[];
+  column_count?: number;
+  zone?: string | null;
+  zone_from?: "times" | "column" | "heading" | "default";
+  dates?: string;
+  decimal?: string;
+  filtered?: number;
+  readings: number;
+  first_time?: string | null;
+  last_time?: string | null;
+  nodes: string[];
+  node_count: number;
+  quantities: { name: string; unit?: string }[];
+  first: { line: number; node: string; time: string | null; value: number; quantity?: string }[];
+  notes: string[];
+  needs?: { option: string; choices: string[] };
+}
+/** Of an import, or of creating a session. */
+interface DryRun extends Partial<Outcome> {
+  table?: TableAccount;
+  nodes?: number;
+  edges?: number;
+  component_count?: number;
+  notes?: string[];
+  quantities?: object;
 }
 interface Import {
   id: number;

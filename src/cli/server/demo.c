@@ -11,7 +11,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { DRIFTER_TURNS = 12, REPORT_SECONDS = 15, BAR_WIDTH = 30 };
+enum { DRIFTER_TURNS = 12, CAUGHT_TURNS = 120, REPORT_SECONDS = 15, BAR_WIDTH = 30 };
 static const char demo_name[] = "demo";
 static const char *const gateways[] = {"west", "centre", "east"};
 static const char *const quantities[VINEYARD_QUANTITIES] = {"temperature", "humidity"};
@@ -69,6 +69,18 @@ static bool create(struct session *session, void *data, GError **error)
            (!created || share_out(session, spec.graph, error));
 }
 
+/* Once it is caught, that probe need not crowd out the others. */
+static void relax_if_caught(struct session *session, const struct demo *demo, int node)
+{
+    const struct node_record *record = session_node(session, node);
+    struct node_change change = {node, record->policy, record->disabled, record->forced,
+                                 -1,   QUANTITY_ANY};
+    change.policy.max_silence = CAUGHT_TURNS / demo->rate;
+    if (session_sensor(session, node, 0)->suspicion &&
+        record->policy.max_silence < change.policy.max_silence)
+        session_change_nodes(session, &change, 1);
+}
+
 /* One gateway asks, measures and reports. */
 static bool take_turn(struct session *session, void *data, GError **error)
 {
@@ -81,9 +93,9 @@ static bool take_turn(struct session *session, void *data, GError **error)
         return false;
     if (next.assignments->len == 0)
         return true;
-    const char *id = session_graph(session)
-                         ->nodes[g_array_index(next.assignments, struct assignment, 0).node]
-                         .id;
+    int node = g_array_index(next.assignments, struct assignment, 0).node;
+    const char *id = session_graph(session)->nodes[node].id;
+    relax_if_caught(session, demo, node);
     int probe = graph_find(demo->vineyard.graph, id); /* a visitor may have added nodes */
     double values[VINEYARD_QUANTITIES];
     bool answers = probe >= 0 && vineyard_measure(&demo->vineyard, probe,

@@ -86,6 +86,7 @@ export const timeUnit = (seconds) =>
 
 /** @param {number} seconds */
 export function duration(seconds) {
+  if (seconds > 0 && seconds < 0.5) return "<1\u00a0s";
   const [unit, size] = timeUnit(seconds);
   return `${count(Math.max(0, seconds) / size)}\u00a0${unit}`;
 }

@@ -25,18 +25,19 @@ import { Form } from "./form.js";
  */
 
 const TOAST_SECONDS = 5;
-const toast = new Cell(/** @type {{text: string, failed: boolean} | null} */ (null));
+const toast = new Cell(/** @type {{text: string, tone: string} | null} */ (null));
 const question = new Cell(/** @type {Question | null} */ (null));
 
 // Whoever is signed out can answer no question, and must see the form that says why.
 identity.addEventListener("change", () => identity.value || question.set(null));
 addEventListener("hashchange", () => question.set(null));
 
-/** A failure stays until it is dismissed. @param {string} text */
-export function announce(text, failed = false) {
-  const shown = { text, failed };
+/** A warning or a failure stays until it is dismissed. @param {string} text @param {"good" | "warn" | "bad"} tone */
+export function announce(text, tone = "good") {
+  const shown = { text, tone };
   toast.set(shown);
-  if (!failed) setTimeout(() => toast.value === shown && toast.set(null), 1000 * TOAST_SECONDS);
+  if (tone === "good")
+    setTimeout(() => toast.value === shown && toast.set(null), 1000 * TOAST_SECONDS);
 }
 
 /** @param {Question} asked */
@@ -56,7 +57,7 @@ export function Action({ run, reads, ...rest }) {
     setBusy(true);
     await task.then(
       (text) => text && announce(text),
-      (error) => announce(refusal(error), true),
+      (error) => announce(refusal(error), "bad"),
     );
     setBusy(false);
     refreshAll();
@@ -91,8 +92,8 @@ export function Overlays() {
     <div class="toasts" aria-live="polite">
       ${
         shown &&
-        html`<div class="toast ${shown.failed ? "bad" : "good"}">
-        <${Icon} shape=${shown.failed ? TriangleAlert : CircleCheck} />
+        html`<div class="toast ${shown.tone}">
+        <${Icon} shape=${shown.tone === "good" ? CircleCheck : TriangleAlert} />
         <span>${shown.text}</span>
         <${Button} kind="quiet" icon=${X} label="Dismiss" onClick=${() => toast.set(null)} />
       </div>`

@@ -13,7 +13,7 @@ import { Button, Notice, ONCE } from "./basics.js";
  * @param {string} [props.kind] the button's
  * @param {boolean} [props.disabled]
  * @param {Children} [props.buttons] others, to stand beside it
- * @param {Children} props.children
+ * @param {Children} [props.children]
  */
 export function Form({ run, submit, kind = "primary", disabled, buttons, children }) {
   const [{ busy, failure }, setState] = useState({ busy: false, failure: "" });

@@ -1,6 +1,6 @@
 // How a session's state and accuracy are judged, the same in the overview and on its own page.
 import { Bell, html, TriangleAlert } from "../../vendor/ui.js";
-import { capital, number, withUnit } from "../lib/format.js";
+import { ago, capital, number, withUnit } from "../lib/format.js";
 import { sessionLink } from "../lib/route.js";
 import { Badge, Icon, Meter } from "../ui/basics.js";
 
@@ -42,7 +42,13 @@ export const evidenceLink = (id, { kind, quantity }) =>
 
 /** Its problems and the rules that hold, the grave ones first. @param {SessionSummary} session @param {Alert[]} open */
 export function concernsOf({ id, problems }, open) {
-  const rules = open.filter(({ session, kind }) => session === id && kind === "rule");
+  // An alert's words are not renewed until it worsens, so their age is given.
+  const rules = open
+    .filter(({ session, kind }) => session === id && kind === "rule")
+    .map((alert) => ({
+      ...alert,
+      detail: `${alert.rule}, ${ago(alert.changed)}: ${alert.detail}`,
+    }));
   return [...rules, ...problems].sort((a, b) => +isGrave(b) - +isGrave(a));
 }
 

@@ -29,7 +29,7 @@ export function useSitePicture(session) {
         .then(async (reply) =>
           setPicture({ ...plan, image: await createImageBitmap(await reply.blob()) }),
         )
-        .catch(() => stop.signal.aborted || announce("The site plan could not be shown.", true));
+        .catch(() => stop.signal.aborted || announce("The site plan could not be shown.", "bad"));
     return () => stop.abort();
   }, [plan?.changed]);
   return plan ? picture : undefined;
