@@ -88,15 +88,31 @@ static void check_reject(void *out G_GNUC_UNUSED, size_t line, const char *reaso
 /* Whatever is read exports to a table that reads back unchanged. */
 static bool check_table(const char *text, size_t length)
 {
-    struct table_options options = {.graph = length % 2 ? network() : NULL,
+    static const struct table_words words[] = {{0},
+                                               {.value_column = "t"},
+                                               {0},
+                                               {.node = "gate"},
+                                               {.where = "what=t"},
+                                               {0},
+                                               {.quantity = "rh"},
+                                               {.time_column = "date+hr"},
+                                               {0},
+                                               {.encoding = "latin1"},
+                                               {0}};
+    static const char *const quantities[] = {"t", "rh", NULL};
+    g_autoptr(json_t) account = json_object();
+    struct table_options options = {.words = words[length % G_N_ELEMENTS(words)],
+                                    .quantities = length % 7 < 2 ? quantities : NULL,
+                                    .graph = length % 2 ? network() : NULL,
                                     .zone = length % 3 ? zone_with_summer_time() : NULL,
                                     .dates = length % 5 ? DATES_AUTO : length / 5 % DATES_COUNT,
                                     .allow_untimed = true};
     g_autoptr(GString) first = g_string_new(READINGS_CSV_HEADER "\n"),
                        second = g_string_new(READINGS_CSV_HEADER "\n");
     g_autoptr(GError) error = NULL;
-    bool ok = table_read(text, length, &options,
-                         &(struct table_sink){export_reading, check_reject, first}, &error);
+    bool ok =
+        table_read(text, length, &options,
+                   &(struct table_sink){export_reading, check_reject, first, account}, &error);
     if (!check_refusal(ok, error))
         return false;
     g_assert_true(table_read(first->str, first->len, &(struct table_options){0},
@@ -138,6 +154,10 @@ static bool check_graph_file(const char *text, size_t length)
 {
     enum { QUICK_NODES = 2000 };
     struct graph_file_options options = {.distance = length % 7 ? NULL : "weight",
+                                         .format = length % 11 == 0   ? "readings"
+                                                   : length % 11 == 1 ? "nodes"
+                                                                      : NULL,
+                                         .quantities = length % 3 ? NULL : "all",
                                          .settings = NAMES("cost")};
     g_autoptr(GError) error = NULL;
     g_auto(GraphFile) file = {0};

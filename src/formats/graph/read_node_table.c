@@ -49,19 +49,21 @@ static bool find_slots(struct node_columns *columns, const struct draft *draft,
     return true;
 }
 
-/* Units or formats under the header: no number, and a word in the place of each coordinate. */
+/* Units or formats under the header: no number, and no id or a word for each coordinate. */
 static bool is_label_row(const struct node_columns *columns, const struct sheet *sheet)
 {
     int words = 0;
+    bool has_id = false;
     for (int column = 0; column < MIN(sheet->extent, columns->width); column++) {
         const char *cell = sheet_cell(sheet, column);
         int axis = slot_axis(columns->slots[column]);
         bool format = cell_is_format(cell);
         if (cell_is_number(cell) || (axis >= 0 && !format && strpbrk(cell, "0123456789")))
             return false;
+        has_id |= node_list_slot_is_id(columns->slots[column]) && *cell;
         words += axis >= 0 && axis != AXIS_ELEVATION && !cell_is_missing(cell);
     }
-    return words >= 2;
+    return words >= 2 || (!has_id && !*sheet_cell(sheet, 0));
 }
 
 static void set_number(struct node_list *list, int row, int slot, double value)

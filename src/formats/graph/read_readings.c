@@ -48,6 +48,14 @@ static bool check_columns_are_nodes(json_t *account, GError **error)
                 EXCERPT(member(telling, "heading")));
 }
 
+static bool check_has_nodes(const struct table_nodes *nodes, const json_t *account, GError **error)
+{
+    const json_t *notes = json_object_get(account, "notes");
+    const char *last = json_string_value(json_array_get(notes, json_array_size(notes) - 1));
+    return nodes->ids->len > 0 || fail(error, SONDE_ERROR_INVALID, "no row gives a node%s%s",
+                                       last ? "; " : "", last ? last : "");
+}
+
 static bool is_placed(const struct table_nodes *nodes, unsigned node)
 {
     char *const *cells = (char **)nodes->cells->pdata + (size_t)node * AXIS_COUNT;
@@ -93,7 +101,8 @@ bool read_nodes_of_readings(struct draft *draft, const char *text, size_t length
     options.quantities = (const char *const *)names;
     g_auto(TableNodes) nodes = {.placed = true};
     if (table_examine(text, length, &options, result->table, &nodes, error))
-        return check_columns_are_nodes(result->table, error) && list_nodes(draft, &nodes, error);
+        return check_has_nodes(&nodes, result->table, error) &&
+               check_columns_are_nodes(result->table, error) && list_nodes(draft, &nodes, error);
     if (json_array_size(json_object_get(result->table, "quantities")) > 1 && error && !wanted) {
         g_autofree char *message = (*error)->message;
         (*error)->message =

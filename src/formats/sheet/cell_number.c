@@ -8,10 +8,10 @@ enum { LONGEST = 128 };
 bool cell_is_missing(const char *cell)
 {
     static const char *const words[] = {
-        "na",   "n/a",         "#n/a",    "<na>",      "n.a.",    "nan",    "-nan", "null",
-        "none", "nil",         "-",       "--",        "missing", "\u2013", ".",    "?",
-        "\\n",  " ",           "\u00a0",  "\u2014",    "---",     "'-",     "mm",   "nat",
-        "n/d",  "unavailable", "unknown", "undefined", "no data", "nodata"};
+        "na",   "n/a", "#n/a",        "<na>",    "n.a.",      "nan",     "-nan",  "null",
+        "none", "nil", "-",           "--",      "missing",   "\u2013",  ".",     "?",
+        "\\n",  " ",   "\u00a0",      "\u2014",  "---",       "'-",      "m",     "mm",
+        "nat",  "n/d", "unavailable", "unknown", "undefined", "no data", "nodata"};
     if (!*cell || g_ascii_isdigit(cell[*cell == '-']))
         return !*cell;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)

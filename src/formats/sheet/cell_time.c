@@ -87,6 +87,25 @@ static bool read_compact(const char *at, struct civil_time *civil)
            civil->year <= 2200 && calendar_is_valid(civil);
 }
 
+static bool read_serial(double days, struct civil_time *civil)
+{
+    if (!(days >= 61 && days < 110000)) /* from March 1900, past Excel's false leap day */
+        return false;
+    gint64 milliseconds = llround(days * 86400e3);
+    if (llabs((milliseconds + 500) % 1000 - 500) <= 50) /* the last digits were not saved */
+        milliseconds = (milliseconds + 500) / 1000 * 1000;
+    struct tm tm;
+    gmtime_r(&(time_t){milliseconds / 1000 - (time_t)SERIAL_OF_1970 * 86400}, &tm);
+    *civil = (struct civil_time){tm.tm_year + 1900,
+                                 tm.tm_mon + 1,
+                                 tm.tm_mday,
+                                 tm.tm_hour,
+                                 tm.tm_min,
+                                 tm.tm_sec,
+                                 (double)(milliseconds % 1000) / 1000};
+    return true;
+}
+
 static bool read_month_alone(struct spelling *spelling)
 {
     int year = spelling->digits[1] == 4;
@@ -101,12 +120,18 @@ static bool take_date_apart(const char *at, struct spelling *spelling)
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday"};
     *spelling = (struct spelling){.kind = SPELT_AS_NUMBER};
-    if (cell_number(at, strchr(at, ',') ? DECIMAL_COMMA : DECIMAL_POINT, &spelling->number, NULL) &&
-        strchr(at, '.') == strrchr(at, '.'))
+    const char *comma = strchr(at, ','), *point = strchr(at, '.');
+    bool by_comma = comma && (!point || point < comma);
+    if (!strchr(at, ':') && point == strrchr(at, '.') &&
+        cell_number(at, by_comma ? DECIMAL_COMMA : DECIMAL_POINT, &spelling->number, NULL))
         return true;
     spelling->kind = SPELT_PLAINLY;
     if (strspn(at, "0123456789") == 8)
         return read_compact(at, &spelling->civil);
+    int days = 0;
+    if (strspn(at, "0123456789") == 5) /* only a spreadsheet's day is followed by a time of day */
+        return calendar_take_number(&at, 5, &days) && read_serial(days, &spelling->civil) &&
+               calendar_read_clock(at, &spelling->civil);
     if (take_name(&at, weekdays, G_N_ELEMENTS(weekdays)))
         at += strspn(at, "., ");
     for (int i = 0; i < 3; i++) {
@@ -200,6 +225,8 @@ struct date_shape cell_date_shape(const char *cell)
         bool unix_time = spelling.number >= 1e9 && meanings(cell, &spelling) == BIT(DATES_UNIX);
         return (struct date_shape){.clock = unix_time, .absolute = unix_time};
     }
+    if (spelling.kind == SPELT_IN_SOME_ORDER && !meanings(cell, &spelling))
+        return (struct date_shape){0};
     return (struct date_shape){true, civil->hour || civil->minute || civil->second, civil->zoned,
                                civil->zoned || spelling.zone.kind};
 }
@@ -275,25 +302,6 @@ bool date_survey_settle(const struct date_survey *survey, enum dates *dates, GEr
     refuse_ambiguous(survey->doubt, possible, error);
     g_prefix_error(error, "line %zu: ", survey->doubt_line);
     return false;
-}
-
-static bool read_serial(double days, struct civil_time *civil)
-{
-    if (!(days >= 61 && days < 110000)) /* from March 1900, past Excel's false leap day */
-        return false;
-    gint64 milliseconds = llround(days * 86400e3);
-    if (llabs((milliseconds + 500) % 1000 - 500) <= 50) /* the last digits were not saved */
-        milliseconds = (milliseconds + 500) / 1000 * 1000;
-    struct tm tm;
-    gmtime_r(&(time_t){milliseconds / 1000 - (time_t)SERIAL_OF_1970 * 86400}, &tm);
-    *civil = (struct civil_time){tm.tm_year + 1900,
-                                 tm.tm_mon + 1,
-                                 tm.tm_mday,
-                                 tm.tm_hour,
-                                 tm.tm_min,
-                                 tm.tm_sec,
-                                 (double)(milliseconds % 1000) / 1000};
-    return true;
 }
 
 /* Counts too large to be seconds are milliseconds, microseconds or nanoseconds. */

@@ -108,6 +108,12 @@ static const char *take_zone(const char *start, bool any_capitals, struct stated
     if (found.kind == ZONE_ABBREVIATED && !(any_capitals && capitals) &&
         !find_abbreviation(found.name))
         return NULL;
+    size_t second = *at == '/' ? strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0;
+    if (found.kind != ZONE_NAMED && second >= 3 && second <= 5 && length <= 5) { /* EST/EDT */
+        found.kind = ZONE_ABBREVIATED;
+        memcpy(found.name + length, at, 1 + second);
+        at += 1 + second;
+    }
     *zone = found;
     return at;
 }
@@ -191,7 +197,12 @@ static bool explain(const struct zones *zones, const char *name, struct civil_ti
 {
     const struct abbreviation *known = find_abbreviation(name);
     int minutes = known ? known->minutes : SEVERAL;
+    const char *slash = strchr(name, '/');
     civil->offset = 0;
+    if (slash && find_at_home(zones->home, slash + 1, civil, &civil->offset)) {
+        civil->zoned = false; /* the clocks changed as they did at home */
+        return true;
+    }
     if (find_at_home(zones->home, minutes == HOME_STANDARD ? NULL : name, civil, &civil->offset) ||
         minutes == HOME_STANDARD)
         return true;
@@ -201,7 +212,7 @@ static bool explain(const struct zones *zones, const char *name, struct civil_ti
         return fail(error, SONDE_ERROR_INVALID,
                     "the zone '%s' %s: set the option zone to a place that keeps it, such as "
                     "America/Chicago for CST",
-                    EXCERPT(name), known ? "has several meanings" : "is not known");
+                    EXCERPT(name), known || slash ? "has several meanings" : "is not known");
     civil->offset = 60 * minutes;
     return true;
 }

@@ -5,6 +5,34 @@
 
 enum { MOST_CHOICES = 256, LISTED_CHOICES = 6 };
 
+const char *const node_headings[] = {"node",
+                                     "nodeid",
+                                     "sensor",
+                                     "sensorid",
+                                     "station",
+                                     "stationid",
+                                     "device",
+                                     "deviceid",
+                                     "site",
+                                     "siteid",
+                                     "entityid",
+                                     "stationcode",
+                                     "sitecode",
+                                     "siteno",
+                                     "stn",
+                                     "locationid",
+                                     "monitoringlocationid",
+                                     "deveui",
+                                     "stationname",
+                                     "sitename",
+                                     "devicename",
+                                     "sensorname",
+                                     "logger",
+                                     "loggerid",
+                                     NULL};
+const char *const value_headings[] = {"value", "reading", "measurement", "val", "datavalue", NULL};
+const char *const id_headings[] = {"id", "readingid", NULL};
+
 bool context_has_node(struct reading_context *context, const char *name)
 {
     return context->options->graph && *name && node_names_find(&context->known, name, NULL) >= 0;

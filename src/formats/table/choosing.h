@@ -3,6 +3,9 @@
 
 #include "layout.h"
 
+/* The usual ones, best first, as text_find_heading takes them. */
+extern const char *const node_headings[], *const value_headings[], *const id_headings[];
+
 bool context_has_node(struct reading_context *context, const char *name);
 
 /* The session's quantity that a heading or a cell names, or NULL. */

@@ -130,9 +130,12 @@ static void note_zone(struct layout *layout, const struct sheet *sheet)
 static void read_preamble(struct layout *layout, struct sheet *sheet, struct sheet_place preamble)
 {
     struct sheet_place header = sheet->row;
+    int zone_column = -1; /* the notes may be a small table of their own */
     for (sheet->next = preamble; sheet_next(sheet) && sheet->row.at < header.at;) {
         layout->preamble_rows++;
         note_zone(layout, sheet);
+        g_free(zone_find(sheet_cell(sheet, zone_column), &layout->noted_zone));
+        zone_column = sheet_find_heading(sheet, WORDS("timezone", "tz"));
         if (sheet->row.line + LABELS_ABOVE >= header.line && sheet->extent > 1 &&
             sheet->extent <= layout->width)
             add_labels(layout, sheet, true);
@@ -270,6 +273,7 @@ static void sample_cell(struct layout *layout, int index, const char *cell,
 
 void header_sample(struct layout *layout, struct sheet *sheet, struct reading_context *context)
 {
+    double last = 0;
     sheet->next = layout->body;
     for (int row = 0; row < SHEET_SAMPLE_ROWS && sheet_next(sheet); row++) {
         if (sheet->fault || (sheet_is_comment(sheet) && !has_date(sheet, LEADING_COLUMNS)))
@@ -280,6 +284,11 @@ void header_sample(struct layout *layout, struct sheet *sheet, struct reading_co
              (*sheet_cell(sheet, 0) &&
               g_str_equal(sheet_cell(sheet, 0), layout->columns[0].heading))))
             break;
+        double number = 0;
+        bool numeric = number_parse(sheet_cell(sheet, 0), &number);
+        layout->counts =
+            numeric && (layout->sampled_rows == 0 || (layout->counts && number == last + 1));
+        last = number;
         layout->sampled_rows++;
         for (int column = 0; column < MIN(sheet->extent, layout->width); column++)
             if (!cell_is_missing(sheet_cell(sheet, column)))

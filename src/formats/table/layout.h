@@ -54,6 +54,7 @@ struct layout {
     struct stated_zone noted_zone; /* in a note above */
     struct sheet_place body;
     int sampled_rows;
+    bool counts; /* the first column goes up by one from row to row */
     GStringChunk *strings;
 
     enum { SHAPE_WIDE, SHAPE_LONG, SHAPE_ONE_NODE } shape;

@@ -11,9 +11,14 @@ static bool pass_reading(void *context G_GNUC_UNUSED,
     return true;
 }
 
-static void pass_reject(void *context G_GNUC_UNUSED, size_t line G_GNUC_UNUSED,
-                        const char *reason G_GNUC_UNUSED)
+static void note_first_reject(void *account, size_t line, const char *reason)
 {
+    static const char lead[] = "the first reject would be line ";
+    json_t *notes = json_object_get(account, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (g_str_has_prefix(json_string_value(json_array_get(notes, i)), lead))
+            return;
+    json_array_append_new(notes, json_sprintf("%s%zu: %s", lead, line, reason));
 }
 
 bool table_examine(const char *text, size_t length, const struct table_options *options,
@@ -21,8 +26,8 @@ bool table_examine(const char *text, size_t length, const struct table_options *
 {
     json_object_clear(account);
     return table_read_nodes(text, length, options,
-                            &(struct table_sink){pass_reading, pass_reject, NULL, account}, nodes,
-                            error);
+                            &(struct table_sink){pass_reading, note_first_reject, account, account},
+                            nodes, error);
 }
 
 static char *as_name(const char *heading)

@@ -6,33 +6,6 @@
 #include "times.h"
 #include "wide.h"
 
-static const char *const node_names[] = {"node",
-                                         "nodeid",
-                                         "sensor",
-                                         "sensorid",
-                                         "station",
-                                         "stationid",
-                                         "device",
-                                         "deviceid",
-                                         "site",
-                                         "siteid",
-                                         "entityid",
-                                         "stationcode",
-                                         "sitecode",
-                                         "siteno",
-                                         "stn",
-                                         "locationid",
-                                         "monitoringlocationid",
-                                         "deveui",
-                                         "stationname",
-                                         "sitename",
-                                         "devicename",
-                                         "sensorname",
-                                         "logger",
-                                         "loggerid",
-                                         NULL};
-static const char *const value_names[] = {"value", "reading",   "measurement",
-                                          "val",   "datavalue", NULL};
 static const char *const record_names[] = {
     "record", "recordno", "recno", "no",    "nr",       "entryid",  "index", "row",
     "line",   "seq",      "scan",  "table", "unnamed0", "objectid", "",      NULL};
@@ -81,6 +54,11 @@ static void find_record_numbers(struct layout *layout, struct reading_context *c
         bool named = text_find_heading(column->heading, record_names) >= 0 &&
                      strcspn(column->heading, "([") > 0 && !g_str_equal(column->heading, "NO") &&
                      column->wholes == layout->sampled_rows;
+        /* Before the time, a column that counts the rows needs no such name. */
+        named |= i == 0 && layout->counts && layout->sampled_rows > 1 && layout_is_timed(layout) &&
+                 column->wholes == layout->sampled_rows &&
+                 text_find_heading(column->name, value_headings) < 0 &&
+                 (layout->shape != SHAPE_LONG || text_find_heading(column->name, id_headings) < 0);
         if (column->role == ROLE_IGNORED && !context_has_node(context, column->heading) &&
             !context_find_quantity(context, column->name) &&
             (named || (i == 0 && !*column->heading)))
@@ -122,15 +100,16 @@ static bool heads_a_node(const struct layout *layout, struct reading_context *co
  * equal ids by chance, so they need a heading that suits. */
 static int find_node_column(const struct layout *layout, struct reading_context *context)
 {
-    bool has_values = column_by_names(layout, context, value_names) >= 0;
-    int named = column_by_names(layout, context, node_names), found = -1;
+    bool has_values = column_by_names(layout, context, value_headings) >= 0;
+    int named = column_by_names(layout, context, node_headings), found = -1;
     if (named < 0 && (has_values || context->options->words.value_column))
         named = column_by_names(layout, context, WORDS("id"));
     if ((named >= 0 && layout->columns[named].nodes) || heads_a_node(layout, context))
         return named >= 0 && (has_values || layout->columns[named].nodes) ? named : -1;
     for (int i = 0; i < layout->width; i++) {
         const struct column *column = &layout->columns[i];
-        bool suits = column_is_text(column) || text_find_heading(column->name, node_names) >= 0 ||
+        bool suits = column_is_text(column) ||
+                     text_find_heading(column->name, node_headings) >= 0 ||
                      heading_fit(column->name, "id", NULL) >= FIT_WORDS ||
                      heading_fit(column->name, "code", NULL) >= FIT_WORDS;
         if (column->role == ROLE_IGNORED && suits &&
@@ -148,7 +127,8 @@ static void find_quantity_column(struct layout *layout, const struct reading_con
     for (int i = 0; context->options->quantities && i < layout->width; i++) {
         const struct column *column = &layout->columns[i];
         bool headed = heading_names_quantities(column->heading);
-        bool coded = !column_is_text(column) && text_find_heading(column->name, value_names) >= 0;
+        bool coded =
+            !column_is_text(column) && text_find_heading(column->name, value_headings) >= 0;
         int score = 2 * (coded ? 0 : column->quantities) +
                     (headed && !words->quantity && column_is_text(column));
         if (column->role == ROLE_IGNORED && score > best && !(words->quantity && column->filters)) {
@@ -192,7 +172,7 @@ static bool find_sole_values(struct layout *layout, struct reading_context *cont
     for (int i = 0; i < layout->width; i++) {
         const struct column *column = &layout->columns[i];
         if (column->role != ROLE_IGNORED || !*column->heading || column->filters ||
-            text_find_heading(column->name, node_names) >= 0)
+            text_find_heading(column->name, node_headings) >= 0)
             continue;
         int score = column_is_text(column) ? 1 : 2;
         if (score > best) {
@@ -236,10 +216,10 @@ static bool find_values(struct layout *layout, struct reading_context *context, 
     if (!chosen)
         find_quantity_values(layout, context);
     find_places(layout);
-    layout_assign(layout, column_by_names(layout, context, WORDS("id", "readingid")), ROLE_ID);
+    layout_assign(layout, column_by_names(layout, context, id_headings), ROLE_ID);
     if (layout->values->len > 0)
         return true;
-    int named = column_by_names(layout, context, value_names);
+    int named = column_by_names(layout, context, value_headings);
     if (named >= 0 && (!column_is_text(&layout->columns[named]) ||
                        !heading_names_quantities(layout->columns[named].heading))) {
         layout_assign(layout, named, ROLE_VALUE);
@@ -262,7 +242,7 @@ static bool find_shape(struct layout *layout, struct reading_context *context, G
     find_record_numbers(layout, context);
     if (layout->shape != SHAPE_WIDE)
         return find_values(layout, context, error);
-    int values = column_by_names(layout, context, value_names);
+    int values = column_by_names(layout, context, value_headings);
     if (values < 0 || column_is_text(&layout->columns[values]) || heads_a_node(layout, context)) {
         find_quantity_column(layout, context);
         return wide_find_nodes(layout, context, error);

@@ -70,6 +70,14 @@ static void join_date(const struct layout *layout, const struct sheet *sheet,
     }
 }
 
+/* 01:00-02:00 is an hour, and no time with an offset. */
+static bool is_span(const char *cell)
+{
+    size_t start = strspn(cell, "0123456789:");
+    const char *end = cell + start + strspn(cell + start, " -");
+    return start <= 5 && end > cell + start && strchr(end, ':') && !end[strspn(end, "0123456789:")];
+}
+
 static void join_clock(const struct layout *layout, const struct sheet *sheet, enum bare_clock form,
                        char text[TIME_TEXT_SIZE])
 {
@@ -92,6 +100,9 @@ static void join_clock(const struct layout *layout, const struct sheet *sheet, e
         number = (int)lround(hours * 3600);
         g_snprintf(clock, sizeof clock, "%02d:%02d:%02d", number / 3600, number / 60 % 60,
                    number % 60);
+        append(text, " ", clock);
+    } else if (is_span(cell)) {
+        g_snprintf(clock, sizeof clock, "%.*s", (int)strspn(cell, "0123456789:"), cell);
         append(text, " ", clock);
     } else {
         size_t digits = strspn(cell, "0123456789"); /* "9 AM" lacks its minutes */

@@ -1,5 +1,6 @@
 #include "survey.h"
 
+#include "../sheet/heading.h"
 #include "../text/text.h"
 #include "choosing.h"
 #include "clashes.h"
@@ -21,7 +22,8 @@ struct surveyor {
     bool dates_known;
     struct decimal_survey decimals;
     size_t clock_forms[CLOCK_FORMS];
-    GPtrArray *votes; /* of each column of values under this header */
+    GPtrArray *votes;     /* of each column of values under this header */
+    GHashTable *meanings; /* each node and quantity to the first name and unit of its values */
     size_t rows, zoneless_rows;
     char last_zone[sizeof((struct stated_zone *)0)->name];
     bool zone_failed;               /* last_zone is of no clear meaning */
@@ -126,7 +128,32 @@ static void survey_time(struct surveyor *surveyor)
                 layout->column_of[ROLE_CLOCK] < 0 ? text : layout_cell(layout, sheet, ROLE_CLOCK));
 }
 
-static void begin_header(struct surveyor *surveyor)
+/* A later header may bring another quantity, under another name or in another unit. */
+static bool check_same_quantity(struct surveyor *surveyor, const struct column *column,
+                                GError **error)
+{
+    const struct walk *walk = surveyor->walk;
+    bool plain = column->node || column->quantity || walk->context.options->words.value_column ||
+                 text_find_heading(column->name, value_headings) >= 0;
+    const char *name = plain ? "" : column->name;
+    g_autofree char *key = g_strdup_printf("%s\n%s", column->node ? column->node : "",
+                                           column->quantity ? column->quantity : "");
+    char **first = g_hash_table_lookup(surveyor->meanings, key);
+    if (!first && (*name || *column->unit) && g_hash_table_size(surveyor->meanings) < MOST_SERIES)
+        g_hash_table_insert(surveyor->meanings, g_steal_pointer(&key),
+                            g_strdupv((char **)WORDS(name, column->unit)));
+    bool renamed = first && *name && *first[0] && !heading_is_like(name, first[0]);
+    if (!renamed &&
+        (!first || !*first[1] || !*column->unit || !g_ascii_strcasecmp(first[1], column->unit)))
+        return true;
+    return fail(error, SONDE_ERROR_INVALID,
+                "line %zu: this header has '%s' where an earlier one has '%s': import its rows as "
+                "a file of their own",
+                walk->layout->line, EXCERPT(renamed ? name : column->unit),
+                EXCERPT(first[!renamed]));
+}
+
+static bool begin_header(struct surveyor *surveyor, GError **error)
 {
     const struct layout *layout = surveyor->walk->layout;
     clashes_begin_header(surveyor->clashes, layout);
@@ -141,6 +168,11 @@ static void begin_header(struct surveyor *surveyor)
     if (clock >= 0 &&
         text_find_heading(layout->columns[clock].heading, WORDS("hhmm", "hrmn", "hourminute")) >= 0)
         surveyor->survey->clock = CLOCK_HHMM;
+    for (unsigned i = 0; i < layout->values->len; i++)
+        if (!check_same_quantity(surveyor, &layout->columns[g_array_index(layout->values, int, i)],
+                                 error))
+            return false;
+    return true;
 }
 
 /* Cells in °C under one heading and in % under another are not one quantity. */
@@ -227,15 +259,19 @@ bool table_survey_run(struct survey *survey, struct walk *walk, GError **error)
                         .units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_autoptr(Clashes) clashes = clashes_new();
     g_autoptr(GPtrArray) votes = g_ptr_array_new();
-    struct surveyor surveyor = {survey, walk, clashes, .decimals = {options->decimal},
-                                .votes = votes};
+    g_autoptr(GHashTable) meanings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+    struct surveyor surveyor = {survey,         walk,
+                                clashes,        .decimals = {options->decimal},
+                                .votes = votes, .meanings = meanings};
     if (sheet->separator == ',' && !options->decimal &&
         !memchr(sheet->start.at, '"', sheet->end - sheet->start.at))
         surveyor.decimals.mark = DECIMAL_POINT;
     enum step step = walk_start(walk, error);
     for (; step <= STEP_HEADER; step = walk_next(walk, error)) {
         if (step == STEP_HEADER) {
-            begin_header(&surveyor);
+            if (!begin_header(&surveyor, error))
+                return false;
         } else if (!sheet->fault) {
             surveyor.rows++;
             survey_time(&surveyor);

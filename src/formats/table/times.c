@@ -58,10 +58,20 @@ bool heading_is_of_time(const char *heading)
     return (rank >= 0 && *time_names[rank]) || heading_is_of_year(heading);
 }
 
+/* Ids may look like dates, or like times of day as hardware addresses do. */
+static bool is_spoken_for(const struct column *column)
+{
+    return (column->nodes && !column->numbers) ||
+           text_find_heading(column->name, node_headings) >= 0 ||
+           text_find_heading(column->name, value_headings) >= 0 ||
+           text_find_heading(column->name, id_headings) >= 0;
+}
+
 static bool holds_clocks(const struct column *column)
 {
-    size_t digits = strspn(column->example, "0123456789");
-    return digits > 0 && digits <= 2 && column->example[digits] == ':';
+    const char *colon = column->example + strspn(column->example, "0123456789");
+    return colon > column->example && colon <= column->example + 2 && *colon == ':' &&
+           g_ascii_isdigit(colon[1]) && !is_spoken_for(column);
 }
 
 /* The free column that bears the earliest of the names. Among equals, one in the zone of `beside`.
@@ -258,10 +268,39 @@ static void set_aside_other_times(struct layout *layout, struct reading_context 
                        heading_is_of_time(column->heading);
         for (enum role role = ROLE_YEAR; role <= ROLE_MINUTE && !of_time; role++)
             of_time = text_find_heading(column->name, WORDS(part_names[role][0])) >= 0;
-        if (of_time && column_is_free(layout, context, i) &&
+        if (of_time && !is_spoken_for(column) && column_is_free(layout, context, i) &&
             !context_has_node(context, column->name))
             layout_assign(layout, i, ROLE_RECORD);
     }
+}
+
+/* An hour under an unusual heading would be dropped, and every reading would land at midnight. */
+static bool check_no_hour_is_left(const struct layout *layout, struct reading_context *context,
+                                  GError **error)
+{
+    int date = layout->column_of[ROLE_TIME];
+    const struct table_words *words = &context->options->words;
+    if (date < 0 || words->time_column || layout->columns[date].with_clock ||
+        layout->column_of[ROLE_CLOCK] >= 0 || layout->column_of[ROLE_HOUR] >= 0)
+        return true;
+    for (int i = 0; i < layout->width; i++) {
+        const struct column *column = &layout->columns[i];
+        if (column->wholes < MAX(layout->sampled_rows, 1) || !column_is_free(layout, context, i) ||
+            (heading_fit(column->name, "hour", NULL) < FIT_WORDS &&
+             heading_fit(column->name, "hr", NULL) < FIT_WORDS) ||
+            (words->value_column && heading_fit(column->heading, words->value_column, NULL)))
+            continue;
+        g_autofree char *both =
+            g_strconcat(layout->columns[date].heading, "+", column->heading, NULL);
+        question_ask(&context->question, "time_column");
+        question_offer(&context->question, both);
+        question_offer(&context->question, layout->columns[date].heading);
+        g_autofree char *list = question_list(&context->question);
+        return fail(error, SONDE_ERROR_INVALID,
+                    "the column '%s' may be the time of day: set the option time_column to %s",
+                    EXCERPT(column->heading), list);
+    }
+    return true;
 }
 
 bool times_find(struct layout *layout, struct reading_context *context, GError **error)
@@ -293,5 +332,5 @@ bool times_find(struct layout *layout, struct reading_context *context, GError *
         find_zone(layout, context);
         set_aside_other_times(layout, context);
     }
-    return true;
+    return check_no_hour_is_left(layout, context, error);
 }

@@ -71,8 +71,8 @@ static struct remainder fit_labels(struct layout *layout, int column, const char
     struct remainder best = {FIT_NONE};
     for (int row = 0; row < label_count(layout); row++) {
         g_autofree char *rest = NULL;
-        enum heading_fit fit =
-            MIN(heading_fit(label(layout, row, column), wanted, &rest), FIT_WORDS);
+        enum heading_fit fit = heading_fit(label(layout, row, column), wanted, &rest);
+        fit = MIN(fit, FIT_WORDS); /* other columns have the node's name beside it */
         if (fit > best.fit)
             best = (struct remainder){fit, row, keep(layout, rest)};
     }
