@@ -126,6 +126,7 @@ paths:
             example: {stop: {target_sd: 0.5}, paused: false}
       responses:
         "200": *session
+        "409": {$ref: "#/components/responses/Problem"}
     delete:
       tags: [Sessions]
       operationId: deleteSession

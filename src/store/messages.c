@@ -7,9 +7,9 @@ void db_add_message(struct db *db, const struct message_record *record, GBytes *
 {
     db_run(db,
            "INSERT INTO messages VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 " OF_FEED
-           "), ?3, ?4, ?5, ?6, ?7)",
-           "ltddttb", record->session, record->protocol, record->received, record->time,
-           record->gateway, record->precision, body);
+           "), ?3, ?4, ?5, ?6, ?7, ?8)",
+           "ltddttbt", record->session, record->protocol, record->received, record->time,
+           record->gateway, record->precision, body, record->awaits);
 }
 
 struct message_totals db_total_messages(struct db *db, int64_t session, const char *protocol)
@@ -32,10 +32,11 @@ static const char *keep_column(sqlite3_stmt *row, int column, GStringChunk *stri
 
 GBytes *db_next_message(struct db *db, struct message_record *record, GStringChunk *strings)
 {
-    sqlite3_stmt *row = db_query(db,
-                                 "SELECT number, received, time, gateway, precision, body " OF_FEED
-                                 " AND number > ?3 ORDER BY number LIMIT 1",
-                                 "ltl", record->session, record->protocol, record->number);
+    sqlite3_stmt *row =
+        db_query(db,
+                 "SELECT number, received, time, gateway, precision, body, awaits " OF_FEED
+                 " AND number > ?3 ORDER BY number LIMIT 1",
+                 "ltl", record->session, record->protocol, record->number);
     if (!db_step(db, row))
         return NULL;
     record->number = sqlite3_column_int64(row, 0);
@@ -43,13 +44,20 @@ GBytes *db_next_message(struct db *db, struct message_record *record, GStringChu
     record->time = sqlite3_column_double(row, 2);
     record->gateway = keep_column(row, 3, strings);
     record->precision = keep_column(row, 4, strings);
+    record->awaits = keep_column(row, 6, strings);
     GBytes *body = db_column_bytes(row, 5);
     sqlite3_reset(row);
     return body;
 }
 
-void db_delete_messages(struct db *db, const struct message_record *last)
+void db_change_message(struct db *db, const struct message_record *record)
 {
-    db_run(db, "DELETE " OF_FEED " AND number <= ?3", "ltl", last->session, last->protocol,
-           last->number);
+    db_run(db, "UPDATE messages SET awaits = ? WHERE session = ? AND protocol = ? AND number = ?",
+           "tltl", record->awaits, record->session, record->protocol, record->number);
+}
+
+void db_delete_messages(struct db *db, const struct message_record *record)
+{
+    db_run(db, "DELETE " OF_FEED " AND number BETWEEN ?3 AND ?4", "ltll", record->session,
+           record->protocol, record->number, record->number ? record->number : INT64_MAX);
 }

@@ -80,7 +80,7 @@ const char *const schema_steps[STORE_FORMAT] = {
 
     /* Feed messages that wait for their quantity to be chosen. */
     "CREATE TABLE messages (" OF_SESSION "protocol TEXT, number INT, received REAL NOT NULL,"
-    " time REAL NOT NULL, gateway TEXT, precision TEXT, body BLOB NOT NULL,"
+    " time REAL NOT NULL, gateway TEXT, precision TEXT, body BLOB NOT NULL, awaits TEXT,"
     " PRIMARY KEY (session, protocol, number)) STRICT;"
 
     /* What lets a session be watched without its model: struct watch, and who is heard when. */

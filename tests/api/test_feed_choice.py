@@ -177,7 +177,7 @@ def test_beyond_the_count_a_webhook_is_rejected_and_a_writer_told_to_retry(fed):
         fed,
         "WITH RECURSIVE k(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM k WHERE n < ?)"
         " INSERT INTO messages SELECT session, protocol, n, received, time, gateway,"
-        " precision, body FROM k, messages",
+        " precision, body, awaits FROM k, messages",
         MOST_MESSAGES - 1,
     )
     assert fed.post(HOOK, uplink(1, a=1))["waiting"] == 1

@@ -2,6 +2,8 @@
  *
  * A message holds many fields, and the mapping says which is the quantity. Until it does, nothing
  * is read: the fields go into a survey, from which feed_survey_choose() may complete the mapping.
+ * With several quantities, each has its own choice. A set of them is a bit for each; 1 for a
+ * session that names none.
  */
 #pragma once
 
@@ -11,7 +13,7 @@
 #include <jansson.h>
 
 enum feed_protocol { FEED_INFLUX, FEED_SENML, FEED_WEBHOOK, FEED_PROTOCOLS };
-enum { FEED_MAX_ITEMS = 1000000, FEED_MAX_FIELDS = 1000 };
+enum { FEED_MAX_ITEMS = 1000000, FEED_MAX_FIELDS = 1000, FEED_MAX_QUANTITIES = 32 };
 
 /* Its member of the mapping. */
 const char *feed_protocol_name(enum feed_protocol protocol);
@@ -24,16 +26,23 @@ bool feed_check_quantity(const json_t *mapping, GError **error);
 /* Moves those members out of a session's setting, which may be NULL. NULL if it has none. */
 json_t *feed_take_choice(json_t *mapping);
 
+struct feed_quantity {
+    const char *name, *unit; /* the unit may be NULL */
+    const json_t *mapping;   /* its own, over the session's; or NULL */
+};
+
 /* What is wanted of the messages. */
 struct feed_options {
     const json_t *mapping; /* the checked setting, or NULL */
     const struct graph *graph;
     GTimeZone *zone;         /* NULL is UTC */
     const char *name, *unit; /* of the quantity; either may be NULL */
+    int quantity_count;      /* 0 if the session names none */
+    struct feed_quantity quantities[FEED_MAX_QUANTITIES];
 };
 
-/* Whether the mapping has yet to say which field is the quantity. */
-bool feed_is_open(enum feed_protocol protocol, const json_t *mapping);
+/* The quantities whose field the mapping has yet to say. */
+uint32_t feed_open_quantities(enum feed_protocol protocol, const struct feed_options *options);
 
 struct feed_message {
     enum feed_protocol protocol;
@@ -42,6 +51,7 @@ struct feed_message {
     double now;            /* when it came, for SenML's relative times */
     const char *precision; /* of line protocol's timestamps; NULL is ns */
     bool again; /* it has waited: what needed no choosing was given when it came, and is left out */
+    uint32_t taken; /* and so are these quantities */
 };
 
 /* ---- The fields that one protocol's messages held, and the mapping did not take ---- */
@@ -54,11 +64,13 @@ typedef struct feed_survey FeedSurvey;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FeedSurvey, feed_survey_free)
 
 /* The members that the protocol's part of the mapping lacks, if names and units leave no doubt;
- * else NULL. */
+ * else NULL. For named quantities, an object of such members by name. */
 json_t *feed_survey_choose(const struct feed_survey *survey, const struct feed_options *options);
 
-/* A sentence that names the likeliest fields, and the setting. The caller frees it. */
-char *feed_survey_explain(const struct feed_survey *survey, const struct feed_options *options);
+/* A sentence that names the likeliest fields, and the setting, for the first of those quantities.
+ * The caller frees it. */
+char *feed_survey_explain(const struct feed_survey *survey, const struct feed_options *options,
+                          uint32_t quantities);
 
 /* [{mapping, value}], the likeliest first: the members that choose a field, and its last value. */
 json_t *feed_survey_to_json(const struct feed_survey *survey, const struct feed_options *options);
@@ -66,15 +78,16 @@ json_t *feed_survey_to_json(const struct feed_survey *survey, const struct feed_
 /* ---- Reading a message ---- */
 
 struct feed_batch {
-    GArray *items;  /* of struct raw_reading, each node as the graph spells it */
-    bool mapped;    /* the mapping picked out one of them */
-    size_t passed;  /* numbers at known nodes that it did not take */
-    size_t ignored; /* those, and all other values that were not taken */
+    GArray *items;   /* of struct raw_reading, each node as the graph spells it */
+    uint32_t mapped; /* the quantities of which the mapping picked out a field */
+    uint32_t hinted; /* the open ones, among named, that a field which it passed could be */
+    size_t passed;   /* numbers at known nodes that it did not take */
+    size_t ignored;  /* those, and all other values that were not taken */
     GStringChunk *strings;
 };
 
-/* False if the message as a whole is unreadable. Clear the batch in either case. Unless
- * batch->mapped, the survey has gained every field that was passed. */
+/* False if the message as a whole is unreadable. Clear the batch in either case. While a
+ * quantity is open, or unless batch->mapped, the survey has gained every field that was passed. */
 bool feed_read(const struct feed_message *message, const struct feed_options *options,
                struct feed_survey *survey, struct feed_batch *batch, GError **error);
 void feed_batch_clear(struct feed_batch *batch);

@@ -5,17 +5,33 @@
 /* Each is compared with the uncommitted readings, so their number is kept small. */
 enum { RELEASED_A_COMMIT = 500 };
 
+_Static_assert((int)FEED_MAX_QUANTITIES == SESSION_MAX_QUANTITIES,
+               "each has a place in the options");
+
 struct feed_options choice_options(const struct session *session)
 {
     const struct settings *settings = session_settings(session);
-    return (struct feed_options){settings->feed, session_graph(session), settings->zone,
-                                 session_name(session), settings->shared.unit};
+    struct feed_options options = {
+        settings->feed,        session_graph(session),
+        settings->zone,        session_name(session),
+        settings->shared.unit, settings->quantities ? settings->quantity_count : 0};
+    for (int q = 0; q < options.quantity_count; q++) {
+        const struct quantity_settings *own = &session_quantity(session, q)->settings;
+        options.quantities[q] = (struct feed_quantity){own->name, own->unit, own->feed};
+    }
+    return options;
 }
 
 bool choice_make(struct session *session, enum feed_protocol protocol, json_t *members,
                  GError **error)
 {
-    g_autoptr(json_t) patch = json_pack("{s{sO}}", "feed", feed_protocol_name(protocol), members);
+    const char *part = feed_protocol_name(protocol);
+    json_t *named = session_settings(session)->quantities ? json_object() : NULL;
+    for (void *at = json_object_iter(members); named && at; at = json_object_iter_next(members, at))
+        json_object_set_new(named, json_object_iter_key(at),
+                            json_pack("{s{sO}}", "feed", part, json_object_iter_value(at)));
+    g_autoptr(json_t) patch = named ? json_pack("{so}", "quantities", named)
+                                    : json_pack("{s{sO}}", "feed", part, members);
     return session_change_settings(session, patch, error);
 }
 
@@ -28,14 +44,17 @@ bool offer_batch(struct ingest *ingest, const struct feed_batch *batch, GError *
 }
 
 /* Adds to *count the readings that the message held. */
-static bool release_one(const struct waiting_cursor *cursor, int64_t *count, GError **error)
+static bool release_one(const struct waiting_cursor *cursor, uint32_t quantities, int64_t *count,
+                        GError **error)
 {
     struct session *session = cursor->session;
     const struct message_record *record = &cursor->record;
     struct feed_options options = choice_options(session);
     g_autoptr(FeedSurvey) unused = feed_survey_new(cursor->message.protocol);
     g_auto(FeedBatch) batch = {0};
-    if (!feed_read(&cursor->message, &options, unused, &batch, NULL) || !batch.mapped)
+    struct feed_message message = cursor->message;
+    message.taken |= ~quantities;
+    if (!feed_read(&message, &options, unused, &batch, NULL) || !(batch.mapped & ~message.taken))
         return true;
     bool named = record->gateway && session_check_gateway(session, record->gateway, NULL);
     struct ingest_options how = {
@@ -49,15 +68,17 @@ static bool release_one(const struct waiting_cursor *cursor, int64_t *count, GEr
 }
 
 /* A message goes in the commit that stores its readings, so a crash leaves the rest waiting. */
-bool choice_release(struct session *session, enum feed_protocol protocol, GError **error)
+bool choice_release(struct session *session, enum feed_protocol protocol, uint32_t quantities,
+                    GError **error)
 {
     g_auto(WaitingCursor) cursor = waiting_begin(session, protocol);
     int64_t messages = 0, readings = 0, committed = 0;
     while (waiting_next(&cursor, error)) {
-        if (!release_one(&cursor, &readings, error))
+        messages += (quantities & ~cursor.message.taken) != 0;
+        if (!release_one(&cursor, quantities, &readings, error))
             return false;
-        waiting_drop(&cursor);
-        if (++messages + readings < committed + RELEASED_A_COMMIT)
+        waiting_serve(&cursor, quantities);
+        if (messages + readings < committed + RELEASED_A_COMMIT)
             continue;
         committed = messages + readings;
         if (!runtime_yield(error))
@@ -71,25 +92,49 @@ bool choice_release(struct session *session, enum feed_protocol protocol, GError
     return true;
 }
 
-bool choice_review(struct session *session, enum feed_protocol protocol, GError **error)
+/* Makes the survey, and finds the awaited quantities of which the mapping picks out a field. */
+static bool survey_waiting(struct session *session, enum feed_protocol protocol, uint32_t *mapped,
+                           GError **error)
 {
     struct waiting *waiting = &session_waiting(session, NULL)[protocol];
     struct feed_options options = choice_options(session);
     g_autoptr(FeedSurvey) survey = feed_survey_new(protocol);
     g_auto(WaitingCursor) cursor = waiting_begin(session, protocol);
     g_clear_pointer(&waiting->survey, feed_survey_free);
+    waiting->awaited = *mapped = 0;
     while (waiting_next(&cursor, error)) {
         g_auto(FeedBatch) batch = {0};
-        if (feed_read(&cursor.message, &options, survey, &batch, NULL) && batch.mapped)
-            return choice_release(session, protocol, error);
+        waiting->awaited |= ~cursor.message.taken;
+        if (feed_read(&cursor.message, &options, survey, &batch, NULL))
+            *mapped |= batch.mapped & ~cursor.message.taken;
     }
-    if (*error)
-        return false;
-    g_autoptr(json_t) members = feed_survey_choose(survey, &options);
-    if (members)
-        return choice_make(session, protocol, members, error) &&
-               choice_release(session, protocol, error);
-    waiting->survey = g_steal_pointer(&survey);
+    if (!*error)
+        waiting->survey = g_steal_pointer(&survey);
+    return !*error;
+}
+
+bool choice_review(struct session *session, enum feed_protocol protocol, GError **error)
+{
+    const struct waiting *waiting = &session_waiting(session, NULL)[protocol];
+    while (waiting->totals.count) { /* each turn serves a quantity, and so may settle another */
+        uint32_t served = 0;
+        if (!survey_waiting(session, protocol, &served, error))
+            return false;
+        struct feed_options options = choice_options(session);
+        g_autoptr(json_t) members = served ? NULL : feed_survey_choose(waiting->survey, &options);
+        if (members) {
+            served = feed_open_quantities(protocol, &options);
+            if (!choice_make(session, protocol, members, error))
+                return false;
+            options = choice_options(session);
+            served &= ~feed_open_quantities(protocol, &options);
+        }
+        if (!served && waiting->awaited) /* else all that they awaited has been dropped */
+            break;
+        if (!choice_release(session, protocol, served, error) ||
+            (waiting->totals.count && !runtime_yield(error)))
+            return false;
+    }
     return true;
 }
 
@@ -109,7 +154,8 @@ bool exchange_change_settings(struct session *session, json_t *patch, GError **e
     if (!waiting)
         return false;
     bool reviews =
-        any_wait(waiting) && (json_object_get(patch, "feed") || json_object_get(patch, "unit"));
+        any_wait(waiting) && (json_object_get(patch, "feed") || json_object_get(patch, "unit") ||
+                              json_object_get(patch, "quantities"));
     if ((reviews && !session_require_stored(session, error)) ||
         !session_change_settings(session, patch, error))
         return false;

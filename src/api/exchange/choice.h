@@ -11,8 +11,10 @@ struct feed_options choice_options(const struct session *session);
 bool choice_make(struct session *session, enum feed_protocol protocol, json_t *members,
                  GError **error);
 
-/* Reads the waiting messages as if they had only now come, but each at its own time. */
-bool choice_release(struct session *session, enum feed_protocol protocol, GError **error);
+/* Reads those quantities of the waiting messages as if they had only now come, but each at its own
+ * time. */
+bool choice_release(struct session *session, enum feed_protocol protocol, uint32_t quantities,
+                    GError **error);
 
 /* Surveys them afresh, and releases them if the mapping now picks out a field, or one can be
  * chosen. A mapping that matches nothing, as after a typing error, leaves them waiting. */

@@ -10,36 +10,52 @@ static bool read_message(const struct session *session, const struct feed_messag
     return feed_read(message, &options, survey, batch, error);
 }
 
-/* Reads the message, choosing the quantity if it settles that. Earlier ones then go in first. */
+/* Reads the message, choosing the quantities that it settles. Earlier messages then go in first,
+ * and *own starts afresh. */
 static bool read_and_choose(struct session *session, const struct feed_message *message,
-                            const struct waiting *waiting, struct feed_survey *survey,
+                            struct waiting *waiting, struct feed_survey **own,
                             struct feed_batch *batch, GError **error)
 {
+    struct feed_survey *survey = *own ? *own : waiting->survey;
     if (!read_message(session, message, survey, batch, error))
         return false;
     struct feed_options options = choice_options(session);
     g_autoptr(json_t) members = batch->passed ? feed_survey_choose(survey, &options) : NULL;
-    bool releases = waiting->totals.count && (members || batch->mapped);
-    if (releases && !session_require_stored(session, error))
+    if (waiting->totals.count && (members || batch->mapped & waiting->awaited) &&
+        !session_require_stored(session, error))
         return false;
     if (members && !(choice_make(session, message->protocol, members, error) &&
                      read_message(session, message, survey, batch, error)))
         return false;
-    return !releases || choice_release(session, message->protocol, error);
+    if (!waiting->totals.count || !(members || batch->mapped & waiting->awaited))
+        return true;
+    *own = feed_survey_new(message->protocol);
+    return choice_release(session, message->protocol, batch->mapped, error) &&
+           read_message(session, message, *own, batch, error);
+}
+
+/* The quantities that the message may hold in fields which were passed. */
+static uint32_t awaited_by(const struct feed_batch *batch, const struct waiting *waiting,
+                           uint32_t open)
+{
+    if (!batch->passed)
+        return 0;
+    return batch->mapped ? batch->hinted : open | (waiting->totals.count ? waiting->awaited : 0);
 }
 
 /* Beyond the limit, a sender that will try again is told to. A webhook's will not, and The Things
- * Stack may switch off one that keeps failing. */
+ * Stack may switch off one that keeps failing. Nor is a message refused that holds readings. */
 static bool keep(struct call *call, struct ingest *ingest, const struct feed_message *message,
-                 size_t values, const char *reason, GError **error)
+                 const struct feed_batch *batch, uint32_t awaited, const char *reason,
+                 GError **error)
 {
     g_autoptr(GError) full = NULL;
-    if (waiting_add(call->session, message, ingest_gateway(ingest), http_body(call->request),
-                    &full))
-        ingest_count_waiting(ingest, (int64_t)values);
+    if (waiting_add(call->session, message, awaited, ingest_gateway(ingest),
+                    http_body(call->request), &full))
+        ingest_count_waiting(ingest, (int64_t)batch->passed);
     g_autofree char *text =
         g_strdup_printf("%s; %s", full ? full->message : "the message waits", reason);
-    if (full && message->protocol != FEED_WEBHOOK) {
+    if (full && message->protocol != FEED_WEBHOOK && !batch->mapped) {
         if (full->code == SONDE_ERROR_UNAVAILABLE) /* api_ingest() lists only final refusals */
             ingest_reject(ingest, message->protocol == FEED_INFLUX, NULL, text);
         return fail(error, full->code, "%s", text);
@@ -65,21 +81,22 @@ static bool read_feed(struct call *call, struct ingest *ingest, enum feed_protoc
     message.precision = protocol == FEED_INFLUX ? http_query(call->request, "precision") : NULL;
     g_autoptr(FeedSurvey) own = waiting->survey ? NULL : feed_survey_new(protocol);
     g_auto(FeedBatch) batch = {0};
-    if (!read_and_choose(session, &message, waiting, own ? own : waiting->survey, &batch, error))
+    if (!read_and_choose(session, &message, waiting, &own, &batch, error))
         return false;
 
     struct feed_options options = choice_options(session);
-    const struct feed_survey *survey = own ? own : waiting->survey; /* none after a release */
-    bool waits = batch.passed && !batch.mapped &&
-                 (waiting->totals.count || feed_is_open(protocol, options.mapping));
-    if (survey && (waits || (batch.items->len == 0 && batch.ignored > 0))) {
-        g_autofree char *reason = feed_survey_explain(survey, &options);
-        if (!waits)
+    uint32_t open = feed_open_quantities(protocol, &options),
+             awaited = awaited_by(&batch, waiting, open);
+    bool first = waiting->totals.count == 0;
+    if (awaited || (batch.items->len == 0 && batch.ignored > 0)) {
+        g_autofree char *reason =
+            feed_survey_explain(own ? own : waiting->survey, &options, awaited ? awaited : open);
+        if (!awaited)
             ingest_reject(ingest, protocol == FEED_INFLUX, NULL, reason);
-        else if (!keep(call, ingest, &message, batch.passed, reason, error))
+        else if (!keep(call, ingest, &message, &batch, awaited, reason, error))
             return false;
     }
-    if (own && waiting->totals.count)
+    if (first && waiting->totals.count)
         waiting->survey = g_steal_pointer(&own);
     return offer_batch(ingest, &batch, error);
 }

@@ -57,11 +57,12 @@ static bool save(struct client *client, const char *target, const char *path, GE
 int export_command(int argc, char **argv)
 {
     g_autofree char *output = NULL, *time = NULL, *threshold = NULL, *node = NULL;
-    g_autofree char *from = NULL, *to = NULL, *status = NULL;
+    g_autofree char *from = NULL, *to = NULL, *status = NULL, *quantity = NULL;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Save it here", "FILE"},
         TEXT_OPTION("time", &time, "Of the estimate (now)", "TIME"),
         TEXT_OPTION("threshold", &threshold, "Add the probability of being above this", "VALUE"),
+        TEXT_OPTION("quantity", &quantity, "Of the estimate, or only its readings", "NAME"),
         TEXT_OPTION("node", &node, "Only this node's readings", "ID"),
         TEXT_OPTION("from", &from, "Only readings from this time on", "TIME"),
         TEXT_OPTION("to", &to, "Only readings up to this time", "TIME"),

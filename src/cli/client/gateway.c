@@ -21,7 +21,8 @@ static const struct usage usage = {
     "else\n"
     "comes last, and never passes through a shell. Results wait on the disk while the daemon is "
     "out\n"
-    "of reach.",
+    "of reach. For several quantities, COMMAND prints temperature=11.4 humidity=83, or a JSON "
+    "object.",
     "Examples:\n"
     "  sonde gateway orchard -- ./read-sensor\n"
     "  sonde gateway orchard --name north --node gate --node barn -- modbus-read --unit {} 30001\n"
@@ -87,20 +88,34 @@ static void remember_node(struct gateway *gateway, const char *node)
         g_queue_delete_link(&gateway->known, link);
 }
 
+static char *describe(json_t *outcome)
+{
+    if (!json_is_object(outcome))
+        return output_printable(outcome);
+    GString *text = g_string_new(NULL);
+    for (void *at = json_object_iter(outcome); at; at = json_object_iter_next(outcome, at)) {
+        g_autoptr(json_t) key = json_string(json_object_iter_key(at));
+        g_autofree char *name = output_printable(key),
+                        *value = output_printable(json_object_iter_value(at));
+        g_string_append_printf(text, "%s%s=%s", text->len ? " " : "", name, value);
+    }
+    return g_string_free(text, false);
+}
+
 static bool measure_node(struct gateway *gateway, const char *node, GError **error)
 {
     struct measurement measurement = {0};
     if (!measure(gateway->command, node, gateway->timeout, &measurement, error))
         return false;
     g_autofree char *failure = measurement.failure, *id = g_uuid_string_random();
+    const char *member = json_is_object(measurement.value) ? "values" : "value";
     g_autoptr(json_t) result =
         JSON_OBJECT_OF({"id", json_string(id)}, {"node", json_string(node)},
                        {"time", timestamp_to_json((double)g_get_real_time() / G_USEC_PER_SEC)},
-                       {"value", failure ? json_null() : json_real(measurement.value)},
+                       {member, failure ? json_null() : measurement.value},
                        {"error", failure ? json_string(failure) : NULL});
     g_autofree char *shown = output_printable(json_object_get(result, "node"));
-    g_autofree char *outcome =
-        output_printable(json_object_get(result, failure ? "error" : "value"));
+    g_autofree char *outcome = describe(json_object_get(result, failure ? "error" : member));
     if (!spool_add(gateway->spool, result, error))
         return false;
     printf("%s\t%s\n", shown, outcome);

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEPT_BYTES = 4096, POLL_MILLISECONDS = 20 };
+enum { KEPT_BYTES = 8192, POLL_MILLISECONDS = 20 };
 
 static GStrv arguments_for(char *const *command, const char *node)
 {
@@ -65,11 +65,56 @@ static bool await(GPid child, int pipe, double seconds, GString *output, int *st
     return true;
 }
 
-static char *read_value(GString *output, double *value)
+static bool is_usable(const json_t *value)
+{
+    return json_is_number(value) && fabs(json_number_value(value)) <= 1e100;
+}
+
+/* Separated by spaces or commas. NULL if the line is not such pairs. */
+static json_t *read_pairs(const char *line)
+{
+    g_auto(GStrv) pairs = g_strsplit_set(line, " \t,", -1);
+    json_t *values = json_object();
+    for (char **pair = pairs; *pair; pair++) {
+        char *sign = strchr(*pair, '=');
+        double value = NAN;
+        if (!**pair)
+            continue;
+        if (!sign || sign == *pair || json_object_getn(values, *pair, sign - *pair)) {
+            json_decref(values);
+            return NULL;
+        }
+        json_object_setn_new(values, *pair, sign - *pair,
+                             number_parse(sign + 1, &value) && isfinite(value) ? json_real(value)
+                                                                               : json_null());
+    }
+    return values;
+}
+
+/* A value that is no usable number is that sensor's failure. NULL if none is usable. */
+static json_t *read_values(const char *line)
+{
+    json_t *values =
+        *line == '{' ? json_loads(line, JSON_REJECT_DUPLICATES, NULL) : read_pairs(line);
+    bool any = false;
+    for (void *at = json_object_iter(values); at; at = json_object_iter_next(values, at))
+        if (is_usable(json_object_iter_value(at)))
+            any = true;
+        else
+            json_object_iter_set_new(values, at, json_null());
+    if (!any)
+        json_decref(values);
+    return any ? values : NULL;
+}
+
+static char *read_value(GString *output, json_t **value)
 {
     g_autofree char *text = g_strchomp(g_utf8_make_valid(output->str, (gssize)output->len));
     char *newline = strrchr(text, '\n'), *line = g_strchug(newline ? newline + 1 : text);
-    if (number_parse(line, value) && fabs(*value) <= 1e100)
+    double number = NAN;
+    *value = number_parse(line, &number) && fabs(number) <= 1e100 ? json_real(number)
+                                                                  : read_values(line);
+    if (*value)
         return NULL;
     if (!*line)
         return g_strdup("the command printed nothing");

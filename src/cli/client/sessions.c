@@ -137,6 +137,26 @@ static void show_each(GString *out, const char *label, const char *form, const j
         show_line(out, i ? "" : label, form, json_array_get(array, i));
 }
 
+static void show_quantities(GString *out, json_t *quantities)
+{
+    int width = 0;
+    for (void *at = json_object_iter(quantities); at; at = json_object_iter_next(quantities, at))
+        width = MAX(width, (int)strlen(json_object_iter_key(at)));
+    for (void *at = json_object_iter(quantities); at; at = json_object_iter_next(quantities, at)) {
+        json_t *own = json_object_iter_value(at);
+        g_autofree char *name = g_strdup(json_object_iter_key(at));
+        g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '?');
+        g_autofree char *form =
+            g_strdup_printf("%-*s  {state}, {readings} readings, error {expected_error}%s%s%s",
+                            width, name, field_get(own, "unit") ? " {unit}" : "",
+                            field_get(own, "target_sd") ? " (target {target_sd})" : "",
+                            json_integer_value(json_object_get(own, "lacking_nodes"))
+                                ? ", lacking at {lacking_nodes} nodes"
+                                : "");
+        show_line(out, at == json_object_iter(quantities) ? "quantities" : "", form, own);
+    }
+}
+
 static void show_status(GString *out, json_t *session)
 {
     const json_t *trial = json_object_get(session, "trial");
@@ -148,6 +168,9 @@ static void show_status(GString *out, json_t *session)
     show_line(out, "readings", "{readings} (held {held}); input rejected {rejected}", session);
     if (field_get(session, "first_time"))
         show_line(out, "span", "{first_time} to {last_time}", session);
+    show_quantities(out, json_object_get(session, "quantities"));
+    if (field_get(session, "quantity"))
+        show_line(out, "in detail", "{quantity}", session);
     show_line(out, "error",
               field_get(session, "unit") ? "{expected_error} {unit} expected"
                                          : "{expected_error} expected",
@@ -168,24 +191,33 @@ static void show_status(GString *out, json_t *session)
               json_object_get(session, "rejects"));
 }
 
-static json_t *fetch(struct client *client, const char *session, const char *rest, GError **error)
+static json_t *fetch(struct client *client, const char *session, const char *rest,
+                     const char *quantity, GError **error)
 {
     g_autoptr(GString) path = client_session_path(session, rest);
+    client_add_query(path, "quantity", quantity);
     return client_call(client, "GET", path->str, NULL, error);
 }
 
 int status_command(int argc, char **argv)
 {
     gboolean as_json = false;
-    const GOptionEntry options[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON"},
+    g_autofree char *quantity = NULL;
+    const GOptionEntry options[] = {TEXT_OPTION("quantity", &quantity,
+                                                "To show in detail (the furthest from its target)",
+                                                "NAME"),
+                                    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON"},
                                     {NULL}};
     g_autoptr(Client) client = client_parse(&status_usage, options, &argc, &argv);
     if (!client)
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) session = fetch(client, argv[1], "", &error);
-    g_autoptr(json_t) trial = session ? fetch(client, argv[1], "/trial?count=3", &error) : NULL;
-    g_autoptr(json_t) rejects = trial ? fetch(client, argv[1], "/rejects?limit=3", &error) : NULL;
+    g_autoptr(json_t) session = fetch(client, argv[1], "", quantity, &error);
+    const char *shown = json_string_value(json_object_get(session, "quantity"));
+    g_autoptr(json_t) trial =
+        session ? fetch(client, argv[1], "/trial?count=3", shown, &error) : NULL;
+    g_autoptr(json_t) rejects =
+        trial ? fetch(client, argv[1], "/rejects?limit=3", NULL, &error) : NULL;
     if (!rejects)
         return cli_report(error);
     json_object_set(session, "trial", trial);

@@ -12,8 +12,8 @@ bool feed_read(const struct feed_message *message, const struct feed_options *op
                                  .survey = survey,
                                  .batch = batch,
                                  .nodes = {options->graph},
-                                 .wanted = mapping_wanted(options->mapping, protocol),
-                                 .open = feed_is_open(protocol, options->mapping)};
+                                 .open = feed_open_quantities(protocol, options)};
+    reader.sought_count = mapping_list(options, protocol, reader.sought);
     bool ok = false;
     if (protocol == FEED_INFLUX) {
         ok = read_line_protocol(&reader, error);

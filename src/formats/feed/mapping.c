@@ -28,12 +28,34 @@ const char *mapping_get(const json_t *mapping, enum feed_protocol protocol, cons
     return member ? json_string_value(json_object_get(part, member)) : NULL;
 }
 
-struct field mapping_wanted(const json_t *mapping, enum feed_protocol protocol)
+static const char *get_either(const json_t *own, const json_t *shared, enum feed_protocol protocol,
+                              const char *member)
 {
-    struct field wanted = {0};
-    for (enum label label = 0; label < LABEL_COUNT; label++)
-        wanted.labels[label] = mapping_get(mapping, protocol, mapping_member(protocol, label));
-    return wanted;
+    const char *found = mapping_get(own, protocol, member);
+    return found ? found : mapping_get(shared, protocol, member);
+}
+
+int mapping_list(const struct feed_options *options, enum feed_protocol protocol,
+                 struct sought *sought)
+{
+    int count = MAX(options->quantity_count, 1);
+    for (int q = 0; q < count; q++, sought++) {
+        struct feed_quantity own = options->quantity_count
+                                       ? options->quantities[q]
+                                       : (struct feed_quantity){options->name, options->unit};
+        *sought =
+            (struct sought){.pointer = get_either(own.mapping, options->mapping, protocol, "value"),
+                            .name = own.name,
+                            .unit = own.unit,
+                            .named = options->quantity_count};
+        for (enum label label = 0; label < LABEL_COUNT; label++) {
+            const char *member = mapping_member(protocol, label);
+            sought->wanted.labels[label] =
+                get_either(own.mapping, options->mapping, protocol, member);
+            sought->open |= member && !sought->wanted.labels[label] && !sought->pointer;
+        }
+    }
+    return count;
 }
 
 bool field_agrees(const struct field *field, const struct field *wanted)
@@ -45,14 +67,34 @@ bool field_agrees(const struct field *field, const struct field *wanted)
     return true;
 }
 
-bool feed_is_open(enum feed_protocol protocol, const json_t *mapping)
+bool label_bears_name(const char *label, const struct sought *sought)
 {
-    for (enum label label = 0; label < LABEL_COUNT; label++) {
-        const char *member = mapping_member(protocol, label);
-        if (member && !mapping_get(mapping, protocol, member))
-            return !mapping_get(mapping, protocol, "value");
-    }
-    return false;
+    static const char within[] = "values.";
+    return sought->named && label &&
+           (g_ascii_strcasecmp(label, sought->name) == 0 ||
+            (g_str_has_prefix(label, within) &&
+             g_ascii_strcasecmp(label + strlen(within), sought->name) == 0));
+}
+
+/* Once a field of the quantity's own name is chosen, its other spellings are that field too. */
+bool field_is_sought(const struct field *field, const struct sought *sought)
+{
+    struct field wanted = sought->wanted;
+    if (sought->open || (sought->named && sought->pointer))
+        return false;
+    if (label_bears_name(wanted.labels[LABEL_NAME], sought) &&
+        label_bears_name(field->labels[LABEL_NAME], sought))
+        wanted.labels[LABEL_NAME] = NULL;
+    return field_agrees(field, &wanted);
+}
+
+uint32_t feed_open_quantities(enum feed_protocol protocol, const struct feed_options *options)
+{
+    struct sought sought[FEED_MAX_QUANTITIES];
+    uint32_t open = 0;
+    for (int q = mapping_list(options, protocol, sought); q-- > 0;)
+        open |= (uint32_t)sought[q].open << q;
+    return open;
 }
 
 static bool check_strings(const char *where, const json_t *object, const char *const *known,

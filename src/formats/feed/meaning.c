@@ -205,9 +205,16 @@ static enum likelihood judge(const struct clues *clues, double value, const char
 }
 
 enum likelihood field_likelihood(const struct field *field, double value,
-                                 const struct field *wanted, const struct feed_options *options)
+                                 const struct sought *sought)
 {
-    struct clues clues = gather_clues(field, wanted);
-    enum likelihood likelihood = judge(&clues, value, options->name, options->unit);
+    struct clues clues = gather_clues(field, &sought->wanted);
+    /* The user chose that name for it, so only a unit that the field itself states can deny it. */
+    if (label_bears_name(field->labels[LABEL_NAME], sought) ||
+        label_bears_name(clues.subject, sought)) {
+        if (!*clues.unit)
+            return FIELD_NAMESAKE;
+        clues.subject = sought->name;
+    }
+    enum likelihood likelihood = judge(&clues, value, sought->name, sought->unit);
     return field->loose && likelihood == FIELD_PLAUSIBLE ? FIELD_UNKNOWN : likelihood;
 }

@@ -11,6 +11,6 @@ enum likelihood {
     FIELD_NAMESAKE,  /* it bears the quantity's own name */
 };
 
-/* `value` is one that the field had. What the user has put in `wanted` is not questioned. */
+/* `value` is one that the field had. What the user has put in the mapping is not questioned. */
 enum likelihood field_likelihood(const struct field *field, double value,
-                                 const struct field *wanted, const struct feed_options *options);
+                                 const struct sought *sought);

@@ -1,5 +1,6 @@
 #include "reader.h"
 
+#include "meaning.h"
 #include "survey.h"
 
 #include <math.h>
@@ -51,10 +52,11 @@ static const char *keep(struct feed_reader *reader, const char *text)
     return text ? g_string_chunk_insert_const(reader->batch->strings, text) : NULL;
 }
 
-void feed_add(struct feed_reader *reader, const struct raw_reading *item, bool mapped)
+void feed_add(struct feed_reader *reader, const struct raw_reading *item, int mapped)
 {
-    reader->batch->mapped |= mapped;
-    if (reader->message->again && !mapped)
+    uint32_t quantity = mapped < 0 ? 0 : 1U << mapped;
+    reader->batch->mapped |= quantity;
+    if (reader->message->again && !(quantity & ~reader->message->taken))
         return;
     reader->full = reader->batch->items->len == FEED_MAX_ITEMS;
     if (reader->full)
@@ -62,35 +64,57 @@ void feed_add(struct feed_reader *reader, const struct raw_reading *item, bool m
     struct raw_reading copy = *item;
     copy.fault = keep(reader, item->fault);
     copy.id = keep(reader, item->id);
+    copy.quantity =
+        keep(reader, quantity && reader->sought[mapped].named ? reader->sought[mapped].name
+                                                              : item->quantity);
     g_array_append_val(reader->batch->items, copy);
 }
 
 void feed_add_fault(struct feed_reader *reader, int64_t position, GError *fault)
 {
-    feed_add(reader, &(struct raw_reading){position, .fault = fault->message}, false);
+    feed_add(reader, &(struct raw_reading){position, .fault = fault->message}, -1);
     g_error_free(fault);
+}
+
+/* A fault is told once, if it may be of any quantity. */
+static bool take(struct feed_reader *reader, const struct raw_reading *item,
+                 const struct field *field, bool if_named)
+{
+    bool taken = false;
+    for (int q = 0; q < reader->sought_count && !(taken && item->fault); q++) {
+        const struct sought *sought = &reader->sought[q];
+        bool may_be = item->fault && sought->open && field_agrees(field, &sought->wanted);
+        if ((may_be || field_is_sought(field, sought)) &&
+            (!if_named || sought->wanted.labels[LABEL_NAME])) {
+            feed_add(reader, item, item->fault ? -1 : q);
+            taken = true;
+        }
+    }
+    reader->batch->ignored += !taken;
+    return taken;
 }
 
 bool feed_offer(struct feed_reader *reader, const struct raw_reading *item,
                 const struct field *field)
 {
     struct feed_batch *batch = reader->batch;
-    if (field_agrees(field, &reader->wanted) && (item->fault || !reader->open)) {
-        feed_add(reader, item, !item->fault);
+    if (take(reader, item, field, false))
         return true;
-    }
-    batch->ignored++;
-    batch->passed += !item->fault && !isnan(item->value);
-    if (!item->fault && !batch->mapped) /* a field whose measurement failed is still a rival */
+    if (item->fault)
+        return false;
+    batch->passed += !isnan(item->value);
+    if (reader->open || !batch->mapped) /* a field whose measurement failed is still a rival */
         survey_add(reader->survey, field, item->value);
+    for (int q = 0; q < reader->options->quantity_count; q++)
+        if (reader->open & ~batch->hinted & 1U << q &&
+            field_agrees(field, &reader->sought[q].wanted) &&
+            field_likelihood(field, item->value, &reader->sought[q]) > FIELD_OTHER)
+            batch->hinted |= 1U << q;
     return false;
 }
 
 bool feed_offer_if_named(struct feed_reader *reader, const struct raw_reading *item,
                          const struct field *field)
 {
-    if (reader->wanted.labels[LABEL_NAME])
-        return feed_offer(reader, item, field);
-    reader->batch->ignored++;
-    return false;
+    return take(reader, item, field, true);
 }

@@ -13,9 +13,10 @@ struct feed_reader {
     struct feed_batch *batch;
     struct node_names nodes;
     GHashTable *folded_aliases; /* made on the first miss */
-    struct field wanted;
-    bool open; /* the mapping has yet to choose */
-    bool full; /* FEED_MAX_ITEMS were passed */
+    struct sought sought[FEED_MAX_QUANTITIES];
+    int sought_count;
+    uint32_t open; /* of those */
+    bool full;     /* FEED_MAX_ITEMS were passed */
 };
 
 /* A member of this protocol's part of the mapping, or NULL. */
@@ -24,13 +25,14 @@ const char *feed_setting(const struct feed_reader *reader, const char *name);
 /* The id of the node that a sender's name stands for, by alias or by itself; else NULL. */
 const char *feed_find_node(struct feed_reader *reader, const char *name, GError **error);
 
-/* Adds a copy of a reading or fault. `mapped` if the mapping picked it out. */
-void feed_add(struct feed_reader *reader, const struct raw_reading *item, bool mapped);
+/* Adds a copy of a reading or fault. `mapped` is the quantity that the mapping picked it out for,
+ * or -1. */
+void feed_add(struct feed_reader *reader, const struct raw_reading *item, int mapped);
 
 /* Adds a fault that is of no field in particular, and frees it. */
 void feed_add_fault(struct feed_reader *reader, int64_t position, GError *fault);
 
-/* Adds the item if its field is the quantity, or if it is a fault and may be. True if it did. */
+/* Adds the item if its field is a quantity, or if it is a fault and may be. True if it did. */
 bool feed_offer(struct feed_reader *reader, const struct raw_reading *item,
                 const struct field *field);
 

@@ -98,53 +98,103 @@ static bool is_beside_value(const struct feed_survey *survey, const struct field
            g_hash_table_contains(survey->index, &value);
 }
 
-static GArray *rank(const struct feed_survey *survey, const struct feed_options *options)
+/* The quantities that are looked for. */
+struct search {
+    struct sought each[FEED_MAX_QUANTITIES];
+    int count;
+};
+
+static struct search search_of(const struct feed_survey *survey, const struct feed_options *options)
 {
-    struct field wanted = mapping_wanted(options->mapping, survey->protocol);
+    struct search search;
+    search.count = mapping_list(options, survey->protocol, search.each);
+    return search;
+}
+
+static enum likelihood weigh(const struct feed_survey *survey, const struct sighting *sighting,
+                             const struct search *search, int quantity)
+{
+    const struct field *field = &sighting->field;
+    const struct sought *sought = &search->each[quantity];
+    for (int q = 0; q < search->count; q++)
+        if (q != quantity && (field_is_sought(field, &search->each[q]) ||
+                              label_bears_name(field->labels[LABEL_NAME], &search->each[q])))
+            return FIELD_OTHER;
+    enum likelihood likelihood = field_agrees(field, &sought->wanted)
+                                     ? field_likelihood(field, sighting->value, sought)
+                                     : FIELD_OTHER;
+    return likelihood < FIELD_FITTING && !sought->wanted.labels[LABEL_NAME] &&
+                   is_beside_value(survey, field)
+               ? FIELD_OTHER
+               : likelihood;
+}
+
+/* By their likelihood for the quantity of that set which they suit best. */
+static GArray *rank(const struct feed_survey *survey, const struct search *search,
+                    uint32_t quantities)
+{
     GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
     for (unsigned i = 0; i < survey->sightings->len; i++) {
-        const struct sighting *sighting = survey->sightings->pdata[i];
-        const struct field *field = &sighting->field;
-        struct candidate candidate = {sighting, FIELD_OTHER};
-        if (field_agrees(field, &wanted))
-            candidate.likelihood = field_likelihood(field, sighting->value, &wanted, options);
-        if (candidate.likelihood < FIELD_FITTING && !wanted.labels[LABEL_NAME] &&
-            is_beside_value(survey, field))
-            candidate.likelihood = FIELD_OTHER;
+        struct candidate candidate = {survey->sightings->pdata[i], FIELD_OTHER};
+        for (int q = 0; q < search->count; q++) {
+            enum likelihood likelihood =
+                quantities & 1U << q ? weigh(survey, candidate.sighting, search, q) : FIELD_OTHER;
+            candidate.likelihood = MAX(candidate.likelihood, likelihood);
+        }
         g_array_append_val(candidates, candidate);
     }
     g_array_sort(candidates, likelier_first); /* stable */
     return candidates;
 }
 
-/* The members of a mapping that choose the field, less those that `mapping` has. */
+/* The members of a mapping that choose the field, less those that are `given`. */
 static json_t *members_of(const struct field *field, enum feed_protocol protocol,
-                          const json_t *mapping)
+                          const struct field *given)
 {
     json_t *members = json_object();
     for (enum label label = 0; label < LABEL_COUNT; label++) {
         const char *member = mapping_member(protocol, label);
-        if (member && !mapping_get(mapping, protocol, member))
+        if (member && !given->labels[label])
             json_object_set_new(members, member, json_string(field->labels[label]));
     }
     return members;
 }
 
-json_t *feed_survey_choose(const struct feed_survey *survey, const struct feed_options *options)
+static json_t *choose(const struct feed_survey *survey, const struct search *search, int quantity)
 {
     /* The likeliest rival that a field of each likelihood may have, and still be beyond doubt. */
     static const enum likelihood tolerated[] = {[FIELD_PLAUSIBLE] = FIELD_OTHER,
                                                 [FIELD_FITTING] = FIELD_UNKNOWN,
                                                 [FIELD_NAMESAKE] = FIELD_FITTING};
-    if (survey->incomplete || survey->sightings->len == 0 ||
-        !feed_is_open(survey->protocol, options->mapping))
+    if (survey->incomplete || survey->sightings->len == 0 || !search->each[quantity].open)
         return NULL;
-    g_autoptr(GArray) candidates = rank(survey, options);
+    g_autoptr(GArray) candidates = rank(survey, search, 1U << quantity);
     const struct candidate *best = (struct candidate *)candidates->data;
-    if (best->likelihood < FIELD_PLAUSIBLE ||
+    if (best->likelihood < (search->count > 1 ? FIELD_FITTING : FIELD_PLAUSIBLE) ||
         (candidates->len > 1 && best[1].likelihood > tolerated[best->likelihood]))
         return NULL;
-    return members_of(&best->sighting->field, survey->protocol, options->mapping);
+    for (int q = 0; q < search->count; q++) { /* nor may it suit another quantity as well */
+        struct sought other = search->each[q];
+        other.wanted = search->each[quantity].wanted;
+        if (q != quantity && field_likelihood(&best->sighting->field, best->sighting->value,
+                                              &other) >= best->likelihood)
+            return NULL;
+    }
+    return members_of(&best->sighting->field, survey->protocol, &search->each[quantity].wanted);
+}
+
+json_t *feed_survey_choose(const struct feed_survey *survey, const struct feed_options *options)
+{
+    struct search search = search_of(survey, options);
+    if (!options->quantity_count)
+        return choose(survey, &search, 0);
+    json_t *all = NULL;
+    for (int q = 0; q < search.count; q++) {
+        json_t *members = choose(survey, &search, q);
+        if (members)
+            json_object_set_new(all = all ? all : json_object(), search.each[q].name, members);
+    }
+    return all;
 }
 
 /* ---- Telling the user ---- */
@@ -159,24 +209,30 @@ static void append_field(GString *out, const struct field *field)
         g_string_append_printf(out, " in %s", EXCERPT(unit));
 }
 
-char *feed_survey_explain(const struct feed_survey *survey, const struct feed_options *options)
+char *feed_survey_explain(const struct feed_survey *survey, const struct feed_options *options,
+                          uint32_t quantities)
 {
+    struct search search = search_of(survey, options);
+    int quantity = MAX(g_bit_nth_lsf(quantities, -1), 0);
+    const struct sought *sought = &search.each[quantity];
     const char *protocol = feed_protocol_name(survey->protocol);
+    g_autofree char *setting =
+        sought->named ? g_strdup_printf("quantities.%s.feed", sought->name) : g_strdup("feed");
     GString *out = g_string_new(NULL);
-    if (feed_is_open(survey->protocol, options->mapping)) {
+    if (sought->open) {
         const char *joint = "it is not clear which value to read: set ";
         for (enum label label = 0; label < LABEL_COUNT; label++) {
             const char *member = mapping_member(survey->protocol, label);
-            if (member && !mapping_get(options->mapping, survey->protocol, member)) {
-                g_string_append_printf(out, "%sfeed.%s.%s", joint, protocol, member);
+            if (member && !sought->wanted.labels[label]) {
+                g_string_append_printf(out, "%s%s.%s.%s", joint, setting, protocol, member);
                 joint = " and ";
             }
         }
     } else {
-        g_string_printf(out, "none of the message's values is the number that feed.%s asks for",
-                        protocol);
+        g_string_printf(out, "none of the message's values is the number that %s.%s asks for",
+                        setting, protocol);
     }
-    g_autoptr(GArray) candidates = rank(survey, options);
+    g_autoptr(GArray) candidates = rank(survey, &search, 1U << quantity);
     unsigned told = 0;
     for (size_t start = out->len; told < candidates->len && out->len - start < EXPLAINED_BYTES;) {
         g_string_append(out, told ? ", " : "; seen: ");
@@ -191,13 +247,15 @@ char *feed_survey_explain(const struct feed_survey *survey, const struct feed_op
 
 json_t *feed_survey_to_json(const struct feed_survey *survey, const struct feed_options *options)
 {
-    g_autoptr(GArray) candidates = rank(survey, options);
+    struct search search = search_of(survey, options);
+    g_autoptr(GArray) candidates = rank(survey, &search, UINT32_MAX);
     json_t *list = json_array();
     for (unsigned i = 0; i < candidates->len; i++) {
         const struct sighting *sighting = g_array_index(candidates, struct candidate, i).sighting;
-        json_array_append_new(list, json_pack("{so so?}", "mapping",
-                                              members_of(&sighting->field, survey->protocol, NULL),
-                                              "value", json_real(sighting->value)));
+        json_array_append_new(
+            list, json_pack("{so so?}", "mapping",
+                            members_of(&sighting->field, survey->protocol, &(struct field){0}),
+                            "value", json_real(sighting->value)));
     }
     return list;
 }

@@ -127,14 +127,21 @@ static bool offer_normalized(struct feed_reader *reader, const json_t *normalize
     return true;
 }
 
-/* The normalized payload restates the decoded one, so it is read only if that gave nothing. */
+/* The normalized payload restates the decoded one, so it is read only if that gave nothing, or
+ * lacks a field that was chosen. */
 static bool offer_uplink(struct feed_reader *reader, const json_t *decoded,
                          const json_t *normalized, const struct raw_reading *item, GError **error)
 {
-    const struct feed_batch *batch = reader->batch;
+    struct feed_batch *batch = reader->batch;
     size_t items = batch->items->len, passed = batch->passed;
+    uint32_t earlier = batch->mapped, chosen = 0;
+    for (int q = 0; q < reader->sought_count; q++)
+        chosen |= (uint32_t)(!reader->sought[q].open && !reader->sought[q].pointer) << q;
+    batch->mapped = 0;
     payload_offer(reader, decoded, PAYLOAD_DECODED, item);
-    if (batch->items->len > items || (reader->open && batch->passed > passed))
+    bool lacks = reader->options->quantity_count ? chosen & ~batch->mapped : false;
+    batch->mapped |= earlier;
+    if (!lacks && (batch->items->len > items || (reader->open && batch->passed > passed)))
         return true;
     if (normalized)
         return offer_normalized(reader, normalized, item, error);
@@ -152,7 +159,9 @@ static bool offer_plain(struct feed_reader *reader, const json_t *message, struc
     const json_t *value = point_at(message, pointer);
     struct feed_batch *batch = reader->batch;
     if (payload_read_value(value, &item->value)) {
-        feed_add(reader, item, own);
+        if (reader->options->quantity_count)
+            item->quantity = json_string_value(json_object_get(message, "quantity"));
+        feed_add(reader, item, own && !reader->options->quantity_count ? 0 : -1);
         return true;
     }
     size_t before = batch->items->len + batch->passed;
@@ -163,6 +172,26 @@ static bool offer_plain(struct feed_reader *reader, const json_t *message, struc
     }
     return fail(error, SONDE_ERROR_INVALID,
                 "there is no number at %s: feed.webhook.value says where it is", pointer);
+}
+
+/* The values that named quantities' own pointers lead to. Returns how many there are. */
+static int offer_pointed(struct feed_reader *reader, const json_t *message,
+                         struct raw_reading *item)
+{
+    int found = 0;
+    for (int q = 0; q < reader->options->quantity_count; q++) {
+        const char *pointer =
+            mapping_get(reader->options->quantities[q].mapping, FEED_WEBHOOK, "value");
+        double value = NAN;
+        if (!pointer || !payload_read_value(point_at(message, pointer), &value))
+            continue;
+        found++;
+        if (item) {
+            item->value = value;
+            feed_add(reader, item, q);
+        }
+    }
+    return found;
 }
 
 static bool read_message(struct feed_reader *reader, const json_t *message, int64_t position,
@@ -178,7 +207,8 @@ static bool read_message(struct feed_reader *reader, const json_t *message, int6
     bool uplink = point_at_any(message, preset->uplinks) &&
                   (json_object_size(decoded) > 0 || normalized ||
                    json_number_value(point_at_any(message, preset->ports)) != 0);
-    if (preset != &plain && !uplink && !point_at(message, value ? value : "/value"))
+    if (preset != &plain && !uplink && !point_at(message, value ? value : "/value") &&
+        !offer_pointed(reader, message, NULL))
         return true; /* a join, a status, or network commands on port 0 */
     if (preset == &ttn && json_is_true(json_object_get(message, "simulated")))
         return fail(error, SONDE_ERROR_INVALID, "the uplink is simulated, so it is not stored");
@@ -190,8 +220,11 @@ static bool read_message(struct feed_reader *reader, const json_t *message, int6
     if (id && strlen(id) > 256)
         return fail(error, SONDE_ERROR_INVALID, "the id is longer than 256 bytes");
     item.id = id;
-    return uplink && !value ? offer_uplink(reader, decoded, normalized, &item, error)
-                            : offer_plain(reader, message, &item, error);
+    if (offer_pointed(reader, message, &item)) /* then it is no fault if it has nothing else */
+        error = NULL;
+    return (uplink && !value ? offer_uplink(reader, decoded, normalized, &item, error)
+                             : offer_plain(reader, message, &item, error)) ||
+           !error;
 }
 
 bool read_webhook(struct feed_reader *reader, const json_t *message, GError **error G_GNUC_UNUSED)

@@ -21,6 +21,27 @@ void waiting_unload(struct session *session)
     g_clear_pointer(&session->waiting, g_free);
 }
 
+/* The store has quantities by their numbers, which last. */
+static const char *spell_quantities(struct session *session, uint32_t quantities)
+{
+    g_autoptr(GString) text = g_string_new(" ");
+    for (int q = 0; q < quantity_count(session); q++)
+        if (quantities & 1U << q)
+            g_string_append_printf(text, "%d ", session->quantities[q].record.number);
+    return changes_keep(session, text->str);
+}
+
+static uint32_t read_quantities(const struct session *session, const char *text)
+{
+    uint32_t quantities = 0;
+    for (int q = 0; q < quantity_count(session); q++) {
+        char number[16];
+        g_snprintf(number, sizeof number, " %d ", session->quantities[q].record.number);
+        quantities |= (uint32_t)(!text || strstr(text, number)) << q;
+    }
+    return quantities;
+}
+
 struct addition {
     struct message_record record;
     GBytes *body;
@@ -38,8 +59,8 @@ static void free_addition(void *addition)
     g_free(addition);
 }
 
-bool waiting_add(struct session *session, const struct feed_message *message, const char *gateway,
-                 GBytes *body, GError **error)
+bool waiting_add(struct session *session, const struct feed_message *message, uint32_t awaited,
+                 const char *gateway, GBytes *body, GError **error)
 {
     struct message_totals *totals = &session->waiting[message->protocol].totals;
     int64_t size = (int64_t)g_bytes_get_size(body);
@@ -48,12 +69,14 @@ bool waiting_add(struct session *session, const struct feed_message *message, co
                     size > WAITING_MAX_BYTES ? SONDE_ERROR_TOO_LARGE : SONDE_ERROR_UNAVAILABLE,
                     "the message is not kept, as at most %d of %d MiB in all may wait",
                     WAITING_MAX_MESSAGES, WAITING_MAX_BYTES >> 20);
+    session->waiting[message->protocol].awaited |= awaited;
     totals->count++;
     totals->bytes += size;
-    struct addition addition = {{session->record.session, 0, feed_protocol_name(message->protocol),
-                                 session->wall_time, message->now, changes_keep(session, gateway),
-                                 changes_keep(session, message->precision)},
-                                g_bytes_ref(body)};
+    struct addition addition = {
+        {session->record.session, 0, feed_protocol_name(message->protocol), session->wall_time,
+         message->now, changes_keep(session, gateway), changes_keep(session, message->precision),
+         session->settings.quantities ? spell_quantities(session, awaited) : NULL},
+        g_bytes_ref(body)};
     session_write(session, write_addition, g_memdup2(&addition, sizeof addition), free_addition);
     return true;
 }
@@ -74,6 +97,7 @@ bool waiting_next(struct waiting_cursor *cursor, GError **error)
     if (!store_end_read(db, error) || !cursor->body)
         return false;
     cursor->message.text = g_bytes_get_data(cursor->body, &cursor->message.length);
+    cursor->message.taken = ~read_quantities(cursor->session, cursor->record.awaits);
     cursor->message.now = cursor->record.time;
     cursor->message.precision = cursor->record.precision;
     return true;
@@ -85,29 +109,45 @@ void waiting_cursor_clear(struct waiting_cursor *cursor)
     g_clear_pointer(&cursor->strings, g_string_chunk_free);
 }
 
-static void write_deletion(struct db *db, void *last)
+static void write_deletion(struct db *db, void *record)
 {
-    db_delete_messages(db, last);
+    db_delete_messages(db, record);
 }
 
-static void drop_through(struct session *session, enum feed_protocol protocol, int64_t number,
-                         struct message_totals dropped)
+static void write_change(struct db *db, void *record)
 {
-    struct message_record last = {session->record.session, number, feed_protocol_name(protocol)};
-    session_write(session, write_deletion, g_memdup2(&last, sizeof last), g_free);
+    db_change_message(db, record);
+}
+
+static void drop(struct session *session, enum feed_protocol protocol, int64_t number,
+                 struct message_totals dropped)
+{
+    struct message_record record = {session->record.session, number, feed_protocol_name(protocol)};
+    session_write(session, write_deletion, g_memdup2(&record, sizeof record), g_free);
     struct waiting *waiting = &session->waiting[protocol];
     waiting->totals.count -= dropped.count;
     waiting->totals.bytes -= dropped.bytes;
+    waiting->awaited = 0;
     g_clear_pointer(&waiting->survey, feed_survey_free);
 }
 
-void waiting_drop(const struct waiting_cursor *cursor)
+void waiting_serve(const struct waiting_cursor *cursor, uint32_t served)
 {
-    drop_through(cursor->session, cursor->message.protocol, cursor->record.number,
-                 (struct message_totals){1, (int64_t)cursor->message.length});
+    struct session *session = cursor->session;
+    uint32_t awaited = ~cursor->message.taken, left = awaited & ~served;
+    struct message_record record = {cursor->record.session, cursor->record.number,
+                                    cursor->record.protocol};
+    if (!left) {
+        drop(session, cursor->message.protocol, record.number,
+             (struct message_totals){1, (int64_t)cursor->message.length});
+    } else if (left != awaited) {
+        record.awaits = spell_quantities(session, left);
+        session_write(session, write_change, g_memdup2(&record, sizeof record), g_free);
+        g_clear_pointer(&session->waiting[cursor->message.protocol].survey, feed_survey_free);
+    }
 }
 
 void waiting_drop_all(struct session *session, enum feed_protocol protocol)
 {
-    drop_through(session, protocol, INT64_MAX, session->waiting[protocol].totals);
+    drop(session, protocol, 0, session->waiting[protocol].totals);
 }

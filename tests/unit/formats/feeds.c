@@ -44,14 +44,14 @@ static bool read_and_choose(const struct feed_message *message, const struct fee
     if (chosen) {
         g_autoptr(json_t) patch = json_pack("{sO}", feed_protocol_name(message->protocol), chosen);
         json_object_update_recursive((json_t *)options->mapping, patch);
-        g_assert_false(feed_is_open(message->protocol, options->mapping));
+        g_assert_false(feed_open_quantities(message->protocol, options));
         g_assert_true(read_and_choose(message, options, out, NULL));
         g_autofree char *text = json_dumps(chosen, JSON_COMPACT);
         g_string_append(out, g_strdelimit(text, "\"", '\''));
         return true;
     }
     describe(out, &batch);
-    g_autofree char *reason = feed_survey_explain(survey, options);
+    g_autofree char *reason = feed_survey_explain(survey, options, 1);
     if (batch.passed && !batch.mapped)
         g_string_append_printf(out, "unread: %s", reason);
     return true;
