@@ -5,7 +5,7 @@
 #include "sonde/linalg/linalg.h"
 
 enum {
-    LAYOUT = 3, /* raise it when what is saved changes, or what it means */
+    LAYOUT = 4, /* raise it when what is saved changes, or what it means */
     READINGS_BETWEEN = 512,
 };
 
@@ -29,7 +29,6 @@ static void transfer_parts(struct tracker *tracker, struct stream *stream)
     calibration_transfer(&tracker->calibration, stream);
     TRANSFER(stream, tracker->audit);
     schedule_transfer(&tracker->schedule, stream);
-    TRANSFER(stream, tracker->complete_from);
 }
 
 /* The prior, by what it is made of, and the working set. */

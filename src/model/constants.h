@@ -118,6 +118,49 @@ static const double stray_share = 0.02;   /* of a direction's readings, that may
 static const double floor_nats = 3;       /* of predicted negatives that never came */
 static const double floor_edge = 0.1;     /* of the range: skewed values begin this near zero */
 
+/* ---- Smoothing ---- */
+
+static const double steps_a_sweep = 16;
+static const double cycle_patterns = 2;
+static const double cycle_harmonics = 2;
+static const double cycle_memory = 10;
+static const double outline_caution = 2;
+static const double gust_steps = 0.5;
+static const double gust_doubt = 4;
+static const double spell_steps = 12;
+static const double spell_doubt = 20;
+static const double most_gust = 1e4;
+static const double tail_doubt = 4;
+static const double rescalings = 1;
+static const double disturbance_doubt = 60;
+static const double coupling_doubt = 10;
+static const double noise_doubt = 5;
+static const double longest_memory = 1024;
+static const double dynamics_iterations = 3;
+static const double least_density = 0.3;
+static const double hidden_share = 0.03;
+static const double blackout_share = 0.01;
+static const double longest_blackout = 8;
+static const double hidden_slack = 0.02;
+static const double longest_hidden = 64;
+
+/* ---- Silence ---- */
+
+static const double delta_slack = 0.05;
+static const double band_variance = 0.19;
+static const double band_doubt = 0.01;
+static const double loss_doubt = 1;
+static const double least_band_say = 0.05;
+static const double cavity_stretch = 1;
+static const double cavity_floor = 0.05;
+static const double doubled_within = 0.5;
+static const double most_loss = 0.9;
+static const double typical_loss = 0.02;
+static const double loss_messages = 20;
+static const double heartbeat_gaps = 4;
+static const double longest_heartbeat = 86400;
+static const double silent_share = 0.25;
+
 /* ---- Picks ---- */
 
 /* Under a warp, 1 would weigh variances exactly as in the sensor's unit. Less leaves some readings

@@ -4,6 +4,7 @@
 #include "design/baselines.h"
 #include "infer/conditioning.h"
 #include "infer/working_set.h"
+#include "record/study.h"
 #include "sonde/graph/moves.h"
 #include "sonde/linalg/linalg.h"
 
@@ -17,7 +18,6 @@ static void begin(struct tracker *tracker, bool filtered)
     tracker->calibration = CALIBRATION_AT_FIRST;
     tracker->audit = AUDIT_AT_FIRST;
     tracker->schedule = SCHEDULE_AT_FIRST;
-    tracker->complete_from = -INFINITY;
 }
 
 static void end(struct tracker *tracker)
@@ -45,6 +45,7 @@ static struct tracker *assemble(struct graph *graph, struct graph *sites,
         .sites = graph_ref(sites),
         .options = *options,
         .kernels = kernels,
+        .bands = {graph->node_count, .heard_until = -INFINITY},
         .limits = {kept, kept + kept / 4, kept + kept / 2 + kept / 8},
         .latest_value = linalg_zeros(n, 1),
         .view = {NAN, linalg_zeros(n, 1), linalg_zeros(n, 1), linalg_zeros(n, 1),
@@ -85,6 +86,8 @@ void tracker_free(struct tracker *tracker)
         return;
     end(tracker);
     baselines_free(tracker->baselines);
+    study_unref(tracker->study);
+    g_free(tracker->bands.kept);
     spatial_unref(tracker->kernels);
     graph_unref(tracker->graph);
     graph_unref(tracker->sites);
@@ -105,7 +108,8 @@ size_t tracker_bytes(const struct tracker *tracker)
            (tracker->importing ? tracker->importing->len * sizeof(struct reading) : 0) +
            (tracker->prior ? prior_bytes(tracker->prior) : tracker->kernels->bytes) +
            (tracker->posterior ? posterior_bytes(tracker->posterior) : 0) +
-           baselines_bytes(tracker->baselines);
+           baselines_bytes(tracker->baselines) + bands_bytes(&tracker->bands) +
+           study_bytes(tracker->study);
 }
 
 struct tracker *tracker_fork(struct tracker *tracker, struct series samples, int kept)
@@ -123,32 +127,11 @@ struct tracker *tracker_fork(struct tracker *tracker, struct series samples, int
     fork->support = tracker->support;
     fork->calibration = tracker->calibration;
     fork->fixed_scale = tracker_scale(tracker);
-    tracker_install(fork, tracker->prior,
-                    working_set_condition(tracker->prior, samples, kept, &fork->complete_from));
+    tracker_install(fork, tracker->prior, working_set_condition(tracker->prior, samples, kept));
     return fork;
 }
 
-size_t tracker_smoothing_reach(const struct tracker *tracker)
+struct tracker *tracker_twin(struct tracker *tracker)
 {
-    return MAX(tracker->limits.kept, tracker->graph->node_count);
-}
-
-static int farthest_first(const void *a, const void *b, void *time)
-{
-    struct sample x = *(const struct sample *)a, y = *(const struct sample *)b;
-    x.time = -fabs(x.time - *(double *)time);
-    y.time = -fabs(y.time - *(double *)time);
-    return sample_order(&x, &y);
-}
-
-struct tracker *tracker_smoother(struct tracker *tracker, double time,
-                                 const struct reading *readings, size_t count)
-{
-    g_autoptr(GArray) samples = samples_of(tracker->graph, readings, count);
-    double period = support_period(&tracker->support, &tracker->options);
-    if (period > 0)
-        series_unwrap(samples, period, tracker->support.heading);
-    g_array_sort_with_data(samples, farthest_first, &time);
-    return tracker_fork(tracker, (struct series){(void *)samples->data, samples->len},
-                        tracker->limits.kept);
+    return tracker_fork(tracker, (struct series){0}, 0);
 }

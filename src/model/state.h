@@ -2,6 +2,7 @@
  * level a "node" is a site of `sites`: see sonde/graph/moves.h. */
 #pragma once
 
+#include "bands.h"
 #include "design/audit.h"
 #include "fit/schedule.h"
 #include "infer/posterior.h"
@@ -34,6 +35,7 @@ struct tracker {
     struct outliers *outliers; /* NULL for the paper preset, and in a fork */
     GArray *importing;         /* of struct reading, not yet judged */
     struct log log;
+    struct bands bands;
     struct support support;
     struct calibration calibration;
     struct audit audit;
@@ -41,7 +43,6 @@ struct tracker {
 
     struct prior *prior; /* NULL, like the next, until tracker_condition makes it */
     struct posterior *posterior;
-    double complete_from; /* the working set lacks readings up to this time */
     double *latest_value; /* each tally's value, standardised; NAN until needed */
     double fixed_scale;   /* above zero: used instead of EM's */
     struct view view;
@@ -52,4 +53,5 @@ struct tracker {
     int since_checkpoint;
     bool checkpoint_due, climatology_unsaved;
     struct baselines *baselines;
+    struct study *study; /* for its smoothers; may be NULL, or of an earlier climatology */
 };

@@ -193,6 +193,20 @@ enum suspicion tracker_suspicion(const struct tracker *tracker, int node)
     return tracker->outliers ? outliers_suspicion(tracker->outliers, node) : SUSPECT_NONE;
 }
 
+/* ---- Silence ---- */
+
+void tracker_set_band(struct tracker *tracker, const struct band *band)
+{
+    if (tracker->options.preset == PRESET_AUTO)
+        bands_set(&tracker->bands, band);
+    tracker->view.time = NAN;
+}
+
+void tracker_hear_until(struct tracker *tracker, double now)
+{
+    tracker->bands.heard_until = now;
+}
+
 /* ---- Imports ---- */
 
 bool tracker_would_import(const struct tracker *tracker, size_t count, bool live)

@@ -214,7 +214,9 @@ struct batch_outcome session_end_batch(struct session *session)
         bytes_of(session), tracking_is_refitting(session) || session_is_rebuilding(session),
         session->refits,
         session->progress.outdated ? tracking_rebuild_later(session)
-                                   : tracking_refit_later(session)};
+                                   : tracking_study_later(session)};
+    if (!outcome.background.data && !session->progress.outdated)
+        outcome.background = tracking_refit_later(session);
     session->refits = 0;
     session->in_batch = false;
     return outcome;

@@ -1,6 +1,7 @@
 /* What the model says: the summary and the stopping rules, the map, and its snapshots. */
 #include "estimate.h"
 #include "sonde/linalg/linalg.h"
+#include "sonde/session/hindsight.h"
 #include "tracking.h"
 
 const char *const session_state_names[] = {"warming_up", "sampling", "done", "paused"};
@@ -107,14 +108,11 @@ bool session_estimate(struct session *session, int quantity, double time, double
 {
     if (!session_require_rebuilt(session, error))
         return false;
-    g_autoptr(Tracker) past = NULL;
-    if (time < session->quantities[quantity].record.last_time) {
-        quantity_state_at(session, quantity, session_now(session));
-        if (time <= session_summary(session, quantity)->complete_from &&
-            !(past = tracking_smoother(session, quantity, time, error)))
-            return false;
-    }
-    struct tracker *model = past ? past : session->tracking[quantity].tracker;
+    struct tracker *tracker = tracking_now(session, quantity);
+    g_autoptr(Hindsight) past = NULL;
+    if (time < session_now(session) && tracker_has_passed(tracker, time) &&
+        !(past = session_hindsight(session, quantity, error)))
+        return false;
     size_t count = session->graph->node_count;
     threshold = isnan(threshold) ? session->quantities[quantity].settings.threshold : threshold;
     double *numbers = linalg_zeros(count, isnan(threshold) ? 5 : 6);
@@ -122,7 +120,10 @@ bool session_estimate(struct session *session, int quantity, double time, double
                                   {numbers, numbers + count, numbers + 2 * count,
                                    numbers + 3 * count, numbers + 4 * count,
                                    isnan(threshold) ? NULL : numbers + 5 * count, threshold}};
-    tracker_estimate(model, estimate->time, &estimate->map);
+    if (past)
+        return hindsight_fill(past, &(struct rows){time, 1, 1, (int)count, NULL, estimate->map},
+                              error);
+    tracker_estimate(tracker, estimate->time, &estimate->map);
     return true;
 }
 
@@ -177,7 +178,7 @@ void session_snapshot(struct session *session, int quantity, const char *cause, 
     g_autoptr(json_t) parameters = model_summary_to_json(summary);
     size_t count = session->graph->node_count;
     double *field = linalg_zeros(count, 4);
-    tracker_estimate(session->tracking[quantity].tracker, time,
+    tracker_estimate(tracking_now(session, quantity), time,
                      &(struct map){field, field + count, .lower = field + 2 * count,
                                    .upper = field + 3 * count});
 

@@ -4,7 +4,7 @@ library_sources += files(
   'duty.c', 'plan.c',
   'quantities/layout.c', 'quantities/names.c', 'quantities/settings.c', 'quantities/tally.c',
   'tracking/checkpoint.c', 'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
-  'tracking/rewrite.c',
+  'tracking/rewrite.c', 'tracking/hindsight.c',
   'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/rehearsal.c', 'ingest/rejects.c',
   'ingest/replacements.c',
   'ingest/waiting.c',

@@ -24,6 +24,7 @@ struct tracking {
     struct tracker *tracker;
     uint64_t generation; /* the session's next, whenever the tracker is replaced or outdated */
     enum { REFIT_NONE, REFIT_QUEUED, REFIT_RUNNING } refit;
+    enum { STUDY_NONE, STUDY_WANTED, STUDY_RUNNING, STUDY_FAILED } study;
     struct {
         bool under_way, spoiled; /* the latter: it has missed a change, and another must follow */
         bool blank;              /* the tracker that stands in has not had the earlier readings */

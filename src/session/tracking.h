@@ -52,6 +52,12 @@ bool tracking_refit_now(struct session *session, GError **error);
 struct background_work tracking_refit_later(struct session *session);
 bool tracking_is_refitting(const struct session *session);
 
-/* A tracker of the stored readings on both sides of `time`. */
-struct tracker *tracking_smoother(struct session *session, int quantity, double time,
-                                  GError **error);
+/* The study that a task waits for, if there is one; see session_hindsight(). */
+struct background_work tracking_study_later(struct session *session);
+
+/* The tracker, to estimate with: it knows for how long silent nodes have been silent. */
+static inline struct tracker *tracking_now(const struct session *session, int quantity)
+{
+    tracker_hear_until(session->tracking[quantity].tracker, session_now(session));
+    return session->tracking[quantity].tracker;
+}

@@ -105,18 +105,28 @@ static bool add_to_history(const struct reading_record *record, void *data)
 }
 
 /* Only the four columns that a history needs, as every refit reads it. */
-#define HISTORY(index)                                                                             \
+#define HISTORY(index, span)                                                                       \
     "SELECT key, node, time, value FROM readings INDEXED BY " index                                \
-    " AND session = ?1 AND time <= ?2 AND +key <= ?3 AND status = 0 ORDER BY time DESC"
-static void read_unamended(struct db *db, const struct reading_query *query,
-                           struct history *history)
+    " AND session = ?1 AND +key <= ?3 AND status = 0 AND " span
+#define EITHER_WAY(index)                                                                          \
+    {                                                                                              \
+        HISTORY(index, "time >= ?2 ORDER BY time"),                                                \
+            HISTORY(index, "time <= ?2 ORDER BY time DESC")                                        \
+    }
+static void read_history(struct db *db, const struct reading_query *query, struct history *history)
 {
+    static const char *const statements[2][2] = {
+        EITHER_WAY("readings_by_time WHERE +quantity = ?4"),
+        EITHER_WAY("readings_by_quantity WHERE quantity <> 0 AND quantity = ?4")};
+    g_autoptr(GArray) pending = db_read_amendments(db, query->session);
+    if (pending) {
+        db_each_reading(db, query, add_to_history, history);
+        return;
+    }
     sqlite3_stmt *rows =
-        db_query(db,
-                 query->quantity > QUANTITY_ORIGINAL
-                     ? HISTORY("readings_by_quantity WHERE quantity <> 0 AND quantity = ?4")
-                     : HISTORY("readings_by_time WHERE +quantity = ?4"),
-                 "ldli", query->session, query->to, query->last_key, query->quantity);
+        db_query(db, statements[query->quantity > QUANTITY_ORIGINAL][query->descending], "ldli",
+                 query->session, query->descending ? query->to : query->from, query->last_key,
+                 query->quantity);
     while (history->room && db_step(db, rows))
         add_to_history(&(struct reading_record){query->session, sqlite3_column_int64(rows, 0),
                                                 (const char *)sqlite3_column_text(rows, 1),
@@ -138,13 +148,8 @@ void db_read_history(struct db *db, int64_t session, int quantity, const struct 
                                   .by_time = true,
                                   .descending = true,
                                   .quantity = quantity};
-    struct history history = {graph, readings, limit};
     size_t first = readings->len;
-    g_autoptr(GArray) pending = db_read_amendments(db, session);
-    if (pending)
-        db_each_reading(db, &query, add_to_history, &history);
-    else
-        read_unamended(db, &query, &history);
+    read_history(db, &query, &(struct history){graph, readings, limit});
 
     struct reading *all = (struct reading *)readings->data;
     for (size_t low = first, high = readings->len; low + 1 < high; low++, high--) {
@@ -152,6 +157,17 @@ void db_read_history(struct db *db, int64_t session, int quantity, const struct 
         all[low] = all[high - 1];
         all[high - 1] = newer;
     }
+}
+
+void db_read_sequel(struct db *db, int64_t session, int quantity, const struct graph *graph,
+                    double after, size_t limit, GArray *readings)
+{
+    struct reading_query query = reading_query_all(session);
+    query.from = nextafter(after, INFINITY);
+    query.statuses = 1U << READING_IN_MAP;
+    query.by_time = true;
+    query.quantity = quantity;
+    read_history(db, &query, &(struct history){graph, readings, limit});
 }
 
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count)

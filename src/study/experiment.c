@@ -58,7 +58,7 @@ static void sample_signal(const struct trial *trial, enum strategy strategy, dou
     const struct experiment *experiment = trial->experiment;
     int n = experiment->nodes, total = experiment->step * experiment->steps;
     g_autoptr(GRand) generator = g_rand_new_with_seed(trial->seed);
-    g_auto(Logbook) logbook = logbook_open(tracker_smoother(trial->blank, 0, NULL, 0));
+    g_auto(Logbook) logbook = logbook_open(tracker_twin(trial->blank));
     struct tracker *model = logbook.tracker;
     g_autofree struct pick *picks = g_new0(struct pick, total);
     g_autofree double *estimate = linalg_zeros(n, 1);

@@ -52,6 +52,9 @@ void tracker_free(struct tracker *tracker); /* accepts NULL */
 typedef struct tracker Tracker;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracker, tracker_free)
 
+/* One with the same graph and parameters, and no readings. It shares what was costly to make. */
+struct tracker *tracker_twin(struct tracker *tracker);
+
 size_t tracker_bytes(const struct tracker *tracker); /* memory held, for a budget */
 
 /* ---- Readings ----
@@ -113,6 +116,39 @@ enum suspicion tracker_suspicion(const struct tracker *tracker, int node);
 /* At which the values wrap, as given or as they have shown; 0 if they do not. */
 double tracker_period(const struct tracker *tracker);
 
+/* ---- Silence ----
+ * A node that reports on change has stayed within a band about its last reading. Bands are no part
+ * of a checkpoint: give a restored or rebuilt tracker each node's latest again. */
+
+enum { MODEL_BANDS_KEPT = 8 }; /* for each node */
+
+enum band_end {
+    BAND_OPEN,
+    BAND_KEPT,         /* by a reading that fits it: a change, a heartbeat or an answer */
+    BAND_CUT,          /* by a failure, or a change of policy */
+    BAND_LOST,         /* a frame is missing, or a heartbeat */
+    BAND_CONTRADICTED, /* a reading came from inside it for no reason, so another was lost */
+    BAND_END_COUNT,
+};
+
+struct band {
+    int node;
+    double from, until; /* its reading's time; when it ended, or when a heartbeat is overdue */
+    double low, high;
+    double interval; /* between the node's measurements */
+    enum band_end end;
+};
+
+/* Ends an open band by its node's next reading, or with a value of NAN by a failure. From the time
+ * `excused` on, a reading needs no change to explain it. */
+void band_close(struct band *band, double time, double value, double excused);
+
+/* Adds the band, or replaces that of its node and `from`. until <= from removes it. */
+void tracker_set_band(struct tracker *tracker, const struct band *band);
+
+/* Open bands are known to have held up to this time, or up to the latest reading. */
+void tracker_hear_until(struct tracker *tracker, double now);
+
 /* ---- Estimates ---- */
 
 /* Arrays of one number for each node; any may be NULL. */
@@ -123,15 +159,8 @@ struct map {
     double *above, limit;  /* the probability that it is above the limit */
 };
 
-/* A time before the latest reading costs more, and sees only the readings that the tracker still
- * has at hand: see model_summary.complete_from. */
+/* For the present and the future; see record.h for the past. */
 void tracker_estimate(struct tracker *tracker, double time, const struct map *map);
-
-/* A tracker with this one's parameters, to estimate a time long past. Give it the readings in the
- * map that are nearest that time: tracker_smoothing_reach() of them on either side. */
-size_t tracker_smoothing_reach(const struct tracker *tracker);
-struct tracker *tracker_smoother(struct tracker *tracker, double time,
-                                 const struct reading *readings, size_t count);
 
 struct model_summary {
     bool warming_up;       /* too few or all-equal readings: no stopping rule may fire */
@@ -150,8 +179,7 @@ struct model_summary {
     double lowest, highest;                /* that an estimate can be; infinite if unbounded */
     size_t history_readings;               /* behind the nodes' climatology and covariance */
     int working_set;
-    double complete_from; /* times up to this need tracker_smoother; or -INFINITY */
-    int failed_refits;    /* in a row; the last good fit stays in use */
+    int failed_refits; /* in a row; the last good fit stays in use */
 };
 
 /* importance: one weight >= 0 for each node, or NULL for all ones. */
@@ -230,6 +258,16 @@ double tracker_plan(struct tracker *model, const struct plan_request *request, d
  * readings_per_day that they all give. Fills errors[], one for each. */
 void trackers_plan(struct tracker *const *trackers, const struct plan_request *requests, int count,
                    double *interval, double *next_time, double *errors);
+
+/* One delta and heartbeat for nodes that report on change, for a target or a number of messages.
+ * A sample_interval of 0 takes that of the rounds so far. Costs are ignored. */
+struct on_change_plan {
+    double delta, sample_interval, heartbeat;
+    double messages_per_day, expected_error;
+};
+struct on_change_plan tracker_plan_on_change(struct tracker *tracker,
+                                             const struct plan_request *request,
+                                             double sample_interval);
 
 /* ---- Refits: the slow work ---- */
 

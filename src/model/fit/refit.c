@@ -13,7 +13,7 @@ struct refit {
     struct posterior *posterior;
     GArray *recent;
     struct schedule schedule; /* as it was at the start */
-    double used, complete_from, period, heading;
+    double used, period, heading;
     int kept;
     bool wants_fit, wants_history, ran, failed;
 };
@@ -44,7 +44,6 @@ struct refit *refit_begin(struct tracker *tracker)
         .recent = g_array_copy(tracker->log.recent),
         .schedule = tracker->schedule,
         .used = tracker->log.used,
-        .complete_from = tracker->log.forgotten_until,
         .period = period,
         .heading = tracker->support.heading,
         .kept = tracker->limits.kept,
@@ -96,8 +95,7 @@ bool refit_run(struct refit *refit, history_reader *read, void *data, GError **e
         }
     }
     if (refit->prior) {
-        refit->posterior =
-            working_set_condition(refit->prior, recent, refit->kept, &refit->complete_from);
+        refit->posterior = working_set_condition(refit->prior, recent, refit->kept);
         field_catch_up(refit->posterior);
     }
     return true;
@@ -123,7 +121,6 @@ static void weigh_floor(struct support *support, const struct posterior *posteri
 static void record(struct tracker *tracker, const struct refit *refit)
 {
     struct schedule *schedule = &tracker->schedule;
-    tracker->complete_from = refit->complete_from;
     if (!refit->wants_fit && !refit->wants_history)
         return;
     schedule->failed_refits = refit->failed ? schedule->failed_refits + 1 : 0;

@@ -51,9 +51,7 @@ void tracker_condition(struct tracker *tracker)
     if (!tracker->prior)
         tracker->prior =
             fit_guess(&(struct fit_request){tracker->sites, tracker->kernels, NULL, &recent, 1});
-    tracker->complete_from = tracker->log.forgotten_until;
-    tracker->posterior = working_set_condition(tracker->prior, recent, tracker->limits.kept,
-                                               &tracker->complete_from);
+    tracker->posterior = working_set_condition(tracker->prior, recent, tracker->limits.kept);
 }
 
 void tracker_observe(struct tracker *tracker, const struct sample *sample)

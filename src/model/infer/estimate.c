@@ -4,6 +4,7 @@
 #include "../constants.h"
 #include "correction.h"
 #include "field.h"
+#include "silence.h"
 #include "sonde/graph/moves.h"
 
 enum { FEWEST_TO_STOP = 8 };
@@ -14,6 +15,21 @@ struct scaling tracker_scaling(const struct tracker *tracker)
     return (struct scaling){parameters,
                             support_bounds(&tracker->support, &tracker->options, &parameters->warp),
                             parameters->unit * sqrt(tracker_scale(tracker))};
+}
+
+struct basis tracker_basis(const struct tracker *tracker)
+{
+    struct scaling scaling = tracker_scaling(tracker);
+    return (struct basis){tracker->graph,
+                          tracker->sites,
+                          tracker->prior,
+                          NULL,
+                          scaling.bounds,
+                          scaling.deviation,
+                          1,
+                          {tracker->calibration.reach[0], tracker->calibration.reach[1]},
+                          bands_loss(&tracker->bands),
+                          fmax(tracker->bands.heard_until, tracker->posterior->latest)};
 }
 
 const struct view *tracker_view(struct tracker *tracker, double time)
@@ -29,10 +45,8 @@ const struct view *tracker_view(struct tracker *tracker, double time)
     view->time = time;
     field_moments(tracker->posterior, time, view->mean, view->variance);
     correct_view(tracker, view);
-    for (int i = 0; i < prior->node_count; i++)
-        view->normal[i] = prior->parameters.centre;
-    if (prior->climatology)
-        climatology_add(prior->climatology, time, 0, prior->node_count, view->normal);
+    silence_narrow_view(tracker, view);
+    prior_normals(prior, time, view->normal);
     return view;
 }
 
@@ -52,19 +66,10 @@ void tracker_estimate(struct tracker *tracker, double time, const struct map *ma
         struct marginal field = view_at(view, &scaling, site);
         struct marginal reading = scaled(&scaling, view->normal[site], view->mean[site],
                                          view->variance[site] + prior_noise(tracker->prior, site));
-        double unused[2];
-        if (map->mean || map->sd)
-            marginal_moments(&field, map->mean ? &map->mean[i] : &unused[0],
-                             map->sd ? &map->sd[i] : &unused[1]);
-        if (map->predictive_sd)
-            marginal_moments(&reading, unused, &map->predictive_sd[i]);
-        if (map->lower)
-            map->lower[i] = marginal_point(&reading, -reach[0]);
-        if (map->upper)
-            map->upper[i] = marginal_point(&reading, reach[1]);
-        if (map->above)
-            map->above[i] = marginal_above(&reading, reach, map->limit);
+        marginal_write(&field, &reading, reach, map, i);
     }
+    struct basis basis = tracker_basis(tracker);
+    silence_estimate(tracker, &basis, time, map);
 }
 
 struct totals {
@@ -110,9 +115,6 @@ void tracker_summarise(struct tracker *tracker, double time, const double *impor
         .beta = CLAMP(1 / (signal * parameters->noise), DBL_MIN, DBL_MAX),
         .expected_error = fmin(totals.error * audit_factor(&tracker->audit), DBL_MAX),
         .variance_ratio = totals.variance_ratio,
-        .promised_error = sqrt(tracker->audit.stated / tracker->audit.weight),
-        .audited_error = sqrt(tracker->audit.actual / tracker->audit.weight),
-        .audit_weight = tracker->audit.weight,
         .fast_timescale = prior_timescale(prior, true),
         .slow_timescale = prior_timescale(prior, false),
         .cycle = parameters->period,
@@ -122,7 +124,6 @@ void tracker_summarise(struct tracker *tracker, double time, const double *impor
         .highest = scaling.bounds.highest,
         .history_readings = prior->climatology ? prior->climatology->header.readings : 0,
         .working_set = tracker->posterior->count,
-        .complete_from = tracker->complete_from,
         .failed_refits = tracker->schedule.failed_refits,
     };
     summary->coverage = calibration_coverage(&tracker->calibration, &summary->coverage_count);

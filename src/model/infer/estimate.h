@@ -1,6 +1,7 @@
 /* The posterior at every node, for the rest of the tracker. */
 #pragma once
 
+#include "../record/fill.h"
 #include "conditioning.h"
 #include "marginal.h"
 
@@ -17,6 +18,9 @@ struct scaling {
     double deviation; /* of a standardised variance of 1 */
 };
 struct scaling tracker_scaling(const struct tracker *tracker);
+
+/* The tracker's present fit, for smoothing. It must be conditioned. */
+struct basis tracker_basis(const struct tracker *tracker);
 
 static inline struct marginal scaled(const struct scaling *scaling, double normal, double mean,
                                      double variance)

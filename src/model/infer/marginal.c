@@ -4,7 +4,7 @@
 
 static const double normal_reach = 1.959964;
 
-static double confine(const struct bounds *bounds, double value)
+double bounds_confine(const struct bounds *bounds, double value)
 {
     if (bounds->period == 0)
         return CLAMP(value, bounds->lowest, bounds->highest);
@@ -16,7 +16,7 @@ double marginal_point(const struct marginal *m, double deviations)
     double step = deviations * m->deviation, half_turn = 0.4999 * m->bounds->period;
     if (half_turn > 0)
         step = CLAMP(step, -half_turn, half_turn);
-    return confine(m->bounds, warp_back(m->warp, m->centre + step));
+    return bounds_confine(m->bounds, warp_back(m->warp, m->centre + step));
 }
 
 enum { POINTS = 5 };
@@ -43,7 +43,7 @@ void marginal_moments(const struct marginal *m, double *mean, double *sd)
     *mean = m->centre;
     *sd = m->deviation;
     if (bounds->period > 0) {
-        *mean = confine(bounds, *mean);
+        *mean = bounds_confine(bounds, *mean);
         *sd = fmin(*sd, bounds->period / sqrt(12));
         return;
     }
@@ -56,9 +56,9 @@ void marginal_moments(const struct marginal *m, double *mean, double *sd)
         return;
     double uncut = *sd;
     for (int k = 0; k < POINTS; k++)
-        values[k] = confine(bounds, values[k]);
+        values[k] = bounds_confine(bounds, values[k]);
     moments_of(values, m->deviation + DBL_MIN, mean, sd);
-    *mean = confine(bounds, *mean);
+    *mean = bounds_confine(bounds, *mean);
     *sd = fmax(*sd, least_spread * uncut);
 }
 
@@ -76,7 +76,7 @@ double marginal_above(const struct marginal *m, const double reach[2], double li
     if (bounds->period == 0)
         return beyond(m, reach, warp_forward(m->warp, limit));
     enum { TURNS = 3 };
-    double nearest = m->centre - confine(bounds, m->centre), sum = 0, all = 0;
+    double nearest = m->centre - bounds_confine(bounds, m->centre), sum = 0, all = 0;
     for (int k = -TURNS; k <= TURNS; k++) {
         double shift = nearest + k * bounds->period,
                top = beyond(m, reach, bounds->highest + shift);
@@ -84,4 +84,21 @@ double marginal_above(const struct marginal *m, const double reach[2], double li
         all += beyond(m, reach, bounds->lowest + shift) - top;
     }
     return all > 0 ? sum / all : 0.5;
+}
+
+void marginal_write(const struct marginal *field, const struct marginal *reading,
+                    const double reach[2], const struct map *map, size_t index)
+{
+    double unused[2];
+    if (map->mean || map->sd)
+        marginal_moments(field, map->mean ? &map->mean[index] : &unused[0],
+                         map->sd ? &map->sd[index] : &unused[1]);
+    if (map->predictive_sd)
+        marginal_moments(reading, unused, &map->predictive_sd[index]);
+    if (map->lower)
+        map->lower[index] = marginal_point(reading, -reach[0]);
+    if (map->upper)
+        map->upper[index] = marginal_point(reading, reach[1]);
+    if (map->above)
+        map->above[index] = marginal_above(reading, reach, map->limit);
 }

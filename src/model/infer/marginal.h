@@ -10,6 +10,8 @@ struct marginal {
     double centre, deviation; /* warped */
 };
 
+double bounds_confine(const struct bounds *bounds, double value);
+
 void marginal_moments(const struct marginal *marginal, double *mean, double *sd);
 
 /* The point that many deviations from the centre. */
@@ -18,3 +20,7 @@ double marginal_point(const struct marginal *marginal, double deviations);
 /* The probability of a value above the limit. Each half of the normal is stretched so that its
  * 2.5% lie beyond reach[] deviations. */
 double marginal_above(const struct marginal *marginal, const double reach[2], double limit);
+
+/* Fills one place of a map, from the distributions of the field and of a new reading there. */
+void marginal_write(const struct marginal *field, const struct marginal *reading,
+                    const double reach[2], const struct map *map, size_t index);

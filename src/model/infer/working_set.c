@@ -22,8 +22,7 @@ static int merge_repeats(const struct prior *prior, struct series recent, double
     return count;
 }
 
-struct posterior *working_set_condition(const struct prior *prior, struct series recent, int kept,
-                                        double *complete_from)
+struct posterior *working_set_condition(const struct prior *prior, struct series recent, int kept)
 {
     double within = prior_still_for(prior);
     g_autofree struct observation *merged = g_new(struct observation, recent.count);
@@ -37,13 +36,8 @@ struct posterior *working_set_condition(const struct prior *prior, struct series
             represented[merged[k].node] = taken[k] = true;
             room--;
         }
-    for (int k = 0; k < count; k++) {
-        if (taken[k])
-            continue;
-        taken[k] = room-- > 0;
-        if (!taken[k])
-            *complete_from = fmax(*complete_from, merged[k].time);
-    }
+    for (int k = 0; k < count; k++)
+        taken[k] = taken[k] || room-- > 0;
 
     g_autofree struct observation *chosen = g_new(struct observation, recent.count);
     int size = 0;

@@ -5,7 +5,5 @@
 
 /* A posterior on at most `kept` observations: each node's latest reading, for up to half of them,
  * then the latest of all. Repeats that the field had no time to move between are merged.
- * The samples may also be in another order, with the most wanted last. *complete_from rises to the
- * latest time left out. */
-struct posterior *working_set_condition(const struct prior *prior, struct series recent, int kept,
-                                        double *complete_from);
+ * The samples may also be in another order, with the most wanted last. */
+struct posterior *working_set_condition(const struct prior *prior, struct series recent, int kept);

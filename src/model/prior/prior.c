@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-static const double harmonic_share[CYCLE_HARMONICS] = {0.55, 0.3, 0.15};
-
 const struct kernel *spatial_kernel(const struct spatial_kernels *kernels,
                                     const struct climatology *climatology, int which)
 {
@@ -151,6 +149,14 @@ double standardise(const struct parameters *parameters, const struct climatology
         climatology_add(climatology, sample->time, sample->node, 1, &normal);
     double z = (warp_forward(&parameters->warp, sample->value) - normal) / parameters->unit;
     return CLAMP(z, -1e120, 1e120); /* its square stays finite */
+}
+
+void prior_normals(const struct prior *prior, double time, double *normal)
+{
+    for (int i = 0; i < prior->node_count; i++)
+        normal[i] = prior->parameters.centre;
+    if (prior->climatology)
+        climatology_add(prior->climatology, time, 0, prior->node_count, normal);
 }
 
 double temporal_correlation(const struct parameters *parameters, enum temporal temporal, double lag)

@@ -19,6 +19,8 @@ enum temporal {
  * kernel is one state, but for the cycle, which has a cosine and a sine for each harmonic. */
 enum { CYCLE_HARMONICS = 3, MAX_STATES = TEMPORAL_CYCLE + 2 * CYCLE_HARMONICS };
 
+static const double harmonic_share[CYCLE_HARMONICS] = {0.55, 0.3, 0.15};
+
 struct term {
     int temporal, spatial; /* enum temporal, enum spatial */
     double weight;
@@ -70,6 +72,9 @@ const struct kernel *spatial_kernel(const struct spatial_kernels *kernels,
 double standardise(const struct parameters *parameters, const struct climatology *climatology,
                    const struct sample *sample);
 
+/* What standardising subtracts from each site's warped value at that time. */
+void prior_normals(const struct prior *prior, double time, double *normal);
+
 /* The shorter or the longer of the two; INFINITY for a still field. */
 double prior_timescale(const struct prior *prior, bool shorter);
 
@@ -87,6 +92,14 @@ void state_factors(const struct parameters *parameters, double time, double age,
 static inline double prior_node_scale(const struct prior *prior, int temporal, int node)
 {
     return temporal == TEMPORAL_STILL ? 1 : prior->node_scale[node];
+}
+
+/* A temporal kernel's spatial part, less the flat level if it has that. It borrows everything. */
+static inline struct kernel prior_kernel_without_level(const struct prior *prior, int temporal)
+{
+    struct kernel kernel = prior->kernel[temporal];
+    kernel.constant *= temporal != TEMPORAL_STILL;
+    return kernel;
 }
 
 static inline double prior_noise(const struct prior *prior, int node)

@@ -72,6 +72,7 @@ void tracking_outdate(struct session *session, int quantity, enum rebuild_need n
     if (!record->outdated)
         tracking->generation = ++session->generation; /* a refit under way is of no more use */
     tracking->refit = REFIT_NONE;
+    tracking->study = STUDY_NONE;
     record->outdated = session->progress.outdated = session->outcome.rebuilds = true;
     tracking->rebuild.spoiled |= need != REBUILD_ANY;
     tracking->rebuild.blank |= need == REBUILD_BLANK;

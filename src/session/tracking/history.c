@@ -1,11 +1,10 @@
-/* Gives the tracker the stored readings: for refits, and for the map at a past time. */
+/* Gives the tracker the stored readings, for refits. */
 #include "feed.h"
 
 struct gathering {
     struct session *session;
     int quantity;
     GArray *readings;
-    size_t most; /* 0 for all */
 };
 
 static bool gather(const struct reading_record *record, void *data)
@@ -14,30 +13,7 @@ static bool gather(const struct reading_record *record, void *data)
     struct reading reading = tracked_reading(gathering->session, gathering->quantity, record);
     if (reading.node >= 0)
         g_array_append_val(gathering->readings, reading);
-    return !gathering->most || gathering->readings->len < gathering->most;
-}
-
-struct tracker *tracking_smoother(struct session *session, int quantity, double time,
-                                  GError **error)
-{
-    if (!session_require_stored(session, error))
-        return NULL;
-    g_autoptr(GArray) readings = readings_new();
-    struct reading_query after = quantity_query(session, quantity);
-    after.statuses = 1U << READING_IN_MAP;
-    after.by_time = true;
-    after.from = nextafter(time, INFINITY);
-
-    struct tracker *tracker = session->tracking[quantity].tracker;
-    size_t reach = tracker_smoothing_reach(tracker);
-    struct db *db = store_begin_read(session->store);
-    db_read_history(db, after.session, after.quantity, session->graph, INT64_MAX, time, reach,
-                    readings);
-    db_each_reading(db, &after, gather,
-                    &(struct gathering){session, quantity, readings, readings->len + reach});
-    if (!store_end_read(db, error))
-        return NULL;
-    return tracker_smoother(tracker, time, (struct reading *)readings->data, readings->len);
+    return true;
 }
 
 static GArray *read_history(struct store *store, int64_t row, int number, const struct graph *graph,
@@ -189,7 +165,8 @@ static void free_refit(void *data)
 bool tracking_is_refitting(const struct session *session)
 {
     for (int q = 0; session->tracking && q < quantity_count(session); q++)
-        if (session->tracking[q].refit == REFIT_RUNNING)
+        if (session->tracking[q].refit == REFIT_RUNNING ||
+            session->tracking[q].study == STUDY_RUNNING)
             return true;
     return false;
 }

@@ -3,6 +3,7 @@
 #include "exceedance.h"
 #include "../estimate.h"
 #include "../quantities/names.h"
+#include "../tracking.h"
 #include "alerts.h"
 #include "problems.h"
 #include "sonde/formats/timestamp.h"
@@ -59,7 +60,7 @@ static GArray *nodes_of(const struct session *session, const struct rule *rule)
 static void look_at(struct session *session, const struct rule *rule, double time, GArray *chances)
 {
     g_autofree double *above = g_new(double, session->graph->node_count);
-    tracker_estimate(session->tracking[quantity_of(session, rule)].tracker, time,
+    tracker_estimate(tracking_now(session, quantity_of(session, rule)), time,
                      &(struct map){.above = above, .limit = rule->limit});
     for (unsigned i = 0; i < chances->len; i++) {
         struct chance *chance = &g_array_index(chances, struct chance, i);

@@ -143,10 +143,23 @@ struct model_summary driver_summary(struct driver *driver, double time)
     return summary;
 }
 
+void driver_estimate(struct driver *driver, double time, const struct map *map)
+{
+    if (!tracker_has_passed(driver->model, time)) {
+        tracker_estimate(driver->model, time, map);
+        return;
+    }
+    g_autoptr(Smoother) smoother = tracker_smoother(driver->model);
+    struct past past = logbook_past(&driver->logbook);
+    struct rows row = {time, 1, 1, driver->graph->node_count, NULL, *map};
+    g_assert_true(smoother_fill(smoother, &past, &row, NULL));
+    tracker_keep_study(driver->model, smoother);
+}
+
 double driver_mean(struct driver *driver, int node, double time)
 {
     g_autofree double *mean = linalg_zeros(driver->graph->node_count, 1);
-    tracker_estimate(driver->model, time, &(struct map){mean});
+    driver_estimate(driver, time, &(struct map){mean});
     return mean[node];
 }
 
@@ -155,7 +168,7 @@ double driver_error(struct driver *driver, double time, const double *truth, dou
     int n = driver->graph->node_count;
     g_autofree double *mean = linalg_zeros(n, 1);
     g_autofree double *sd = linalg_zeros(n, 1);
-    tracker_estimate(driver->model, time, &(struct map){mean, sd});
+    driver_estimate(driver, time, &(struct map){mean, sd});
     double squares = 0, inside = 0;
     for (int i = 0; i < n; i++) {
         g_assert_true(isfinite(mean[i]) && isfinite(sd[i]) && sd[i] > 0);

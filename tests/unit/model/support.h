@@ -44,6 +44,7 @@ int driver_held(const struct driver *driver); /* readings, by the verdicts so fa
 void driver_refit(struct driver *driver);     /* if one is due */
 int driver_ask(struct driver *driver, enum strategy strategy, double time);
 struct model_summary driver_summary(struct driver *driver, double time);
+void driver_estimate(struct driver *driver, double time, const struct map *map); /* at any time */
 double driver_mean(struct driver *driver, int node, double time);
 
 /* The root mean square error; *coverage, if wanted, is of the field's 95% intervals. */

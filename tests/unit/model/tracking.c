@@ -197,13 +197,9 @@ static void a_past_time_is_estimated_from_the_readings_around_it(void)
             driver_add(&driver, i, T0 + 60 * round, sin(round / 5.0) + smooth(driver.graph, i));
         driver_refit(&driver);
     }
-    double base = smooth(driver.graph, 3), mean[12];
+    double base = smooth(driver.graph, 3);
     g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, T0 + 6000), sin(20) + base, 0.02);
-    g_assert_cmpfloat(driver_summary(&driver, T0).complete_from, >, T0 + 600);
-    g_autoptr(Tracker) past =
-        tracker_smoother(driver.model, T0 + 600, (void *)driver.logbook.readings->data, 240);
-    tracker_estimate(past, T0 + 600, &(struct map){mean});
-    g_assert_cmpfloat_with_epsilon(mean[3], sin(2) + base, 0.02);
+    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 3, T0 + 600), sin(2) + base, 0.02);
 }
 
 static void a_past_map_of_a_large_graph_uses_every_region(void)
@@ -220,11 +216,7 @@ static void a_past_map_of_a_large_graph_uses_every_region(void)
     }
     driver_import(&driver, readings);
     driver_refit(&driver);
-    g_autoptr(Tracker) past =
-        tracker_smoother(driver.model, T0 + HOUR, (void *)readings->data, 3 * NODES);
-    g_assert_cmpfloat(
-        driver_error(&(struct driver){driver.graph, .model = past}, T0 + HOUR, truth, NULL), <,
-        0.05);
+    g_assert_cmpfloat(driver_error(&driver, T0 + HOUR, truth, NULL), <, 0.05);
 }
 
 static void staggered_daily_readings_show_no_daily_cycle(void)

@@ -1,0 +1,13 @@
+/* What the silence of nodes that report on change says of the present. */
+#pragma once
+
+#include "../record/fill.h"
+#include "../state.h"
+
+/* For decisions: each band narrows its own node alone, as a reading of its middle would. */
+void silence_narrow_view(const struct tracker *tracker, struct view *view);
+
+/* For the map: the nodes whose bands are open are estimated anew, by filtering the latest bands and
+ * readings together. So are all the others, if those nodes are many. */
+void silence_estimate(const struct tracker *tracker, const struct basis *basis, double time,
+                      const struct map *map);

@@ -1,0 +1,161 @@
+#include "system.h"
+
+#include "../constants.h"
+#include "sonde/linalg/linalg.h"
+
+#include <cblas.h>
+#include <math.h>
+
+static const enum temporal layer_term[] = {TEMPORAL_FAST, TEMPORAL_SLOW, TEMPORAL_STILL};
+
+static void add_block(struct system *system, int layer, const double *covariance)
+{
+    size_t n = system->members, size = system->size;
+    for (size_t j = 0; j < n; j++)
+        cblas_daxpy((int)n, 1, covariance + j * n, 1,
+                    system->stationary + (layer * n + j) * size + layer * n, 1);
+}
+
+/* Gives the leading patterns their states, and leaves the others in the covariance. A state is
+ * scaled to vary as much as a member does by its pattern. */
+static void add_cycle(struct system *system, const struct parameters *parameters, int patterns,
+                      double *covariance)
+{
+    size_t n = system->members, size = system->size, layered = n * system->layers, column = 0;
+    g_autofree double *vectors = g_memdup2(covariance, n * n * sizeof(double));
+    g_autofree double *values = linalg_zeros(n, 1);
+    bool found = linalg_eigen((int)n, vectors, values);
+    for (size_t p = n - patterns; p < n; p++) {
+        double variance = found ? fmax(values[p], 0) : 0;
+        if (found)
+            cblas_dger(CblasColMajor, (int)n, (int)n, -variance, vectors + p * n, 1,
+                       vectors + p * n, 1, covariance, (int)n);
+        for (int h = 0; h < (int)cycle_harmonics; h++, column += 2) {
+            if (found)
+                cblas_daxpy((int)n, sqrt((double)n), vectors + p * n, 1,
+                            system->loading + column * n, 1);
+            for (size_t c = layered + column; c < layered + column + 2; c++) {
+                system->timescale[c] = cycle_memory * parameters->period;
+                system->frequency[c] =
+                    (c == layered + column ? 2 : -2) * G_PI * (h + 1) / parameters->period;
+                system->stationary[c * size + c] = harmonic_share[h] * variance / (double)n;
+            }
+        }
+    }
+}
+
+/* The rest of the cycle joins the layer whose timescale is nearer a quarter of its period. */
+static int layer_like_cycle(const struct parameters *parameters)
+{
+    double quarter = parameters->period / 4;
+    return fabs(log(parameters->timescale[TEMPORAL_SLOW] / quarter)) <
+           fabs(log(parameters->timescale[TEMPORAL_FAST] / quarter));
+}
+
+/* A climatology leaves little that is still. That joins the slow layer, at half the cost. */
+static int layers_of(const struct prior *prior)
+{
+    return prior->climatology ? 2 : 3;
+}
+
+static int patterns_of(const struct prior *prior, int members)
+{
+    return prior->temporal_count > TEMPORAL_CYCLE ? MIN((int)cycle_patterns, members) : 0;
+}
+
+int system_size(const struct prior *prior, int members)
+{
+    return members * layers_of(prior) + 2 * (int)cycle_harmonics * patterns_of(prior, members) + 1;
+}
+
+struct system *system_new(const struct prior *prior, int members, double *const *covariance,
+                          const double *level, double *noise)
+{
+    const struct parameters *parameters = &prior->parameters;
+    int patterns = patterns_of(prior, members), layers = layers_of(prior);
+    int shared = system_size(prior, members) - members * layers - (level == NULL);
+    size_t n = members, size = n * layers + shared;
+    struct system *system = g_new(struct system, 1);
+    *system = (struct system){members,
+                              layers,
+                              shared,
+                              (int)size,
+                              linalg_zeros(n, shared),
+                              noise,
+                              linalg_zeros(size, 1),
+                              linalg_zeros(size, 1),
+                              linalg_zeros(size, size)};
+    for (size_t c = 0; c < n * layers; c++)
+        system->timescale[c] = parameters->timescale[layer_term[c / n]];
+    for (int l = 0; l < (int)G_N_ELEMENTS(layer_term); l++)
+        add_block(system, MIN(l, layers - 1), covariance[layer_term[l]]);
+    if (patterns > 0) {
+        add_cycle(system, parameters, patterns, covariance[TEMPORAL_CYCLE]);
+        add_block(system, layer_like_cycle(parameters), covariance[TEMPORAL_CYCLE]);
+    }
+    if (level) {
+        memcpy(system->loading + (shared - 1) * n, level, n * sizeof(double));
+        system->timescale[size - 1] = INFINITY;
+        system->stationary[size * size - 1] = prior->kernel[TEMPORAL_STILL].constant;
+    }
+    system->drive = g_memdup2(system->stationary, size * size * sizeof(double));
+    return system;
+}
+
+struct system *system_copy(const struct system *system)
+{
+    size_t n = system->members * sizeof(double), size = system->size * sizeof(double);
+    struct system *copy = g_memdup2(system, sizeof *system);
+    copy->loading = g_memdup2(system->loading, n * system->shared);
+    copy->noise = g_memdup2(system->noise, n);
+    copy->timescale = g_memdup2(system->timescale, size);
+    copy->frequency = g_memdup2(system->frequency, size);
+    copy->stationary = g_memdup2(system->stationary, size * system->size);
+    copy->drive = g_memdup2(system->drive, size * system->size);
+    copy->coupling = g_memdup2(system->coupling, size * system->size);
+    return copy;
+}
+
+void system_free(struct system *s)
+{
+    if (!s)
+        return;
+    void *owned[] = {s->loading,    s->noise, s->timescale, s->frequency,
+                     s->stationary, s->drive, s->coupling,  s};
+    for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
+        g_free(owned[k]);
+}
+
+double system_renewal(const struct system *system, size_t state, double lag)
+{
+    double timescale = system->timescale[state];
+    return isinf(timescale) ? 0 : sqrt(-expm1(-2 * lag / timescale));
+}
+
+void system_observe(const struct system *system, int rows, const double *in, double *out)
+{
+    size_t layer = (size_t)rows * system->members;
+    memcpy(out, in, layer * sizeof(double));
+    for (size_t l = 1; l < (size_t)system->layers; l++)
+        cblas_daxpy((int)layer, 1, in + l * layer, 1, out, 1);
+    if (system->shared > 0)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, rows, system->members, system->shared,
+                    1, in + system->layers * layer, rows, system->loading, system->members, 1, out,
+                    rows);
+}
+
+void system_spread(const struct system *system, int rows, int count, const int *members,
+                   const double *in, double *out)
+{
+    size_t n = system->members, length = rows;
+    g_autofree double *loading = g_new(double, (size_t)count * system->shared);
+    for (size_t j = 0; j < (size_t)count; j++) {
+        for (size_t l = 0; l < (size_t)system->layers; l++)
+            cblas_daxpy(rows, 1, in + j * length, 1, out + (l * n + members[j]) * length, 1);
+        for (size_t e = 0; e < (size_t)system->shared; e++)
+            loading[e * count + j] = system->loading[e * n + members[j]];
+    }
+    if (system->shared > 0 && count > 0)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, system->shared, count, 1, in,
+                    rows, loading, count, 1, out + system->layers * n * length, rows);
+}

@@ -1,0 +1,147 @@
+#include "truncation.h"
+
+#include "../constants.h"
+
+#include <cblas.h>
+
+enum { SWEEPS = 2 };
+
+struct normal {
+    double mean, variance;
+};
+
+/* The moments of a normal that lies in the band, or with the chance `doubt` anywhere. */
+static struct normal truncated(struct normal n, double low, double high, double doubt)
+{
+    const double narrowest = 1e-6; /* of the variance */
+    double sd = sqrt(n.variance), a = (low - n.mean) / sd, b = (high - n.mean) / sd;
+    double at_a = exp(-a * a / 2) / sqrt(2 * G_PI), at_b = exp(-b * b / 2) / sqrt(2 * G_PI);
+    double inside = (erf(b / G_SQRT2) - erf(a / G_SQRT2)) / 2;
+    double total = doubt + (1 - doubt) * inside, first = (1 - doubt) * (at_a - at_b) / total;
+    double second = 1 + (1 - doubt) * (a * at_a - b * at_b) / total;
+    return (struct normal){n.mean + sd * first,
+                           n.variance * fmax(second - first * first, narrowest)};
+}
+
+/* Conditions on one more reading of member j, whose variance may be negative to take one back. */
+static void condition(size_t count, double *mean, double *covariance, size_t j, double pull,
+                      double gain, double *column)
+{
+    memcpy(column, covariance + j * count, count * sizeof(double));
+    cblas_daxpy((int)count, pull, column, 1, mean, 1);
+    cblas_dger(CblasColMajor, (int)count, (int)count, -gain, column, 1, column, 1, covariance,
+               (int)count);
+}
+
+void truncation_propagate(int count, struct evidence *evidence, double *mean, double *covariance,
+                          double loss)
+{
+    size_t m = count;
+    g_autofree double *column = g_new(double, m);
+    for (size_t j = 0; j < m; j++) {
+        struct evidence *e = &evidence[j];
+        double variance = covariance[j * m + j];
+        *e = (struct evidence){e->low, e->high, (e->low + e->high) / 2,
+                               e->low < e->high ? INFINITY : 0};
+        if (e->variance == 0 && variance > 0)
+            condition(m, mean, covariance, j, (e->value - mean[j]) / variance, 1 / variance,
+                      column);
+    }
+    for (size_t k = 0; k < SWEEPS * m; k++) {
+        size_t j = k % m;
+        struct evidence *e = &evidence[j];
+        double variance = covariance[j * m + j], before = 1 / e->variance;
+        struct normal cavity = {.variance = 1 / (1 / variance - before)};
+        if (e->variance == 0 || !(cavity.variance > 0) || isinf(cavity.variance))
+            continue;
+        cavity.mean = cavity.variance * (mean[j] / variance - before * e->value);
+        struct normal tilted = truncated(cavity, e->low, e->high, band_doubt + loss_doubt * loss);
+        double precision =
+            fmax(1 / tilted.variance - 1 / cavity.variance, least_band_say / cavity.variance);
+        double value = tilted.mean + (tilted.mean - cavity.mean) / (precision * cavity.variance);
+        double more = precision - before, share = 1 / (1 + more * variance);
+        condition(m, mean, covariance, j,
+                  share * (precision * (value - mean[j]) - before * (e->value - mean[j])),
+                  share * more, column);
+        e->value = value;
+        e->variance = 1 / precision;
+    }
+}
+
+/* The distribution is a histogram over the band and over half its width on either side: after a
+ * lost message the node is silent about one of its edges. */
+enum { INSIDE = 16, BESIDE = INSIDE / 2, BINS = INSIDE + 2 * BESIDE };
+
+struct histogram {
+    double start, width; /* in the sensor's unit */
+    double share[BINS];
+};
+
+/* The upper tail of Student's distribution with four degrees of freedom, free of cancellation. */
+static double student_tail(double x)
+{
+    double root = sqrt(x * x + 4), rest = x > 0 ? 4 / (root * (root + x)) : 1 - x / root;
+    return rest * rest * (3 - rest) / 4;
+}
+
+static double mass_between(double a, double b)
+{
+    return a > 0 ? student_tail(a) - student_tail(b) : student_tail(-b) - student_tail(-a);
+}
+
+static struct histogram histogram_of(const struct marginal *others, double low, double high,
+                                     double loss)
+{
+    double bottom = warp_back(others->warp, low), top = warp_back(others->warp, high);
+    struct histogram h = {.width = (top - bottom) / INSIDE};
+    h.start = bottom - BESIDE * h.width;
+    double kept = hypot(cavity_stretch * others->deviation, cavity_floor * (high - low));
+    double astray = hypot(others->deviation, (high - low) / 2);
+    double inside[BINS], anywhere[BINS], inside_sum = DBL_MIN, anywhere_sum = DBL_MIN;
+    double edge = warp_forward(others->warp, h.start) - others->centre;
+    for (int k = 0; k < BINS; k++) {
+        double next = warp_forward(others->warp, h.start + (k + 1) * h.width) - others->centre;
+        bool in_band = k >= BESIDE && k < BESIDE + INSIDE;
+        inside_sum += inside[k] = in_band ? mass_between(edge / kept, next / kept) + DBL_MIN : 0;
+        anywhere_sum += anywhere[k] = mass_between(edge / astray, next / astray) + DBL_MIN;
+        edge = next;
+    }
+    for (int k = 0; k < BINS; k++)
+        h.share[k] = (1 - loss) * inside[k] / inside_sum + loss * anywhere[k] / anywhere_sum;
+    return h;
+}
+
+static double quantile(const struct histogram *h, double share)
+{
+    int k = 0;
+    for (; k < BINS - 1 && share > h->share[k]; k++)
+        share -= h->share[k];
+    return h->start + h->width * (k + share / fmax(h->share[k], share));
+}
+
+void truncation_write(const struct marginal *others, double low, double high, double loss,
+                      const struct map *map, size_t index)
+{
+    const struct bounds *bounds = others->bounds;
+    struct histogram h = histogram_of(others, low, high, loss);
+    double mean = 0, squares = 0, above = 0;
+    for (int k = 0; k < BINS; k++) {
+        double middle = h.start + (k + 0.5) * h.width, shown = bounds_confine(bounds, middle);
+        double bins = ((bounds->period > 0 ? middle : shown) - h.start) / h.width;
+        mean += h.share[k] * bins;
+        squares += h.share[k] * bins * bins;
+        above += h.share[k] * CLAMP((shown - map->limit) / h.width + 0.5, 0, 1);
+    }
+    double sd = h.width * sqrt(fmax(squares - mean * mean, 0) + 1.0 / 12);
+    const double values[] = {bounds_confine(bounds, h.start + h.width * mean),
+                             sd,
+                             sd,
+                             bounds_confine(bounds, quantile(&h, 0.025)),
+                             bounds_confine(bounds, quantile(&h, 0.975)),
+                             fmin(above, 1)};
+    double *const columns[] = {map->mean,  map->sd,    map->predictive_sd,
+                               map->lower, map->upper, map->above};
+    for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
+        if (columns[c])
+            columns[c][index] = values[c];
+}

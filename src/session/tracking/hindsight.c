@@ -1,0 +1,135 @@
+#include "sonde/session/hindsight.h"
+
+#include "feed.h"
+#include "sonde/base/memory.h"
+
+struct hindsight {
+    struct smoother *smoother; /* NULL while a study waits for its thread */
+    struct store *store;
+    struct graph *graph;
+    int64_t row;
+    int number; /* of its quantity */
+    uint64_t generation;
+};
+
+static struct hindsight *hindsight_new(const struct session *session, int quantity)
+{
+    struct hindsight hindsight = {NULL,
+                                  session->store,
+                                  graph_ref(session->graph),
+                                  session->record.session,
+                                  session->quantities[quantity].record.number,
+                                  session->tracking[quantity].generation};
+    return g_memdup2(&hindsight, sizeof hindsight);
+}
+
+void hindsight_free(struct hindsight *hindsight)
+{
+    if (!hindsight)
+        return;
+    smoother_free(hindsight->smoother);
+    graph_unref(hindsight->graph);
+    g_free(hindsight);
+}
+
+const struct graph *hindsight_graph(const struct hindsight *hindsight)
+{
+    return hindsight->graph;
+}
+
+int hindsight_rows_at_once(const struct hindsight *hindsight)
+{
+    return smoother_rows_at_once(hindsight->smoother);
+}
+
+static bool read_readings(void *data, double time, bool after, size_t most, GArray *readings,
+                          GError **error)
+{
+    const struct hindsight *h = data;
+    struct db *db = store_begin_read(h->store);
+    if (after)
+        db_read_sequel(db, h->row, h->number, h->graph, time, most, readings);
+    else
+        db_read_history(db, h->row, h->number, h->graph, INT64_MAX, time, most, readings);
+    return store_end_read(db, error);
+}
+
+static struct past past_of(struct hindsight *hindsight)
+{
+    return (struct past){read_readings, NULL, hindsight};
+}
+
+bool hindsight_fill(struct hindsight *hindsight, const struct rows *rows, GError **error)
+{
+    struct past past = past_of(hindsight);
+    return memory_claim(smoother_footprint(hindsight->smoother), error) &&
+           smoother_fill(hindsight->smoother, &past, rows, error);
+}
+
+/* After a study has failed in the background, the task tries it itself, and so learns the cause. */
+struct hindsight *session_hindsight(struct session *session, int quantity, GError **error)
+{
+    if (!session_require_rebuilt(session, error) || !session_require_stored(session, error))
+        return NULL;
+    struct tracking *tracking = &session->tracking[quantity];
+    g_autoptr(Hindsight) hindsight = hindsight_new(session, quantity);
+    hindsight->smoother = tracker_smoother(tracking_now(session, quantity));
+    if (!smoother_must_study(hindsight->smoother) || tracking->study == STUDY_FAILED) {
+        tracking->study = tracking->study == STUDY_FAILED ? STUDY_NONE : tracking->study;
+        return g_steal_pointer(&hindsight);
+    }
+    tracking->study = tracking->study == STUDY_NONE ? STUDY_WANTED : tracking->study;
+    session->outcome.waits = true;
+    g_set_error(error, SONDE_ERROR, SONDE_ERROR_UNAVAILABLE, "the history is being studied");
+    return NULL;
+}
+
+static bool begin_study(struct session *session, void *data, GError **error G_GNUC_UNUSED)
+{
+    struct hindsight *hindsight = data;
+    int quantity = tracking_find(session, hindsight->row, hindsight->generation);
+    if (quantity >= 0)
+        hindsight->smoother = tracker_smoother(tracking_now(session, quantity));
+    return true;
+}
+
+static void run_study(void *data)
+{
+    struct hindsight *hindsight = data;
+    struct past past = past_of(hindsight);
+    if (hindsight->smoother && memory_claim(smoother_footprint(hindsight->smoother), NULL))
+        smoother_study(hindsight->smoother, &past, NULL);
+}
+
+static bool end_study(struct session *session, void *data, GError **error G_GNUC_UNUSED)
+{
+    const struct hindsight *hindsight = data;
+    int quantity = tracking_find(session, hindsight->row, hindsight->generation);
+    if (quantity < 0 || !hindsight->smoother)
+        return true;
+    struct tracking *tracking = &session->tracking[quantity];
+    tracking->study = smoother_must_study(hindsight->smoother) ? STUDY_FAILED : STUDY_NONE;
+    tracker_keep_study(tracking->tracker, hindsight->smoother);
+    session_changes(session);
+    session->wakes_waiters = true;
+    return true;
+}
+
+struct background_work tracking_study_later(struct session *session)
+{
+    int wanted = -1;
+    for (int q = 0; session->tracking && q < quantity_count(session); q++) {
+        if (session->tracking[q].study == STUDY_RUNNING)
+            return (struct background_work){0};
+        wanted = session->tracking[q].study == STUDY_WANTED ? q : wanted;
+    }
+    if (wanted < 0)
+        return (struct background_work){0};
+    session->tracking[wanted].study = STUDY_RUNNING;
+    return (struct background_work){begin_study,
+                                    end_study,
+                                    run_study,
+                                    (GDestroyNotify)hindsight_free,
+                                    hindsight_new(session, wanted),
+                                    .urgent = true};
+}
