@@ -235,7 +235,7 @@ struct pick {
 /* Writes up to request->count distinct picks, best first, and returns how many. Changes nothing. */
 int tracker_pick(struct tracker *model, const struct pick_request *request, struct pick *picks);
 
-/* The same for fields on one graph whose readings come together, by the sum of their gains. Each
+/* The same for fields on one graph whose readings come together, by all of their gains. Each
  * has its own request, in which only the nodes that measure it are eligible or pending. The first
  * request's strategy, count and seed hold for all. */
 int trackers_pick(struct tracker *const *trackers, const struct pick_request *requests, int count,

@@ -134,6 +134,13 @@ static int slot_of(struct lookahead *l, int node)
     return slot;
 }
 
+/* The root of the sum of squares. A plain sum would favour the node that is middling for all
+ * fields, and leave unread the few at which one of them varies most. */
+static double join_gains(double so_far, double gain)
+{
+    return so_far == 0 ? gain : hypot(so_far, gain);
+}
+
 static bool is_open(const struct prospect *prospects, int count, int node)
 {
     while (count > 0 && !prospects[count - 1].open[node])
@@ -148,8 +155,8 @@ static double guess_gain(const struct prospect *prospects, int count, int i)
     for (const struct prospect *p = prospects; p < prospects + count; p++) {
         const struct lookahead *l = p->lookahead;
         if (p->open[i])
-            guess += p->weight * l->worth[i] * l->variance[i] * l->variance[i] /
-                     noisy_variance(l, i) / p->price[i];
+            guess = join_gains(guess, p->weight * l->worth[i] * l->variance[i] * l->variance[i] /
+                                          noisy_variance(l, i) / p->price[i]);
     }
     return guess;
 }
@@ -190,14 +197,15 @@ static void pool_open(const struct prospect *prospect, int count, const int *nod
         add_to_pool(prospect->lookahead, length, fresh);
 }
 
-/* Each pool that has the node keeps the sum as its score. */
+/* Each pool that has the node keeps that score. */
 static double score_node(const struct prospect *prospects, int count, int node)
 {
     double score = 0;
     for (const struct prospect *p = prospects; p < prospects + count; p++)
         if (p->open[node])
-            score +=
-                p->weight * removed_by(p->lookahead, slot_of(p->lookahead, node)) / p->price[node];
+            score = join_gains(score, p->weight *
+                                          removed_by(p->lookahead, slot_of(p->lookahead, node)) /
+                                          p->price[node]);
     for (const struct prospect *p = prospects; p < prospects + count; p++)
         if (p->lookahead->pooled[node])
             p->lookahead->pool_score[slot_of(p->lookahead, node)] = score;

@@ -21,8 +21,8 @@ struct prospect {
     double *price, weight;
 };
 
-/* The node with the greatest sum of those, or -1 if none is open. Exact scores are computed for a
- * shortlist. */
+/* The node with the greatest sum of their squares, or -1 if none is open. Exact scores are computed
+ * for a shortlist. */
 int lookahead_best(const struct prospect *prospects, int count);
 
 double lookahead_total(const struct lookahead *lookahead); /* of the weighted variance */

@@ -1,5 +1,6 @@
 /* The strategies. Each names one node at a time, knowing the pending nodes and its own picks.
- * With several fields, those that score nodes add their scores, and in the rest they take turns. */
+ * With several fields, those that score nodes join their scores, and in the rest they take turns.
+ */
 #include "../constants.h"
 #include "../infer/estimate.h"
 #include "baselines.h"
@@ -24,7 +25,8 @@ struct picker {
     GRand *generator; /* made on first use */
     int picked, audits;
     double *worth;
-    double weight; /* of a unit of its weighted variance; 1 for the weightiest */
+    double
+        weight; /* of a unit of its weighted variance, in a gain that is then squared; at most 1 */
 };
 
 /* How much a unit of each node's standardised variance matters. */
@@ -162,7 +164,14 @@ static int worth_repeating(const struct picker *p)
 }
 
 /* A node believed dull is never read, and so never found otherwise. Its gain therefore counts for
- * more the longer it has waited, up to threefold. */
+ * more the longer it has waited, up to threefold; and up to fivefold among several fields, each of
+ * which has less say in when it is read. */
+static double waiting_bonus(double waited, int fields)
+{
+    double bonus = 1 + fmin(waited, 2);
+    return fields > 1 ? bonus * sqrt(bonus) : bonus;
+}
+
 static int most_telling(struct picker *const *pickers, int count)
 {
     for (int k = 0; k < count; k++) {
@@ -179,7 +188,7 @@ static int most_telling(struct picker *const *pickers, int count)
         prospects[k] = (struct prospect){p->lookahead, p->open, prices + k * sites, p->weight};
         for (int i = 0; i < p->n; i++)
             prospects[k].price[i] = (p->request->cost ? p->request->cost[i] : 1) /
-                                    (1 + fmin(log_waited(&p->tracker->log, i), 2));
+                                    waiting_bonus(log_waited(&p->tracker->log, i), count);
     }
     return lookahead_best(prospects, count);
 }
@@ -329,7 +338,7 @@ static struct picker picker_open(struct tracker *tracker, const struct pick_requ
                        tracker->outliers ? outliers_active(tracker->outliers) : NULL,
                        .worth = weigh_nodes(tracker, view, request)};
     p.lookahead = lookahead_new(tracker, view, p.worth);
-    p.weight = log(say_of(request)) - log(lookahead_total(p.lookahead));
+    p.weight = log(say_of(request)) / 2 - log(lookahead_total(p.lookahead));
     if (request->audit)
         p.audits = audit_owed(&tracker->audit, n, request->time) - request->pending_count;
     for (int i = 0; i < n; i++)
