@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from support.daemon import wait_until
 from support.session import FIELD, IDS, NODES, T0, Session, smooth
 
 DAMP = {node["id"]: 60 + 10 * (smooth(node, 2) - 20) + FIELD[node["id"]] % 0.1 for node in NODES}
@@ -385,3 +386,26 @@ def test_status_and_export_take_a_quantity(daemon):
     assert "% expected" in status
     exported = daemon.sonde("export", session.name, "estimate", "--quantity", "humidity").stdout
     assert exported == session.get("/estimate.csv", quantity="humidity")
+
+
+def test_an_export_of_several_quantities_imports_back(daemon):
+    exported = surveyed(daemon).get("/readings.csv")
+    copy = Session(daemon, quantities=BOTH)
+    assert copy.tell(exported, content_type="text/csv")["accepted"] == 50
+    assert copy.get("/readings.csv") == exported
+
+
+def test_learning_and_sources_take_one_quantity(daemon):
+    session = drifting(daemon, quantities={"temperature": {}, "wind": {}})
+    assert "several" in session.post("/learning", {}, status=422)["detail"]
+    for name, state in ("wind", "failed"), ("temperature", "done"):
+        number = session.post("/learning", {"quantity": name, "method": "log"})["number"]
+        wait_until(lambda n=number: session.get(f"/learning/{n}")["finished"], "the job")
+        assert session.get(f"/learning/{number}")["state"] == state
+    assert session.get("/sources", quantity="temperature", onset="false")["observed"] == 40
+
+
+def test_each_is_refitted_in_the_background_under_the_wall_clock(daemon):
+    session = drifting(daemon, quantities=BOTH, clock="wall")
+    for name in BOTH:
+        wait_until(lambda q=name: session.get(quantity=q)["fit"]["history_readings"], "its refit")

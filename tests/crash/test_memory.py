@@ -84,6 +84,18 @@ def test_what_is_let_in_fits(daemon, graph, nodes, rows):
     assert daemon.get(path)["node_count"] == nodes - 1
 
 
+def test_several_quantities_fit_in_what_they_claim(daemon):
+    path, names = LARGE.partition("?")[0], "abc"
+    daemon.put(LARGE, points(300), "text/csv")
+    just_enough(daemon, "PATCH", path, {"quantities": {name: {} for name in names}})
+    for name in names:
+        just_enough(daemon, "POST", f"{path}/readings?quantity={name}", history(300, 8), "text/csv")
+    daemon.restart()
+    assert just_enough(daemon, "GET", f"{path}/next?count=20") > 0
+    just_enough(daemon, "GET", f"{path}/plan?readings_per_day=99")
+    just_enough(daemon, "PATCH", f"{path}/graph", {"retire": ["n5"]})
+
+
 def test_valid_json_is_never_the_senders_fault(daemon):
     path = create(daemon)
     assert just_enough(daemon, "POST", f"{path}/readings", many_readings(100_000)) > 3

@@ -216,7 +216,7 @@ static bool check_feed(enum feed_protocol protocol, const char *text, size_t len
     bool ok = feed_read(&message, &options, survey, &batch, &error);
     if (!check_refusal(ok, error))
         return false;
-    g_autofree char *reason = feed_survey_explain(survey, &options);
+    g_autofree char *reason = feed_survey_explain(survey, &options, 1);
     g_assert_true(g_utf8_validate(reason, -1, NULL));
     json_decref(feed_survey_to_json(survey, &options));
 
