@@ -2,13 +2,15 @@
 """Turns the dashboard in www/ into the table of src/api/page/files.h.
 
 The files are served from assets/DIGEST/, so a browser may keep them for ever, and index.html lists
-every module, so that they load together and not one import after another.
+the modules that it needs to start, so that they load together and not one import after another.
 
 usage: bundle_page.py FOLDER OUTPUT.c DEPFILE
 """
 
 import gzip
 import hashlib
+import posixpath
+import re
 import sys
 from pathlib import Path
 
@@ -32,14 +34,22 @@ def entry(name: str, data: bytes) -> str:
     return f'{{"{name}", "{TYPES[Path(name).suffix]}", {literal(data)}, {literal(packed)}}}'
 
 
+def needed_by(name: str, files: dict[str, bytes], found: set[str]) -> set[str]:
+    """Adds to `found` that module and all that it imports, but for those it imports by a call."""
+    if name not in found:
+        found.add(name)
+        for path in re.findall(r'\bfrom "(\.[^"]+)";', files[name].decode()):
+            needed_by(posixpath.normpath(f"{posixpath.dirname(name)}/{path}"), files, found)
+    return found
+
+
 def main(folder: Path, output: Path, depfile: Path) -> None:
     found = sorted(path for part in PARTS for path in (folder / part).glob("**/*"))
     files = {str(p.relative_to(folder)): p.read_bytes() for p in found if p.suffix in TYPES}
     digest = hashlib.sha256(repr(files).encode()).hexdigest()[:12]
     modules = "".join(
         f'<link rel="modulepreload" href="assets/{name}" />'
-        for name in files
-        if name.endswith(".js")
+        for name in sorted(needed_by("app/main.js", files, set()))
     )
     index = (folder / "index.html").read_text().replace("<!-- modules -->", modules)
     index = index.replace('"assets/', f'"assets/{digest}/')

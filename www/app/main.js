@@ -5,12 +5,13 @@ import { useCell } from "./lib/cell.js";
 import { route } from "./lib/route.js";
 import { Empty, Loading } from "./ui/basics.js";
 import { Shell } from "./ui/shell.js";
-import { Create } from "./views/files/create.js";
+import { later } from "./views/later.js";
 import { Overview } from "./views/overview.js";
-import { Reference } from "./views/reference.js";
 import { SessionFrame } from "./views/session/frame.js";
 import { SignIn } from "./views/sign-in.js";
 import { whileTrying } from "./lib/poll.js";
+
+const [Create, Reference] = [later("Create"), later("Reference")];
 
 function View() {
   const { path } = useCell(route);

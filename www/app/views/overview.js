@@ -9,8 +9,10 @@ import { queryText, route, sessionLink, setQuery } from "../lib/route.js";
 import { Empty, Icon, Loading, Stat, useTitle } from "../ui/basics.js";
 import { containing, SearchBox } from "../ui/search.js";
 import { usePage } from "../ui/table.js";
-import { Create } from "./files/create.js";
 import { concernsOf, isGrave, Problems, StateBadge, TargetMeter } from "./health.js";
+import { later } from "./later.js";
+
+const Create = later("Create");
 
 const CARDS = 24;
 const OTHER_QUANTITIES = 3;

@@ -1,6 +1,7 @@
-// What may be the matter with a node, and what an operator can do about it.
+// What may be the matter with a node or a reading, and what an operator can do about it.
 import { Ban, Check, Crosshair, html } from "../../../vendor/ui.js";
 import { call, sessionPath } from "../../lib/api.js";
+import { words } from "../../lib/format.js";
 import { sessionLink } from "../../lib/route.js";
 import { Action, ask } from "../../ui/actions.js";
 import { Badge } from "../../ui/basics.js";
@@ -67,6 +68,17 @@ export function NodeBadges({ node, brief }) {
     ({ text, tone, detail }) => html`<${Badge} tone=${tone}>${text}${!brief && detail?.(node)}<//>`,
   );
   return html`<span class="badges">${badges.length ? badges : html`<${Badge} tone="good">Ready<//>`}</span>`;
+}
+
+export const WITHDRAWN = ["retracted", "replaced", "undone"];
+
+/** @param {{reading: Reading}} props */
+export function ReadingBadges({ reading: { status, flags } }) {
+  const tone = status === "in_map" ? "good" : WITHDRAWN.includes(status) ? "plain" : "warn";
+  return html`<span class="badges">
+    <${Badge} tone=${tone}>${words(status)}<//>
+    ${flags.map((flag) => html`<${Badge} tone=${flag === "stuck" ? "warn" : "plain"}>${words(flag)}<//>`)}
+  </span>`;
 }
 
 /** @param {{session: Session, node: string}} props */

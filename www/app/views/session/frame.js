@@ -10,33 +10,24 @@ import { Action, ask } from "../../ui/actions.js";
 import { Empty, Input, Loading, useTitle } from "../../ui/basics.js";
 import { parsePositive } from "../../ui/numbers.js";
 import { concernsOf, Problems, StateBadge } from "../health.js";
-import { Activity } from "./activity.js";
-import { Alerts } from "./alerts.js";
-import { Data } from "./data.js";
+import { later } from "../later.js";
 import { FieldTab } from "./field/field.js";
-import { Gateways } from "./gateways.js";
-import { GraphTab } from "./graph/graph.js";
-import { Nodes } from "./nodes.js";
-import { PlanTab } from "./plan.js";
 import { patchOf, QuantitySwitch, useSession } from "./quantities.js";
-import { Readings } from "./readings.js";
-import { SourcesTab } from "./sources.js";
-import { Suspects } from "./suspects.js";
 
 /** @typedef {{session: Session, query: URLSearchParams}} TabProps */
 
 const TABS = [
   { path: "", title: "Map", view: FieldTab },
-  { path: "nodes", title: "Nodes", view: Nodes },
-  { path: "readings", title: "Readings", view: Readings },
-  { path: "suspects", title: "Suspects", view: Suspects },
-  { path: "alerts", title: "Alerts", view: Alerts },
-  { path: "plan", title: "Plan", view: PlanTab },
-  { path: "gateways", title: "Gateways", view: Gateways },
-  { path: "graph", title: "Graph", view: GraphTab },
-  { path: "sources", title: "Sources", view: SourcesTab },
-  { path: "activity", title: "Activity", view: Activity },
-  { path: "data", title: "Data", view: Data },
+  { path: "nodes", title: "Nodes", view: later("Nodes") },
+  { path: "readings", title: "Readings", view: later("Readings") },
+  { path: "suspects", title: "Suspects", view: later("Suspects") },
+  { path: "alerts", title: "Alerts", view: later("Alerts") },
+  { path: "plan", title: "Plan", view: later("PlanTab") },
+  { path: "gateways", title: "Gateways", view: later("Gateways") },
+  { path: "graph", title: "Graph", view: later("GraphTab") },
+  { path: "sources", title: "Sources", view: later("SourcesTab") },
+  { path: "activity", title: "Activity", view: later("Activity") },
+  { path: "data", title: "Data", view: later("Data") },
 ];
 
 /** @param {Session} session */

@@ -11,14 +11,13 @@ import {
   number,
   rough,
   withUnit,
-  words,
 } from "../../lib/format.js";
 import { setQuery } from "../../lib/route.js";
 import { moment } from "../../lib/zone.js";
 import { Action, ask } from "../../ui/actions.js";
-import { Badge, Card, Choice, Input } from "../../ui/basics.js";
+import { Card, Choice, Input } from "../../ui/basics.js";
 import { LiveTable, sortingOf } from "../../ui/table.js";
-import { NodeLink } from "./conditions.js";
+import { NodeLink, ReadingBadges, WITHDRAWN } from "./conditions.js";
 import { filtersOf, ReadingSearch } from "./reading-search.js";
 
 /** @type {Record<string, string>} */
@@ -28,16 +27,6 @@ const STATUSES = {
   replaced: "replaced,undone",
 };
 const SORTS = ["arrival", "time", "node", "value", "surprise"];
-const WITHDRAWN = ["retracted", "replaced", "undone"];
-
-/** @param {{reading: Reading}} props */
-export function ReadingBadges({ reading: { status, flags } }) {
-  const tone = status === "in_map" ? "good" : WITHDRAWN.includes(status) ? "plain" : "warn";
-  return html`<span class="badges">
-    <${Badge} tone=${tone}>${words(status)}<//>
-    ${flags.map((flag) => html`<${Badge} tone=${flag === "stuck" ? "warn" : "plain"}>${words(flag)}<//>`)}
-  </span>`;
-}
 
 /** @param {{session: Session, reading: Reading}} props */
 function ReadingActions({ session, reading: { key, node, value, time, status } }) {
@@ -74,9 +63,14 @@ function ReadingActions({ session, reading: { key, node, value, time, status } }
 function readingColumns(session) {
   return [
     { title: "Time", sort: "time", cell: ({ time }) => moment(time) },
-    { title: "Node", sort: "node", cell: ({ node }) => html`<${NodeLink} session=${session} node=${node} />` },
     {
-      title: inUnit("Value", session.unit), sort: "value",
+      title: "Node",
+      sort: "node",
+      cell: ({ node }) => html`<${NodeLink} session=${session} node=${node} />`,
+    },
+    {
+      title: inUnit("Value", session.unit),
+      sort: "value",
       kind: "numeric",
       cell: ({ value }) => number(value, 10),
     },
@@ -135,7 +129,8 @@ export function Readings({ session, query }) {
   const sorting = sortingOf(query, SORTS, "desc");
   const asked = { ...filtersOf(query), ...sorting, status: STATUSES[show] };
   // A search may go through every reading, so it is not repeated until something is changed.
-  const searching = SORTS.indexOf(sorting.sort) > 1 || Object.values(filtersOf(query)).some(Boolean);
+  const searching =
+    SORTS.indexOf(sorting.sort) > 1 || Object.values(filtersOf(query)).some(Boolean);
   return html`<${Card} title="Readings" tools=${tools}
     note="A held reading is stored, but not in the map. Surprise is the distance from the prediction, which imported readings lack.">
     <${ReadingSearch} session=${session} query=${query} />

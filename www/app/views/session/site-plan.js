@@ -1,39 +1,16 @@
-// The picture of the site that lies under the map: setting it, and fetching it to be painted.
-import { html, Trash2, useLayoutEffect, useState } from "../../../vendor/ui.js";
+// The picture of the site that lies under the map: setting, moving and removing it.
+import { html, Trash2, useState } from "../../../vendor/ui.js";
 import { call, request, sessionPath } from "../../lib/api.js";
 import { number } from "../../lib/format.js";
-import { usePoll } from "../../lib/poll.js";
 import { useNetwork } from "../../map/network.js";
 import { Action, announce, ask } from "../../ui/actions.js";
 import { Card, Input } from "../../ui/basics.js";
 import { DropZone } from "../../ui/drop-zone.js";
 import { Form } from "../../ui/form.js";
 import { parseNumber } from "../../ui/numbers.js";
+import { useSitePlan } from "./field/backdrop.js";
 
 const EDGES = /** @type {const} */ ({ west: "West", east: "East", south: "South", north: "North" });
-
-/** @param {Session} session @returns {SitePlan | null | undefined} */
-const useSitePlan = ({ id }) =>
-  usePoll(sessionPath(id, "site-plan"), { every: 30 }).data?.site_plan;
-
-/** @param {Session} session @returns {(SitePlan & {image: ImageBitmap}) | undefined} */
-export function useSitePicture(session) {
-  const plan = useSitePlan(session);
-  const [picture, setPicture] = useState(
-    /** @type {ReturnType<typeof useSitePicture>} */ (undefined),
-  );
-  useLayoutEffect(() => {
-    const stop = new AbortController();
-    if (plan)
-      request(sessionPath(session.id, "site-plan/image"), { signal: stop.signal })
-        .then(async (reply) =>
-          setPicture({ ...plan, image: await createImageBitmap(await reply.blob()) }),
-        )
-        .catch(() => stop.signal.aborted || announce("The site plan could not be shown.", "bad"));
-    return () => stop.abort();
-  }, [plan?.changed]);
-  return plan ? picture : undefined;
-}
 
 /** @param {Session} session */
 function askToRemove({ id }) {

@@ -1,11 +1,35 @@
 // What lies under the map: the session's site plan, and tiles from elsewhere once they are asked for.
-import { html, useMemo, useState } from "../../../../vendor/ui.js";
+import { html, useLayoutEffect, useMemo, useState } from "../../../../vendor/ui.js";
+import { request, sessionPath } from "../../../lib/api.js";
 import { usePoll } from "../../../lib/poll.js";
 import { boundsOfBox } from "../../../map/geometry.js";
 import { Tiles } from "../../../map/tiles.js";
-import { useSitePicture } from "../site-plan.js";
+import { announce } from "../../../ui/actions.js";
 
 const KEY = "sonde tiles";
+
+/** @param {Session} session @returns {SitePlan | null | undefined} */
+export const useSitePlan = ({ id }) =>
+  usePoll(sessionPath(id, "site-plan"), { every: 30 }).data?.site_plan;
+
+/** @param {Session} session @returns {(SitePlan & {image: ImageBitmap}) | undefined} */
+function useSitePicture(session) {
+  const plan = useSitePlan(session);
+  const [picture, setPicture] = useState(
+    /** @type {ReturnType<typeof useSitePicture>} */ (undefined),
+  );
+  useLayoutEffect(() => {
+    const stop = new AbortController();
+    if (plan)
+      request(sessionPath(session.id, "site-plan/image"), { signal: stop.signal })
+        .then(async (reply) =>
+          setPicture({ ...plan, image: await createImageBitmap(await reply.blob()) }),
+        )
+        .catch(() => stop.signal.aborted || announce("The site plan could not be shown.", "bad"));
+    return () => stop.abort();
+  }, [plan?.changed]);
+  return plan ? picture : undefined;
+}
 
 /** The choice is kept for that address alone, so a new server is asked about anew. @param {boolean} geographic */
 function useTiles(geographic) {

@@ -18,9 +18,8 @@ import { sessionLink, setQuery } from "../../../lib/route.js";
 import { MarkSign } from "../../../map/legend.js";
 import { Card, Empty } from "../../../ui/basics.js";
 import { REASONS } from "./layers.js";
-import { inTrouble, NodeBadges } from "../conditions.js";
+import { inTrouble, NodeBadges, ReadingBadges } from "../conditions.js";
 import { LIKELY, limitText } from "../limit.js";
-import { ReadingBadges } from "../readings.js";
 
 /** @typedef {import("./moment.js").Moment} Moment */
 
