@@ -1,6 +1,6 @@
 foreach module : [
   'base', 'linalg', 'graph', 'model', 'learn', 'study', 'formats', 'store', 'session', 'runtime',
-  'http', 'api', 'api/exchange', 'api/admin', 'api/learning', 'api/page',
+  'record', 'http', 'api', 'api/exchange', 'api/admin', 'api/learning', 'api/page',
   'client',
   'cli', 'cli/server', 'cli/admin', 'cli/client', 'cli/analysis',
 ]

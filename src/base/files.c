@@ -13,6 +13,16 @@ bool fail_with_errno(GError **error, const char *verb, const char *path)
     return fail(error, SONDE_ERROR_INVALID, "cannot %s %s: %s", verb, path, reason);
 }
 
+int file_open_unnamed(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, ".sonde-spool-XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0 || unlink(path) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
 char *file_begin(const char *path, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(path);

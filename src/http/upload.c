@@ -3,6 +3,7 @@
  * memory does not grow with what clients send. */
 #include "internal.h"
 
+#include "sonde/base/files.h"
 #include "sonde/base/memory.h"
 
 #include <errno.h>
@@ -96,10 +97,8 @@ static bool write_all(int file, const char *data, size_t size)
 
 static bool move_to_file(struct upload *upload, const char *directory)
 {
-    g_autofree char *path = g_build_filename(directory, ".sonde-body-XXXXXX", NULL);
-    upload->file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (upload->file < 0 || unlink(path) != 0 ||
-        !write_all(upload->file, upload->memory->str, upload->size))
+    upload->file = file_open_unnamed(directory);
+    if (upload->file < 0 || !write_all(upload->file, upload->memory->str, upload->size))
         return false;
     g_string_free(g_steal_pointer(&upload->memory), TRUE);
     heap_in_use -= upload->size;

@@ -13,6 +13,10 @@ bool file_publish(const char *draft, const char *path, GError **error);
 /* Both steps, for contents that are at hand. */
 bool file_replace(const char *path, const char *text, GError **error);
 
+/* A descriptor of an empty file in the directory, which is gone once that is closed; or -1 with
+ * errno. */
+int file_open_unnamed(const char *directory);
+
 /* Waits its turn to replace `path`, and returns a descriptor to close afterwards, or -1. The lock
  * is on the directory, since the file itself does not last. */
 int file_lock(const char *path, GError **error);

@@ -27,5 +27,9 @@ size_t timestamp_format(double time, char text[TIMESTAMP_SIZE]);
 /* That text as a JSON string; JSON null if the time is not finite. */
 json_t *timestamp_to_json(double time);
 
+/* Reads seconds, or a number with a unit, as Grafana and pandas write them: 500ms, 10m, 10min, 1h.
+ */
+bool duration_parse(const char *text, double *seconds);
+
 /* A zone by its IANA name or offset, such as Europe/Paris or +02:00. */
 GTimeZone *timestamp_zone(const char *name, GError **error);

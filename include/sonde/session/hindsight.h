@@ -16,5 +16,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hindsight, hindsight_free)
 const struct graph *hindsight_graph(const struct hindsight *hindsight);
 int hindsight_rows_at_once(const struct hindsight *hindsight);
 
+/* The readings that it was taken with. Later ones are left out, and replace none. */
+struct past hindsight_past(struct hindsight *hindsight);
+
 /* Claims the memory that it needs, for this thread. */
 bool hindsight_fill(struct hindsight *hindsight, const struct rows *rows, GError **error);
+
+/* Fails if what it has read so far, from that time on, may mix two states of the session: after a
+ * correction, a change of graph or model, an expiry or a deletion. */
+bool hindsight_stands(const struct hindsight *hindsight, double from, GError **error);

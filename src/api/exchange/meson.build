@@ -1,6 +1,7 @@
 library_sources += files(
   'choice.c',
   'export_readings.c',
+  'export_record.c',
   'exports.c',
   'feeds.c',
   'graph_body.c',

@@ -30,6 +30,8 @@ const struct http_route exchange_routes[] = {
     {"GET", SESSION "/estimate.geojson", HTTP_VIEWER, 0,
         API_TASK(TASK_LOADED, get_estimate_geojson, "time", "threshold", "quantity")},
     {"GET", SESSION "/readings.csv", HTTP_VIEWER, 0, get_readings_csv, HTTP_BLOCKING},
+    {"GET", SESSION "/record", HTTP_VIEWER, 0, get_record},
+    {"GET", SESSION "/record.csv", HTTP_VIEWER, 0, get_record_csv},
     {"GET", SESSION "/nodes.csv", HTTP_VIEWER, 0, API_TASK(TASK_LOADED, get_nodes_csv, NULL)},
     {"GET", SESSION "/edges.csv", HTTP_VIEWER, 0, API_TASK(TASK_LOADED, get_edges_csv, NULL)},
     {"GET", SESSION "/graph.graphml", HTTP_VIEWER, 0, API_TASK(TASK_LOADED, get_graphml, NULL)},

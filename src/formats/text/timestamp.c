@@ -21,6 +21,23 @@ bool timestamp_parse(const char *text, GTimeZone *zone, double *time, GError **e
                 "'%s' is not a time such as 2024-03-04T12:30:00Z, or Unix seconds", EXCERPT(text));
 }
 
+bool duration_parse(const char *text, double *seconds)
+{
+    static const struct {
+        const char *name;
+        double milliseconds;
+    } units[] = {{"ms", 1},   {"s", 1e3},   {"m", 6e4},   {"min", 6e4}, {"h", 36e5},
+                 {"H", 36e5}, {"d", 864e5}, {"D", 864e5}, {"w", 6048e5}};
+    for (size_t k = 0; k < G_N_ELEMENTS(units); k++) {
+        if (!g_str_has_suffix(text, units[k].name))
+            continue;
+        g_autofree char *count = g_strndup(text, strlen(text) - strlen(units[k].name));
+        if (number_parse(g_strchomp(count), seconds))
+            return isfinite(*seconds = *seconds * units[k].milliseconds / 1e3);
+    }
+    return number_parse(text, seconds);
+}
+
 bool timestamp_from_json(const json_t *json, GTimeZone *zone, double *time, GError **error)
 {
     if (json_is_string(json))

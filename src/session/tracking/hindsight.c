@@ -10,6 +10,11 @@ struct hindsight {
     int64_t row;
     int number; /* of its quantity */
     uint64_t generation;
+
+    /* The session as it was then. */
+    char name[SESSION_MAX_NAME + 1];
+    int graph_version;
+    struct progress progress;
 };
 
 static struct hindsight *hindsight_new(const struct session *session, int quantity)
@@ -19,7 +24,10 @@ static struct hindsight *hindsight_new(const struct session *session, int quanti
                                   graph_ref(session->graph),
                                   session->record.session,
                                   session->quantities[quantity].record.number,
-                                  session->tracking[quantity].generation};
+                                  session->tracking[quantity].generation,
+                                  .graph_version = session->record.graph_version,
+                                  .progress = session->progress};
+    g_strlcpy(hindsight.name, session_name(session), sizeof hindsight.name);
     return g_memdup2(&hindsight, sizeof hindsight);
 }
 
@@ -54,16 +62,52 @@ static bool read_readings(void *data, double time, bool after, size_t most, GArr
     return store_end_read(db, error);
 }
 
-static struct past past_of(struct hindsight *hindsight)
+struct past hindsight_past(struct hindsight *hindsight)
 {
     return (struct past){read_readings, NULL, hindsight};
 }
 
 bool hindsight_fill(struct hindsight *hindsight, const struct rows *rows, GError **error)
 {
-    struct past past = past_of(hindsight);
+    struct past past = hindsight_past(hindsight);
     return memory_claim(smoother_footprint(hindsight->smoother), error) &&
            smoother_fill(hindsight->smoother, &past, rows, error);
+}
+
+struct comparison {
+    const struct hindsight *then;
+    double from;
+    const char *change;
+};
+
+static bool compare(const struct session_record *record, const struct progress *now,
+                    const GArray *quantities, void *data)
+{
+    struct comparison *comparison = data;
+    const struct hindsight *then = comparison->then;
+    bool corrected = now->amendments != then->progress.amendments;
+    for (unsigned q = 0; q < quantities->len; q++) {
+        const struct quantity_record *one = &g_array_index(quantities, struct quantity_record, q);
+        corrected |= one->number == then->number && one->outdated;
+    }
+    bool expired = now->expired != then->progress.expired && now->expired_until >= comparison->from;
+    if (record->session == then->row)
+        comparison->change = record->graph_version != then->graph_version ? "its graph was changed"
+                             : corrected ? "its readings or its model were changed"
+                             : expired   ? "readings in the range have expired"
+                                         : NULL;
+    return false;
+}
+
+bool hindsight_stands(const struct hindsight *hindsight, double from, GError **error)
+{
+    struct comparison comparison = {hindsight, from, "it was deleted"};
+    struct db *db = store_begin_read(hindsight->store);
+    db_each_session(db, hindsight->name, compare, &comparison);
+    return store_end_read(db, error) &&
+           (!comparison.change ||
+            fail(error, SONDE_ERROR_UNAVAILABLE, "the record of session '%s' was given up, as %s",
+                 hindsight->name, comparison.change));
 }
 
 /* After a study has failed in the background, the task tries it itself, and so learns the cause. */
@@ -96,7 +140,7 @@ static bool begin_study(struct session *session, void *data, GError **error G_GN
 static void run_study(void *data)
 {
     struct hindsight *hindsight = data;
-    struct past past = past_of(hindsight);
+    struct past past = hindsight_past(hindsight);
     if (hindsight->smoother && memory_claim(smoother_footprint(hindsight->smoother), NULL))
         smoother_study(hindsight->smoother, &past, NULL);
 }

@@ -1,0 +1,1 @@
+library_sources += files('cadence.c', 'csv.c', 'grid.c', 'json.c', 'part.c', 'writer.c')
