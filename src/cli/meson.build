@@ -1,1 +1,1 @@
-program_sources += files('main.c', 'options.c')
+program_sources += files('main.c', 'options.c', 'output.c')

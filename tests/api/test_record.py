@@ -72,7 +72,16 @@ def test_a_selection_has_the_same_cells(site):
 def test_a_reading_belongs_to_its_nearest_time(site):
     record = record_of(site, node="n9", step="25m", **hours(10, 13))
     nothing = np.nan
-    expected = [SEEN[10, 9], nothing, SEEN[11, 9], nothing, nothing, SEEN[12, 9], nothing, SEEN[13, 9]]
+    expected = [
+        SEEN[10, 9],
+        nothing,
+        SEEN[11, 9],
+        nothing,
+        nothing,
+        SEEN[12, 9],
+        nothing,
+        SEEN[13, 9],
+    ]
     np.testing.assert_array_equal(record["value"][:, 0], expected)
 
 
@@ -161,7 +170,9 @@ def test_ids_stay_text(daemon):
     assert session.get("/record")["ids"] == ids
     assert session.get("/record", node="c,d")["ids"] == ["c,d"]
     guarded = ["'=1+1", *ids[1:]]
-    assert [row["node"] for row in csv.DictReader(io.StringIO(session.get("/record.csv")))] == guarded
+    assert [
+        row["node"] for row in csv.DictReader(io.StringIO(session.get("/record.csv")))
+    ] == guarded
     assert next(csv.reader(io.StringIO(session.get("/record.csv", wide="")))) == ["time", *guarded]
 
 
@@ -193,7 +204,9 @@ def test_a_held_reading_is_a_gap(daemon):
 def test_each_quantity_has_its_own(daemon):
     session = Session(daemon, nodes=NODES, quantities={"air": {"unit": "°C"}, "tiny": {}})
     for name, scale in ("air", 1), ("tiny", 1e-9):
-        session.tell(as_table(NODES, scale * TRUTH[:30]), f"?quantity={name}", content_type="text/csv")
+        session.tell(
+            as_table(NODES, scale * TRUTH[:30]), f"?quantity={name}", content_type="text/csv"
+        )
     daemon.get(f"{session.path}/record", status=422)
     air, tiny = (record_of(session, quantity=name) for name in ("air", "tiny"))
     assert (air["quantity"], air["unit"], "unit" in tiny) == ("air", "°C", False)

@@ -3,6 +3,7 @@
 #include "sonde/cli/cli.h"
 #include "sonde/formats/table.h"
 
+int fill_command(int argc, char **argv);
 int learn_command(int argc, char **argv);
 int locate_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
