@@ -125,8 +125,12 @@ paths:
       summary: Take a JSON webhook
       description: >-
         An event of The Things Stack or ChirpStack, or any JSON that `feed.webhook` points into; or an
-        array of them. Other parameters, such as `event`, are ignored.
-      parameters: [*gateway, *key]
+        array of them. Other parameters, such as `event`, are ignored. A relay wraps each message as
+        `{"mqtt": {"received": SECONDS, "topic", "node"}, "payload": ...}`.
+      parameters:
+        - *gateway
+        - *key
+        - {name: senders, in: query, description: Adds `senders` to the reply., schema: {type: boolean}}
       requestBody:
         required: true
         content:
@@ -152,6 +156,33 @@ paths:
       - $ref: "#/components/parameters/Session"
       - {name: event, in: path, required: true, description: "Any path, which is ignored.", schema: {type: string, examples: [up]}}
     post: {<<: *webhook, operationId: postWebhookWithPath, summary: "The same, with a path for each kind of event"}
+
+  /v1/sessions/{id}/commands:
+    parameters: *session
+    post:
+      tags: [Feeds]
+      operationId: postCommand
+      summary: Say what a node has been told to do
+      description: >-
+        The node is then waited for that long, and `GET /nodes` shows it as `asked`. A command may be
+        lost, so the session goes by the readings that come, and by what is acknowledged.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [node, interval]
+              additionalProperties: false
+              properties:
+                node: {type: string}
+                interval: {type: number, minimum: 0.001, maximum: 1000000000, description: "Seconds; with `delta`, the heartbeat."}
+                delta: {type: number, exclusiveMinimum: 0}
+                sample_interval: {type: number, minimum: 0.001, maximum: 1000000000, description: Goes with `delta`.}
+                acknowledged: {type: boolean, default: false, description: The node has confirmed it.}
+            example: {node: barn, interval: 1200}
+      responses:
+        "204": {description: It is noted.}
 
   /v1/sessions/{id}/waiting:
     parameters: *session

@@ -301,6 +301,17 @@ components:
         failures: {type: integer, description: In a row.}
         expired_leases: {type: integer, description: In a row.}
         retry_time: {$ref: "#/components/schemas/Time"}
+        interval: {type: number, description: "Seconds between its unasked readings: the lesser of the last two gaps, or the last if that is as asked."}
+        asked:
+          type: object
+          description: The last command that a gateway has sent it.
+          required: [interval, time, kept]
+          additionalProperties: false
+          properties:
+            interval: {type: number, description: "With `delta`, the heartbeat."}
+            delta: {type: number}
+            time: {$ref: "#/components/schemas/Time"}
+            kept: {type: boolean, description: "It has acknowledged the command, or reports at that interval."}
         leased_to: {type: string}
         lease_expires: {$ref: "#/components/schemas/Time"}
 
@@ -343,6 +354,7 @@ components:
         failures: {type: integer, description: Failed measurements that it has reported.}
         expired_leases: {type: integer}
         late_readings: {type: integer}
+        lost: {type: integer, description: Messages that it says it had to drop.}
         silent: {type: boolean, description: It is later than it should be.}
         failing: {type: boolean, description: "It fails at node after node, so they are not blamed."}
         leases: {type: array, items: {type: string}, description: The nodes that it holds now.}

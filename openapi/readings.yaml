@@ -341,6 +341,17 @@ components:
         held: {type: integer, description: "Stored but outside the map: a suspected glitch, out of range, or a wrong clock."}
         failed: {type: integer, description: Reports of a failed measurement.}
         waiting: {type: integer, description: "Values of a feed's message that is kept until its quantity is chosen. Absent if 0."}
+        senders:
+          type: array
+          description: Of a webhook, on request. The node and time of each message that held a reading.
+          items:
+            type: object
+            required: [index, node, time]
+            additionalProperties: false
+            properties:
+              index: {type: integer}
+              node: {type: string}
+              time: {$ref: "#/components/schemas/Time"}
         replaced: {type: integer, description: "Of a table: the earlier readings that its rows have replaced."}
         import: {type: integer, description: The id of a table that has stored something.}
         rejected_count: {type: integer}

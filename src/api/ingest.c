@@ -42,5 +42,8 @@ bool api_ingest(struct call *call, const char *source, bool by_line, api_body_re
             ingest_reject(ingest, by_line, NULL, (*error)->message);
         return false;
     }
-    return (call->json = ingest_finish(ingest, error));
+    g_autoptr(json_t) more = g_steal_pointer(&call->json); /* what the reader adds to the reply */
+    if ((call->json = ingest_finish(ingest, error)) && more)
+        json_object_update(call->json, more);
+    return call->json;
 }

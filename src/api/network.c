@@ -1,5 +1,6 @@
 /* The state and policy of each node, and the gateways. */
 #include "handlers.h"
+#include "sonde/session/schedule.h"
 
 bool nodes_asked_for(const struct call *call, int *first, int *end, GError **error)
 {
@@ -26,6 +27,19 @@ static void append_if_set(GString *out, const char *name, double value)
 {
     if (!isnan(value))
         text_number(out, name, value);
+}
+
+static void append_schedule(GString *out, const struct schedule *schedule)
+{
+    append_if_set(out, "interval", round(1000 * schedule->interval) / 1000);
+    if (isnan(schedule->asked_interval))
+        return;
+    text_open(out, "asked", '{');
+    text_number(out, "interval", schedule->asked_interval);
+    append_if_set(out, "delta", schedule->asked_delta);
+    text_time(out, "time", schedule->asked_time);
+    text_flag(out, "kept", schedule_is_kept(schedule));
+    g_string_append_c(out, '}');
 }
 
 static void append_health(GString *out, const struct sensor_record *sensor)
@@ -114,6 +128,7 @@ static void append_node(GString *out, const struct session *session, int index, 
         text_string(out, "leased_to", node->lease_gateway);
         text_time(out, "lease_expires", node->lease_expires);
     }
+    append_schedule(out, &node->schedule);
     append_if_set(out, "cost", node->policy.cost);
     append_if_set(out, "importance", node->policy.importance);
     append_if_set(out, "min_interval", node->policy.min_interval);
@@ -264,7 +279,7 @@ static json_t *gateway_to_json(const struct session *session, const struct gatew
                           {"last_contact", timestamp_to_json(record->last_contact)},
                           NUMBER_MEMBER(record, readings), NUMBER_MEMBER(record, failures),
                           NUMBER_MEMBER(record, expired_leases),
-                          NUMBER_MEMBER(record, late_readings),
+                          NUMBER_MEMBER(record, late_readings), NUMBER_MEMBER(record, lost),
                           {"failing", json_boolean(gateway_is_failing(gateway))},
                           {"silent", json_boolean(record->silent)}, {"leases", leases},
                           {"reach", gateway->reach ? json_incref(gateway->reach) : json_null()});

@@ -10,6 +10,7 @@ library_sources += files(
   'graph/read_geojson.c', 'graph/read_graph_table.c', 'graph/read_graphml.c', 'graph/read_matrix_market.c',
   'graph/read_node_link.c', 'graph/read_node_table.c', 'graph/read_readings.c',
   'graph/write_graphml.c', 'graph/write_json.c',
+  'feed/envelope.c',
   'feed/feed.c', 'feed/line_protocol.c', 'feed/mapping.c', 'feed/meaning.c', 'feed/payload.c',
   'feed/reader.c', 'feed/senml.c', 'feed/survey.c', 'feed/webhook.c',
 )

@@ -9,5 +9,5 @@ library_sources += files(
   'ingest/replacements.c',
   'ingest/waiting.c',
   'watch/alerts.c', 'watch/contacts.c', 'watch/forecast.c', 'watch/problems.c', 'watch/rhythm.c',
-  'watch/exceedance.c', 'watch/roll_call.c', 'watch/rules.c', 'watch/watch.c',
+  'watch/exceedance.c', 'watch/roll_call.c', 'watch/rules.c', 'watch/schedule.c', 'watch/watch.c',
 )

@@ -10,6 +10,7 @@ static const struct node_record unknown_node = {
     .retry_time = NAN,
     .lease_expires = NAN,
     .lease_gain = NAN,
+    .schedule = {NAN, NAN, NAN, NAN, NAN},
 };
 
 int session_find_node(const struct session *session, const char *id)

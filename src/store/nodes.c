@@ -7,6 +7,7 @@ const char *const pick_reason_names[REASON_COUNT] = {"gain",    "confirm", "prob
 
 #define COLUMN(member) DB_COLUMN(node_record, member)
 #define POLICY(member) DB_COLUMN_AS(node_record, policy.member, #member)
+#define SCHEDULE(member) DB_COLUMN_AS(node_record, schedule.member, #member)
 static const struct db_column node_columns[] = {
     COLUMN(session),
     COLUMN(id),
@@ -32,6 +33,12 @@ static const struct db_column node_columns[] = {
     COLUMN(last_heard),
     DB_RHYTHM_COLUMNS(node_record, rhythm),
     COLUMN(overdue),
+    SCHEDULE(gap),
+    SCHEDULE(interval),
+    SCHEDULE(asked_interval),
+    SCHEDULE(asked_delta),
+    SCHEDULE(asked_time),
+    SCHEDULE(acknowledged),
     {NULL},
 };
 #undef COLUMN
@@ -51,6 +58,7 @@ static const struct db_column gateway_columns[] = {
     COLUMN(early_calls),
     DB_RHYTHM_COLUMNS(gateway_record, rhythm),
     COLUMN(silent),
+    COLUMN(lost),
     {NULL},
 };
 #undef COLUMN

@@ -96,6 +96,10 @@ const char *const schema_steps[STORE_FORMAT] = {
     ADD(nodes, "last_heard REAL DEFAULT 0") ADD(nodes, "overdue INT")
     ADD(gateways, "failure_run INT") ADD(gateways, "expected REAL")
     ADD(gateways, "early_calls INT") ADD(gateways, "silent INT")
+    /* What nodes were told to do, and are seen to; what gateways have lost. */
+    ADD(nodes, "gap REAL") ADD(nodes, "interval REAL") ADD(nodes, "asked_interval REAL")
+    ADD(nodes, "asked_delta REAL") ADD(nodes, "asked_time REAL") ADD(nodes, "acknowledged INT")
+    ADD(gateways, "lost INT")
     // clang-format on
 
     /* Nodes may have moved. */

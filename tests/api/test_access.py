@@ -16,7 +16,7 @@ from support.network import create, reading
 SESSION = "/v1/sessions/{id}"
 # The policy, stated apart from the route table so that a slip in the table fails a test.
 PUBLIC = {"/healthz", "/readyz", "/ping", "/health", "/", "/assets/{file...}"}
-GATEWAYS_MAY_POST = re.compile(r"(/api/v2)?/write|/query|.*/(next|readings|failures|webhook.*)")
+GATEWAYS_MAY_POST = re.compile(r"(/api/v2)?/write|/query|.*/(next|readings|commands|webhook.*)")
 
 
 def concrete(route, session="mine"):

@@ -84,6 +84,7 @@ struct feed_batch {
     size_t passed;   /* numbers at known nodes that it did not take */
     size_t ignored;  /* those, and all other values that were not taken */
     GStringChunk *strings;
+    int64_t lost; /* messages that a relay says it had to drop */
 };
 
 /* False if the message as a whole is unreadable. Clear the batch in either case. While a

@@ -49,6 +49,8 @@ void ingest_reject(struct ingest *ingest, int64_t position, const char *node, co
 
 /* Values that are neither taken nor lost, as their message is kept. */
 void ingest_count_waiting(struct ingest *ingest, int64_t values);
+/* Messages that the gateway had to drop. */
+void ingest_count_lost(struct ingest *ingest, int64_t messages);
 const char *ingest_gateway(const struct ingest *ingest);
 
 /* Updates the model and returns the outcome, or NULL when the store fails:

@@ -164,6 +164,13 @@ enum pick_reason {
 };
 extern const char *const pick_reason_names[REASON_COUNT];
 
+/* Of a node that reports unasked. */
+struct schedule {
+    double gap, interval;                           /* its last, and what it seems to keep */
+    double asked_interval, asked_delta, asked_time; /* the last command that was sent to it */
+    int acknowledged;
+};
+
 struct node_record {
     int64_t session;
     const char *id;
@@ -186,6 +193,7 @@ struct node_record {
     double last_heard;    /* by the wall clock; 0 if never */
     struct rhythm rhythm; /* of the readings that it sends unasked */
     int overdue;
+    struct schedule schedule;
 };
 typedef bool node_visitor(const struct node_record *record, void *data);
 void db_save_node(struct db *db, const struct node_record *record);
@@ -202,6 +210,7 @@ struct gateway_record {
     int early_calls; /* in a row, before that time */
     struct rhythm rhythm;
     int silent;
+    int64_t lost; /* messages that it had to drop */
 };
 typedef bool gateway_visitor(const struct gateway_record *record, void *data);
 void db_save_gateway(struct db *db, const struct gateway_record *record);

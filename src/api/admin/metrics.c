@@ -151,6 +151,7 @@ static bool add_gateway(const struct gateway_record *gateway, void *data)
     sample(page, "gateway_readings_total", (double)gateway->readings, "Readings it has sent.");
     sample(page, "gateway_expired_leases_total", (double)gateway->expired_leases,
            "Leases it has let expire.");
+    sample(page, "gateway_lost_messages_total", (double)gateway->lost, "Messages it had to drop.");
     sample(page, "gateway_silent", gateway->silent, "1 while it is later than it should be.");
     sample(page, "gateway_failing", gateway->failure_run >= GATEWAY_FAILING_RUN,
            "1 while it fails at one node after another.");

@@ -2,6 +2,8 @@
  * read is acknowledged whatever became of its parts, and the rejects are kept on view. */
 #include "choice.h"
 
+#include "sonde/formats/timestamp.h"
+
 static bool read_message(const struct session *session, const struct feed_message *message,
                          struct feed_survey *survey, struct feed_batch *batch, GError **error)
 {
@@ -64,6 +66,26 @@ static bool keep(struct call *call, struct ingest *ingest, const struct feed_mes
     return true;
 }
 
+/* Which node each message was of, after aliases, and of what time: a relay needs both to answer. */
+static json_t *list_senders(const struct feed_batch *batch)
+{
+    json_t *senders = json_array();
+    const struct raw_reading *items = (const struct raw_reading *)batch->items->data;
+    double latest = NAN;
+    for (unsigned i = 0; i < batch->items->len; i++) {
+        latest = items[i].fault ? latest : fmax(latest, items[i].time);
+        if (i + 1 < batch->items->len && items[i + 1].position == items[i].position)
+            continue;
+        if (items[i].node && !isnan(latest))
+            json_array_append_new(senders,
+                                  JSON_OBJECT_OF({"index", json_integer(items[i].position)},
+                                                 {"node", json_string(items[i].node)},
+                                                 {"time", timestamp_to_json(latest)}));
+        latest = NAN;
+    }
+    return JSON_OBJECT_OF({"senders", senders});
+}
+
 static bool read_feed(struct call *call, struct ingest *ingest, enum feed_protocol protocol,
                       GError **error)
 {
@@ -98,7 +120,12 @@ static bool read_feed(struct call *call, struct ingest *ingest, enum feed_protoc
     }
     if (first && waiting->totals.count)
         waiting->survey = g_steal_pointer(&own);
-    return offer_batch(ingest, &batch, error);
+    if (!offer_batch(ingest, &batch, error))
+        return false;
+    ingest_count_lost(ingest, batch.lost);
+    if (protocol == FEED_WEBHOOK && g_strcmp0(http_query(call->request, "senders"), "true") == 0)
+        call->json = list_senders(&batch);
+    return true;
 }
 
 static bool read_lines(struct call *call, struct ingest *ingest, GError **error)

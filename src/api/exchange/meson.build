@@ -1,5 +1,6 @@
 library_sources += files(
   'choice.c',
+  'commands.c',
   'export_readings.c',
   'export_record.c',
   'exports.c',

@@ -21,6 +21,7 @@ const struct http_route exchange_routes[] = {
     {"POST", SESSION "/webhook", HTTP_GATEWAY, 8 * MIB, on_webhook},
     {"POST", SESSION "/webhook/", HTTP_GATEWAY, 8 * MIB, on_webhook},
     {"POST", SESSION "/webhook/{event...}", HTTP_GATEWAY, 8 * MIB, on_webhook},
+    {"POST", SESSION "/commands", HTTP_GATEWAY, 4 * KIB, API_TASK(TASK_LOADED, post_command, NULL)},
     {"GET", SESSION "/waiting", HTTP_VIEWER, 0, API_TASK(TASK_LOADED, get_waiting, NULL)},
     {"DELETE", SESSION "/waiting", HTTP_ADMIN, 0, API_TASK(TASK_LOADED, delete_waiting, NULL)},
     {"GET", SESSION "/trial", HTTP_VIEWER, 0,

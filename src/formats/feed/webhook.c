@@ -1,5 +1,6 @@
 /* JSON messages mapped by pointers, and the uplinks of two LoRaWAN servers. */
 #include "../sheet/cells.h"
+#include "envelope.h"
 #include "payload.h"
 
 #include <math.h>
@@ -170,7 +171,7 @@ static bool offer_plain(struct feed_reader *reader, const json_t *message, struc
         if (batch->items->len + batch->passed > before)
             return true;
     }
-    return fail(error, SONDE_ERROR_INVALID,
+    return fail(error, SONDE_ERROR_NOT_FOUND,
                 "there is no number at %s: feed.webhook.value says where it is", pointer);
 }
 
@@ -194,9 +195,22 @@ static int offer_pointed(struct feed_reader *reader, const json_t *message,
     return found;
 }
 
-static bool read_message(struct feed_reader *reader, const json_t *message, int64_t position,
-                         GError **error)
+static bool find_sender(struct feed_reader *reader, const struct preset *preset,
+                        const struct envelope *envelope, struct raw_reading *item, GError **error)
 {
+    if (envelope->node ? !!(item->node = feed_find_node(reader, envelope->node, error))
+                       : read_node(reader, preset, envelope->payload, item, error))
+        return true;
+    if (envelope->may_lack_node)
+        g_clear_error(error);
+    return false;
+}
+
+/* False without an error for a message that is passed over. */
+static bool read_message(struct feed_reader *reader, const struct envelope *envelope,
+                         int64_t position, GError **error)
+{
+    const json_t *message = envelope->payload;
     const struct preset *preset = choose_preset(reader, message);
     if (preset != &plain && !point_at_any(message, preset->nodes))
         return fail(error, SONDE_ERROR_INVALID, "this is no event of %s", preset->name);
@@ -213,13 +227,14 @@ static bool read_message(struct feed_reader *reader, const json_t *message, int6
     if (preset == &ttn && json_is_true(json_object_get(message, "simulated")))
         return fail(error, SONDE_ERROR_INVALID, "the uplink is simulated, so it is not stored");
     struct raw_reading item = {position, .time = NAN};
-    if (!read_node(reader, preset, message, &item, error) ||
+    if (!find_sender(reader, preset, envelope, &item, error) ||
         !read_time(reader, message, *time ? time : preset->times, *time, &item.time, error))
         return false;
     g_autofree char *id = make_id(reader, preset, message, &item);
     if (id && strlen(id) > 256)
         return fail(error, SONDE_ERROR_INVALID, "the id is longer than 256 bytes");
     item.id = id;
+    item.time = isnan(item.time) ? envelope->received : item.time;
     if (offer_pointed(reader, message, &item)) /* then it is no fault if it has nothing else */
         error = NULL;
     return (uplink && !value ? offer_uplink(reader, decoded, normalized, &item, error)
@@ -227,15 +242,38 @@ static bool read_message(struct feed_reader *reader, const json_t *message, int6
            !error;
 }
 
+/* A relay puts many senders' messages in one batch, so each answers for itself. */
+static void read_item(struct feed_reader *reader, const json_t *item, int64_t position)
+{
+    struct envelope envelope = envelope_open(item);
+    struct feed_batch *batch = reader->batch;
+    size_t items = batch->items->len, ignored = batch->ignored;
+    GError *fault = NULL;
+    batch->lost += envelope.lost;
+    if (envelope_check(&envelope, &fault) && read_message(reader, &envelope, position, &fault) &&
+        envelope.topic && !reader->open && batch->items->len == items && batch->ignored > ignored) {
+        g_autofree char *reason =
+            batch->mapped ? NULL : feed_survey_explain(reader->survey, reader->options, 0);
+        fault =
+            g_error_new_literal(SONDE_ERROR, SONDE_ERROR_NOT_FOUND,
+                                reason ? reason : "it lacks the number that feed.webhook asks for");
+    }
+    if (envelope.may_lack_value) {
+        batch->ignored = ignored;
+        if (g_error_matches(fault, SONDE_ERROR, SONDE_ERROR_NOT_FOUND))
+            g_clear_error(&fault);
+    }
+    if (fault && envelope.topic)
+        g_prefix_error(&fault, "%.120s: ", envelope.topic);
+    if (fault)
+        feed_add_fault(reader, position, fault);
+}
+
 bool read_webhook(struct feed_reader *reader, const json_t *message, GError **error G_GNUC_UNUSED)
 {
     const char *node = feed_setting(reader, "node");
     bool several = json_is_array(message) && !(node && point_at(message, node));
-    for (size_t i = 0; i < (several ? json_array_size(message) : 1) && !reader->full; i++) {
-        GError *fault = NULL;
-        if (!read_message(reader, several ? json_array_get(message, i) : message, (int64_t)i,
-                          &fault))
-            feed_add_fault(reader, (int64_t)i, fault);
-    }
+    for (size_t i = 0; i < (several ? json_array_size(message) : 1) && !reader->full; i++)
+        read_item(reader, several ? json_array_get(message, i) : message, (int64_t)i);
     return true;
 }

@@ -1,5 +1,6 @@
 /* Readings on their way in. They are checked and gathered first, and change the session only when a
  * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
+#include "../gateways.h"
 #include "../leases.h"
 #include "../quantities/names.h"
 #include "duplicates.h"
@@ -162,6 +163,13 @@ bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer)
 void ingest_count_waiting(struct ingest *ingest, int64_t values)
 {
     ingest->waiting += values;
+}
+
+void ingest_count_lost(struct ingest *ingest, int64_t messages)
+{
+    struct session *session = ingest->session;
+    if (messages && ingest->options.gateway)
+        gateway_edit(session, gateway_named(session, ingest->options.gateway))->lost += messages;
 }
 
 const char *ingest_gateway(const struct ingest *ingest)

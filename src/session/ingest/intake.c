@@ -5,6 +5,7 @@
 #include "../quantities/tally.h"
 #include "duplicates.h"
 #include "replacements.h"
+#include "sonde/session/schedule.h"
 
 enum { LONGEST_IMPORT = 1 << 20 }; /* readings; a longer one is judged in parts */
 
@@ -77,6 +78,8 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
         session->progress.last_set_aside = reading->received;
     else if (gateway)
         gateway->record.failure_run = gateway->last_failed = 0;
+    if (usable && !ingest->importing && !intake_is_table(ingest))
+        schedule_hear(session, gathered->node, reading->time);
     if (usable && (node->lease_gateway || !(reading->time < node->last_time)))
         node_answered(session, gathered->node);
     /* Or it would be asked again at once, for ever. */

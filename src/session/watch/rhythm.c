@@ -19,10 +19,14 @@ void rhythm_add(struct rhythm *rhythm, double gap)
     rhythm->watched += repeated;
 }
 
+double rhythm_patience_for(double interval)
+{
+    return fmax(missed_beats * interval, least_patience);
+}
+
 double rhythm_patience(const struct rhythm *rhythm)
 {
     if (!(rhythm->watched >= fmax(1.5 * rhythm->usual, least_patience / 2)))
         return NAN;
-    return fmax(missed_beats * fmin(rhythm->longest, most_irregular * rhythm->usual),
-                least_patience);
+    return rhythm_patience_for(fmin(rhythm->longest, most_irregular * rhythm->usual));
 }

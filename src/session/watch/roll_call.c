@@ -2,6 +2,7 @@
 #include "alerts.h"
 #include "contacts.h"
 #include "rhythm.h"
+#include "sonde/session/schedule.h"
 
 /* A report that is due after max_silence may come this share of it, and these seconds, late. */
 static const double jitter_share = 0.25, jitter_seconds = 2;
@@ -26,6 +27,15 @@ static double gateway_deadline(const struct session *session, const struct gatew
     return from + gateway_patience(session, gateway);
 }
 
+/* One that was told to slow down may have, and is then no later than its habit would make it. */
+static double node_patience(const struct node_record *node)
+{
+    double habit = rhythm_patience(&node->rhythm);
+    if (isnan(habit) && !schedule_is_kept(&node->schedule))
+        return NAN;
+    return fmax(habit, rhythm_patience_for(node->schedule.asked_interval));
+}
+
 /* `polling` is how long the gateways may take to fetch a reading that is due. */
 static double node_deadline(const struct session *session, int index, double since, double polling)
 {
@@ -38,7 +48,7 @@ static double node_deadline(const struct session *session, int index, double sin
     double from = silent_since(heard, since, session->wall_time);
     struct node_policy policy = session_policy(session, index);
     if (isnan(policy.max_silence))
-        return from + rhythm_patience(&node->rhythm);
+        return from + node_patience(node);
 
     double allowed = fmax(policy.max_silence, policy.min_interval); /* the battery comes first */
     double due = from + allowed;
