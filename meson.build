@@ -13,7 +13,7 @@ add_project_arguments(
 )
 
 libraries = [cc.find_library('m'), cc.find_library('csv'), dependency('threads')]
-foreach name : ['gio-2.0', 'jansson', 'openblas', 'lapacke', 'sqlite3', 'libmicrohttpd', 'gnutls', 'zlib', 'libsystemd', 'libcurl']
+foreach name : ['gio-2.0', 'jansson', 'openblas', 'lapacke', 'sqlite3', 'libmicrohttpd', 'gnutls', 'zlib', 'libsystemd', 'libcurl', 'libmosquitto']
   libraries += dependency(name, include_type: 'system')
 endforeach
 headers = include_directories('include')

@@ -1,5 +1,5 @@
 # Each folder lists its test programs; a program is one file of GLib test cases.
-foreach area : ['model', 'learn', 'formats', 'daemon', 'http']
+foreach area : ['model', 'learn', 'formats', 'daemon', 'http', 'bridge']
   unit_tests = []
   unit_support = []
   subdir('unit' / area)

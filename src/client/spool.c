@@ -47,7 +47,8 @@ static bool take_folder(struct spool *spool, GError **error)
         (spool->lock = open(spool->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return fail_with_errno(error, "open", spool->folder);
     if (flock(spool->lock, LOCK_EX | LOCK_NB) != 0)
-        return fail(error, SONDE_ERROR_CONFLICT, "another gateway is using %s", spool->folder);
+        return fail(error, SONDE_ERROR_CONFLICT, "another gateway or bridge is using %s",
+                    spool->folder);
     g_autoptr(GDir) folder = g_dir_open(spool->folder, 0, error);
     for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
         char *end = NULL;

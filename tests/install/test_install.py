@@ -10,7 +10,8 @@ from support.daemon import ROOT, sonde
 from support.network import create
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.xdist_group("install")]
-UNITS = ["sonde.service", "sonde.socket", "sonde-backup.service", "sonde-backup.timer"]
+SERVICES = ["sonde.service", "sonde-backup.service", "sonde-bridge@.service"]
+UNITS = [*SERVICES, "sonde.socket", "sonde-backup.timer"]
 
 
 def run(*command, **options):
@@ -64,6 +65,8 @@ def test_the_package_names_its_libraries_and_its_settings(installed):
     assert "ExecStart=/usr/bin/sonde serve --require-tokens\n" in service
     assert "\nStartLimitIntervalSec=0\n" in service.partition("[Service]")[0]
     assert "SONDE_CONFIG=/etc/sonde/sonde.conf\n" in service
+    assert "\nPrivateNetwork=yes\n" in service
+    assert "libmosquitto1" in (control / "control").read_text()
 
 
 def test_the_man_page_has_every_command(installed):
@@ -77,7 +80,7 @@ def test_systemd_finds_the_units_sound_and_safe(installed):
     units = [installed / "prefix/lib/systemd/system" / unit for unit in UNITS]
     verdict = run("systemd-analyze", "verify", "--man=no", *units)
     assert "sonde" not in verdict.stdout + verdict.stderr
-    for service in units[0], units[2]:
+    for service in units[: len(SERVICES)]:
         report = run("systemd-analyze", "security", "--offline=yes", service).stdout
         exposure = re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]
         print(service.name, exposure)

@@ -9,6 +9,7 @@ const struct command client_commands[] = {
     {"export", "Save the estimate, the readings or the graph", export_command},
     {"delete", "Delete a session and its readings", delete_command},
     {"gateway", "Measure what a session asks for, with a command of yours", gateway_command},
+    {"bridge", "Join a session to an MQTT broker, and deliver its alerts", bridge_command},
     {"graph", "Print a graph file as the JSON that creates a session", graph_command},
     {NULL},
 };

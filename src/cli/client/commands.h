@@ -12,6 +12,7 @@ int imports_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int delete_command(int argc, char **argv);
 int gateway_command(int argc, char **argv);
+int bridge_command(int argc, char **argv);
 
 /* Posts a table of readings, reports what became of it, and returns an exit status. */
 int import_table(struct client *client, const char *session, const char *path, GBytes *bytes,

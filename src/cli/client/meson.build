@@ -1,4 +1,5 @@
 program_sources += files(
+  'bridge.c',
   'commands.c',
   'connection.c',
   'create.c',
