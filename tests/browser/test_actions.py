@@ -167,6 +167,8 @@ def test_import_export_delete_and_load(page, daemon, tmp_path, downloads):
 
     for part in page.texts(".exports code"):
         page.click(f"Download {part}")
+        if part == "record.csv":
+            page.confirm("Download")
         saved = downloads / ("field.sonde" if part == "archive" else f"field-{part}")
         page.until(saved.exists, saved.name)
         assert (

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 from support.canvas import PICTURE, find, point
 from support.network import NODES, T0, create, reading
@@ -220,3 +220,28 @@ def test_a_large_map_is_painted_again_after_a_gesture_and_search_zooms_in(page, 
     page.until(lambda: math.dist(find(page, LEASED), (x + 90, y - 40)) < 4, "the new picture")
     page.type("Find a node", f"n700{Keys.ENTER}")
     page.until(lambda: math.dist(find(page, LEASED), (0, 0)) < 4, "the node in the middle")
+
+
+def test_a_nodes_chart_is_its_record_and_old_history_does_not_squeeze_it(page, daemon):
+    path = create(daemon, unit="°C", valid_range={"min": -50})
+    year = 365 * 86400
+    daemon.post(f"{path}/readings", [reading(k, time=T0 - year + 60 * k) for k in range(60)])
+    daemon.post(f"{path}/readings", [reading(k) for k in range(60, 300)])
+    daemon.post(f"{path}/readings", reading(283, id="bad", value=-9999, time=T0 + 60 * 290))
+    page.open("sessions/field?node=n3").see("4 h", ".chart-tools")
+    page.see("Held −9,999 °C", ".record")
+    page.see("off the scale, at its edge: 1", ".record")
+    page.see("The band holds", ".record")
+    now = daemon.get(f"{path}/estimate")["nodes"][3]
+    assert float(page.text(".record b").split()[0]) == pytest.approx(now["mean"], abs=0.1)
+
+    def span():
+        return page.text(".chart-tools .note")
+
+    page.click("Longer span")
+    page.until(lambda: span() == "12 h")
+    plot = page.element(".record .u-over")
+    tenth = plot.rect["width"] / 10
+    drag = ActionChains(page.driver, 0).move_to_element(plot).click_and_hold()
+    drag.move_by_offset(tenth, 0).move_by_offset(tenth, 0).release().perform()
+    page.until(lambda: span() == "2 h")

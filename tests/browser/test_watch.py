@@ -65,6 +65,7 @@ def test_a_suspect_is_plotted_against_its_neighbours_and_judged_in_one_click(pag
     page.see("the same impossible value", ".suspect")
     page.see("Held −9,999 °C", ".suspect")
     page.see("Held readings off the scale, at its edge: 4", ".suspect")
+    page.see("The band holds", ".suspect")
     said = float(page.text(".suspect figcaption b").split()[0])
     assert said == pytest.approx(reading(7)["value"], abs=0.3)
     page.click("Mark broken")

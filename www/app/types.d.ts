@@ -151,6 +151,13 @@ interface Field {
   above?: number[];
   below?: number[];
 }
+/** A row for each time, with one node in it. */
+interface NodeRecord {
+  times: string[];
+  mean: number[][];
+  lower: number[][];
+  upper: number[][];
+}
 interface Snapshot {
   number: number;
   time: string;

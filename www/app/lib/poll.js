@@ -60,6 +60,7 @@ export async function whileTrying(attempt) {
  * @property {boolean} [shared] a reply made for another dashboard within that time will do
  * @property {boolean} [keep] show the last path's reply until this one's comes
  * @property {boolean} [held] ask no more for now, unless the path changes or an action is taken
+ * @property {boolean} [patient] the reply takes work, so that a slow one is no sign of trouble
  * @property {boolean} [fixed] no action changes the reply
  */
 
@@ -70,7 +71,7 @@ export async function whileTrying(attempt) {
  * @param {(result: {data?: any, error?: ApiError}) => void} deliver
  */
 async function poll(path, currentPace, stopped, deliver) {
-  const { every, shared } = currentPace();
+  const { every, shared, patient } = currentPace();
   let /** @type {number | undefined} */ since,
     /** @type {string | null} */ tag = null;
   const complain = (/** @type {Trouble | undefined} */ trouble) =>
@@ -80,8 +81,9 @@ async function poll(path, currentPace, stopped, deliver) {
   while (!stopped.aborted) {
     const url = shared && since ? `${path}${path.includes("?") ? "&" : "?"}max_age=${every}` : path;
     const slow =
-      every &&
-      setTimeout(complain, 1000 * SLOW_SECONDS, { detail: "the daemon is slow to answer" });
+      every && !patient
+        ? setTimeout(complain, 1000 * SLOW_SECONDS, { detail: "the daemon is slow to answer" })
+        : 0;
     const signal = AbortSignal.any([stopped, AbortSignal.timeout(1000 * GIVE_UP_SECONDS)]);
     let trouble;
     try {

@@ -10,14 +10,18 @@ import {
   useState,
 } from "../../../vendor/ui.js";
 import { quantityPath } from "../../lib/api.js";
-import { count, duration, number, Z95 } from "../../lib/format.js";
+import { count, duration, number } from "../../lib/format.js";
 import { usePoll } from "../../lib/poll.js";
+import { refusal } from "../../lib/wording.js";
 import { Button, Empty, Loading } from "../../ui/basics.js";
 import { Chart } from "../../ui/chart.js";
 
 const STANDING = "in_map,held,out_of_range";
 const USUAL_READINGS = 60; // that the first view spans
 const MOST_READINGS = 2000;
+const STEPS = 160; // of the record, at most
+const RECORD_SECONDS = 15;
+const LEAST_JUMP = 16; // seconds
 const LEAST_SPAN = 60; // seconds
 
 /** @typedef {{end?: number, length: number}} Window in seconds; without an end it follows the map's time */
@@ -55,7 +59,16 @@ function axisOf(trusted, held) {
   return [low - margin, high + margin];
 }
 
-/** @param {{time: number, mean: number, lower: number, upper: number}[]} band @param {Reading[]} readings @param {string} name of the band's line */
+/** @param {NodeRecord} [record] */
+const bandOf = (record) =>
+  record?.times.map((time, k) => ({
+    time: secondsOf(time),
+    mean: record.mean[k][0],
+    lower: record.lower[k][0],
+    upper: record.upper[k][0],
+  })) ?? [];
+
+/** @param {ReturnType<typeof bandOf>} band @param {Reading[]} readings @param {string} name of the band's line */
 function chartOf(band, readings, name) {
   /** @type {(Partial<typeof band[0]> & {time: number, read?: number, held?: number})[]} */
   const points = [
@@ -132,27 +145,39 @@ export function RecordChart({ session, node, mark, name = "Estimate" }) {
   const length = chosen?.length ?? usual;
   const to = chosen?.end ?? (mark ? Math.max(mark, Math.min(now, mark + length / 4)) : now);
   const from = to - length - (chosen ? 0 : to - (mark ?? now));
-  const step = 2 ** Math.ceil(Math.log2((to - from) / 200));
-  const range = { from: step * Math.floor(from / step), to: step * Math.ceil(to / step) };
+  const step = 2 ** Math.ceil(Math.log2((to - from) / STEPS));
+  // The range moves on in jumps, so that a slow record is not given up for a newer one.
+  const jump = Math.max(8 * step, Math.min(LEAST_JUMP, 128 * step));
+  const range = { from: jump * Math.floor(from / jump), to: jump * Math.ceil(to / jump) };
   const { data, error } = usePoll(
     recent.data && quantityPath(session, "readings", { ...own, ...range, limit: MOST_READINGS }),
     pace,
   );
-  const chart = useMemo(() => {
-    const /** @type {Reading[]} */ readings = data?.readings ?? [];
-    const band = readings.flatMap(({ time, predicted: mean, predictive_sd: sd }) =>
-      mean == null || sd == null
-        ? []
-        : { time: secondsOf(time), mean, lower: mean - Z95 * sd, upper: mean + Z95 * sd },
-    );
-    return chartOf(band, readings, name);
-  }, [data]);
+  const mapped = session.readings > session.held;
+  const record = usePoll(
+    recent.data &&
+      mapped &&
+      quantityPath(session, "record", { node, ...range, to: range.to + step, step }),
+    { every: mark ? 0 : RECORD_SECONDS, keep: true, patient: true },
+  );
+  const chart = useMemo(
+    () =>
+      chartOf(
+        bandOf(record.data).filter(({ time }) => time < to + step),
+        data?.readings ?? [],
+        name,
+      ),
+    [data, record.data, to],
+  );
 
   if (!session.readings) return html`<${Empty} title="No readings yet" />`;
   if (!data) return html`<${Loading} error=${recent.error ?? error} />`;
   const show = (/** @type {number} */ value) => number(value, Math.abs(value) < 1000 ? 4 : 6);
   const notes = [
-    "The band is the 95% interval. Drag to zoom.",
+    record.data
+      ? "The band holds 95% of readings. Drag to zoom."
+      : mapped &&
+        (record.error ? `${refusal(record.error)}.` : "The estimate is being worked out…"),
     chart.outside && `Held readings off the scale, at its edge: ${count(chart.outside)}.`,
     data.next_cursor != null && `Only the latest ${count(MOST_READINGS)} readings are marked.`,
   ];

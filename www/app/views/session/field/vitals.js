@@ -20,7 +20,7 @@ function Present({ session }) {
       ${
         audit
           ? html`<a class=${audit.broken ? "alarming" : ""} href=${sessionLink(session.id, "plan")}>${rough(audit.promised)} promised</a>`
-          : "needs live readings"
+          : "needs more live readings"
       }
     <//>
     <${Stat} label="Calibration" value=${percent(calibration.coverage)}>
