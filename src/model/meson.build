@@ -2,6 +2,7 @@ library_sources += files(
   'bands.c',
   'checkpoint.c',
   'design/audit.c',
+  'design/balance.c',
   'design/baselines.c',
   'design/lookahead.c',
   'design/on_change.c',

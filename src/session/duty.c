@@ -1,5 +1,6 @@
 #include "duty.h"
 #include "leases.h"
+#include "sonde/model/balance.h"
 
 double ready_time(const struct session *session, const struct node_record *node,
                   const struct node_policy *policy, double now)
@@ -36,19 +37,14 @@ bool node_supplies(const struct session *session, int node, int quantity)
 
 void weigh_quantities(const struct session *session, double *weights)
 {
-    const double least_say =
-        1.0 / 16; /* of the greatest, so that no hopeless target starves the rest */
-    double most = 0;
+    double ratios[SESSION_MAX_QUANTITIES];
+    bool missing[SESSION_MAX_QUANTITIES];
     for (int q = 0; q < quantity_count(session); q++) {
         const struct model_summary *summary = &session->tracking[q].summary;
         const struct quantity *quantity = &session->quantities[q];
-        double ratio = summary->expected_error / quantity->settings.stop.target_sd;
-        weights[q] = isnan(ratio) || summary->warming_up ? NAN : pow(CLAMP(ratio, 1e-6, 1e6), 2);
-        most = quantity->record.missing ? most : fmax(most, weights[q]);
+        ratios[q] =
+            summary->warming_up ? NAN : summary->expected_error / quantity->settings.stop.target_sd;
+        missing[q] = quantity->record.missing;
     }
-    /* Without a target, or before it knows its error, one counts as if it had only just missed it.
-     */
-    for (int q = 0; q < quantity_count(session); q++)
-        if (!(weights[q] <= 1))
-            weights[q] = fmax(fmax(weights[q], 1), least_say * most);
+    balance_weights(quantity_count(session), ratios, missing, weights);
 }

@@ -1,1 +1,3 @@
-library_sources += files('experiment.c', 'recording.c', 'replay.c')
+library_sources += files(
+  'books.c', 'experiment.c', 'holding.c', 'recording.c', 'replay.c', 'ways.c',
+)

@@ -1,238 +1,170 @@
-#include "sonde/base/random.h"
-#include "sonde/model/logbook.h"
-#include "sonde/study/study.h"
-
-struct replay {
-    struct recording recording;
-
-    struct model_options options;
-    int first, scored_from;
-    GArray *history;             /* of struct reading */
-    GBytes *state, *climatology; /* the tracker after the history; NULL without one */
-    double period;               /* at which the history wraps, or 0 */
-    double *last;                /* each node's last value in the history, or NAN */
-};
+/* The history that all runs start from, and the loop over the rounds. */
+#include "books.h"
+#include "ways.h"
 
 void replay_free(struct replay *replay)
 {
     if (!replay)
         return;
-    g_array_unref(replay->history);
-    g_bytes_unref(replay->state);
-    g_bytes_unref(replay->climatology);
+    for (struct start *start = replay->starts; start < replay->starts + replay->quantities;
+         start++) {
+        g_clear_pointer(&start->history, g_array_unref);
+        g_bytes_unref(start->state);
+        g_bytes_unref(start->climatology);
+    }
     g_free(replay->last);
     g_free(replay);
 }
 
-static const double *row_of(const struct replay *replay, size_t row)
+static const double *row_of(const struct replay *replay, size_t row, int quantity)
 {
-    return replay->recording.values + row * replay->recording.graph->node_count;
+    return replay->recording.values + (row * replay->quantities + quantity) * replay->nodes;
 }
 
-static void collect_history(struct replay *replay)
+static GArray *collect_history(const struct replay *replay, int quantity, int rows)
 {
-    int n = replay->recording.graph->node_count, from = replay->first;
+    GArray *history = g_array_new(false, false, sizeof(struct reading));
+    int from = rows;
     for (size_t count = 0; from > 0 && count < MODEL_MAX_HISTORY; from--)
-        for (int i = 0; i < n; i++)
-            count += !isnan(row_of(replay, from - 1)[i]);
-    for (int row = from; row < replay->first; row++) {
-        for (int i = 0; i < n; i++) {
-            struct reading reading = {replay->history->len + 1, replay->recording.times[row],
-                                      row_of(replay, row)[i], i};
-            if (isnan(reading.value))
-                continue;
-            g_array_append_val(replay->history, reading);
-            replay->last[i] = reading.value;
+        for (int i = 0; i < replay->nodes; i++)
+            count += !isnan(row_of(replay, from - 1, quantity)[i]);
+    for (int row = from; row < rows; row++) {
+        for (int i = 0; i < replay->nodes; i++) {
+            struct reading reading = {history->len + 1, replay->recording.times[row],
+                                      row_of(replay, row, quantity)[i], i};
+            if (!isnan(reading.value))
+                g_array_append_val(history, reading);
         }
     }
+    return history;
+}
+
+static bool learn_history(struct replay *replay, int quantity, int rows, GError **error)
+{
+    struct start *start = &replay->starts[quantity];
+    start->history = collect_history(replay, quantity, rows);
+    if (start->history->len == 0)
+        return true;
+    g_auto(Logbook) logbook =
+        logbook_open(tracker_new(replay->recording.graph, &replay->options, error));
+    if (!logbook.tracker)
+        return false;
+    logbook_post(&logbook, (struct reading *)start->history->data, start->history->len, POST_TABLE);
+    g_array_unref(start->history);
+    start->history = g_array_ref(logbook.readings);
+    start->state = tracker_checkpoint(logbook.tracker, &start->climatology);
+    start->period = tracker_period(logbook.tracker);
+    for (unsigned k = 0; k < start->history->len; k++) {
+        const struct reading *reading = &g_array_index(start->history, struct reading, k);
+        if (!reading->held) /* an error code, held, would flatter all the other ways */
+            replay->last[(size_t)quantity * replay->nodes + reading->node] = reading->value;
+    }
+    return true;
 }
 
 struct replay *replay_new(const struct recording *recording, int first, bool history,
                           GError **error)
 {
-    int n = recording->graph->node_count;
+    size_t sensors = (size_t)recording->graph->node_count * recording->quantity_count;
     g_autoptr(Replay) replay = g_new(struct replay, 1);
     *replay = (struct replay){
         *recording,
         recording->options ? *recording->options : MODEL_DEFAULTS,
+        recording->graph->node_count,
+        recording->quantity_count,
         first,
         first + (recording->rows - first) / 5,
-        g_array_new(false, false, sizeof(struct reading)),
-        .last = g_new0(double, n),
+        recording_step(recording, first),
+        .last = g_new0(double, sensors),
     };
-    for (int i = 0; i < n; i++)
-        replay->last[i] = NAN;
-    if (history)
-        collect_history(replay);
-    if (replay->history->len == 0)
-        return g_steal_pointer(&replay);
-
-    g_auto(Logbook) logbook = logbook_open(tracker_new(recording->graph, &replay->options, error));
-    if (!logbook.tracker)
-        return NULL;
-    logbook_post(&logbook, (struct reading *)replay->history->data, replay->history->len,
-                 POST_TABLE);
-    g_array_unref(replay->history);
-    replay->history = g_array_ref(logbook.readings);
-    replay->state = tracker_checkpoint(logbook.tracker, &replay->climatology);
-    replay->period = tracker_period(logbook.tracker);
+    for (size_t s = 0; s < sensors; s++)
+        replay->last[s] = NAN;
+    for (int q = 0; q < replay->quantities; q++)
+        if (!learn_history(replay, q, history ? first : 0, error))
+            return NULL;
     return g_steal_pointer(&replay);
 }
 
-/* One run's accounts. */
-typedef struct books {
-    int n;
-    double *mean, *lower, *upper; /* this round's estimate */
-    double period;
-    bool *unread; /* has a value that this round did not take */
-    int *turns;
-    double squares, values, inside, intervals;
-} Books;
-
-static struct books books_open(int n)
+static struct run run_open(const struct replay *replay, const struct regime *regime)
 {
-    return (struct books){n, g_new0(double, n), g_new0(double, n), g_new0(double, n),
-                          0, g_new0(bool, n),   g_new0(int, n)};
+    size_t sensors = (size_t)replay->nodes * replay->quantities;
+    return (struct run){replay, regime, .waiting = g_new0(bool, replay->nodes),
+                        .senders = g_array_new(false, false, sizeof(int)),
+                        .last = g_memdup2(replay->last, sensors * sizeof(double))};
 }
 
-static void books_clear(struct books *books)
+static void run_close(struct run *run)
 {
-    g_free(books->mean);
-    g_free(books->lower);
-    g_free(books->upper);
-    g_free(books->unread);
-    g_free(books->turns);
+    for (int q = 0; q < run->replay->quantities; q++)
+        logbook_close(&run->logbooks[q]);
+    g_free(run->waiting);
+    g_array_unref(run->senders);
+    g_free(run->last);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Books, books_clear)
+typedef struct run Run;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_close)
 
-static void begin_round(struct books *books, const double *row)
+static bool start_trackers(struct run *run, GError **error)
 {
-    for (int i = 0; i < books->n; i++)
-        books->unread[i] = !isnan(row[i]);
-}
-
-static void score_round(struct books *books, const double *row)
-{
-    for (int i = 0; i < books->n; i++) {
-        books->values += !isnan(row[i]);
-        books->turns[i] += !isnan(row[i]) && !books->unread[i];
-        if (!books->unread[i])
-            continue;
-        double miss = books->mean[i] - row[i];
-        bool above = row[i] >= books->lower[i], below = row[i] <= books->upper[i];
-        books->squares += pow(books->period > 0 ? remainder(miss, books->period) : miss, 2);
-        books->inside += books->lower[i] <= books->upper[i] ? above && below : above || below;
-        books->intervals++;
-    }
-}
-
-static struct replay_score books_score(const struct books *books, const struct replay *replay)
-{
-    int most = 0;
-    for (int i = 0; i < books->n; i++)
-        most = MAX(most, books->turns[i]);
-    return (struct replay_score){
-        sqrt(books->squares / fmax(books->values, 1)),
-        books->intervals > 0 ? books->inside / books->intervals : NAN,
-        (double)most / (replay->recording.rows - replay->scored_from),
-    };
-}
-
-bool replay_run(const struct replay *replay, enum strategy strategy, int budget, uint32_t seed,
-                const struct monitor *monitor, struct replay_score *score, GError **error)
-{
-    const struct recording *recording = &replay->recording;
-    g_auto(Logbook) logbook = logbook_open(tracker_new(recording->graph, &replay->options, error));
-    struct tracker *tracker = logbook.tracker;
-    if (!tracker ||
-        (replay->state && !tracker_restore(tracker, replay->state, replay->climatology, error)))
-        return false;
-    g_array_append_vals(logbook.readings, replay->history->data, replay->history->len);
-    g_autofree struct pick *picks = g_new0(struct pick, budget);
-    g_autofree struct reading *taken = g_new0(struct reading, budget);
-    g_auto(Books) books = books_open(recording->graph->node_count);
-
-    for (int t = replay->first; t < recording->rows; t++) {
-        if (!monitor_report(monitor,
-                            (double)(t - replay->first) / (recording->rows - replay->first), error))
+    const struct replay *replay = run->replay;
+    for (int q = 0; q < replay->quantities; q++) {
+        const struct start *start = &replay->starts[q];
+        struct tracker *tracker = tracker_new(replay->recording.graph, &replay->options, error);
+        run->logbooks[q] = logbook_open(run->trackers[q] = tracker);
+        if (!tracker ||
+            (start->state && !tracker_restore(tracker, start->state, start->climatology, error)))
             return false;
-        const double *row = row_of(replay, t);
-        double time = recording->times[t];
-        begin_round(&books, row);
-        struct pick_request request = {strategy, time, budget, books.unread,
-                                       .seed = (seed << 20) + logbook.readings->len};
-        int count = tracker_pick(tracker, &request, picks);
-        for (int k = 0; k < count; k++) {
-            books.unread[picks[k].node] = false;
-            taken[k] = (struct reading){0, time, row[picks[k].node], picks[k].node};
-        }
-        logbook_post(&logbook, taken, count, POST_LIVE);
-        if (t >= replay->scored_from) {
-            tracker_estimate(tracker, time,
-                             &(struct map){books.mean, .lower = books.lower, .upper = books.upper});
-            books.period = tracker_period(tracker);
-            score_round(&books, row);
-        }
+        g_array_append_vals(run->logbooks[q].readings, start->history->data, start->history->len);
     }
-    *score = books_score(&books, replay);
+    run->modelled = true;
     return true;
 }
 
-/* Reads the nodes nearest the front of the queue that have a value, and sends them to its back. */
-static void read_in_turn(struct books *books, const double *row, int budget, int *queue,
-                         double *last)
+static void begin_round(struct run *run, int round)
 {
-    g_autofree int *read = g_new0(int, budget);
-    int waiting = 0, taken = 0;
-    for (int k = 0; k < books->n; k++) {
-        int node = queue[k];
-        if (taken < budget && books->unread[node]) {
-            read[taken++] = node;
-            last[node] = row[node];
-            books->unread[node] = false;
-        } else {
-            queue[waiting++] = node;
-        }
+    run->round = round;
+    run->time = run->replay->recording.times[round];
+    run->row = row_of(run->replay, round, 0);
+    g_array_set_size(run->senders, 0);
+    for (int i = 0; i < run->replay->nodes; i++) {
+        run->waiting[i] = false;
+        for (int q = 0; q < run->replay->quantities; q++)
+            run->waiting[i] |= !isnan(run_value(run, q, i));
     }
-    memcpy(queue + waiting, read, taken * sizeof(int));
 }
 
-struct replay_score replay_hold(const struct replay *replay, int budget, uint32_t seed)
+static bool play(struct run *run, const struct monitor *monitor, struct replay_score *score,
+                 GError **error)
 {
-    int n = replay->recording.graph->node_count;
-    g_auto(Books) books = books_open(n);
-    books.period = replay->period;
-    g_autofree double *last = g_memdup2(replay->last, n * sizeof(double));
-    g_autofree int *queue = g_new0(int, n);
-    g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
-    random_permutation(generator, n, queue);
+    const struct replay *replay = run->replay;
+    g_autoptr(Books) books = books_new(replay);
+    g_auto(Network) network = network_open(run);
+    double rounds = replay->recording.rows - replay->first;
     for (int t = replay->first; t < replay->recording.rows; t++) {
-        begin_round(&books, row_of(replay, t));
-        read_in_turn(&books, row_of(replay, t), budget, queue, last);
-        double sum = 0, known = 0;
-        for (int i = 0; i < n; i++) {
-            sum += isnan(last[i]) ? 0 : last[i];
-            known += !isnan(last[i]);
-        }
-        for (int i = 0; i < n; i++) /* a node never read gets the others' mean */
-            books.mean[i] = isnan(last[i]) ? sum / fmax(known, 1) : last[i];
+        if (!monitor_report(monitor, (t - replay->first) / rounds, error))
+            return false;
+        begin_round(run, t);
+        network_play_round(&network, run);
         if (t >= replay->scored_from)
-            score_round(&books, row_of(replay, t));
+            books_enter(books, run);
     }
-    struct replay_score score = books_score(&books, replay);
-    score.coverage = NAN;
-    return score;
+    *score = books_score(books, run);
+    score->deadbands = network.deadbands;
+    return true;
 }
 
-double replay_budget_needed(int count, const int *budgets, const double *errors, double wanted,
-                            int *side)
+bool replay_run(const struct replay *replay, const struct regime *regime,
+                const struct monitor *monitor, struct replay_score *score, GError **error)
 {
-    int k = 0;
-    while (k < count && errors[k] > wanted)
-        k++;
-    *side = k == count ? 1 : -(k == 0 && errors[0] < wanted);
-    if (k == 0 || k == count)
-        return budgets[MIN(k, count - 1)];
-    double part = (errors[k - 1] - wanted) / (errors[k - 1] - errors[k]);
-    return budgets[k - 1] * pow((double)budgets[k] / budgets[k - 1], part); /* straight in log */
+    g_auto(Run) run = run_open(replay, regime);
+    return start_trackers(&run, error) && play(&run, monitor, score, error);
+}
+
+struct replay_score replay_hold(const struct replay *replay, const struct regime *regime)
+{
+    g_assert(!regime->targets && (regime->way == WAY_IN_TURN || regime->way == WAY_ON_CHANGE));
+    g_auto(Run) run = run_open(replay, regime);
+    struct replay_score score = {0};
+    play(&run, NULL, &score, NULL);
+    return score;
 }

@@ -1,4 +1,4 @@
-"""The commands learn, locate, replay and simulate."""
+"""The commands learn, locate and simulate."""
 
 import csv
 import json
@@ -133,82 +133,6 @@ def test_locate_ranks_each_row_and_reports_those_it_cannot(tmp_path):
     assert (second["node"], float(second["amplitude"])) == ("n15", pytest.approx(-1, rel=1e-3))
     assert float(second["probability"]) > 0.99 > 0.5 > float(third["probability"])
     assert "row 2: the readings are all at the background level" in done.stderr
-
-
-@pytest.fixture
-def recording(tmp_path):
-    """A field that swings everywhere at once, so that held values soon go stale."""
-    rng = np.random.default_rng(0)
-    weights = diffusion.connected_graph("rbf", 20, rng)
-    swing = 5 * np.sin(np.arange(60) / 2)[:, None]
-    rows = swing + rng.normal(0, 2, 20) + rng.normal(0, 0.1, (60, 20))
-    files = tmp_path / "edges.csv", tmp_path / "<b>.csv"
-    files[0].write_text(diffusion.edges_text(weights))
-    files[1].write_text(diffusion.table_text(rows, 1_700_000_000))
-    return files
-
-
-def test_replay_states_the_saving_in_every_form(recording, tmp_path):
-    flags = "--rounds=20", "--budgets=2,4", "--strategies=round_robin"
-    outputs = "--json", tmp_path / "out.json", "--html", tmp_path / "out.html"
-    table = sonde("replay", *recording, *flags, *outputs).stdout
-    report = json.loads((tmp_path / "out.json").read_text())
-    auto, in_turn, hold = report["strategies"]
-    assert (report["budget"], report["rounds"], report["history_rounds"]) == (2, 20, 40)
-    assert [auto["name"], in_turn["name"], hold["name"]] == ["auto", "round_robin", "hold_last"]
-    assert auto["runs"][0]["error"] < hold["runs"][1]["error"] / 5
-    assert hold["factor"] > 5
-    assert auto["runs"][0]["coverage"] > 0.8
-    assert in_turn["runs"][1]["busiest"] == hold["runs"][1]["busiest"] == 4 / 16
-    assert report["summary"] in table
-
-    page = (tmp_path / "out.html").read_text()
-    assert report["summary"] in page
-    assert "&lt;b&gt;.csv" in page
-    assert not re.search("<b>|<script|<link|src=", page)
-    assert json.loads(sonde("replay", *recording, *flags, "--json=-").stdout) == report
-
-
-@pytest.mark.parametrize("history", [0, 40])
-def test_replay_gets_the_error_that_the_daemon_would(recording, daemon, history):
-    lines = recording[1].read_text().splitlines()
-    for row in range(5, history, 7):  # glitches, which both must hold
-        lines[row] = ",".join([*lines[row].split(",")[:-1], "-9999"])
-    table = recording[1].with_name(f"history-{history}.csv")
-    table.write_text("\n".join(lines))
-    rounds = len(lines) - 1 - history
-    flags = f"--rounds={rounds}", "--budgets=3", "--strategies=auto", "--json=-"
-    result = json.loads(sonde("replay", recording[0], table, *flags).stdout)
-    replayed = result["strategies"][0]["runs"][0]
-    path = "/v1/sessions/site"
-    daemon.put(path, json.loads(sonde("graph", recording[0]).stdout) | {"clock": "data"})
-    if history:
-        outcome = daemon.post(path + "/readings", "\n".join(lines[: history + 1]), "text/csv")
-        assert (outcome["held"], outcome["accepted"] > 512) == (5, True)
-    errors = []
-    for row in list(csv.DictReader(lines))[history:]:
-        time = int(row["time"])
-        asked = daemon.post(path + "/next", {"gateway": "g", "count": 3, "time": time})
-        read = [assignment["node"] for assignment in asked["assignments"]]
-        daemon.post(
-            path + "/readings", [{"node": n, "value": float(row[n]), "time": time} for n in read]
-        )
-        nodes = daemon.get(path + "/estimate")["nodes"]
-        errors.append([0 if n["id"] in read else n["mean"] - float(row[n["id"]]) for n in nodes])
-    error = np.sqrt(np.mean(np.square(errors[rounds // 5 :])))
-    assert replayed["error"] == pytest.approx(error, rel=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("flag", "status", "cause"),
-    [
-        ("--budget=20", 1, "from 1 to 19"),
-        ("--rounds=61", 1, "to 60"),
-        ("--strategies=x", 2, "random"),
-    ],
-)
-def test_replay_names_what_is_wrong(recording, flag, status, cause):
-    assert cause in sonde("replay", *recording, flag, status=status).stderr
 
 
 def test_active_sampling_beats_random_in_the_published_experiment(tmp_path):

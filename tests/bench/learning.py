@@ -1,10 +1,10 @@
 #!/usr/bin/python3
-"""Prints the tables of docs/learning.md and docs/replay.md.
+"""Prints the tables of docs/learning.md.
 
 usage: tests/bench/learning.py PART... [FOLDER...]
 
 The parts methods, signals, variations, sources, records and speed make their own data. The parts
-approximation, sampling and savings take recordings: folders with nodes.csv, readings.csv in wide
+approximation and sampling take recordings: folders with nodes.csv, readings.csv in wide
 form and, if the graph is not to come from the coordinates, edges.csv.
 """
 
@@ -249,7 +249,7 @@ def sampling(folder: Path) -> None:
     lines = readings.read_text().splitlines(keepends=True)
     learned = save("learned.csv", sonde("learn", "-", input="".join(lines[:-100])).stdout)
     budget = max(2, round(lines[0].count(",") / 10))
-    flags = [f"--budgets={budget}", "--strategies=round_robin", "--json=-"]
+    flags = [f"--budgets={budget}", "--ways=polled", "--json=-"]
     heading(
         f"{folder.name}, {budget} a round", "Cold: `auto`", "in turn", "History: `auto`", "in turn"
     )
@@ -265,22 +265,9 @@ def sampling(folder: Path) -> None:
         row(name, *(f"{strategy['runs'][0]['error']:.4g}" for strategy in runs))
 
 
-def savings(folder: Path) -> None:
-    heading(folder.name, "Budget", "Error", "Coverage", "Busiest", "`hold_last`", "`round_robin`")
-    files = *given_graph(folder), folder / "readings.csv"
-    for name, flags in (("history", []), ("cold", ["--no-history"])):
-        done = sonde("replay", *files, "--strategies=round_robin", "--json=-", *flags, timeout=None)
-        report = json.loads(done.stdout)
-        auto, *others = report["strategies"]
-        run = next(run for run in auto["runs"] if run["budget"] == report["budget"])
-        factors = (f"{s['bound']} {s['factor']:.2f}×".removeprefix("about ") for s in others[::-1])
-        shares = (f"{run[key]:.0%}" for key in ("coverage", "busiest"))
-        row(name, run["budget"], f"{run['error']:.3g}", *shares, *factors)
-
-
 def main(words: list[str]) -> None:
     alone = {f.__name__: f for f in (methods, signals, variations, sources, records, speed)}
-    recorded = {f.__name__: f for f in (approximation, sampling, savings)}
+    recorded = {f.__name__: f for f in (approximation, sampling)}
     folders = [Path(word) for word in words if word not in alone and word not in recorded]
     if len(folders) == len(words):
         sys.exit(__doc__)

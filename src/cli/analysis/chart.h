@@ -2,20 +2,24 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 struct line {
     const char *name;
-    const double *y; /* for each x */
+    int count;
+    const double *x, *y; /* x rises */
+    bool bare;           /* without a dot at each point */
 };
 
 struct chart {
     const char *title, *x_label, *y_label;
-    int point_count;
-    const int *x; /* rising */
     int line_count;
     const struct line *lines; /* the first stands out */
     double rule;              /* a dashed level across the chart, unless 0 */
 };
+
+/* Appends by a format, with its arguments escaped. */
+G_GNUC_PRINTF(2, 3) void markup_append(GString *out, const char *format, ...);
 
 /* The colour of a chart's line. */
 const char *chart_colour(int line);

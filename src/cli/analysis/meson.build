@@ -1,5 +1,5 @@
 program_sources += files(
-  'arguments.c', 'chart.c', 'commands.c', 'fill.c', 'fitting.c',
-  'learn.c', 'locate.c', 'replay.c', 'savings.c',
+  'arguments.c', 'chart.c', 'commands.c', 'fill.c', 'fitting.c', 'learn.c', 'locate.c',
   'simulate.c', 'work.c',
 )
+subdir('replay')

@@ -79,12 +79,15 @@ static GString *as_svg(const struct simulation *simulation)
 {
     struct chart charts[MAX_CASES];
     struct line lines[MAX_CASES][EXPERIMENT_SAMPLERS];
+    double readings[STEPS];
+    for (int k = 0; k < STEPS; k++)
+        readings[k] = simulation->readings[k];
     for (int c = 0; c < simulation->case_count; c++) {
         for (int s = 0; s < EXPERIMENT_SAMPLERS; s++)
-            lines[c][s] = (struct line){sampler_names[s], simulation->cases[c].errors[s]};
-        charts[c] =
-            (struct chart){simulation->cases[c].title, "readings",          "relative error", STEPS,
-                           simulation->readings,       EXPERIMENT_SAMPLERS, lines[c]};
+            lines[c][s] =
+                (struct line){sampler_names[s], STEPS, readings, simulation->cases[c].errors[s]};
+        charts[c] = (struct chart){simulation->cases[c].title, "readings", "relative error",
+                                   EXPERIMENT_SAMPLERS, lines[c]};
     }
     GString *out = g_string_new(NULL);
     chart_write(out, simulation->case_count, charts, 2);

@@ -134,7 +134,9 @@ static bool read_rows(const struct learning_spec *spec, struct store *store, int
     *interval = isnan(spec->interval)
                     ? 0.75 * sweep_seconds(recording->graph->node_count, readings, count)
                     : spec->interval;
-    *recording = recording_gather(recording->graph, readings, count, *interval, LEARN_MAX_SIGNALS);
+    *recording =
+        recording_gather(recording->graph, 1, readings, count,
+                         (struct gathering){*interval, LEARN_MAX_SIGNALS, .average = true});
     recording->options = &spec->model;
     return recording->rows >= LEAST_ROWS ||
            fail(error, SONDE_ERROR_INVALID,
@@ -147,12 +149,13 @@ static bool score(struct recording recording, struct graph *graph, int first, in
                   const struct monitor *monitor, double *found, GError **error)
 {
     recording.graph = graph;
+    struct regime regime = {WAY_POLLED, STRATEGY_ROUND_ROBIN, budget};
     struct replay_score outcome;
     g_autoptr(Replay) replay =
         monitor_report(monitor, 0, error) ? replay_new(&recording, first, true, error) : NULL;
-    if (!replay || !replay_run(replay, STRATEGY_ROUND_ROBIN, budget, 0, monitor, &outcome, error))
+    if (!replay || !replay_run(replay, &regime, monitor, &outcome, error))
         return false;
-    *found = outcome.error;
+    *found = outcome.errors[0];
     return true;
 }
 

@@ -1,17 +1,16 @@
 #!/usr/bin/python3
-"""How well the daemon keeps a target on a recording, when it alone decides what is read.
+"""How well the daemon keeps a target on a recording when a sensor breaks, which no replay shows.
 
 Six runs of ROUNDS rows start at even steps through READINGS (wide CSV). Every other one has up to
-500 earlier rows as history. Each is made three ways:
+500 earlier rows as history. Each is made two ways:
 
   polled   a gateway reads what /next asks for
   broken   the same, but from a quarter of the way one sensor is four deviations too high, and
            one reading in fifty is -9999
-  planned  a node sleeps for the interval that /plan gave it after its last reading
 
 The error is over all recorded values after the first fifth of a run, with sound readings as exact.
 
-usage: tests/bench/unattended.py NODES READINGS TARGET ROUNDS
+usage: tests/bench/faults.py NODES READINGS TARGET ROUNDS
 """
 
 import csv
@@ -58,18 +57,6 @@ def broken(session, target, rounds):
     return polled(session, target, rounds[:onset] + spoilt)
 
 
-def planned(session, target, rounds):
-    due, half_round = {}, (rounds[1][0] - rounds[0][0]) / 2
-    for time, values in rounds:
-        sent = {n: v for n, v in values.items() if due.get(n, time) <= time + half_round}
-        if sent:
-            post(session, time, sent)
-            for node in session.get("/plan", target_sd=target)["nodes"]:
-                if node["id"] in sent:
-                    due[node["id"]] = time + (node["interval"] or np.inf)
-        yield sent
-
-
 def score(session, way, target, rounds):
     """Returns the error over the target, the share of values read, and the others' coverage."""
     misses, read, inside = [], [], []
@@ -101,7 +88,7 @@ def main(nodes, readings, target, length):
     with tempfile.TemporaryDirectory() as folder:
         daemon = Daemon(folder).start()
         try:
-            for way in (polled, broken, planned):
+            for way in (polled, broken):
                 scores = []
                 for run, start in enumerate(starts):
                     session = Session(daemon.client(checked=False), **graph)

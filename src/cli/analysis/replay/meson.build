@@ -1,0 +1,1 @@
+program_sources += files('advice.c', 'command.c', 'contest.c', 'logfile.c', 'savings.c')
