@@ -105,3 +105,36 @@ double linalg_quantile(size_t count, double *values, double q)
     size_t below = (size_t)position, above = MIN(below + 1, count - 1);
     return values[below] + (position - (double)below) * (values[above] - values[below]);
 }
+
+/* Moves the values under the pivot, and those equal to it if asked, to the front. */
+static size_t partition(double *values, size_t low, size_t high, double pivot, bool equal_too)
+{
+    for (size_t k = low; k < high; k++) {
+        double value = values[k];
+        values[k] = values[low];
+        values[low] = value;
+        low += (value < pivot) | (equal_too & (value == pivot));
+    }
+    return low;
+}
+
+double linalg_select(size_t count, double *values, double q)
+{
+    enum { MOST_ROUNDS = 64 }; /* before unlucky pivots give way to a sort */
+    double position = q * (double)(count - 1);
+    size_t below = (size_t)position, low = 0, high = count;
+    for (int round = 0; high - low > 1; round++) {
+        if (round == MOST_ROUNDS)
+            return linalg_quantile(count, values, q);
+        double pivot = values[low + (high - low) / 2];
+        size_t less = partition(values, low, high, pivot, false);
+        if (below < less)
+            high = less;
+        else if ((low = partition(values, less, high, pivot, true)) > below)
+            break;
+    }
+    double above = values[MIN(below + 1, count - 1)];
+    for (size_t k = below + 2; k < count; k++)
+        above = MIN(above, values[k]);
+    return values[below] + (position - (double)below) * (above - values[below]);
+}

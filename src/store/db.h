@@ -71,6 +71,9 @@ struct db_table {
 };
 
 void db_insert(struct db *db, const struct db_table *table, const void *record);
+/* The same for an array of records, each of `size` bytes. */
+void db_insert_all(struct db *db, const struct db_table *table, const void *records, size_t size,
+                   size_t count);
 /* SELECT the table's columns FROM it, followed by `rest`. */
 sqlite3_stmt *db_select(struct db *db, const struct db_table *table, const char *rest,
                         const char *types, ...);

@@ -172,8 +172,7 @@ void db_read_sequel(struct db *db, int64_t session, int quantity, const struct g
 
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        db_insert(db, &table, &records[i]);
+    db_insert_all(db, &table, records, sizeof *records, count);
 }
 
 void db_delete_reading(struct db *db, int64_t session, int64_t key)

@@ -1,11 +1,14 @@
 #!/usr/bin/python3
 """Readings a second through each way in and out, beside pandas writing the same to SQLite.
 
+Each is given by the clock, and by processor time, which other work on the machine disturbs less.
+
 usage: tests/bench/imports.py [READINGS]
 """
 
 import functools
 import io
+import os
 import sqlite3
 import sys
 import tempfile
@@ -46,11 +49,24 @@ def post_all(daemon: Daemon, path: str, bodies: list[bytes]) -> None:
         daemon.post(path, body, "text/csv")
 
 
+def processor_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def measure(pid: int, name: str, job: Callable[[], object], size: int) -> None:
+    used = -1.0
+    while used != (used := processor_seconds(pid)):  # the last job's refit may still be running
+        time.sleep(1)
+    began = time.perf_counter()
+    job()
+    clock, processor = time.perf_counter() - began, max(processor_seconds(pid) - used, 0.01)
+    print(f"{name:28}{size / clock:12,.0f}/s{size / processor:12,.0f}/processor s", flush=True)
+
+
 def main(count: int, folder: Path) -> None:
     def report(name: str, job: Callable[[], object], size: int = count) -> None:
-        began = time.perf_counter()
-        job()
-        print(f"{name:28}{size / (time.perf_counter() - began):12,.0f} readings/s", flush=True)
+        measure(daemon.process.pid, name, job, size)
 
     table = make_table(count)
     wide = table.to_csv().encode()
@@ -80,7 +96,7 @@ def main(count: int, folder: Path) -> None:
         print("daemon's peak memory:", *status.split("VmHWM:")[1].split()[:2])
     finally:
         daemon.stop()
-    report("pandas to SQLite", lambda: with_pandas(wide, folder / "pandas.db"))
+    measure(os.getpid(), "pandas to SQLite", lambda: with_pandas(wide, folder / "pandas.db"), count)
 
 
 if __name__ == "__main__":

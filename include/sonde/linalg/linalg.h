@@ -39,3 +39,5 @@ void linalg_mirror(int n, double *a);
 
 /* The value below which a share q of values[count > 0] lies. Sorts values. */
 double linalg_quantile(size_t count, double *values, double q);
+/* The same quantile in linear time, leaving the values in no useful order. */
+double linalg_select(size_t count, double *values, double q);

@@ -16,10 +16,15 @@ GArray *samples_of(const struct graph *graph, const struct reading *readings, si
     return samples;
 }
 
+static uint32_t scrambled(int node)
+{
+    return (uint32_t)node * 2654435761U;
+}
+
 int sample_order(const void *a, const void *b)
 {
     const struct sample *x = a, *y = b;
-    uint32_t p = (uint32_t)x->node * 2654435761U, q = (uint32_t)y->node * 2654435761U;
+    uint32_t p = scrambled(x->node), q = scrambled(y->node);
     if (x->time != y->time)
         return x->time < y->time ? -1 : 1;
     if (p != q)
@@ -27,10 +32,48 @@ int sample_order(const void *a, const void *b)
     return (x->value > y->value) - (x->value < y->value);
 }
 
+/* Scrambled nodes spread evenly, so dealing them into as many bins as there are samples leaves
+ * next to nothing to sort. False if they do not, as when a node is repeated. */
+static bool deal_round(struct sample *samples, size_t count, struct sample *dealt, size_t *ends)
+{
+    enum { FULLEST_BIN = 8 };
+    memset(ends, 0, (count + 1) * sizeof *ends);
+    for (size_t k = 0; k < count; k++)
+        if (++ends[1 + ((uint64_t)scrambled(samples[k].node) * count >> 32)] > FULLEST_BIN)
+            return false;
+    for (size_t bin = 1; bin < count; bin++)
+        ends[bin] += ends[bin - 1];
+    for (size_t k = 0; k < count; k++)
+        dealt[ends[(uint64_t)scrambled(samples[k].node) * count >> 32]++] = samples[k];
+    for (size_t next = 0; next < count; next++) {
+        size_t k = next;
+        for (; k > 0 && sample_order(&samples[k - 1], &dealt[next]) > 0; k--)
+            samples[k] = samples[k - 1];
+        samples[k] = dealt[next];
+    }
+    return true;
+}
+
+/* Samples mostly come in order of time, and then only those of one time need sorting. */
 void series_sort(struct sample *samples, size_t count)
 {
-    if (count > 1)
-        qsort(samples, count, sizeof *samples, sample_order);
+    size_t longest = 1;
+    for (size_t k = 1, run = 1; k < count; k++) {
+        if (samples[k].time < samples[k - 1].time) {
+            qsort(samples, count, sizeof *samples, sample_order);
+            return;
+        }
+        run = samples[k].time == samples[k - 1].time ? run + 1 : 1;
+        longest = MAX(longest, run);
+    }
+    g_autofree struct sample *dealt = g_new0(struct sample, longest);
+    g_autofree size_t *ends = g_new(size_t, longest + 1);
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && samples[end].time == samples[first].time)
+            end++;
+        if (end - first > 1 && !deal_round(samples + first, end - first, dealt, ends))
+            qsort(samples + first, end - first, sizeof *samples, sample_order);
+    }
 }
 
 struct series series_of(GArray *samples)

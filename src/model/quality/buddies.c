@@ -143,21 +143,33 @@ bool buddies_advance(struct buddies *b)
         for (const struct station *s = b->stations; s < b->stations + b->node_count; s++)
             if (s->readings > 2)
                 peaks[count++] = s->peak[p];
-        b->tail[p] = count ? linalg_quantile(count, peaks, tail_nodes) : 0;
+        b->tail[p] = count ? linalg_select(count, peaks, tail_nodes) : 0;
     }
     return true;
 }
 
-/* Sorts the few values. */
+/* Sorts the few values by Batcher's network, which has no branch to mispredict. */
 static double median(int count, double *values)
 {
-    for (int next = 1; next < count; next++) {
-        double value = values[next];
-        int k = next;
-        for (; k > 0 && values[k - 1] > value; k--)
-            values[k] = values[k - 1];
-        values[k] = value;
+    enum { WIRES = 8 };
+    _Static_assert((int)MOST_BUDDIES <= WIRES && (int)LATEST <= WIRES, "the network is too small");
+    static const int pairs[][2] = {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6},
+                                   {5, 7}, {1, 2}, {5, 6}, {0, 4}, {1, 5}, {2, 6}, {3, 7},
+                                   {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}};
+    double wires[WIRES];
+#pragma GCC unroll 8
+    for (int k = 0; k < WIRES; k++)
+        wires[k] = k < count ? values[k] : INFINITY;
+#pragma GCC unroll 19
+    for (size_t k = 0; k < G_N_ELEMENTS(pairs); k++) {
+        double first = wires[pairs[k][0]], second = wires[pairs[k][1]];
+        wires[pairs[k][0]] = first < second ? first : second;
+        wires[pairs[k][1]] = first > second ? first : second;
     }
+#pragma GCC unroll 8
+    for (int k = 0; k < WIRES; k++)
+        if (k < count)
+            values[k] = wires[k];
     return (values[count / 2] + values[(count - 1) / 2]) / 2;
 }
 

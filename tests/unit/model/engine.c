@@ -157,6 +157,27 @@ static void a_warp_is_undone(void)
         }
 }
 
+static void quick_orders_agree_with_a_sort(void)
+{
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    for (int count = 1; count < 300; count++) {
+        struct sample samples[300], sorted[300];
+        double values[300], copy[300], share = count % 10 ? g_rand_double(generator) : 1;
+        for (int k = 0; k < count; k++) {
+            values[k] = copy[k] = g_rand_int_range(generator, 0, count % 2 ? 5 : 1000);
+            int time = count % 7 ? k / 60 : g_rand_int_range(generator, 0, 3);
+            samples[k] = sorted[k] = (struct sample){
+                time, values[k], g_rand_int_range(generator, 0, count % 3 ? 200 : 2)};
+        }
+        g_assert_cmpfloat(linalg_select(count, values, share), ==,
+                          linalg_quantile(count, copy, share));
+        series_sort(samples, count);
+        qsort(sorted, count, sizeof *sorted, sample_order);
+        for (int k = 0; k < count; k++)
+            g_assert_cmpint(sample_order(&samples[k], &sorted[k]), ==, 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -164,5 +185,6 @@ int main(int argc, char **argv)
     g_test_add_func("/engine/sparse_posterior_is_exact", sparse_posterior_is_exact);
     g_test_add_func("/engine/gradient_matches_differences", gradient_matches_differences);
     g_test_add_func("/engine/a_warp_is_undone", a_warp_is_undone);
+    g_test_add_func("/engine/quick_orders_agree_with_a_sort", quick_orders_agree_with_a_sort);
     return g_test_run();
 }
