@@ -152,7 +152,7 @@ def test_gateways_and_rejected_input(page, daemon):
     daemon.post(f"{path}/readings?gateway=north", [reading(0), reading(1, node="typo")])
     daemon.post(f"{path}/next", {"gateway": "north", "candidates": ["n9"]})
     page.open("sessions/field/gateways")
-    assert page.rows(1)[0].endswith("n9 Every node 1 0 0 0")
+    assert page.rows(1)[0].endswith("n9 Every node 1 0 0 0 0")
     assert "never" not in page.rows(1)[0]
     page.click("Input was rejected in the last hour")
     page.see(daemon.get(f"{path}/rejects")["rejects"][0]["reason"][1:], "tbody")

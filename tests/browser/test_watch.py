@@ -46,6 +46,18 @@ class TestAsTimePasses:
         page.click("Alerts")
         page.see("Open Gateway 'south' is silent south", "[aria-label='Open alerts']")
 
+    def test_the_plan_tells_asked_from_actual_intervals(self, page, daemon):
+        farm = Watched(daemon, "farm", stop={"target_sd": 0.5})
+        for node, interval in {"n0": 10 * MINUTE, "n1": 40 * MINUTE}.items():
+            farm.post("/commands", {"node": node, "interval": interval})
+        for _ in range(4):
+            daemon.orders.passed += 10 * MINUTE
+            farm.push()
+        page.open("sessions/farm/plan").see("Kept")
+        obeys, ignores = page.rows(12)[:2]
+        assert " 10 min Kept 10 min " in obeys
+        assert " 40 min Not yet kept 10 min " in ignores
+
 
 def test_a_node_between_failed_tries_is_not_ready(page, daemon):
     path = create(daemon, readings=20)

@@ -131,6 +131,8 @@ interface NodeState {
   forced?: true;
   failures?: number;
   expired_leases?: number;
+  interval?: number;
+  asked?: { interval: number; delta?: number; time: string; kept: boolean };
   leased_to?: string;
   /** The page's own: why no gateway can measure it. */
   cut_off?: string;
@@ -280,6 +282,7 @@ interface Gateway {
   failures: number;
   expired_leases: number;
   late_readings: number;
+  lost?: number;
   failing: boolean;
   silent: boolean;
   leases: string[];

@@ -52,6 +52,7 @@ function columnsOf(session) {
     },
     { title: "Readings", kind: "numeric", cell: ({ readings }) => count(readings) },
     { title: "Late", kind: "numeric", cell: ({ late_readings }) => count(late_readings) },
+    { title: "Lost", kind: "numeric", cell: ({ lost = 0 }) => count(lost) },
     { title: "Failures", kind: "numeric", cell: ({ failures }) => count(failures) },
     {
       title: "Expired leases",

@@ -4,14 +4,27 @@ import { sessionPath } from "../../lib/api.js";
 import { ago, count, duration, NOTHING, number, rough } from "../../lib/format.js";
 import { usePoll } from "../../lib/poll.js";
 import { setQuery } from "../../lib/route.js";
-import { Card, Empty, Loading, Stat } from "../../ui/basics.js";
+import { moment } from "../../lib/zone.js";
+import { Badge, Card, Empty, Loading, Stat } from "../../ui/basics.js";
 import { NumberBox } from "../../ui/numbers.js";
 import { containing, SearchBox } from "../../ui/search.js";
 import { sortingOf, sortRows, Table, usePage } from "../../ui/table.js";
 import { Audit } from "./audit.js";
 import { NodeLink } from "./conditions.js";
+import { useNodeStates } from "./node-states.js";
 
-/** @param {Session} session @returns {import("../../ui/table.js").Column<PlannedNode>[]} */
+/** @typedef {PlannedNode & {state?: NodeState}} Row */
+
+/** The last command that went down to the node, and whether it has had any effect. @param {{asked: NodeState["asked"]}} props */
+function Asked({ asked }) {
+  if (!asked) return NOTHING;
+  const what = asked.delta
+    ? `on a change of ${number(asked.delta)}, or after ${duration(asked.interval)}`
+    : duration(asked.interval);
+  return html`<span title="Sent ${moment(asked.time)}">${what}</span> <${Badge} tone=${asked.kept ? "good" : "warn"}>${asked.kept ? "Kept" : "Not yet kept"}<//>`;
+}
+
+/** @param {Session} session @returns {import("../../ui/table.js").Column<Row>[]} */
 function columnsOf(session) {
   return [
     {
@@ -26,6 +39,17 @@ function columnsOf(session) {
       cell: ({ interval }) => (interval == null ? "once" : duration(interval)),
     },
     {
+      title: "Asked",
+      kind: "numeric",
+      cell: ({ state }) => html`<${Asked} asked=${state?.asked} />`,
+    },
+    {
+      title: "Actual interval",
+      kind: "numeric",
+      sort: "actual",
+      cell: ({ state }) => (state?.interval ? duration(state.interval) : NOTHING),
+    },
+    {
       title: "Due",
       kind: "numeric",
       cell: ({ next_time }) => (next_time ? ago(next_time, Date.parse(session.time)) : NOTHING),
@@ -35,18 +59,23 @@ function columnsOf(session) {
 
 /** @param {{session: Session, plan: Plan, query: URLSearchParams}} props */
 function Intervals({ session, plan, query }) {
-  const sorting = sortingOf(query, ["", "node", "interval"], "asc");
+  const sorting = sortingOf(query, ["", "node", "interval", "actual"], "asc");
+  const { states } = useNodeStates(session);
   const found = useMemo(() => {
+    const byId = new Map(states?.map((state) => [state.id, state]));
     const wanted = containing(query.get("find") ?? "");
     return sortRows(
-      plan.nodes.filter(({ id }) => wanted(id)),
+      plan.nodes
+        .filter(({ id }) => wanted(id))
+        .map((node) => ({ ...node, state: byId.get(node.id) })),
       sorting,
       {
         node: ({ id }) => id,
         interval: ({ interval }) => interval ?? Number.MAX_VALUE,
+        actual: ({ state }) => state?.interval ?? 0,
       },
     );
-  }, [plan, query]);
+  }, [plan, states, query]);
   const [rows, pager] = usePage(found);
   return html`<div class="vitals">
       <${Stat} label="Planned error" value=${rough((plan.quantities?.[session.quantity ?? ""] ?? plan).expected_error)} unit=${session.unit}>${plan.limited_nodes > 0 && "if no node were limited"}<//>
