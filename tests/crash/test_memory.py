@@ -3,6 +3,7 @@
 import json
 import re
 import resource
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,10 +18,14 @@ MIB = 1 << 20
 LARGE = '/v1/sessions/large?settings={"clock":"data"}'
 
 
+def held(daemon, name):
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.search(rf"{name}:\s*(\d+)", status)[1]) << 10
+
+
 def leave(daemon, mebibytes):
     """Lets the daemon map so much more, or with None any amount."""
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    used = int(re.search(r"VmData:\s*(\d+)", status)[1]) << 10
+    used = held(daemon, "VmData")
     limit = resource.RLIM_INFINITY if mebibytes is None else used + mebibytes * MIB
     resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 
@@ -94,6 +99,40 @@ def test_several_quantities_fit_in_what_they_claim(daemon):
     assert just_enough(daemon, "GET", f"{path}/next?count=20") > 0
     just_enough(daemon, "GET", f"{path}/plan?readings_per_day=99")
     just_enough(daemon, "PATCH", f"{path}/graph", {"retire": ["n5"]})
+
+
+def claimed_and_used(daemon, view):
+    """In MiB: the greatest claim that was refused on the way up, and the peak once it is let in."""
+    client, claimed, room = daemon.client(checked=False), 0, 24
+    while True:
+        leave(daemon, room)
+        time.sleep(0.06)  # for which the daemon trusts its last look at the memory
+        Path(f"/proc/{daemon.process.pid}/clear_refs").write_text("5")  # forgets the peak
+        before = held(daemon, "VmRSS")
+        reply = client.request("GET", view)
+        if reply.status != 503:
+            break
+        wanted, free = map(int, re.findall(r"\d+", reply.json["detail"]))
+        claimed, room = max(claimed, wanted), room + max(wanted - free, 4)
+    client.close()
+    leave(daemon, None)
+    assert reply.status == 200, reply.body
+    return claimed, (held(daemon, "VmHWM") - before) / MIB
+
+
+@pytest.mark.parametrize(("nodes", "rows"), [(8, 2000), (40, 200), (1000, 24)])
+def test_smoothing_takes_no_more_than_it_claims(start_daemon, nodes, rows):
+    """Large blocks go back to the system when they are freed, so each use of one shows."""
+    daemon = start_daemon(env={"MALLOC_MMAP_THRESHOLD_": "65536"})
+    path = LARGE.partition("?")[0]
+    daemon.put(LARGE, points(nodes), "text/csv")
+    daemon.post(f"{path}/readings", history(nodes, rows), "text/csv")
+    past = T0 + 1800 * rows
+    study = f"record.csv?from={past}&to={past + 1}"
+    for view in study, f"estimate?time={past}", "record.csv":
+        claimed, used = claimed_and_used(daemon, f"{path}/{view}")
+        assert used < claimed, view
+        daemon.get(f"{path}/{study}")  # one that was made while memory was short is not kept
 
 
 def test_valid_json_is_never_the_senders_fault(daemon):

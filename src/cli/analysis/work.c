@@ -22,7 +22,7 @@ struct part {
     double share;
 };
 
-/* A terminal gets one line that changes; a log gets a line every few seconds. */
+/* A terminal gets a bar; a log gets a line every few seconds. */
 static bool report(void *data, double share)
 {
     struct part *part = data;
@@ -32,8 +32,14 @@ static bool report(void *data, double share)
     part->share = fmax(share, part->share);
     int64_t now = g_get_monotonic_time();
     if (now >= crew->speaks) {
-        g_printerr(crew->terminal ? "\r%s: %.0f%%" : "%s: %.0f%%\n", crew->title,
-                   100 * crew->done / crew->count);
+        static const char bar[] = "==============================";
+        int width = sizeof bar - 1;
+        double whole = crew->done / crew->count;
+        if (crew->terminal)
+            g_printerr("\r%s: [%-*.*s] %.0f%%", crew->title, width, (int)(whole * width), bar,
+                       100 * whole);
+        else
+            g_printerr("%s: %.0f%%\n", crew->title, 100 * whole);
         crew->speaks = now + (crew->terminal ? G_USEC_PER_SEC / 10 : 3 * G_USEC_PER_SEC);
         crew->spoke = true;
     }
