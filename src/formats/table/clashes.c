@@ -152,7 +152,7 @@ void clashes_add_row(struct clashes *clashes, const struct layout *layout,
     if (clashes->count == 0)
         return;
     uint64_t values = 0, key = 0xcbf29ce484222325U;
-    for (unsigned i = 0; i < layout->values->len; i++) {
+    for (unsigned i = 0; i < layout_values_in_row(layout, sheet); i++) {
         const char *cell = sheet_cell(sheet, g_array_index(layout->values, int, i));
         values = cell_is_missing(cell) ? values : hash_cell(values + i + 1, cell);
     }

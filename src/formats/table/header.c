@@ -7,8 +7,6 @@
 
 #include "sonde/base/memory.h"
 
-enum { LEADING_COLUMNS = 64 }; /* where dates are sought, if no heading says that they are there */
-
 static bool has_date(const struct sheet *sheet, int columns)
 {
     for (int column = 0; column < MIN(sheet->extent, columns); column++)

@@ -42,6 +42,7 @@ struct column {
     const char *excuse;   /* why a wide table's column is left out, if a number in it is a loss */
 };
 
+enum { LEADING_COLUMNS = 64 }; /* whose cells are examined closely, whatever their headings */
 enum { LABELS_ABOVE = 3, LABELS_BELOW = 6, MAX_CONDITIONS = 64 };
 
 struct layout {
@@ -59,9 +60,9 @@ struct layout {
 
     enum { SHAPE_WIDE, SHAPE_LONG, SHAPE_ONE_NODE } shape;
     int column_of[ROLE_SINGLES], axis[AXIS_COUNT]; /* -1 for none */
-    GArray *values;                                /* of int: the columns that hold them */
-    struct stated_zone zone;                       /* of the time's heading, or of the note */
-    int zone_unit; /* of a number in the zone's column, in seconds */
+    GArray *values;          /* of int: the columns that hold them, ascending */
+    struct stated_zone zone; /* of the time's heading, or of the note */
+    int zone_unit;           /* of a number in the zone's column, in seconds */
     int condition_count;
     struct condition {
         int column; /* -1 if this header lacks it */
@@ -89,6 +90,12 @@ static inline const char *layout_cell(const struct layout *layout, const struct 
                                       enum role role)
 {
     return sheet_cell(sheet, layout->column_of[role]);
+}
+
+/* How many of the columns of values the row reaches. A short row must cost little. */
+static inline unsigned layout_values_in_row(const struct layout *layout, const struct sheet *sheet)
+{
+    return MIN(layout->values->len, (unsigned)sheet->extent);
 }
 
 static inline bool layout_is_timed(const struct layout *layout)

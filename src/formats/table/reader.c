@@ -16,7 +16,7 @@ struct reader {
     struct table_nodes *nodes; /* without a graph */
     GHashTable *index;
     int *value_nodes;    /* of each column of values, unless a column names them */
-    GArray *left_out;    /* of int: the columns that have an excuse, not yet given */
+    GArray *left_out;    /* of int: the columns that have an excuse; -1 once it is given */
     GHashTable *excused; /* the excuses that were */
 
     /* The row's. */
@@ -65,21 +65,23 @@ static const char *node_id(const struct reader *reader, int index)
 static void report_left_out(struct reader *reader, bool by_sample)
 {
     const struct layout *layout = reader->walk.layout;
-    unsigned kept = 0;
-    for (unsigned i = 0; i < reader->left_out->len; i++) {
-        int index = g_array_index(reader->left_out, int, i);
-        const struct column *column = &layout->columns[index];
-        const char *cell = sheet_cell(&reader->walk.sheet, index);
-        if (by_sample ? !column->numbers : !*cell || !cell_is_number(cell)) {
-            g_array_index(reader->left_out, int, kept++) = index;
-        } else if (!g_hash_table_contains(reader->excused, column->excuse)) {
-            if (g_hash_table_size(reader->excused) < GRAPH_MAX_NODES)
-                g_hash_table_add(reader->excused, g_strdup(column->excuse));
-            g_autofree char *reason = g_strconcat("a column is left out: ", column->excuse, NULL);
-            reader->sink->reject(reader->sink->context, layout->line, reason);
-        }
+    const struct sheet *sheet = &reader->walk.sheet;
+    unsigned count =
+        by_sample ? reader->left_out->len : MIN(reader->left_out->len, (unsigned)sheet->extent);
+    for (int *index = (int *)reader->left_out->data; count-- > 0; index++) {
+        if (*index < 0 ||
+            (by_sample ? !layout->columns[*index].numbers
+                       : !*sheet_cell(sheet, *index) || !cell_is_number(sheet_cell(sheet, *index))))
+            continue;
+        const char *excuse = layout->columns[*index].excuse;
+        *index = -1;
+        if (g_hash_table_contains(reader->excused, excuse))
+            continue;
+        if (g_hash_table_size(reader->excused) < GRAPH_MAX_NODES)
+            g_hash_table_add(reader->excused, g_strdup(excuse));
+        g_autofree char *reason = g_strconcat("a column is left out: ", excuse, NULL);
+        reader->sink->reject(reader->sink->context, layout->line, reason);
     }
-    g_array_set_size(reader->left_out, kept);
 }
 
 static void begin_header(struct reader *reader)
@@ -246,7 +248,9 @@ static bool read_row(struct reader *reader, GError **error)
         reject(reader, fault);
         return true;
     }
-    for (unsigned i = 0; i < layout->values->len; i++) {
+    unsigned count =
+        reader->repeat ? layout->values->len : layout_values_in_row(layout, &reader->walk.sheet);
+    for (unsigned i = 0; i < count; i++) {
         node = layout->shape == SHAPE_LONG ? node : reader->value_nodes[i];
         if (node >= 0 && !read_value(reader, g_array_index(layout->values, int, i), node, error))
             return false;

@@ -70,7 +70,7 @@ static void survey_values(struct surveyor *surveyor)
 {
     const struct layout *layout = surveyor->walk->layout;
     const struct sheet *sheet = &surveyor->walk->sheet;
-    for (unsigned i = 0; i < layout->values->len; i++) {
+    for (unsigned i = 0; i < layout_values_in_row(layout, sheet); i++) {
         int column = g_array_index(layout->values, int, i);
         char figure[FIGURE_SIZE];
         const char *unit = NULL, *number = cell_figure(sheet_cell(sheet, column), figure, &unit);

@@ -31,7 +31,8 @@ static int rank_heading(const char *heading, const char *const *names, struct st
 {
     enum { LONGEST = 80 };
     *zone = (struct stated_zone){0};
-    if (!*heading || g_ascii_isdigit(*heading) || strnlen(heading, LONGEST) == LONGEST)
+    char after_word = heading[strcspn(heading, "0123456789 ([,+-")]; /* a digit, in most nodes */
+    if (!*heading || g_ascii_isdigit(after_word) || strnlen(heading, LONGEST) == LONGEST)
         return -1;
     g_autofree char *zoneless = zone_find(heading, zone);
     g_autofree char *bare = g_ascii_strdown(zoneless ? zoneless : heading, -1);
@@ -157,7 +158,7 @@ static int score_time(const struct layout *layout, struct reading_context *conte
         !column_is_free(layout, context, index))
         return NONE;
     enum role role = ROLE_CLOCK;
-    int clock = rank >= 0 && zone.kind && (dated || compact)
+    int clock = rank >= 0 && zone.kind && (dated || compact) && index < LEADING_COLUMNS
                     ? find_clock(layout, context, index, &role)
                     : -1;
     bool whole = column->with_clock || (clock >= 0 && zone_of_heading(layout, clock).kind) ||

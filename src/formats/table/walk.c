@@ -113,7 +113,7 @@ static bool find_next_header(struct walk *walk)
 static bool has_number(const struct walk *walk)
 {
     const GArray *values = walk->layout->values;
-    for (unsigned i = 0; i < values->len; i++)
+    for (unsigned i = 0; i < layout_values_in_row(walk->layout, &walk->sheet); i++)
         if (cell_is_number(sheet_cell(&walk->sheet, g_array_index(values, int, i))))
             return true;
     return false;

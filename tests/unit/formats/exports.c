@@ -208,6 +208,15 @@ static void repeats_are_not_quantities(void)
     check(&(struct example){text->str, T "a=0; " T "a=1; * a=399;"});
 }
 
+static void a_late_number_in_a_spare_column_is_reported(void)
+{
+    g_autoptr(GString) text = g_string_new("time,a,spare\n");
+    for (int i = 0; i < 100; i++)
+        g_string_append_printf(text, "%d,1,%s\n", 1710419400 + i, i < 98 ? "" : "7");
+    check(&(struct example){text->str, ONE
+                            "*Z a=1; [1: a column is left out*'spare'] 2024-03-14T12:31:39Z a=1;"});
+}
+
 static void rejects_are_counted_by_cause(void)
 {
     g_autoptr(GString) text = g_string_new("time,a\n" AT ",1\n");
@@ -233,5 +242,7 @@ int main(int argc, char **argv)
     g_test_add_func("/exports/distant_rows_clash_too", distant_rows_clash_too);
     g_test_add_func("/exports/repeats_are_not_quantities", repeats_are_not_quantities);
     g_test_add_func("/exports/rejects_are_counted_by_cause", rejects_are_counted_by_cause);
+    g_test_add_func("/exports/a_late_number_is_reported",
+                    a_late_number_in_a_spare_column_is_reported);
     return g_test_run();
 }
