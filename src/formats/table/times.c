@@ -84,8 +84,9 @@ static int find_part(const struct layout *layout, struct reading_context *contex
     for (int i = 0; i < layout->width; i++) {
         const struct column *column = &layout->columns[i];
         struct stated_zone zone;
-        int rank = rank_heading(column->heading, names, &zone);
-        if (rank < 0 || column->dates || column->absolute || !column_is_free(layout, context, i))
+        int rank =
+            column->dates || column->absolute ? -1 : rank_heading(column->heading, names, &zone);
+        if (rank < 0 || !column_is_free(layout, context, i))
             continue;
         /* "h" and "min" may well be measurements. */
         bool terse = g_str_equal(names[rank], "h") || g_str_equal(names[rank], "min");
