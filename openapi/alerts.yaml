@@ -59,7 +59,7 @@ components:
     ProblemKind:
       enum: [no_readings, silent, silent_gateways, failing_gateways, overdue_nodes, dead_nodes,
              stuck_nodes, suspect_nodes, error_above_target, rejected_input, readings_set_aside, poor_calibration,
-             refit_failed, missing_quantity]
+             refit_failed, missing_quantity, undeclared_delta]
 
     Rules:
       type: [object, "null"]

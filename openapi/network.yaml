@@ -248,6 +248,23 @@ components:
         min_interval: {type: [number, "null"], minimum: 0, description: The least seconds between its readings.}
         max_silence: {type: [number, "null"], exclusiveMinimum: 0, description: "After this many seconds it is asked for, needed or not."}
         daily_budget: {type: [number, "null"], minimum: 1, description: The most readings in a UTC day.}
+        report_on_change:
+          type: [object, boolean, "null"]
+          description: >-
+            The node measures every `sample_interval` seconds, and sends when it is `delta` or more from
+            what it last sent, or after `heartbeat` seconds. It holds from the node's next reading on.
+            Members that a node leaves out are the defaults', and false exempts it. `GET /nodes` gives the
+            policy in force.
+          examples: [{delta: 0.5, sample_interval: 60, heartbeat: 21600}]
+          additionalProperties: false
+          properties:
+            delta:
+              description: By quantity, where there are several.
+              type: [number, object, "null"]
+              exclusiveMinimum: 0
+              additionalProperties: {type: [number, "null"], exclusiveMinimum: 0}
+            sample_interval: {type: [number, "null"], minimum: 0.001}
+            heartbeat: {type: [number, "null"], minimum: 0.001}
 
     NodeChange:
       $ref: "#/components/schemas/NodePolicy"
@@ -279,6 +296,16 @@ components:
         verdict: {enum: [sound, broken]}
         stuck: {const: true}
         lacking: {const: true, description: The node's latest visits have not brought this quantity.}
+        band:
+          type: object
+          description: Where its silence puts it, from its last reading until a heartbeat would be missed.
+          required: [low, high, since, until]
+          additionalProperties: false
+          properties:
+            low: {type: number}
+            high: {type: number}
+            since: {$ref: "#/components/schemas/Time"}
+            until: {$ref: "#/components/schemas/TimeOrNull"}
 
     NodeState:
       allOf:

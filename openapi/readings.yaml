@@ -329,6 +329,7 @@ components:
           additionalProperties: {type: [number, "null"]}
         time: {$ref: "#/components/schemas/GivenTime"}
         id: {type: string, minLength: 1, maxLength: 256, description: Makes a resend count once.}
+        frame: {type: integer, minimum: 0, maximum: 4294967295, description: "The node's count of its messages, in which a gap shows that one was lost."}
         error: {type: string, description: "Why the measurement failed, in place of a value."}
 
     Outcome:

@@ -13,7 +13,7 @@ paths:
       description: All that a single gateway needs. Changes nothing, and never moves the clock.
       parameters:
         - {name: gateway, in: query, description: "Keeps to its reach, and lists its open leases first.", schema: {type: string}}
-        - {name: count, in: query, schema: &count {type: integer, minimum: 1, maximum: 1000, default: 1}}
+        - {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1}}
         - &time {name: time, in: query, schema: {$ref: "#/components/schemas/GivenTime"}}
         - $ref: "#/components/parameters/MaxAge"
       responses:
@@ -40,7 +40,7 @@ paths:
               additionalProperties: false
               properties:
                 gateway: {type: string, minLength: 1, maxLength: 128, default: default}
-                count: *count
+                count: {type: integer, minimum: 0, maximum: 1000, default: 1, description: "0 leases nothing, and only moves the data clock to `time`."}
                 candidates: {type: array, items: {type: string}, description: Choose among these nodes only.}
                 time: {$ref: "#/components/schemas/GivenTime"}
                 wait:
@@ -59,22 +59,26 @@ paths:
     get:
       tags: [Sampling]
       operationId: getPlan
-      summary: When each sleeping node should report
+      summary: When each sleeping node should report, or on what change
       description: Give one goal, or neither for the session's `stop.target_sd`.
       parameters:
         - {name: target_sd, in: query, schema: {type: number, exclusiveMinimum: 0}}
         - {name: readings_per_day, in: query, description: A budget for the whole network., schema: {type: number, exclusiveMinimum: 0}}
+        - {name: mode, in: query, description: "`on_change` gives a `report_on_change` policy in place of a schedule.", schema: {enum: [interval, on_change], default: interval}}
+        - {name: sample_interval, in: query, description: "For `on_change`. By default the one declared, or else that of the readings so far.", schema: {type: number, minimum: 0.001}}
         - {name: node, in: query, description: List only this node., schema: {type: string}}
         - {name: quantity, in: query, description: "Whose `target_sd` is given; the others keep their own.", schema: {type: string}}
         - $ref: "#/components/parameters/MaxAge"
       responses:
+        "409": {$ref: "#/components/responses/Problem"}
         "200":
           description: The plan, within each node's policy.
           content:
             application/json:
               schema:
                 type: object
-                required: [time, expected_error, readings_per_day, busiest_per_day, limited_nodes, nodes]
+                required: [time, expected_error, readings_per_day, nodes]
+                oneOf: [{required: [busiest_per_day, limited_nodes]}, &policy {required: [delta, sample_interval, heartbeat]}]
                 additionalProperties: false
                 properties:
                   time: {$ref: "#/components/schemas/Time"}
@@ -86,15 +90,22 @@ paths:
                   readings_per_day: {type: number}
                   busiest_per_day: {type: number}
                   limited_nodes: {type: integer, description: Those that their policy slows down.}
+                  delta: &delta {type: [number, object], additionalProperties: {type: number}, description: "By quantity, if the session names them."}
+                  sample_interval: {type: number}
+                  heartbeat: {type: number}
                   nodes:
                     type: array
                     items:
                       type: object
-                      required: [id, interval, next_time]
+                      required: [id]
+                      oneOf: [{required: [interval, next_time]}, *policy]
                       additionalProperties: false
                       properties:
                         id: {type: string}
                         interval: {type: [number, "null"], description: Seconds; null if it need not repeat.}
+                        delta: *delta
+                        sample_interval: {type: number}
+                        heartbeat: {type: number, description: Within its `max_silence`.}
                         next_time: {$ref: "#/components/schemas/TimeOrNull"}
 
   /v1/sessions/{id}/estimate:

@@ -5,7 +5,7 @@
 
 enum { MAX_NOTE_BYTES = 400, BYTES_A_ROW = 72 };
 
-static const char *const node_members[] = {NODE_POLICY_NAMES, "since", NULL};
+static const char *const node_members[] = {NODE_POLICY_NAMES, ON_CHANGE, "since", NULL};
 
 static void append_place(GString *out, const struct node *node, double x, double y)
 {
@@ -143,6 +143,7 @@ static bool replace(struct call *call, json_t *whole, json_t *body, const char *
     g_autofree double *since = graph ? read_arrivals(call, graph, body, error) : NULL;
     if (!since || !field_text(body, "", "note", MAX_NOTE_BYTES, &note, error) ||
         !read_policies(field_get(body, "nodes"), &checked, error) ||
+        !check_on_change(call->session, field_get(body, "nodes"), error) ||
         !session_replace_graph(call->session, graph, since, note, error))
         return false;
     apply_policies(call->session, field_get(body, "nodes"));

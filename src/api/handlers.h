@@ -4,6 +4,7 @@
 #include "sonde/api/api.h"
 #include "sonde/formats/number.h"
 #include "sonde/formats/timestamp.h"
+#include "sonde/session/on_change.h"
 
 #include <math.h>
 
@@ -14,8 +15,11 @@ http_handler list_sessions;
 /* alerts.c */
 http_handler list_alerts;
 
+/* plan.c */
+call_handler get_plan;
+
 /* next.c */
-call_handler get_next, post_next, get_plan;
+call_handler get_next, post_next;
 /* Adds the members of a reply to `next` to call->json. */
 bool answer_next(struct call *call, const struct next_request *request, double wait,
                  GError **error);
@@ -57,6 +61,9 @@ call_handler get_nodes, patch_nodes, get_gateways, put_gateway, delete_gateway;
 bool nodes_asked_for(const struct call *call, int *first, int *end, GError **error);
 /* The policy that each element of `nodes` gives; *policies is NULL if none gives any. */
 bool read_policies(json_t *nodes, struct node_policy **policies, GError **error);
+/* Their report_on_change, by id. */
+json_t *list_on_change(json_t *nodes);
+bool check_on_change(const struct session *session, json_t *nodes, GError **error);
 /* Gives the session those policies, once they have been read without fault. */
 void apply_policies(struct session *session, json_t *nodes);
 

@@ -60,8 +60,10 @@ static void append_counts(GString *out, int64_t readings, double today, double l
         text_time(out, "last_time", last_time);
 }
 
-static void append_sensor(GString *out, const struct sensor_record *sensor, double day)
+static void append_sensor(GString *out, const struct session *session, int node, int quantity,
+                          double day)
 {
+    const struct sensor_record *sensor = session_sensor(session, node, quantity);
     append_counts(out, sensor->readings, sensor->day == day ? sensor->day_readings : NAN,
                   sensor->last_time);
     append_if_set(out, "last_value", sensor->last_value);
@@ -72,6 +74,15 @@ static void append_sensor(GString *out, const struct sensor_record *sensor, doub
         text_string(out, "verdict", verdict_names[sensor->verdict]);
     if (sensor_is_lacking(sensor))
         text_flag(out, "lacking", true);
+    struct band band;
+    if (!session_band(session, node, quantity, &band))
+        return;
+    text_open(out, "band", '{');
+    text_number(out, "low", band.low);
+    text_number(out, "high", band.high);
+    text_time(out, "since", band.from);
+    text_time(out, "until", band.until < TIMESTAMP_LATEST ? band.until : NAN);
+    g_string_append_c(out, '}');
 }
 
 static void append_sensors(GString *out, const struct session *session, int index, double day)
@@ -79,7 +90,7 @@ static void append_sensors(GString *out, const struct session *session, int inde
     text_open(out, "quantities", '{');
     for (int q = 0; q < session_settings(session)->quantity_count; q++) {
         text_open(out, session_quantity(session, q)->record.name, '{');
-        append_sensor(out, session_sensor(session, index, q), day);
+        append_sensor(out, session, index, q, day);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, '}');
@@ -110,7 +121,7 @@ static void append_node(GString *out, const struct session *session, int index, 
     text_string(out, "id", node->id);
     text_string(out, "state", state_of(node, now));
     if (quantity >= 0)
-        append_sensor(out, session_sensor(session, index, quantity), day);
+        append_sensor(out, session, index, quantity, day);
     else
         append_whole_node(out, session, index, day);
     if (each)
@@ -134,6 +145,9 @@ static void append_node(GString *out, const struct session *session, int index, 
     append_if_set(out, "min_interval", node->policy.min_interval);
     append_if_set(out, "max_silence", node->policy.max_silence);
     append_if_set(out, "daily_budget", node->policy.daily_budget);
+    g_autoptr(json_t) on_change = session_on_change_to_json(session, index);
+    if (on_change)
+        text_tree(out, ON_CHANGE, on_change, 0);
     g_string_append_c(out, '}');
 }
 
@@ -204,6 +218,40 @@ bool read_policies(json_t *nodes, struct node_policy **policies, GError **error)
     return true;
 }
 
+json_t *list_on_change(json_t *nodes)
+{
+    json_t *by_node = json_object();
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        json_t *node = json_array_get(nodes, i);
+        char digits[NUMBER_SIZE];
+        g_snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT,
+                   json_integer_value(json_object_get(node, "id")));
+        if (field_get(node, ON_CHANGE))
+            json_object_set(by_node, json_string_value(json_object_get(node, "id")) ?: digits,
+                            field_get(node, ON_CHANGE));
+    }
+    return by_node;
+}
+
+static bool suits_session(const struct session *session, json_t *node, GError **error)
+{
+    struct session_status status = session_status(session);
+    if (on_change_suits(field_get(node, ON_CHANGE), status.settings.on_change, status.quantities,
+                        status.settings.quantity_count, "", error))
+        return true;
+    g_prefix_error(error, "node '%s': ", json_string_value(json_object_get(node, "id")) ?: "?");
+    return false;
+}
+
+bool check_on_change(const struct session *session, json_t *nodes, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        if (field_get(json_array_get(nodes, i), ON_CHANGE) &&
+            !suits_session(session, json_array_get(nodes, i), error))
+            return false;
+    return true;
+}
+
 static bool read_change(const struct session *session, json_t *json, GArray *changes,
                         GError **error)
 {
@@ -216,13 +264,18 @@ static bool read_change(const struct session *session, json_t *json, GArray *cha
     if (index < 0)
         return false;
     const struct node_record *node = session_node(session, index);
-    struct node_change change = {index,        node->policy, node->disabled,
-                                 node->forced, -1,           QUANTITY_ANY};
+    struct node_change change = {index,
+                                 node->policy,
+                                 node->disabled,
+                                 node->forced,
+                                 -1,
+                                 QUANTITY_ANY,
+                                 json_object_get(json, ON_CHANGE)};
     struct session_status status = session_status(session);
     const char *quantity = NULL;
     if (!field_text(json, "", "quantity", QUANTITY_MAX_NAME, &quantity, error) ||
         (quantity && (change.quantity = quantity_require(&status, quantity, error)) < 0) ||
-        !read_policy(json, &change.policy, error) ||
+        !read_policy(json, &change.policy, error) || !suits_session(session, json, error) ||
         !field_flag(json, "", "disabled", &change.disabled, error) ||
         !field_choice(json, "", "verdict", verdict_names, VERDICT_COUNT, &change.verdict, error) ||
         !field_flag(json, "", "forced", &change.forced, error))
@@ -238,7 +291,8 @@ void apply_policies(struct session *session, json_t *nodes)
 {
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct node_change));
     for (size_t i = 0; i < json_array_size(nodes); i++)
-        if (has_policy(json_array_get(nodes, i)))
+        if (has_policy(json_array_get(nodes, i)) ||
+            json_object_get(json_array_get(nodes, i), ON_CHANGE))
             read_change(session, json_array_get(nodes, i), changes, NULL);
     session_change_nodes(session, (struct node_change *)changes->data, changes->len);
 }
@@ -252,7 +306,8 @@ bool patch_nodes(struct call *call, GError **error)
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct node_change));
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!field_only(json_array_get(list, i), "",
-                        NAMES("id", NODE_POLICY_NAMES, "disabled", "forced", "verdict", "quantity"),
+                        NAMES("id", NODE_POLICY_NAMES, ON_CHANGE, "disabled", "forced", "verdict",
+                              "quantity"),
                         error) ||
             !read_change(call->session, json_array_get(list, i), changes, error))
             return false;

@@ -1,4 +1,4 @@
-/* What to measure: now, for gateways; or by a plan, for nodes that sleep. */
+/* What to measure now, for gateways. */
 #include "handlers.h"
 #include "sonde/session/watch.h"
 
@@ -26,23 +26,23 @@ bool answer_next(struct call *call, const struct next_request *request, double w
     if (!session_next(session, request, &reply, error))
         return false;
     double delay = fmax(reply.ask_again - session_now(session), 0);
-    bool parked = false;
-    if (reply.assignments->len == 0 && wait > 0) {
+    bool idle = reply.assignments->len == 0 && request->count > 0, parked = false;
+    if (idle && wait > 0) {
         bool time_passes = session_settings(session)->clock == SESSION_CLOCK_WALL;
         parked = runtime_park(time_passes ? fmin(wait, fmax(delay, 0.01)) : wait);
     }
-    if (request->lease && !(parked && request->waiting)) {
-        bool sleeps = reply.assignments->len == 0 && reply.state != SESSION_PAUSED;
+    if (request->lease && request->count > 0 && !(parked && request->waiting)) {
+        bool sleeps = idle && reply.state != SESSION_PAUSED;
         session_expect_gateway(session, request->gateway,
                                sleeps ? reply.ask_again : session_now(session));
     }
-    json_t *members = JSON_OBJECT_OF(
-        {"assignments", assignments_to_json(session, reply.assignments)},
-        {"done", json_boolean(reply.done)},
-        {"state", json_string_nocheck(session_state_names[reply.state])},
-        {"time", timestamp_to_json(reply.time)},
-        {"ask_again_at", reply.assignments->len ? NULL : timestamp_to_json(reply.ask_again)},
-        {"ask_again_in", reply.assignments->len ? NULL : json_number_or_null(delay)});
+    json_t *members =
+        JSON_OBJECT_OF({"assignments", assignments_to_json(session, reply.assignments)},
+                       {"done", json_boolean(reply.done)},
+                       {"state", json_string_nocheck(session_state_names[reply.state])},
+                       {"time", timestamp_to_json(reply.time)},
+                       {"ask_again_at", idle ? timestamp_to_json(reply.ask_again) : NULL},
+                       {"ask_again_in", idle ? json_number_or_null(delay) : NULL});
     if (call->json)
         json_object_update_new(call->json, members);
     else
@@ -73,7 +73,7 @@ bool post_next(struct call *call, GError **error)
         !field_only(body, "", NAMES("gateway", "count", "candidates", "time", "wait"), error) ||
         !field_text(body, "", "gateway", GATEWAY_MAX_NAME, &request.gateway, error) ||
         !http_identify_gateway(call->request, &request.gateway, error) ||
-        !field_whole(body, "", "count", 1, MODEL_MAX_PICKS, &count, error) ||
+        !field_whole(body, "", "count", 0, MODEL_MAX_PICKS, &count, error) ||
         !field_number(body, "", "wait", 0, MAX_WAIT_SECONDS, &wait, error) ||
         !api_field_time(body, session_settings(call->session), "time", &request.time, error) ||
         (field_get(body, "candidates") &&
@@ -87,46 +87,4 @@ bool post_next(struct call *call, GError **error)
     request.candidates = candidates;
     double waited = runtime_steady_time(call->runtime) - call->began;
     return answer_next(call, &request, wait - waited, error);
-}
-
-bool get_plan(struct call *call, GError **error)
-{
-    enum { BYTES_A_NODE = 80 };
-    const struct graph *graph = session_graph(call->session);
-    struct plan plan = {.target_sd = NAN, .readings_per_day = NAN};
-    int first = 0, end = 0;
-    if (!api_query_number(call->request, "target_sd", 1e-100, 1e100, &plan.target_sd, error) ||
-        !api_query_number(call->request, "readings_per_day", 1e-6, 1e12, &plan.readings_per_day,
-                          error) ||
-        !nodes_asked_for(call, &first, &end, error))
-        return false;
-    struct session_status status = session_status(call->session);
-    plan.quantity = (isnan(plan.target_sd) ? quantity_foremost : quantity_require)(
-        &status, http_query(call->request, "quantity"), error);
-    if (plan.quantity < 0 || !session_plan(call->session, &plan, error))
-        return false;
-    json_t *errors = status.settings.quantities ? json_object() : NULL;
-    for (int q = 0; errors && q < status.settings.quantity_count; q++)
-        json_object_set_new(
-            errors, status.quantities[q].record.name,
-            JSON_OBJECT_OF({"expected_error", json_number_or_null(plan.expected_error[q])}));
-    GString *out = call->text = text_begin(
-        JSON_OBJECT_OF({"time", timestamp_to_json(plan.time)},
-                       {"quantity", call_quantity_name(call, plan.quantity)},
-                       {"expected_error", json_number_or_null(plan.expected_error[plan.quantity])},
-                       {"quantities", errors},
-                       {"readings_per_day", json_number_or_null(plan.total_per_day)},
-                       NUMBER_MEMBER(&plan, busiest_per_day), NUMBER_MEMBER(&plan, limited_nodes)),
-        (size_t)(end - first) * BYTES_A_NODE);
-    text_open(out, "nodes", '[');
-    for (int i = first; i < end; i++) {
-        text_open(out, NULL, '{');
-        text_string(out, "id", graph->nodes[i].id);
-        text_number(out, "interval", plan.interval[i]);
-        text_time(out, "next_time", plan.next_time[i]);
-        g_string_append_c(out, '}');
-    }
-    g_string_append(out, "]}");
-    g_free(plan.interval);
-    return true;
 }

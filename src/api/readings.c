@@ -28,17 +28,21 @@ static bool parse_reading(json_t *json, const struct settings *settings,
                           struct parsed_reading *parsed, GError **error)
 {
     struct raw_reading *offer = &parsed->offer;
+    double frame = -1;
     if (!json_is_object(json))
         return fail(error, SONDE_ERROR_INVALID, "a reading must be a JSON object");
     if (!read_name(json, "node", parsed->node_digits, &offer->node, error) ||
-        !field_only(json, "", NAMES("node", "value", "values", "quantity", "time", "id", "error"),
+        !field_only(json, "",
+                    NAMES("node", "value", "values", "quantity", "time", "id", "error", "frame"),
                     error) ||
+        !field_whole(json, "", "frame", 0, UINT32_MAX, &frame, error) ||
         !field_text(json, "", "quantity", QUANTITY_MAX_NAME, &offer->quantity, error) ||
         !read_name(json, "id", parsed->id_digits, &offer->id, error) ||
         !field_number(json, "", "value", -INFINITY, INFINITY, &offer->value, error) ||
         !field_text(json, "", "error", SIZE_MAX, &offer->cause, error) ||
         !api_field_time(json, settings, "time", &offer->time, error))
         return false;
+    offer->frame = (int64_t)frame + 1;
     if (!offer->node)
         return fail(error, SONDE_ERROR_INVALID, "node is missing");
     json_t *values = field_get(json, "values");

@@ -33,7 +33,8 @@ const struct http_route api_routes[] = {
     {"POST", SESSION "/readings", HTTP_GATEWAY, 1024 * MIB,
         API_TASK(TASK_LOADED, post_readings, "gateway", "next", "name", "dry_run", TABLE_PARAMETERS)},
     {"GET", SESSION "/plan", HTTP_ANY_TOKEN, 0,
-        API_VIEW(get_plan, "target_sd", "readings_per_day", "node", "quantity")},
+        API_VIEW(get_plan, "target_sd", "readings_per_day", "node", "quantity", "mode",
+                 "sample_interval")},
     {"GET", SESSION "/estimate", HTTP_VIEWER, 0,
         API_VIEW(get_estimate, "time", "threshold", "layout", "quantity")},
 

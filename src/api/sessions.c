@@ -182,7 +182,9 @@ bool put_session(struct call *call, GError **error)
 
     g_autofree struct node_policy *policies = NULL;
     g_autoptr(Graph) graph =
-        file.graph ? graph_ref(file.graph) : graph_from_json(body, node_policy_names, error);
+        file.graph ? graph_ref(file.graph)
+                   : graph_from_json(body, NAMES(NODE_POLICY_NAMES, ON_CHANGE), error);
+    g_autoptr(json_t) on_change = list_on_change(json_object_get(body, "nodes"));
     bool created = false;
     if (!graph || !read_policies(json_object_get(body, "nodes"), &policies, error))
         return false;
@@ -191,8 +193,8 @@ bool put_session(struct call *call, GError **error)
         return true;
     }
     if (!(session_row(call->session) || runtime_has_room(call->runtime, error)) ||
-        !session_create(call->session, &(struct session_spec){graph, settings, policies}, &created,
-                        error))
+        !session_create(call->session, &(struct session_spec){graph, settings, policies, on_change},
+                        &created, error))
         return false;
     struct session_status status = session_status(call->session);
     call->status = created ? 201 : 200;

@@ -122,7 +122,7 @@ static bool await_memory(struct loan *loan)
         g_autoptr(SessionStatus) status = runtime_status(loan->runtime, loan->name, NULL);
         if (!status)
             return false;
-        if (memory_claim(stored_session_footprint(status), NULL))
+        if (memory_claim(stored_session_footprint(status, SIZE_MAX), NULL))
             return true;
         if (runtime_is_stopping(loan->runtime))
             return false;

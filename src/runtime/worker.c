@@ -91,7 +91,8 @@ static bool claim_memory(const struct mailbox *mailbox, struct task *task)
     if (task->needs != TASK_LOADED || !status)
         return true;
     memory_release();
-    return memory_claim(stored_session_footprint(status), &task->error);
+    return memory_claim(stored_session_footprint(status, session_bytes(mailbox->session)),
+                        &task->error);
 }
 
 /* Returns whether the batch can go on. */

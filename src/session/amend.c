@@ -8,7 +8,9 @@
 #include "quantities/settings.h"
 #include "quantities/tally.h"
 #include "revisions.h"
+#include "silence/bands.h"
 #include "sonde/graph/moves.h"
+#include "sonde/session/on_change.h"
 #include "sonde/session/rules.h"
 #include "tracking.h"
 
@@ -21,6 +23,22 @@ static void give_verdict(struct session *session, int node, int quantity, int ve
     sensor->verdict = verdict;
 }
 
+static void give_on_change(struct session *session, int node, json_t *policy)
+{
+    node_edit(session, node);
+    json_t *old = session->nodes[node].on_change;
+    session->nodes[node].on_change = json_is_null(policy) ? NULL : json_incref(policy);
+    json_decref(old);
+}
+
+static void follow_policies(struct session *session)
+{
+    session_changes(session)->policies = true;
+    nodes_refresh_weights(session);
+    bands_follow_policies(session);
+    session_invalidate(session);
+}
+
 void session_change_nodes(struct session *session, const struct node_change *changes, size_t count)
 {
     for (const struct node_change *change = changes; change < changes + count; change++) {
@@ -31,14 +49,15 @@ void session_change_nodes(struct session *session, const struct node_change *cha
             if (change->quantity == QUANTITY_ANY || change->quantity == q)
                 give_verdict(session, change->node, q, change->verdict);
         node->policy = change->policy;
+        if (change->on_change)
+            give_on_change(session, change->node, change->on_change);
         node->disabled = change->disabled;
         node->forced = change->forced;
         if (change->disabled)
             lease_end(session, change->node);
     }
     session->health_changed = true;
-    nodes_refresh_weights(session);
-    session_invalidate(session);
+    follow_policies(session);
 }
 
 /* ---- Settings ---- */
@@ -108,6 +127,26 @@ static bool follow_quantities(struct session *session, GError **error)
     return true;
 }
 
+/* In the nodes' own policies, before the session takes the new names. */
+static void rename_deltas(struct session *session, const struct succession *next)
+{
+    for (int q = 0; q < quantity_count(session); q++) {
+        const struct quantity_record *old = &session->quantities[q].record;
+        const struct quantity *now = next->quantities;
+        while (now->record.number != old->number)
+            now++;
+        bool changes = g_strcmp0(session->quantities[q].settings.name, now->record.name) != 0
+                           ? next->quantities->settings.name != NULL
+                           : next->rearranged;
+        for (int i = 0; changes && i < session->known_nodes; i++) {
+            g_autoptr(json_t) renamed =
+                on_change_renamed(session->nodes[i].on_change, old->name, now->record.name);
+            if (renamed && !json_equal(renamed, session->nodes[i].on_change))
+                give_on_change(session, i, renamed);
+        }
+    }
+}
+
 static void rebuild_changed(struct session *session, const struct succession *next)
 {
     for (int q = 0; q < next->count; q++) {
@@ -137,18 +176,24 @@ bool session_change_settings(struct session *session, json_t *patch, GError **er
         return false;
     g_auto(Succession) next = {.count = settings.quantity_count};
     next.quantities = quantities_lay_out(&settings, records, known, &next.known);
-    if (!prepare(session, &next, error))
+    bool declares = field_get(field_get(patch, "node_defaults"), ON_CHANGE);
+    if ((declares && !on_change_suits(settings.on_change, NULL, next.quantities, next.count,
+                                      "node_defaults.", error)) ||
+        !prepare(session, &next, error))
         return false;
 
     g_autofree char *text = json_dumps(patch, JSON_COMPACT | JSON_ENSURE_ASCII);
     session_note(session, "settings_changed", "%.500s", text);
+    rename_deltas(session, &next);
     tracking_rearrange(session, next.count, next.former, next.trackers);
     session_take_settings(session, given, &settings, g_steal_pointer(&next.quantities), next.known);
     session->changes->record = session->changes->quantities = true;
     if (next.rearranged && !follow_quantities(session, error))
         return false;
-    nodes_refresh_weights(session);
-    session_invalidate(session);
+    for (int q = 0; q < next.count; q++)
+        if (next.new_model & 1U << q && !bands_load(session, q, error))
+            return false;
+    follow_policies(session);
     rebuild_changed(session, &next);
     return true;
 }
@@ -168,8 +213,11 @@ static bool take_graph(struct session *session, struct graph *graph, const char 
     session_add_graph_version(session, note);
     session_note(session, "graph_changed", "version %d, with %d nodes and %d edges: %s",
                  session->record.graph_version, graph->node_count, graph->edge_count, note);
-    for (int q = 0; q < quantity_count(session); q++)
+    for (int q = 0; q < quantity_count(session); q++) {
         tracking_outdate(session, q, REBUILD_BLANK);
+        if (!bands_load(session, q, error))
+            return false;
+    }
     return true;
 }
 

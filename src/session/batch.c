@@ -1,9 +1,11 @@
 /* The steps of a batch of tasks, which the runtime takes in order. */
+#include "clock.h"
 #include "estimate.h"
-#include "leases.h"
 #include "lifecycle.h"
 #include "quantities/names.h"
 #include "quantities/tally.h"
+#include "silence/habit.h"
+#include "sonde/store/band_records.h"
 #include "tracking.h"
 #include "watch/contacts.h"
 #include "watch/watch.h"
@@ -25,7 +27,7 @@ bool session_begin_task(struct session *session, enum task_needs needs, double w
     session->borrowed = false;
     if (!session_load(session, error))
         return false;
-    leases_expire(session);
+    clock_moved(session);
     return true;
 }
 
@@ -63,8 +65,10 @@ static void finalise_progress(struct session *session)
 {
     uint32_t stopped = summaries_store(session);
     trace_readings(session);
-    for (int q = 0; q < quantity_count(session); q++)
+    for (int q = 0; q < quantity_count(session); q++) {
         snapshot_if_due(session, q, stopped & 1U << q);
+        habit_review(session, q);
+    }
 }
 
 void session_finalise(struct session *session)
@@ -105,7 +109,11 @@ static void write_record(struct db *db, struct session *session)
 static void write_node(struct db *db, const struct session *session, struct node_state *node)
 {
     node->record.session = session->changes->row;
-    db_save_node(db, &node->record);
+    struct node_record record = node->record;
+    g_autofree char *on_change =
+        node->on_change ? json_dumps(node->on_change, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
+    record.on_change = on_change;
+    db_save_node(db, &record);
     for (int q = 0; q < quantity_count(session); q++) {
         if (!(node->dirty_sensors & 1U << q))
             continue;
@@ -191,14 +199,21 @@ bool session_committed(struct session *session, GError **error)
     return wakes_waiters;
 }
 
-static size_t bytes_of(const struct session *session)
+static size_t tracking_bytes(const struct tracking *tracking)
+{
+    size_t banded = tracking->bands ? g_hash_table_size(tracking->bands) : 0;
+    return tracker_bytes(tracking->tracker) +
+           banded * MODEL_BANDS_KEPT * sizeof(struct band_record);
+}
+
+size_t session_bytes(const struct session *session)
 {
     enum { BYTES_A_NODE = 100, BYTES_AN_EDGE = 40, BYTES_A_GATEWAY = 200 };
     if (!session->graph)
         return 0;
     size_t models = 0, sensors = quantity_count(session) * sizeof(struct sensor_record);
     for (int q = 0; session->tracking && q < quantity_count(session); q++)
-        models += tracker_bytes(session->tracking[q].tracker);
+        models += tracking_bytes(&session->tracking[q]);
     return models +
            (size_t)session->known_nodes * (sizeof *session->nodes + sensors + BYTES_A_NODE) +
            (size_t)session->graph->edge_count * BYTES_AN_EDGE +
@@ -211,7 +226,7 @@ struct batch_outcome session_end_batch(struct session *session)
     if (session->borrowed)
         session_unload(session);
     struct batch_outcome outcome = {
-        bytes_of(session), tracking_is_refitting(session) || session_is_rebuilding(session),
+        session_bytes(session), tracking_is_refitting(session) || session_is_rebuilding(session),
         session->refits,
         session->progress.outdated ? tracking_rebuild_later(session)
                                    : tracking_study_later(session)};

@@ -10,7 +10,7 @@ struct extra_write {
 };
 
 struct changes {
-    bool record, quantities;
+    bool record, quantities, policies;
     uint32_t dropped_checkpoints; /* a bit for each quantity */
     bool ends_batch;              /* no other task may run until this is stored */
     bool rewrites;                /* see session_rewrite() */

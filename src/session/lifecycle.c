@@ -7,6 +7,7 @@
 #include "sonde/base/log.h"
 #include "sonde/base/memory.h"
 #include "sonde/session/footprint.h"
+#include "sonde/session/on_change.h"
 #include "sonde/session/rules.h"
 #include "sonde/session/waiting.h"
 #include "tracking.h"
@@ -133,8 +134,9 @@ bool session_load(struct session *session, GError **error)
     if (session->tracking)
         return true;
     const struct session_record *record = &session->record;
-    if (!memory_claim(session_footprint(&session->settings, record->node_count, record->edge_count),
-                      error))
+    if (!memory_claim(
+            session_footprint(&session->settings, record->node_count, record->edge_count, 0),
+            error))
         return false;
     return session_require_stored(session, error) && session_load_network(session, error) &&
            (tracking_load(session, error) || fail_to_load(session, error));
@@ -147,7 +149,8 @@ bool settings_suit_graph(const struct settings *settings, const struct graph *gr
     if (dense && graph->node_count > MODEL_PAPER_MAX_NODES)
         return fail(error, SONDE_ERROR_TOO_LARGE, "strategy '%s' takes at most %d nodes",
                     strategy_names[settings->strategy], MODEL_PAPER_MAX_NODES);
-    return memory_claim(session_footprint(settings, graph->node_count, graph->edge_count), error);
+    return memory_claim(session_footprint(settings, graph->node_count, graph->edge_count, 0),
+                        error);
 }
 
 void session_add_graph_version(struct session *session, const char *note)
@@ -173,6 +176,11 @@ static char *digest_of(const struct session_spec *spec, const struct settings *s
     if (spec->policies)
         g_checksum_update(checksum, (const unsigned char *)spec->policies,
                           (gssize)(spec->graph->node_count * sizeof *spec->policies));
+    g_autofree char *own = json_object_size(spec->on_change)
+                               ? json_dumps(spec->on_change, JSON_COMPACT | JSON_SORT_KEYS)
+                               : NULL;
+    if (own)
+        g_checksum_update(checksum, (const unsigned char *)own, -1);
     return g_strdup(g_checksum_get_string(checksum));
 }
 
@@ -193,6 +201,12 @@ static void start_afresh(struct session *session, const struct session_spec *spe
     alerts_load(session, NULL);
     for (int i = 0; spec->policies && i < spec->graph->node_count; i++)
         node_edit(session, i)->policy = spec->policies[i];
+    for (void *at = json_object_iter(spec->on_change); at;
+         at = json_object_iter_next(spec->on_change, at)) {
+        int node = graph_find(spec->graph, json_object_iter_key(at));
+        node_edit(session, node);
+        session->nodes[node].on_change = json_incref(json_object_iter_value(at));
+    }
     nodes_refresh_weights(session);
     session_add_graph_version(session, "created");
     for (int q = 0; q < quantity_count(session); q++)
@@ -200,6 +214,19 @@ static void start_afresh(struct session *session, const struct session_spec *spe
     session_invalidate(session);
     session_note(session, "session_created", "%d nodes, %d edges", spec->graph->node_count,
                  spec->graph->edge_count);
+}
+
+static bool check_on_change(const struct session *session, json_t *by_node, GError **error)
+{
+    json_t *defaults = session->settings.on_change;
+    int count = quantity_count(session);
+    for (void *at = json_object_iter(by_node); at; at = json_object_iter_next(by_node, at))
+        if (!on_change_suits(json_object_iter_value(at), defaults, session->quantities, count, "",
+                             error)) {
+            g_prefix_error(error, "node '%s': ", json_object_iter_key(at));
+            return false;
+        }
+    return on_change_suits(defaults, NULL, session->quantities, count, "node_defaults.", error);
 }
 
 bool session_create(struct session *session, const struct session_spec *spec, bool *created,
@@ -221,7 +248,8 @@ bool session_create(struct session *session, const struct session_spec *spec, bo
     int known = 0;
     struct quantity *quantities = quantities_lay_out(&settings, NULL, 0, &known);
     session_take_settings(session, given, &settings, quantities, known);
-    if (!tracking_reset(session, spec->graph, error))
+    if (!check_on_change(session, spec->on_change, error) ||
+        !tracking_reset(session, spec->graph, error))
         return false;
 
     g_strlcpy(session->digest, digest, sizeof session->digest);

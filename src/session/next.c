@@ -1,8 +1,9 @@
 /* Which nodes to measure now. The model ranks the nodes; this decides which it may rank. */
+#include "clock.h"
 #include "duty.h"
 #include "estimate.h"
 #include "gateways.h"
-#include "leases.h"
+#include "tracking.h"
 
 /* The classes of eligible nodes, in the order in which they are served. */
 enum urgency { NOT_ELIGIBLE, FORCED, OVERDUE, ORDINARY };
@@ -112,7 +113,11 @@ static struct pick_request request_for(const struct choosing *choosing, int quan
     bool wanted = readings_left(session, quantity, 0) > 0;
     for (int i = 0; i < session->graph->node_count; i++)
         eligible[i] =
-            members[i] && (urgency != ORDINARY || (wanted && node_supplies(session, i, quantity)));
+            members[i] &&
+            (urgency != ORDINARY ||
+             (wanted && node_supplies(session, i, quantity) &&
+              silence_suffices_until(session, i, quantity, choosing->resting & 1U << quantity) <
+                  choosing->now));
     int pending_count = 0;
     for (unsigned k = 0; k < choosing->pending->len; k++) {
         int node = g_array_index(choosing->pending, int, k);
@@ -148,7 +153,7 @@ static int pick_among(const struct choosing *choosing, enum urgency urgency, con
     double weights[SESSION_MAX_QUANTITIES];
     weigh_quantities(session, weights);
     for (int q = 0; q < (int)quantities; q++) {
-        trackers[q] = session->tracking[q].tracker;
+        trackers[q] = tracking_now(session, q);
         requests[q] =
             request_for(choosing, q, urgency, members, eligible + q * nodes, pending + q * leased);
         requests[q].count = count;
@@ -193,20 +198,30 @@ static void choose(struct choosing *choosing)
             choose_among(choosing, urgency, masks + (size_t)urgency * count);
 }
 
-/* When a quantity next wants a reading. */
+/* When a quantity is next short of its target. */
 static double wanted_time(const struct choosing *choosing, int quantity)
 {
     const struct session *session = choosing->session;
     double target_sd = session->quantities[quantity].settings.stop.target_sd,
            wanted = choosing->now;
-    if (readings_left(session, quantity, 0) <= 0)
-        return INFINITY;
     if (choosing->resting & 1U << quantity)
         wanted = isnan(target_sd) ? INFINITY
-                                  : tracker_time_to_exceed(session->tracking[quantity].tracker,
+                                  : tracker_time_to_exceed(tracking_now(session, quantity),
                                                            choosing->reply->time,
                                                            session->importance, target_sd);
-    return fmin(wanted, choosing->audit_times[quantity]);
+    return wanted;
+}
+
+/* When the quantity would next ask for that node: for its target, or for an audit. */
+static double asking_time(const struct choosing *choosing, int node, int quantity, double wanted)
+{
+    const struct session *session = choosing->session;
+    if (!node_supplies(session, node, quantity) || readings_left(session, quantity, 0) <= 0)
+        return INFINITY;
+    double for_target = fmax(wanted, silence_suffices_until(session, node, quantity, false) + 1e-3);
+    double for_audit = fmax(choosing->audit_times[quantity],
+                            silence_suffices_until(session, node, quantity, true) + 1e-3);
+    return fmin(for_target, for_audit);
 }
 
 /* The first time at which the same request could get an assignment, if nothing else happens. */
@@ -224,7 +239,7 @@ static double time_of_work(const struct choosing *choosing)
         struct node_policy policy = session_policy(session, i);
         double asked = INFINITY;
         for (int q = 0; q < quantity_count(session); q++)
-            asked = node_supplies(session, i, q) ? fmin(asked, wanted[q]) : asked;
+            asked = fmin(asked, asking_time(choosing, i, q, wanted[q]));
         double ready = fmax(ready_time(session, node, &policy, choosing->now), node->lease_expires);
         if (may_ask(choosing, i))
             first = fmin(first, fmax(ready, fmin(asked, overdue_time(session, node, &policy))));
@@ -244,7 +259,7 @@ static void move_clock(struct session *session, double time)
     session->progress.asked_time = time;
     session_changes(session);
     session->wakes_waiters = true;
-    leases_expire(session);
+    clock_moved(session);
 }
 
 static bool awaits_rebuild(const struct session *session)
@@ -263,9 +278,9 @@ bool session_next(struct session *session, const struct next_request *request,
     struct choosing choosing = {.session = session, .request = request, .reply = reply};
     if (request->lease)
         move_clock(session, request->time);
-    if (request->lease && !request->waiting)
+    if (request->lease && !request->waiting && request->count > 0)
         gateway_heard(session, request->gateway);
-    if (request->gateway)
+    if (request->gateway && request->count > 0)
         choosing.gateway = request->lease
                                ? gateway_named(session, request->gateway)
                                : g_hash_table_lookup(session->gateways, request->gateway);
@@ -275,8 +290,10 @@ bool session_next(struct session *session, const struct next_request *request,
                                  fmax(request->time, present), .ask_again = INFINITY};
     reply->state = reply->time == present ? session_summarise(session)
                                           : session_state_at(session, reply->time);
-    if (reply->state == SESSION_PAUSED)
+    if (reply->state == SESSION_PAUSED || request->count == 0) {
+        reply->done = reply->state == SESSION_DONE;
         return true;
+    }
     if (awaits_rebuild(session)) {
         reply->ask_again = reply->time + 1; /* a tracker that knows nothing would wake every node */
         return true;
@@ -289,8 +306,8 @@ bool session_next(struct session *session, const struct next_request *request,
         choosing.resting |= (uint32_t)(quantity_state_at(session, q, reply->time) == SESSION_DONE)
                             << q;
         choosing.audit_times[q] = tracker_audit_time(
-            session->tracking[q].tracker, session->quantities[q].settings.stop.target_sd /
-                                              session_summary(session, q)->expected_error);
+            tracking_now(session, q), session->quantities[q].settings.stop.target_sd /
+                                          session_summary(session, q)->expected_error);
     }
     choosing.allowed = allowed;
     choosing.pending = pending;

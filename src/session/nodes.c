@@ -2,6 +2,7 @@
 #include "nodes.h"
 #include "leases.h"
 #include "quantities/names.h"
+#include "sonde/session/on_change.h"
 
 static const struct node_record unknown_node = {
     .policy = NODE_POLICY_UNSET,
@@ -86,6 +87,7 @@ void nodes_arrange(struct session *session, struct graph *graph)
         int node = place(session, &old[i].record);
         g_free(session->nodes[node].sensors);
         session->nodes[node].sensors = old[i].sensors;
+        session->nodes[node].on_change = old[i].on_change;
         if (node < graph->node_count || !old_graph || i >= old_graph->node_count)
             continue;
         node_edit(session, node); /* it needs a row, or a reading still on its way would be lost */
@@ -102,7 +104,12 @@ static bool place_stored(const struct node_record *stored, void *data)
         record.lease_gateway ? g_hash_table_lookup(session->gateways, record.lease_gateway) : NULL;
     record.lease_gateway = gateway ? gateway->record.name : NULL;
     session->lease_count = MAX(session->lease_count, record.lease_order);
-    place(session, &record);
+    record.on_change = NULL;
+    int node = place(session, &record);
+    g_autoptr(json_t) on_change =
+        stored->on_change ? json_loads(stored->on_change, JSON_DECODE_ANY, NULL) : NULL;
+    if (on_change && on_change_check(on_change, "", NULL))
+        session->nodes[node].on_change = g_steal_pointer(&on_change);
     return true;
 }
 
@@ -148,8 +155,10 @@ void nodes_copy(struct session *copy, const struct session *session, int quantit
 
 void nodes_free(struct session *session)
 {
-    for (int i = 0; i < session->known_nodes; i++)
+    for (int i = 0; i < session->known_nodes; i++) {
         g_free(session->nodes[i].sensors);
+        json_decref(session->nodes[i].on_change);
+    }
     g_clear_pointer(&session->nodes, g_free);
     g_clear_pointer(&session->cost, g_free);
     g_clear_pointer(&session->importance, g_free);

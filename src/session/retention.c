@@ -3,6 +3,7 @@
 #include "quantities/names.h"
 #include "quantities/tally.h"
 #include "sonde/session/corrections.h"
+#include "sonde/store/band_records.h"
 
 enum { SEEN_A_TASK = 2000 };
 
@@ -42,9 +43,12 @@ static bool expire(const struct reading_record *reading, void *data)
 static void write_expiry(struct db *db, void *data)
 {
     const struct expiry *expiry = data;
-    for (unsigned i = 0; i < expiry->keys->len; i++)
-        db_delete_reading(db, expiry->session->record.session,
-                          g_array_index(expiry->keys, int64_t, i));
+    for (unsigned i = 0; i < expiry->keys->len; i++) {
+        int64_t row = expiry->session->record.session,
+                key = g_array_index(expiry->keys, int64_t, i);
+        db_delete_band_of(db, row, key);
+        db_delete_reading(db, row, key);
+    }
 }
 
 static void free_expiry(void *expiry)

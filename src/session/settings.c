@@ -3,6 +3,7 @@
 #include "sonde/formats/feed.h"
 #include "sonde/formats/timestamp.h"
 #include "sonde/session/fields.h"
+#include "sonde/session/on_change.h"
 #include "sonde/session/rules.h"
 
 #include <math.h>
@@ -36,7 +37,8 @@ bool node_policy_read(json_t *object, const char *where, struct node_policy *pol
 
 static bool read_node_defaults(json_t *json, struct node_policy *policy, GError **error)
 {
-    if (!field_only(json, "node_defaults.", node_policy_names, error) ||
+    if (!field_only(json, "node_defaults.", NAMES(NODE_POLICY_NAMES, ON_CHANGE), error) ||
+        !on_change_check(field_get(json, ON_CHANGE), "node_defaults.", error) ||
         !node_policy_read(json, "node_defaults.", policy, error))
         return false;
     policy->cost = isnan(policy->cost) ? 1 : policy->cost;
@@ -104,6 +106,8 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
     settings->strategy = strategy;
     settings->date_order = date_order < 0 ? NULL : date_orders[date_order];
     settings->feed = field_get(given, "feed");
+    json_t *on_change = field_get(field_get(given, "node_defaults"), ON_CHANGE);
+    settings->on_change = json_is_object(on_change) ? on_change : NULL;
     struct rules rules;
     if (!feed_check(settings->feed, error) ||
         !quantities_read(field_get(given, "quantities"), settings, error) ||
@@ -124,7 +128,8 @@ json_t *settings_to_json(const struct settings *settings)
         {"node_defaults",
          JSON_OBJECT_OF(NUMBER_MEMBER(policy, cost), NUMBER_MEMBER(policy, importance),
                         NUMBER_MEMBER(policy, min_interval), NUMBER_MEMBER(policy, max_silence),
-                        NUMBER_MEMBER(policy, daily_budget))},
+                        NUMBER_MEMBER(policy, daily_budget),
+                        {ON_CHANGE, json_incref(settings->on_change)})},
         NUMBER_MEMBER(settings, lease_seconds), NUMBER_MEMBER(settings, backoff_seconds),
         NUMBER_MEMBER(settings, snapshot_seconds), NUMBER_MEMBER(settings, seed),
         {"retention_seconds", isnan(settings->retention_seconds)

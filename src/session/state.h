@@ -15,6 +15,7 @@ enum {
 struct node_state {
     struct node_record record;
     struct sensor_record *sensors; /* one for each quantity */
+    json_t *on_change;             /* its own policy of that name, or NULL */
     bool dirty;
     uint32_t dirty_sensors; /* a bit for each */
 };
@@ -34,6 +35,11 @@ struct tracking {
     int64_t checkpoint_key;
     double summary_time; /* NAN when the summary is out of date */
     struct model_summary summary;
+
+    GHashTable *bands;    /* a node's index to its latest; NULL while there are none */
+    double bands_due;     /* no heartbeat is missed before this time */
+    double heard_until;   /* the clock, when the bands last followed it */
+    int64_t habit_stored; /* the count of its readings at the last habit_review() */
 };
 
 struct session {

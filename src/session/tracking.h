@@ -9,6 +9,7 @@ struct gathered {
     const char *failure; /* the cause, if this is a failed measurement and no reading */
     bool corrects;       /* it may replace readings of its node and time */
     size_t same_id;      /* the index + 1 of the one before it in the chunk that has its id */
+    int64_t frame;       /* as in struct raw_reading */
 };
 
 struct replacement {
@@ -38,6 +39,14 @@ enum rebuild_need {
 void tracking_outdate(struct session *session, int quantity, enum rebuild_need need);
 struct background_work tracking_rebuild_later(struct session *session);
 void tracking_withdraw(struct session *session, const struct replacement *replacement);
+
+/* When a reading counts. A clock that runs a little fast must not carry the map into the future. */
+static inline double tracked_time(const struct session *session,
+                                  const struct reading_record *record)
+{
+    return session->settings.clock == SESSION_CLOCK_WALL ? fmin(record->time, record->received)
+                                                         : record->time;
+}
 
 /* Each takes the newest record of the batch. Adding judges it, and may turn the verdicts on earlier
  * ones. Imported ones are judged when their import ends, which is before anything else is asked. */

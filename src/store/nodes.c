@@ -39,6 +39,8 @@ static const struct db_column node_columns[] = {
     SCHEDULE(asked_delta),
     SCHEDULE(asked_time),
     SCHEDULE(acknowledged),
+    COLUMN(on_change),
+    COLUMN(frame),
     {NULL},
 };
 #undef COLUMN

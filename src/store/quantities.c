@@ -27,6 +27,7 @@ static const struct db_column quantity_columns[] = {
     COLUMN(suspect_nodes),
     COLUMN(lacking_nodes),
     COLUMN(missing),
+    COLUMN(delta_seen),
     COLUMN(rests_until),
     COLUMN(above_since),
     DB_COLUMN_AS(quantity_record, forecast.time, "forecast_time"),

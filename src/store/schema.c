@@ -136,6 +136,14 @@ const char *const schema_steps[STORE_FORMAT] = {
     "DROP INDEX readings_by_id;"
     "CREATE UNIQUE INDEX readings_by_id ON readings (session, id, quantity) WHERE id IS NOT NULL;"
 
+    /* Report on change. */
+    "CREATE TABLE bands (" OF_SESSION "quantity INT, node TEXT, since REAL, until REAL NOT NULL,"
+    " ending INT NOT NULL, key INT NOT NULL, value REAL NOT NULL, delta REAL NOT NULL,"
+    " sample_interval REAL NOT NULL, heartbeat REAL NOT NULL,"
+    " PRIMARY KEY (session, quantity, node, since)) STRICT, WITHOUT ROWID;"
+    "ALTER TABLE nodes ADD on_change TEXT; ALTER TABLE nodes ADD frame INT;"
+    "ALTER TABLE progress ADD promised_gap REAL; ALTER TABLE quantities ADD delta_seen REAL;"
+
     /* Corrections and retention. Of a retracted reading's former status, format 1 lets only a
      * clock that ran ahead be told; the valid range and the outlier filter settle the rest. */
     "ALTER TABLE readings ADD former INT; ALTER TABLE readings ADD replaced_by INT;"

@@ -42,6 +42,7 @@ static const struct db_column progress_columns[] = {
     WATCH(roll_call_due),
     WATCH(rules_due),
     WATCH(told_until),
+    WATCH(promised_gap),
     WATCH(graph_since),
     WATCH(last_arrival),
     WATCH(graph_version),
@@ -102,6 +103,8 @@ static void purge_some(struct db *db, void *data)
     static const char *const large_tables[] = {
         "DELETE FROM readings WHERE session = ?1 AND key > "
         "(SELECT max(key) - 4096 FROM readings WHERE session = ?1)",
+        "DELETE FROM bands WHERE session = ?1 AND (quantity, node, since) IN "
+        "(SELECT quantity, node, since FROM bands WHERE session = ?1 LIMIT 4096)",
         "DELETE FROM snapshots WHERE rowid IN "
         "(SELECT rowid FROM snapshots WHERE session = ?1 LIMIT 32)",
         "DELETE FROM messages WHERE rowid IN "

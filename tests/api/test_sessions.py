@@ -77,7 +77,7 @@ def test_a_bad_request_changes_nothing(daemon):
     session = Session(daemon)
     before = session.get()
     for body, cause in [
-        ({"count": 0}, "count"),
+        ({"count": -1}, "count"),
         ({"gatway": "g"}, "gatway"),
         ({"gateway": ""}, "name"),
         ({"candidates": ["nobody"]}, "nobody"),

@@ -242,3 +242,17 @@ def test_an_abandoned_session_is_woken_a_few_times_and_then_never(sabotaged):
     while now(sabotaged) < start + 1000 * DAY:
         let_pass(sabotaged, max(MINUTE, now(sabotaged) - start))
     assert 2 <= metric(sabotaged, "reviews_total") <= 6
+
+
+def test_nodes_that_report_on_change_are_late_only_after_a_heartbeat(sabotaged):
+    policy = {"delta": 0.5, "sample_interval": MINUTE, "heartbeat": 6 * HOUR}
+    session = Watched(sabotaged, node_defaults={"report_on_change": policy})
+    for _ in range(6):  # a busy spell, which would set a short patience
+        session.push(query="?gateway=mast")
+        let_pass(sabotaged, 5 * MINUTE)
+    let_pass(sabotaged, 5 * HOUR)
+    assert session.troubles() == {}
+    assert "band" in session.node("n1")
+    let_pass(sabotaged, 2 * HOUR)
+    assert session.troubles().keys() == {"silent", "silent_gateways", "overdue_nodes"}
+    assert "band" not in session.node("n1")

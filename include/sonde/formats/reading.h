@@ -15,4 +15,5 @@ struct raw_reading {
     bool id_may_recur;    /* the sender can give the same id to another reading */
     int index;            /* from a table: its node's place in the graph, or in order of mention */
     const char *quantity; /* its name, or NULL if none was stated */
+    int64_t frame;        /* its message's counter + 1, or 0 if there is none */
 };

@@ -72,8 +72,10 @@ struct reading {
     int64_t key; /* the caller's name for it, which no other reading has */
     double time, value;
     int node;
-    guint8 trust; /* enum trust */
-    bool held;    /* kept out of the map */
+    guint8 trust;   /* enum trust */
+    bool held;      /* kept out of the map */
+    bool on_change; /* its sensor reports so: equal values are its heartbeats, and no sign that it
+                       is stuck */
 };
 
 int reading_order(const void *a, const void *b); /* by time, node and key */

@@ -10,6 +10,7 @@ void session_free(struct session *session);
 bool session_adopt(struct session *session, const struct session_record *record,
                    const struct progress *progress, const GArray *quantities, GError **error);
 void session_unload(struct session *session);
+size_t session_bytes(const struct session *session); /* of memory; 0 unless it is loaded */
 
 struct task_outcome {
     bool restart;    /* see session_require_stored() */

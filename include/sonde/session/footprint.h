@@ -20,22 +20,27 @@ static inline size_t model_footprint(const struct model_options *model, enum str
            order * order * A_SPECTRAL_PAIR;
 }
 
-/* Models are fitted one at a time, so each of the others adds only what it holds and a copy. */
-static inline size_t session_footprint(const struct settings *settings, int nodes, int edges)
+/* Models are fitted one at a time, so each but the largest adds only what it holds: under half of
+ * that. `held` is what the session holds already. */
+static inline size_t session_footprint(const struct settings *settings, int nodes, int edges,
+                                       size_t held)
 {
-    enum { SHARED = 12 << 20 };
     struct quantity_settings each[SESSION_MAX_QUANTITIES];
     settings_list_quantities(settings, each);
-    size_t bytes = SHARED;
-    for (int q = 0; q < settings->quantity_count; q++)
-        bytes += model_footprint(&each[q].model, settings->strategy, nodes, edges) - SHARED;
-    return bytes;
+    size_t all = 0, largest = 0;
+    for (int q = 0; q < settings->quantity_count; q++) {
+        size_t bytes = model_footprint(&each[q].model, settings->strategy, nodes, edges);
+        all += bytes;
+        largest = MAX(largest, bytes);
+    }
+    size_t others = (all - largest) / 2;
+    return largest + others - MIN(held, others / 2); /* a pick needs room for all at once */
 }
 
 /* The same for a session that exists, whose stored readings a fit or a rebuild holds in memory. */
-static inline size_t stored_session_footprint(const struct session_status *status)
+static inline size_t stored_session_footprint(const struct session_status *status, size_t held)
 {
     enum { A_READING = 160 };
-    return session_footprint(&status->settings, status->node_count, status->edge_count) +
+    return session_footprint(&status->settings, status->node_count, status->edge_count, held) +
            (size_t)MIN(status->progress.readings, MODEL_MAX_HISTORY) * A_READING;
 }

@@ -62,6 +62,7 @@ struct session_spec {
     struct graph *graph;
     json_t *settings;
     const struct node_policy *policies; /* for each node, or NULL */
+    json_t *on_change;                  /* the policies of that name, by node; or NULL */
 };
 
 /* In a TASK_NAME task; leaves the session loaded if it is *created. The same spec again succeeds,
@@ -231,6 +232,8 @@ struct node_change {
     bool disabled, forced;
     int verdict;  /* enum verdict, or -1 to leave it */
     int quantity; /* that the verdict is on, or QUANTITY_ANY */
+    json_t
+        *on_change; /* that has passed on_change_suits(); a null removes it, and NULL leaves it */
 };
 void session_change_nodes(struct session *session, const struct node_change *changes, size_t count);
 

@@ -34,6 +34,7 @@ struct settings {
 
     /* These point into the JSON that they were read from. */
     const char *title;      /* or NULL */
+    json_t *on_change;      /* of node_defaults, as in on_change.h; or NULL */
     json_t *quantities;     /* by name; NULL if it names none */
     const char *time_zone;  /* for times that name none */
     const char *date_order; /* "dmy", "mdy", "ymd" or NULL */

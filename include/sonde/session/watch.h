@@ -19,6 +19,7 @@ enum problem_kind {
     PROBLEM_POOR_CALIBRATION,
     PROBLEM_REFIT_FAILED,
     PROBLEM_MISSING_QUANTITY,
+    PROBLEM_UNDECLARED_DELTA,
     PROBLEM_COUNT,
 };
 extern const char *const problem_names[PROBLEM_COUNT]; /* "no_readings", ... */

@@ -35,7 +35,8 @@ struct quantity_record {
     int coverage_count, failed_refits;
     int stuck_nodes, suspect_nodes; /* which do not overlap */
     int lacking_nodes;
-    int missing; /* every node that answers lacks it */
+    int missing;       /* every node that answers lacks it */
+    double delta_seen; /* that its nodes plainly follow, although none is declared; else NAN */
 
     /* By the wall clock, as in struct watch. */
     double rests_until; /* when it last stopped resting, or will */

@@ -65,13 +65,14 @@ enum reading_status {
 extern const char *const reading_status_names[READING_STATUS_COUNT]; /* "in_map", "held", ... */
 
 enum reading_flags {
-    READING_LATE = 1,       /* came after its lease had expired */
-    READING_STUCK = 2,      /* part of an unlikely run of equal values */
-    READING_TRUSTED = 4,    /* accepted by an operator */
-    READING_IMPORTED = 8,   /* came in a batch too large to take one by one */
-    READING_UNTIMED = 16,   /* came without a time */
-    READING_ENDS_POST = 32, /* the last of its quantity in its request */
-    READING_DISOWNED = 64,  /* held because an operator had called its sensor broken */
+    READING_LATE = 1,        /* came after its lease had expired */
+    READING_STUCK = 2,       /* part of an unlikely run of equal values */
+    READING_TRUSTED = 4,     /* accepted by an operator */
+    READING_IMPORTED = 8,    /* came in a batch too large to take one by one */
+    READING_UNTIMED = 16,    /* came without a time */
+    READING_ENDS_POST = 32,  /* the last of its quantity in its request */
+    READING_DISOWNED = 64,   /* held because an operator had called its sensor broken */
+    READING_ON_CHANGE = 128, /* from a sensor that reports on change */
 };
 
 struct reading_record {
@@ -194,6 +195,9 @@ struct node_record {
     struct rhythm rhythm; /* of the readings that it sends unasked */
     int overdue;
     struct schedule schedule;
+
+    const char *on_change; /* its own report_on_change as JSON; only to or from a row */
+    int64_t frame;         /* the counter of its latest message + 1; 0 if none had one */
 };
 typedef bool node_visitor(const struct node_record *record, void *data);
 void db_save_node(struct db *db, const struct node_record *record);

@@ -31,8 +31,10 @@ struct watch {
     double since; /* silence counts from here: the start, or the end of a pause */
 
     double forecast_due, roll_call_due, rules_due;
-    double told_until;  /* the time to come back that a gateway was last given */
-    double graph_since; /* when this version of the graph came */
+    double told_until;   /* the time to come back that a gateway was last given */
+    double promised_gap; /* if all nodes report on change, the longest that any may be silent; else
+                            NAN */
+    double graph_since;  /* when this version of the graph came */
     int graph_version;
     int64_t last_alert, alert_news; /* the latest alert's number; how often any has changed */
 
@@ -44,7 +46,8 @@ struct watch {
 #define WATCH_UNSET                                                                                \
     {                                                                                              \
         .updated = NAN, .due = NAN, .since = NAN, .forecast_due = NAN, .roll_call_due = NAN,       \
-        .rules_due = NAN, .told_until = NAN, .graph_since = NAN, .last_arrival = NAN               \
+        .rules_due = NAN, .told_until = NAN, .promised_gap = NAN, .graph_since = NAN,              \
+        .last_arrival = NAN                                                                        \
     }
 
 /* ---- Alerts ---- */

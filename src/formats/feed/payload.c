@@ -82,7 +82,7 @@ static void walk_element(struct walk *walk, const json_t *element, size_t place)
 
 static void walk_members(struct walk *walk, const json_t *object)
 {
-    static const char *const envelope[] = {"node", "time", "id", NULL};
+    static const char *const envelope[] = {"node", "time", "id", "frame", NULL};
     /* One probe reports several depths, and each is a quantity of its own: soil.30cm.moisture. */
     const json_t *depth =
         walk->form == PAYLOAD_NORMALIZED ? json_object_get(object, "depth") : NULL;

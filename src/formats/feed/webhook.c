@@ -112,6 +112,15 @@ static char *make_id(const struct feed_reader *reader, const struct preset *pres
     return preset == &ttn ? make_ttn_id(message, !isnan(item->time)) : NULL;
 }
 
+static int64_t read_frame(const struct preset *preset, const json_t *message)
+{
+    const json_t *counter =
+        preset == &ttn ? json_object_get(point_at_any(message, ttn.uplinks), "f_cnt")
+                       : json_object_get(message, preset == &chirpstack ? "fCnt" : "frame");
+    json_int_t frame = json_is_integer(counter) ? json_integer_value(counter) : -1;
+    return frame >= 0 && frame <= UINT32_MAX ? frame + 1 : 0;
+}
+
 /* One measurement, or a list of them, each of which may have a time of its own. */
 static bool offer_normalized(struct feed_reader *reader, const json_t *normalized,
                              const struct raw_reading *uplink, GError **error)
@@ -235,6 +244,7 @@ static bool read_message(struct feed_reader *reader, const struct envelope *enve
         return fail(error, SONDE_ERROR_INVALID, "the id is longer than 256 bytes");
     item.id = id;
     item.time = isnan(item.time) ? envelope->received : item.time;
+    item.frame = read_frame(preset, message);
     if (offer_pointed(reader, message, &item)) /* then it is no fault if it has nothing else */
         error = NULL;
     return (uplink && !value ? offer_uplink(reader, decoded, normalized, &item, error)

@@ -193,7 +193,7 @@ static struct symptoms examine(struct outliers *f, const struct entry *entry, bo
             !own_word && !excused && docket->turn - sensor->turn > 1 && (far || f->unrest < uproar),
         .repeats = repeats,
         .saturated = repeats && (((at_limit || d->extreme) && (excused || tails < 1)) ||
-                                 reading->trust != TRUST_USUAL),
+                                 reading->trust != TRUST_USUAL || (reading->on_change && !far)),
         .shared = repeats && is_shared(docket, reading),
         .on_trial = testimony == BY_A_FEW,
         .repeat_share = (f->repeats - run) / (docket->turn - run),

@@ -1,7 +1,7 @@
 /* Readings on their way in. They are checked and gathered first, and change the session only when a
  * chunk is applied, so that a body that turns out unreadable leaves nothing behind. */
+#include "../clock.h"
 #include "../gateways.h"
-#include "../leases.h"
 #include "../quantities/names.h"
 #include "duplicates.h"
 #include "rehearsal.h"
@@ -148,6 +148,7 @@ bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer)
                    NAN, NAN, NAN},
         .node = node,
         .quantity = failed && !name ? QUANTITY_ANY : quantity,
+        .frame = offer->frame,
     };
     if (failed) {
         new.failure = keep_cause(ingest, offer->cause ? offer->cause : "no value");
@@ -337,7 +338,7 @@ json_t *ingest_finish(struct ingest *ingest, GError **error)
     intake_save_import(ingest);
     if (ingest->stored > stored_before) {
         mark_ends(ingest);
-        leases_expire(session); /* the data clock may have moved */
+        clock_moved(session); /* the data clock may have moved */
     }
     rejects_end(ingest);
     g_autoptr(json_t) outcome = describe_outcome(ingest);

@@ -5,6 +5,7 @@
 #include "../quantities/tally.h"
 #include "duplicates.h"
 #include "replacements.h"
+#include "reports.h"
 #include "sonde/session/schedule.h"
 
 enum { LONGEST_IMPORT = 1 << 20 }; /* readings; a longer one is judged in parts */
@@ -73,6 +74,7 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
             gateway->record.late_readings++;
     }
 
+    report_reading(ingest, gathered, reading);
     bool usable = reading->status <= READING_HELD;
     if (!usable)
         session->progress.last_set_aside = reading->received;
@@ -103,6 +105,14 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
     tally_reading(session, gathered->node, quantity, reading);
     ingest->import.first_time = fmin(ingest->import.first_time, reading->time);
     ingest->import.last_time = fmax(ingest->import.last_time, reading->time);
+}
+
+static void apply_failure(struct ingest *ingest, const struct gathered *gathered,
+                          struct gateway *gateway, GHashTable *answers)
+{
+    report_failure(ingest, gathered);
+    if (!is_excused(answers, gathered))
+        node_failed(ingest->session, gathered->node, gateway, gathered->failure);
 }
 
 static void write_import(struct db *db, void *record)
@@ -185,10 +195,7 @@ void intake_apply(struct ingest *ingest)
     size_t first = rows->len;
     g_autoptr(GHashTable) answers = list_answers(ingest);
     for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
-        if (!next->failure)
-            apply_reading(ingest, next, gateway, answers);
-        else if (!is_excused(answers, next))
-            node_failed(session, next->node, gateway, next->failure);
+        (next->failure ? apply_failure : apply_reading)(ingest, next, gateway, answers);
 
     int64_t stored = (int64_t)(rows->len - first), failed = (int64_t)ingest->count - stored;
     for (size_t i = first; i < rows->len; i++)

@@ -1,6 +1,7 @@
 #include "layout.h"
 #include "settings.h"
 #include "sonde/formats/feed.h"
+#include "sonde/session/on_change.h"
 
 static int find_record(const struct quantity_record *records, int count, const char *name)
 {
@@ -39,6 +40,7 @@ struct quantity *quantities_lay_out(const struct settings *settings,
                 .coverage = NAN,
                 .rests_until = NAN,
                 .above_since = NAN,
+                .delta_seen = NAN,
                 .forecast.time = NAN};
         }
         g_strlcpy(quantity->record.name, name, sizeof quantity->record.name);
@@ -51,8 +53,13 @@ struct quantity *quantities_lay_out(const struct settings *settings,
 
 /* ---- Patches. These change copies, which nothing else has seen. ---- */
 
-static void rename_in_rules(json_t *settings, const char *from, const char *to)
+/* Wherever the settings speak of a quantity: by that name, or by none. */
+static void rename_mentions(json_t *settings, const char *from, const char *to)
 {
+    json_t *defaults = field_get(settings, "node_defaults");
+    if (field_get(defaults, ON_CHANGE))
+        json_object_set_new(defaults, ON_CHANGE,
+                            on_change_renamed(field_get(defaults, ON_CHANGE), from, to));
     json_t *rules = field_get(settings, "rules");
     for (void *at = json_object_iter(rules); at; at = json_object_iter_next(rules, at)) {
         json_t *rule = json_object_iter_value(at);
@@ -94,7 +101,7 @@ static bool rename_quantity(json_t *settings, const char *from, const char *to,
         json_object_set(renamed, g_str_equal(name, from) ? to : name, json_object_iter_value(at));
     }
     json_object_set_new(settings, "quantities", renamed);
-    rename_in_rules(settings, from, to);
+    rename_mentions(settings, from, to);
     return true;
 }
 
@@ -121,8 +128,8 @@ json_t *quantities_patched(json_t *given, json_t *patch, struct quantity_record 
     json_t *named = field_get(change, "quantities");
     if (!field_get(given, "quantities") && (records[0].stored || claims_original(named)))
         name_original(settings);
-    if (field_get(settings, "quantities")) /* a rule that names none is about the only one so far */
-        rename_in_rules(settings, records[0].name, records[0].name);
+    if (field_get(settings, "quantities")) /* what names none is about the only one so far */
+        rename_mentions(settings, records[0].name, records[0].name);
     for (void *at = json_object_iter(named); at; at = json_object_iter_next(named, at)) {
         const char *was = NULL;
         if (!field_text(json_object_iter_value(at), "", "was", QUANTITY_MAX_NAME, &was, error) ||

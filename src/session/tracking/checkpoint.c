@@ -1,4 +1,5 @@
 /* Saves the tracker, and loads it: from its checkpoint and the readings since, or by a rebuild. */
+#include "../silence/bands.h"
 #include "feed.h"
 
 /* Loading reads, and retention keeps, all since the oldest checkpoint: even a quantity that has no
@@ -50,7 +51,7 @@ static bool restore(struct session *session, int quantity, GError **error)
     g_autoptr(GArray) turned = readings_new(); /* as the store has them already */
     for (unsigned i = 0; i < readings->len; i++)
         tracker_add(tracking->tracker, &g_array_index(readings, struct reading, i), turned);
-    return true;
+    return bands_load(session, quantity, error);
 }
 
 bool tracking_load(struct session *session, GError **error)

@@ -1,6 +1,7 @@
 /* Feeds the tracker, and keeps the stored readings and nodes in step with its verdicts. */
 #include "feed.h"
 
+#include "../silence/bands.h"
 #include "sonde/formats/timestamp.h"
 
 enum { NOTED_ADMISSIONS = 8 }; /* at once; the rest are counted */
@@ -8,14 +9,15 @@ enum { NOTED_ADMISSIONS = 8 }; /* at once; the rest are counted */
 static void tracking_clear(struct tracking *tracking)
 {
     tracker_free(tracking->tracker);
+    g_clear_pointer(&tracking->bands, g_hash_table_unref);
     g_clear_pointer(&tracking->rebuild.replaced, g_array_unref);
 }
 
 void tracking_replace(struct session *session, int quantity, struct tracker *tracker)
 {
     tracking_clear(&session->tracking[quantity]);
-    session->tracking[quantity] =
-        (struct tracking){tracker, ++session->generation, .summary_time = NAN};
+    session->tracking[quantity] = (struct tracking){tracker, ++session->generation,
+                                                    .summary_time = NAN, .bands_due = INFINITY};
 }
 
 void tracking_drop(struct session *session)
@@ -105,10 +107,7 @@ static struct reading reading_at(const struct session *session, const struct rea
     if (node < 0 || node >= session->graph->node_count || record->status > READING_HELD ||
         (record->flags & READING_DISOWNED && !accepted))
         return (struct reading){.node = -1};
-    /* A clock that runs a little fast must not carry the whole map into the future. */
-    double time = session->settings.clock == SESSION_CLOCK_WALL
-                      ? fmin(record->time, record->received)
-                      : record->time;
+    double time = tracked_time(session, record);
     bool vouched = session->nodes[node].sensors[quantity].verdict == VERDICT_SOUND;
     return (struct reading){record->key,
                             time,
@@ -117,7 +116,8 @@ static struct reading reading_at(const struct session *session, const struct rea
                             accepted  ? TRUST_ACCEPTED
                             : vouched ? TRUST_VOUCHED
                                       : TRUST_USUAL,
-                            record->status == READING_HELD};
+                            record->status == READING_HELD,
+                            .on_change = record->flags & READING_ON_CHANGE};
 }
 
 struct reading tracked_reading(const struct session *session, int quantity,
@@ -157,6 +157,7 @@ void apply_turned(struct session *session, int quantity, GArray *turned)
         changes_set_status(
             session,
             (struct status_change){reading->key, reading->held ? READING_HELD : READING_IN_MAP});
+        bands_judge(session, reading->node, quantity, reading->key, !reading->held);
         record->held += reading->held ? 1 : -1;
         session->progress.held += reading->held ? 1 : -1;
         const struct sensor_record *sensor = &session->nodes[reading->node].sensors[quantity];
@@ -188,6 +189,7 @@ void tracking_add(struct session *session, int node, int quantity, struct readin
     record->predicted = prediction.mean;
     record->predictive_sd = prediction.sd;
     record->status = reading.held ? READING_HELD : READING_IN_MAP;
+    bands_judge(session, node, quantity, record->key, !reading.held);
     record->flags |= tracker_suspicion(tracker, node) == SUSPECT_STUCK ? READING_STUCK : 0;
     follow_suspicion(session, node, quantity);
     apply_turned(session, quantity, turned);
@@ -197,6 +199,7 @@ void tracking_withdraw(struct session *session, const struct replacement *replac
 {
     int quantity = replacement->quantity;
     struct tracking *tracking = &session->tracking[quantity];
+    bands_judge(session, replacement->node, quantity, replacement->record.key, false);
     if (tracking->rebuild.replaced)
         g_array_append_val(tracking->rebuild.replaced, *replacement);
     struct reading reading = reading_at(session, &replacement->record, replacement->node, quantity);
@@ -209,8 +212,10 @@ void tracking_import(struct session *session, int node, int quantity,
                      const struct reading_record *record)
 {
     struct reading reading = reading_at(session, record, node, quantity);
-    if (reading.node >= 0)
-        tracker_import(session->tracking[quantity].tracker, &reading, 1);
+    if (reading.node < 0)
+        return;
+    tracker_import(session->tracking[quantity].tracker, &reading, 1);
+    bands_judge(session, node, quantity, record->key, true);
 }
 
 void tracking_end_import(struct session *session)

@@ -2,6 +2,7 @@
 
 #include "feed.h"
 #include "sonde/base/memory.h"
+#include "sonde/store/band_records.h"
 
 struct hindsight {
     struct smoother *smoother; /* NULL while a study waits for its thread */
@@ -62,9 +63,17 @@ static bool read_readings(void *data, double time, bool after, size_t most, GArr
     return store_end_read(db, error);
 }
 
+static bool read_bands(void *data, double from, double to, GArray *bands, GError **error)
+{
+    const struct hindsight *h = data;
+    struct db *db = store_begin_read(h->store);
+    db_read_bands(db, h->row, h->number, h->graph, from, to, bands);
+    return store_end_read(db, error);
+}
+
 struct past hindsight_past(struct hindsight *hindsight)
 {
-    return (struct past){read_readings, NULL, hindsight};
+    return (struct past){read_readings, read_bands, hindsight};
 }
 
 bool hindsight_fill(struct hindsight *hindsight, const struct rows *rows, GError **error)

@@ -5,6 +5,7 @@
 
 #include "../nodes.h"
 #include "../quantities/tally.h"
+#include "../silence/bands.h"
 #include "rewrite.h"
 #include "sonde/model/logbook.h"
 
@@ -232,6 +233,8 @@ static bool adopt(struct session *session, int quantity, struct rebuild *job, GE
     }
     if (!catch_up(session, quantity, job->last_key, turned, error))
         return session_fail(session, error);
+    if (!bands_load(session, quantity, error))
+        return false;
     session->tracking[quantity].checkpoint_wanted = true;
     apply_turned(session, quantity, turned);
     for (int i = 0; i < session->graph->node_count; i++)

@@ -7,7 +7,7 @@ const char *const problem_names[PROBLEM_COUNT] = {
     "no_readings",        "silent",           "silent_gateways",    "failing_gateways",
     "overdue_nodes",      "dead_nodes",       "stuck_nodes",        "suspect_nodes",
     "error_above_target", "rejected_input",   "readings_set_aside", "poor_calibration",
-    "refit_failed",       "missing_quantity",
+    "refit_failed",       "missing_quantity", "undeclared_delta",
 };
 
 enum { LEAST_CALIBRATION_READINGS = 100 };
@@ -21,7 +21,8 @@ static bool is_of_quantity(enum problem_kind kind)
 {
     return kind == PROBLEM_STUCK_NODES || kind == PROBLEM_SUSPECT_NODES ||
            kind == PROBLEM_ERROR_ABOVE_TARGET || kind == PROBLEM_POOR_CALIBRATION ||
-           kind == PROBLEM_REFIT_FAILED || kind == PROBLEM_MISSING_QUANTITY;
+           kind == PROBLEM_REFIT_FAILED || kind == PROBLEM_MISSING_QUANTITY ||
+           kind == PROBLEM_UNDECLARED_DELTA;
 }
 
 bool problem_next(const struct session_status *session, struct problem *problem)
@@ -97,7 +98,8 @@ static double patience(const struct watch *watch)
     return fmax(HOUR_SECONDS, rhythm_patience(&watch->arrivals));
 }
 
-/* It wants readings, has told no gateway to sleep, and has gone ten of its usual gaps without. */
+/* It wants readings, has told no gateway to sleep, and has gone ten of its usual gaps without, and
+ * longer than its heartbeats allow. */
 static double silent_time(const struct session_status *session, double now)
 {
     const struct progress *progress = &session->progress;
@@ -108,7 +110,7 @@ static double silent_time(const struct session_status *session, double now)
     double usual_gap =
         (fmin(progress->last_received, last) - session->created) / (double)progress->last_key;
     double wanted = fmax(last, fmax(rests_until(session), watch->told_until));
-    return fmax(wanted + patience(watch), last + 10 * usual_gap);
+    return fmax(wanted + patience(watch), last + fmax(10 * usual_gap, watch->promised_gap));
 }
 
 static struct span span_if(bool holds)
@@ -168,6 +170,8 @@ static struct span span_of(const struct session_status *session, struct problem 
         return span_if(record->failed_refits);
     case PROBLEM_MISSING_QUANTITY:
         return span_if(record->missing);
+    case PROBLEM_UNDECLARED_DELTA:
+        return span_if(!isnan(record->delta_seen));
     default:
         return span_if(culprit_count(session, problem) > 0);
     }
@@ -273,6 +277,10 @@ static char *describe(const struct session_status *session, struct problem probl
                                100 * record->coverage);
     case PROBLEM_MISSING_QUANTITY:
         return g_strdup("the nodes answer without it");
+    case PROBLEM_UNDECLARED_DELTA:
+        return g_strdup_printf("the nodes seem to send only on a change of about %.2g; declare "
+                               "report_on_change, and their silence will count",
+                               record->delta_seen);
     default:
         return g_strdup("the last refit failed, so the fit before it is in use");
     }

@@ -1,4 +1,5 @@
 #include "roll_call.h"
+#include "../silence/policy.h"
 #include "alerts.h"
 #include "contacts.h"
 #include "rhythm.h"
@@ -13,8 +14,9 @@ static const double jitter_share = 0.25, jitter_seconds = 2;
 static double gateway_patience(const struct session *session, const struct gateway_record *gateway)
 {
     double patience = rhythm_patience(&gateway->rhythm);
+    double promised = session->progress.watch.promised_gap;
     if (isnan(gateway->expected))
-        return patience;
+        return patience < promised ? promised : patience;
     return fmax(isnan(patience) ? HOUR_SECONDS : patience, session->settings.lease_seconds);
 }
 
@@ -47,8 +49,9 @@ static double node_deadline(const struct session *session, int index, double sin
         heard = session->progress.watch.graph_since;
     double from = silent_since(heard, since, session->wall_time);
     struct node_policy policy = session_policy(session, index);
+    double promised = promised_gap(session, index);
     if (isnan(policy.max_silence))
-        return from + node_patience(node);
+        return from + (isnan(promised) ? node_patience(node) : promised);
 
     double allowed = fmax(policy.max_silence, policy.min_interval); /* the battery comes first */
     double due = from + allowed;
@@ -126,12 +129,28 @@ static double call_gateways(struct session *session, double since)
     return polling;
 }
 
+/* Each gateway may have only the slowest of the nodes. */
+static double longest_promise(const struct session *session)
+{
+    double longest = NAN;
+    for (int i = 0; i < session->graph->node_count; i++) {
+        if (session->nodes[i].record.disabled)
+            continue;
+        double gap = promised_gap(session, i);
+        if (isnan(gap))
+            return NAN;
+        longest = fmax(longest, gap);
+    }
+    return longest;
+}
+
 void roll_call(struct session *session, double since)
 {
     struct watch *watch = &session->progress.watch;
     watch->overdue_nodes = watch->silent_gateways = watch->failing_gateways = (struct culprits){0};
     watch->roll_call_due = INFINITY;
     session->last_roll_call = session->wall_time;
+    watch->promised_gap = longest_promise(session);
     double polling = call_gateways(session, since);
     for (int i = 0; i < session->known_nodes; i++) {
         const struct node_record *node = &session->nodes[i].record;

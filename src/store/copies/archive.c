@@ -212,6 +212,11 @@ static void check_rows(struct db *archive, int64_t session)
         " OR EXISTS (SELECT 1 FROM nodes WHERE session = ?1 AND lease_reason NOT BETWEEN 0 AND ?4)"
         " OR EXISTS (SELECT 1 FROM sensors WHERE session = ?1"
         "  AND (suspicion NOT BETWEEN 0 AND ?5 OR verdict NOT BETWEEN 0 AND ?6))"
+        " OR EXISTS (SELECT 1 FROM bands WHERE session = ?1 AND (ending NOT BETWEEN 0 AND ?10"
+        "  OR NOT abs(since) < 1e12 OR NOT until - since BETWEEN 0 AND 1e12 OR NOT abs(value) <= "
+        "1e100"
+        "  OR delta NOT BETWEEN 1e-100 AND 1e100 OR sample_interval NOT BETWEEN 1e-3 AND heartbeat"
+        "  OR NOT heartbeat < 1e12))"
         " OR (SELECT count(*) NOT BETWEEN 1 AND ?8 OR min(number) < 0 OR max(number) > ?8"
         "  OR count(DISTINCT name) < count(*) OR max(name GLOB '*[^-A-Za-z0-9._]*')"
         "  OR max(length(name) NOT BETWEEN 1 AND ?9) OR max(state NOT BETWEEN 0 AND ?2)"
@@ -227,9 +232,9 @@ static void check_rows(struct db *archive, int64_t session)
         "  AND (last_alert NOT BETWEEN 0 AND 1e15 OR alert_news NOT BETWEEN 0 AND 1e15))"
         " OR NOT EXISTS (SELECT 1 FROM sessions s JOIN graphs g USING (session) WHERE session = ?1"
         "  AND version = graph_version AND s.node_count = g.node_count AND json_valid(settings))";
-    if (db_run(archive, any_fault, "liiiiiiii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
+    if (db_run(archive, any_fault, "liiiiiiiii", session, SESSION_PAUSED, READING_STATUS_COUNT - 1,
                REASON_COUNT - 1, SUSPICION_COUNT - 1, VERDICT_COUNT - 1, READING_WRONG_CLOCK,
-               SESSION_KNOWN_QUANTITIES, QUANTITY_MAX_NAME))
+               SESSION_KNOWN_QUANTITIES, QUANTITY_MAX_NAME, BAND_END_COUNT - 1))
         refuse_archive(archive, "its rows contradict each other");
 }
 
