@@ -127,3 +127,18 @@ def test_the_plan_is_shown_for_any_goal(page, daemon):
     page.click("Sort by Planned interval")
     slowest = max(plan["nodes"], key=lambda node: node["interval"])
     page.until(lambda: page.rows(len(NODES))[0].startswith(f"{slowest['id']} "))
+    page.click("On change")
+    delta = daemon.get(f"{path}/plan?readings_per_day=480&mode=on_change")["delta"]
+    page.see(f"Send on a change of {delta:.3g}")
+
+
+def test_a_node_that_reports_on_change_is_shown_in_its_band(page, daemon):
+    path = create(daemon, readings=60, unit="°C")
+    policy = {"delta": 0.5, "sample_interval": 60, "heartbeat": 6 * 3600}
+    daemon.patch(f"{path}/nodes", {"id": "n0", "report_on_change": policy})
+    daemon.post(f"{path}/readings", [reading(60, value=20), *map(reading, range(61, 79))])
+    page.open("sessions/field?node=n0").see("Silent: within 19.5 to 20.5", ".node-panel")
+    page.see("Must report on leaving 19.5 to 20.5 °C, or in ", ".node-panel")
+    page.see("Silent above 19.5 °C and below 20.5 °C", ".record")
+    page.see("Silent, so unchanged", ".legend")
+    page.open("sessions/field/nodes?show=trouble").see("No such nodes")

@@ -115,6 +115,14 @@ interface GraphVersion {
   edge_count: number;
 }
 
+/** Where a node that reports on change must be, for as long as it says nothing. */
+interface Band {
+  low: number;
+  high: number;
+  since: string;
+  until: string;
+}
+
 interface NodeState {
   id: string;
   state: "ready" | "leased" | "backed_off" | "dead" | "disabled";
@@ -131,6 +139,7 @@ interface NodeState {
   forced?: true;
   failures?: number;
   expired_leases?: number;
+  band?: Band;
   interval?: number;
   asked?: { interval: number; delta?: number; time: string; kept: boolean };
   leased_to?: string;
@@ -185,6 +194,9 @@ interface Plan {
   readings_per_day: number;
   busiest_per_day: number;
   limited_nodes: number;
+  delta?: number | Record<string, number>;
+  sample_interval?: number;
+  heartbeat?: number;
   quantities?: Record<string, { expected_error: number | null }>;
   nodes: PlannedNode[];
 }

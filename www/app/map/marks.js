@@ -7,6 +7,7 @@ export const MARKS = {
   next: { label: "Next", colour: "text", path: `${RING}M0-15v6M0 15v-6M-15 0h6M15 0h-6` },
   leased: { label: "Leased", colour: "info", path: "M-8.5-8.5h17v17h-17z" },
   forced: { label: "Forced", colour: "info", path: "M0-12L12 0 0 12-12 0z" },
+  banded: { label: "Silent, so unchanged", colour: "muted", path: "M-7-9H7M-7 9H7" },
   flagged: { label: "Flagged", colour: "warn", path: "M0-13L12 8H-12z" },
   failing: { label: "Failing", colour: "warn", path: "M-7-7L7 7M7-7L-7 7" },
   dead: { label: "Dead", colour: "bad", path: `${RING}M-6-6L6 6M6-6L-6 6` },

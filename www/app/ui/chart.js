@@ -56,7 +56,7 @@ function seriesOptions({ colour, style }, colours) {
   return {
     line: { stroke, width: 1.6, spanGaps: true, points: { show: alone } },
     area: { stroke, width: 1.6, fill: faded(stroke, 0.1), points: { show: alone } },
-    dashed: { stroke, width: 1, dash: [4, 4], points: { show: false } },
+    dashed: { stroke, width: 1, dash: [4, 4], spanGaps: true, points: { show: false } },
     points: { stroke, paths: () => null, points: { show: true, size: 5, fill: stroke } },
     rings: {
       stroke,

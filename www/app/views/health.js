@@ -30,6 +30,7 @@ const KINDS = {
   rejected_input: { tab: "readings", query: { show: "rejected" } },
   readings_set_aside: { tab: "readings", query: { show: "held" } },
   missing_quantity: { tab: "nodes", query: { show: "trouble" } },
+  undeclared_delta: { tab: "readings" },
   poor_calibration: { tab: "plan" },
 };
 

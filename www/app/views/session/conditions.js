@@ -1,7 +1,7 @@
 // What may be the matter with a node or a reading, and what an operator can do about it.
 import { Ban, Check, Crosshair, html } from "../../../vendor/ui.js";
 import { call, sessionPath } from "../../lib/api.js";
-import { words } from "../../lib/format.js";
+import { number, words } from "../../lib/format.js";
 import { sessionLink } from "../../lib/route.js";
 import { Action, ask } from "../../ui/actions.js";
 import { Badge } from "../../ui/basics.js";
@@ -44,6 +44,13 @@ const CONDITIONS = [
   },
   { text: "Stuck", tone: "warn", mark: "flagged", holds: ({ stuck }) => stuck },
   { text: "Lacks this quantity", tone: "plain", holds: ({ lacking }) => lacking },
+  {
+    text: "Silent",
+    tone: "info",
+    mark: "banded",
+    holds: ({ band }) => band,
+    detail: ({ band }) => `: within ${number(band?.low, 6)} to ${number(band?.high, 6)}`,
+  },
   { text: "Marked sound", tone: "info", holds: ({ verdict }) => verdict === "sound" },
   { text: "Disabled", tone: "plain", mark: "disabled", holds: ({ state }) => state === "disabled" },
   {

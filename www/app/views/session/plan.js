@@ -5,13 +5,15 @@ import { ago, count, duration, NOTHING, number, rough } from "../../lib/format.j
 import { usePoll } from "../../lib/poll.js";
 import { setQuery } from "../../lib/route.js";
 import { moment } from "../../lib/zone.js";
-import { Badge, Card, Empty, Loading, Stat } from "../../ui/basics.js";
+import { Badge, Card, Choice, Empty, Loading, Stat } from "../../ui/basics.js";
 import { NumberBox } from "../../ui/numbers.js";
 import { containing, SearchBox } from "../../ui/search.js";
 import { sortingOf, sortRows, Table, usePage } from "../../ui/table.js";
 import { Audit } from "./audit.js";
 import { NodeLink } from "./conditions.js";
 import { useNodeStates } from "./node-states.js";
+
+const MODES = { "": "At intervals", on_change: "On change" };
 
 /** @typedef {PlannedNode & {state?: NodeState}} Row */
 
@@ -57,6 +59,17 @@ function columnsOf(session) {
   ];
 }
 
+/** One policy for all nodes. @param {{session: Session, plan: Plan}} props */
+function OnChange({ session: { quantity = "", unit }, plan }) {
+  const { delta, sample_interval: sampling = NaN, heartbeat = NaN } = plan;
+  return html`<div class="vitals">
+    <${Stat} label="Planned error" value=${rough((plan.quantities?.[quantity] ?? plan).expected_error)} unit=${unit} />
+    <${Stat} label="Messages a day" value=${number(plan.readings_per_day)} />
+    <${Stat} label="Send on a change of" value=${number(typeof delta === "object" ? delta[quantity] : delta)} unit=${unit}>measured every ${duration(sampling)}<//>
+    <${Stat} label="Or else after" value=${duration(heartbeat)} />
+  </div>`;
+}
+
 /** @param {{session: Session, plan: Plan, query: URLSearchParams}} props */
 function Intervals({ session, plan, query }) {
   const sorting = sortingOf(query, ["", "node", "interval", "actual"], "asc");
@@ -88,6 +101,7 @@ function Intervals({ session, plan, query }) {
 
 /** @param {import("./frame.js").TabProps} props */
 export function PlanTab({ session, query }) {
+  const mode = query.get("mode") === "on_change" ? "on_change" : "";
   const budget = query.get("budget");
   const target = budget ? null : (query.get("target") ?? session.target_sd);
   const goal = budget
@@ -97,11 +111,13 @@ export function PlanTab({ session, query }) {
     budget ||
     target != null ||
     Object.values(session.quantities ?? {}).some((one) => one.target_sd);
-  const { data, error } = usePoll(aimed && sessionPath(session.id, "plan", goal), {
+  const { data, error } = usePoll(aimed && sessionPath(session.id, "plan", { ...goal, mode }), {
     every: 15,
     shared: true,
+    patient: true,
   });
-  const tools = html`<label class="inline">For an error of
+  const tools = html`<${Choice} label="Nodes report" options=${MODES} value=${mode} onChange=${(/** @type {string} */ other) => setQuery({ mode: other })} />
+    <label class="inline">For an error of
       <${NumberBox} label="Error to plan for" value=${target} onNumber=${(/** @type {number} */ value) => setQuery({ target: value, budget: null })} />${session.unit}
     </label>
     <label class="inline">or
@@ -113,7 +129,7 @@ export function PlanTab({ session, query }) {
   <${Card} title="Plan" note="For nodes that sleep between readings. Trying another goal here changes nothing." tools=${tools}>
     ${
       data
-        ? html`<${Intervals} session=${session} plan=${data} query=${query} />`
+        ? html`<${mode ? OnChange : Intervals} session=${session} plan=${data} query=${query} />`
         : aimed
           ? html`<${Loading} error=${error} />`
           : html`<${Empty} title="A plan needs a goal">Give an error or a number of readings, or set the session's target.<//>`

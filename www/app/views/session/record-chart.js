@@ -68,26 +68,32 @@ const bandOf = (record) =>
     upper: record.upper[k][0],
   })) ?? [];
 
-/** @param {ReturnType<typeof bandOf>} band @param {Reading[]} readings @param {string} name of the band's line */
-function chartOf(band, readings, name) {
-  /** @type {(Partial<typeof band[0]> & {time: number, read?: number, held?: number})[]} */
+/** @param {ReturnType<typeof bandOf>} band @param {Reading[]} readings @param {string} name of the band's line @param {{time: number, floor: number, ceiling: number}[]} silence */
+function chartOf(band, readings, name, silence) {
+  /** @type {(Partial<typeof band[0]> & {time: number, read?: number, held?: number, floor?: number, ceiling?: number})[]} */
   const points = [
     ...band,
+    ...silence,
     ...readings.map(({ time, value, status }) => ({
       time: secondsOf(time),
       [status === "in_map" ? "read" : "held"]: value,
     })),
   ].sort((a, b) => a.time - b.time);
-  const [mean, lower, upper, read, held] = /** @type {const} */ ([
+  const [mean, lower, upper, read, held, floor, ceiling] = /** @type {const} */ ([
     "mean",
     "lower",
     "upper",
     "read",
     "held",
+    "floor",
+    "ceiling",
   ]).map((member) => points.map((point) => point[member] ?? null));
   const given = (/** @type {(number | null)[]} */ values) =>
     values.filter((value) => value != null);
-  const [low, high] = axisOf(given([...lower, ...upper, ...read]), given(held));
+  const [low, high] = axisOf(
+    given([...lower, ...upper, ...read, ...floor, ...ceiling]),
+    given(held),
+  );
   const inset = (high - low) / 40;
   const pinned = held.map((value) =>
     value === null ? null : Math.min(high - inset, Math.max(low + inset, value)),
@@ -100,6 +106,18 @@ function chartOf(band, readings, name) {
       { colour: "accent", style: "edge", values: upper },
       { colour: "accent", style: "edge", values: lower },
       { label: name, colour: "accent", style: "line", values: mean },
+      {
+        label: silence.length ? "Silent above" : "",
+        colour: "info",
+        style: "dashed",
+        values: floor,
+      },
+      {
+        label: silence.length ? "and below" : "",
+        colour: "info",
+        style: "dashed",
+        values: ceiling,
+      },
       { label: "Read", colour: "text", style: "points", values: read },
       {
         label: given(held).length ? "Held" : "",
@@ -127,8 +145,8 @@ function ZoomButtons({ from, to, latest, onChange }) {
   </div>`;
 }
 
-/** @param {{session: Session, node: string, mark?: number, name?: string}} props `mark`: the time of a past map */
-export function RecordChart({ session, node, mark, name = "Estimate" }) {
+/** @param {{session: Session, node: string, mark?: number, name?: string, silence?: Band}} props `mark`: the time of a past map */
+export function RecordChart({ session, node, mark, name = "Estimate", silence }) {
   const [chosen, choose] = useState(/** @type {Window | undefined} */ (undefined));
   const now = secondsOf(session.time);
   const own = { node, status: STANDING, sort: "time", order: "desc" };
@@ -160,15 +178,16 @@ export function RecordChart({ session, node, mark, name = "Estimate" }) {
       quantityPath(session, "record", { node, ...range, to: range.to + step, step }),
     { every: mark ? 0 : RECORD_SECONDS, keep: true, patient: true },
   );
-  const chart = useMemo(
-    () =>
-      chartOf(
-        bandOf(record.data).filter(({ time }) => time < to + step),
-        data?.readings ?? [],
-        name,
-      ),
-    [data, record.data, to],
-  );
+  const chart = useMemo(() => {
+    const ends = silence ? [silence.since, silence.until] : [];
+    const limits = ends.map((time) => ({
+      time: secondsOf(time),
+      floor: silence?.low ?? 0,
+      ceiling: silence?.high ?? 0,
+    }));
+    const band = bandOf(record.data).filter(({ time }) => time < to + step);
+    return chartOf(band, data?.readings ?? [], name, limits);
+  }, [data, record.data, to, silence?.since]);
 
   if (!session.readings) return html`<${Empty} title="No readings yet" />`;
   if (!data) return html`<${Loading} error=${recent.error ?? error} />`;

@@ -36,16 +36,13 @@ function Toolbar({ session, moment, layer, limit }) {
   </div>`;
 }
 
-/** What must be known before the colours are believed. @param {{session: Session, moment: Moment}} props */
-function Hint({ session, moment: { field, past, stored } }) {
+/** What must be known before the colours are believed. @param {Session} session @param {Moment} moment */
+function hintOf(session, { field, past, stored, leaving }) {
+  if (!field.readings) return "No readings yet, so there is nothing to map";
+  if (leaving) return "Still the present, while the other time is worked out";
+  if (!past) return field.warming_up && "Warming up: too few readings to trust the map";
   const ahead = Date.parse(field.time) > Date.parse(session.time);
-  const kind = stored ? "As stored at" : ahead ? "Forecast for" : "Past map of";
-  const text = !field.readings
-    ? "No readings yet, so there is nothing to map"
-    : past
-      ? `${kind} ${momentText(field.time)}`
-      : field.warming_up && "Warming up: too few readings to trust the map";
-  return text && html`<span class="map-hint ${past ? "past" : ""}">${text}</span>`;
+  return `${stored ? "As stored at" : ahead ? "Forecast for" : "Past map of"} ${momentText(field.time)}`;
 }
 
 /** @param {{session: Session, moment: Moment, next?: Next, selected?: number, layer: string}} props */
@@ -73,6 +70,7 @@ function FieldMap({ session, moment, next, selected, layer }) {
       selected,
     ],
   );
+  const hint = hintOf(session, moment);
   const describe = (/** @type {number} */ i) => html`
     ${field.readings > 0 && html`<span>${withUnit(estimate(field, i), unit)}</span>`}
     ${risk && html`<span>${chance(risk.chances[i])} chance ${limitText(risk, unit)}</span>`}
@@ -81,7 +79,8 @@ function FieldMap({ session, moment, next, selected, layer }) {
 
   return html`<${NetworkMap} scene=${scene} reveal=${selected} describe=${describe}
       onSelect=${(/** @type {number} */ i) => setQuery({ node: network.ids[i] })}>
-      <${Hint} session=${session} moment=${moment} />${backdropControls}
+      ${hint && html`<span class="map-hint ${moment.past ? "past" : ""}">${hint}</span>`}
+      ${backdropControls}
     <//>
     <div class="legend">
       ${colouring && html`<${ColourLegend} colouring=${colouring} />`}

@@ -18,6 +18,7 @@ const ROUND_SPANS = [
  * @property {Field} field
  * @property {Field} [live] the present field, while another is shown
  * @property {boolean} past it is not the present
+ * @property {boolean} leaving it is, but another time has been asked for
  * @property {boolean} stored it is a snapshot
  * @property {NodeState[]} [states] only for the present
  * @property {{last_time?: string, last_value?: number}[]} [latest] each node's reading by then
@@ -93,6 +94,7 @@ export function useMoment(session, query, limit) {
       network,
       field,
       past,
+      leaving: !past && !!time,
       stored: "number" in field,
       live: past ? live.data : undefined,
       states,
@@ -101,6 +103,6 @@ export function useMoment(session, query, limit) {
       freshFor: fresh,
       risk,
     };
-  }, [network, field, past || nodes.states, readings, fresh, risk]);
+  }, [network, field, past || nodes.states, readings, fresh, risk, !time]);
   return { moment, error: earlier.error ?? live.error ?? error };
 }

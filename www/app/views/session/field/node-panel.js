@@ -1,6 +1,14 @@
 // One node: its estimate, its record, and its actions.
 import { html, useEffect, X } from "../../../../vendor/ui.js";
-import { chance, count, duration, estimateParts, number, withUnit } from "../../../lib/format.js";
+import {
+  ago,
+  chance,
+  count,
+  duration,
+  estimateParts,
+  number,
+  withUnit,
+} from "../../../lib/format.js";
 import { sessionLink, setQuery } from "../../../lib/route.js";
 import { moment as momentText } from "../../../lib/zone.js";
 import { Button, Card, Stat } from "../../../ui/basics.js";
@@ -22,7 +30,7 @@ function closeOnEscape({ key }) {
 
 /** @param {{session: Session, moment: import("./moment.js").Moment, node: number}} props */
 function Facts({ session, moment: { network, states, latest, ages, past, risk }, node }) {
-  const last = latest?.[node];
+  const [last, band] = [latest?.[node], states?.[node].band];
   const link = sessionLink(session.id, "readings", { node: network.ids[node] });
   return html`<dl class="facts">
     ${
@@ -31,6 +39,10 @@ function Facts({ session, moment: { network, states, latest, ages, past, risk },
       <div><dt>Read</dt><dd>${last.last_time ? `${duration(ages[node])} ${past ? "earlier" : "ago"}` : past ? "not yet" : "never"}</dd></div>`
     }
     ${states && html`<div><dt>Readings</dt><dd><a href=${link}>${count(states[node].readings)}</a></dd></div>`}
+    ${
+      band &&
+      html`<div class="whole"><dt>Must report</dt><dd>on leaving ${number(band.low, 6)} to ${withUnit(number(band.high, 6), session.unit)}, or ${ago(band.until, Date.parse(session.time))}</dd></div>`
+    }
     ${risk && html`<div class="whole"><dt>Chance ${limitText(risk, session.unit)}</dt><dd>${chance(risk.chances[node])}</dd></div>`}
   </dl>`;
 }
@@ -54,7 +66,7 @@ export function NodePanel({ session, moment, node }) {
       value=${value} unit=${session.unit}>95% interval: ${range}<//>`
     }
     <${Facts} session=${session} moment=${moment} node=${node} />
-    <${RecordChart} session=${session} node=${id} mark=${past ? Date.parse(field.time) / 1000 : undefined} />
+    <${RecordChart} session=${session} node=${id} silence=${state?.band} mark=${past ? Date.parse(field.time) / 1000 : undefined} />
     ${state && html`<div class="buttons"><${NodeActions} session=${session} node=${state} /><${VerdictActions} session=${session} node=${state} /></div>`}
   <//>`;
 }
