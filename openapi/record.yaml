@@ -81,10 +81,11 @@ components:
     Record:
       type: object
       description: Each matrix has a row for each of `times`, and in that an item for each of `ids`.
-      required: [step, ids, times, mean, sd, lower, upper, measured, value]
+      required: [warming_up, step, ids, times, mean, sd, lower, upper, measured, value]
       properties:
         quantity: {$ref: "#/components/schemas/QuantityName"}
         unit: {type: string}
+        warming_up: {type: boolean, description: "The readings are too few or all equal, so the intervals are a guess."}
         step: {type: number, description: Seconds.}
         ids: {type: array, items: {type: string}}
         times: {type: array, items: {$ref: "#/components/schemas/Time"}}

@@ -53,6 +53,7 @@ void json_write_name(struct record_writer *writer, GString *out)
             text_string(out, "quantity", writer->sources->quantity);
         if (writer->sources->unit)
             text_string(out, "unit", writer->sources->unit);
+        text_flag(out, "warming_up", writer->sources->warming_up);
         text_number(out, "step", grid->step);
         text_open(out, "ids", '[');
     }

@@ -40,7 +40,7 @@ def assert_agrees_with_estimates(session, record, rows):
 
 def test_by_default_it_is_the_recording_without_its_gaps(site):
     record = record_of(site)
-    assert (record["unit"], record["step"]) == ("°C", HOUR)
+    assert (record["unit"], record["step"], record["warming_up"]) == ("°C", HOUR, False)
     assert record["ids"] == [node["id"] for node in NODES]
     assert list(map(seconds, record["times"])) == [T0 + HOUR * t for t in range(len(SEEN))]
     np.testing.assert_array_equal(record["value"], SEEN)
@@ -55,7 +55,7 @@ def test_a_long_outage_is_filled_well_and_honestly(site):
     mean, sd, lower, upper = (record[name][OUTAGE] for name in ESTIMATES)
     joined = pd.DataFrame(SEEN).interpolate().to_numpy()
     assert abs(mean - TRUTH[OUTAGE]).mean() < 0.15 * abs(joined - TRUTH)[OUTAGE].mean()
-    assert 0.88 <= ((lower <= TRUTH[OUTAGE]) & (TRUTH[OUTAGE] <= upper)).mean()
+    assert ((lower <= TRUTH[OUTAGE]) & (TRUTH[OUTAGE] <= upper)).mean() >= 0.88
     assert (upper - lower).mean() < 8 * abs(mean - TRUTH[OUTAGE]).mean()
     assert sd.mean() > record["sd"][400:440, :5].mean()
 
@@ -160,7 +160,7 @@ def test_without_readings_there_is_no_record(daemon):
     record = arrays(session.get("/record"))
     assert list(map(seconds, record["times"])) == [T0 + 5]
     assert record["value"][0, 3] == 7
-    assert record["sd"].min() > 0
+    assert record["warming_up"]
 
 
 def test_ids_stay_text(daemon):

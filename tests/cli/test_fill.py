@@ -86,6 +86,17 @@ def test_bad_readings_are_told_of_and_filled(fill):
     np.testing.assert_allclose(frame(done.stdout, index_col="time"), TRUTH[:80], atol=0.8)
 
 
+def test_equal_readings_bring_a_warning(fill):
+    assert "intervals are a guess" in fill(as_table(NODES, np.ones((5, 8)))).stderr
+
+
+def test_a_long_step_finds_its_readings_among_very_many(fill):
+    values = np.tile(TRUTH, (64, 1))
+    table = as_table(NODES, values, step=60)
+    found = frame(fill(table, "--step=1d", "--wide=value", "--to=2024-01-02").stdout, index_col=0)
+    np.testing.assert_array_equal(found, values[::1440][:48])
+
+
 @pytest.mark.parametrize(
     ("rows", "option", "status", "words"),
     [

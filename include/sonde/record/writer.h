@@ -24,6 +24,7 @@ struct record_source {
     bool (*fill)(void *data, const struct rows *rows, GError **error);
     void *data;
     int rows_at_once;
+    bool warming_up; /* too few or all-equal readings, so the intervals are a guess */
 };
 
 struct record_form {

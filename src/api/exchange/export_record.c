@@ -26,6 +26,7 @@ struct export
     struct record_form form;
     struct grid_request asked;
     char *quantity, *unit;
+    bool warming_up;
     struct hindsight *hindsight;
     struct grid grid;
     struct record_source source;
@@ -75,7 +76,8 @@ static void begin_stream(struct http_request *request, void *data)
                                             hindsight_past(export->hindsight),
                                             fill,
                                             export->hindsight,
-                                            hindsight_rows_at_once(export->hindsight)};
+                                            hindsight_rows_at_once(export->hindsight),
+                                            export->warming_up};
     if (!grid_choose_times(&export->grid, &export->asked, &export->source.past, 1, &error) ||
         !(export->writer = record_writer_new(&export->grid, &export->source, 1, &form, &error)) ||
         !record_writer_prepare(export->writer, &error)) {
@@ -134,6 +136,7 @@ static bool take_hindsight(struct session *session, void *data, GError **error)
     export->hindsight = g_steal_pointer(&hindsight);
     export->quantity = g_strdup(session_quantity(session, quantity)->settings.name);
     export->unit = g_strdup(session_quantity(session, quantity)->settings.unit);
+    export->warming_up = session_quantity(session, quantity)->record.state == SESSION_WARMING_UP;
     return true;
 }
 

@@ -110,14 +110,26 @@ static bool write_record(FILE *out, const char *name, void *writer, GError **err
                                : work_run("filling", 1, print, &printing, error);
 }
 
-static void tell_held(const struct logbook *logbook, const char *quantity)
+static bool is_warming_up(const struct logbook *logbook)
 {
+    struct model_summary summary;
+    double time = g_array_index(logbook->readings, struct reading, logbook->readings->len - 1).time;
+    tracker_summarise(logbook->tracker, time, NULL, &summary);
+    return summary.warming_up;
+}
+
+static void tell_doubts(const struct logbook *logbook, const struct record_source *source)
+{
+    const char *of = source->quantity ? " of " : "", *quantity = source->quantity ?: "";
+    if (source->warming_up)
+        g_printerr("the readings%s%s are too few or all equal, so the intervals are a guess\n", of,
+                   quantity);
     unsigned held = 0;
     for (unsigned k = 0; k < logbook->readings->len; k++)
         held += g_array_index(logbook->readings, struct reading, k).held;
     if (held > 0)
         g_printerr("%u of %u readings%s%s look faulty, and count as gaps\n", held,
-                   logbook->readings->len, quantity ? " of " : "", quantity ? quantity : "");
+                   logbook->readings->len, of, quantity);
 }
 
 static bool save(struct fitting *fitting, struct grid *grid, const struct request *request,
@@ -137,8 +149,9 @@ static bool save(struct fitting *fitting, struct grid *grid, const struct reques
                                             pasts[q],
                                             fill_together,
                                             logbook,
-                                            thread_count() * smoother_rows_at_once(smoother)};
-        tell_held(logbook, sources[q].quantity);
+                                            thread_count() * smoother_rows_at_once(smoother),
+                                            is_warming_up(logbook)};
+        tell_doubts(logbook, &sources[q]);
     }
     if (!grid_choose_times(grid, &request->grid, pasts, count, error))
         return false;
