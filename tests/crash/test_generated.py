@@ -81,6 +81,8 @@ class Generator:
         else:
             body = kind and "\n".join(chance.choices(LINES + ODD_TEXTS[:3], k=3))
         query.pop("wait", None)
+        if "/record" in path:  # decades of rows would only stall the test
+            query |= chance.choice([{"from": T0, "to": T0 + 20}, {"step": "9000d"}])
         return method, f"{url}?{urlencode(query)}" if query else url, body, kind
 
 
