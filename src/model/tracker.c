@@ -104,7 +104,7 @@ struct outcome {
 static struct outcome predict(struct tracker *tracker, const struct reading *reading)
 {
     struct outcome outcome = {
-        {NAN, NAN}, {.waited = log_waited(&tracker->log, reading->node)}, NAN};
+        {NAN, NAN, NAN}, {.waited = log_waited(&tracker->log, reading->node)}, NAN};
     if (!tracker->posterior || tracker_is_warming_up(tracker))
         return outcome;
     const struct prior *prior = tracker->prior;
@@ -130,6 +130,7 @@ static struct outcome predict(struct tracker *tracker, const struct reading *rea
     double innovation = outcome.score.innovation = departure / expected.deviation;
     outcome.score.side =
         cut && period == 0 ? 0 : (innovation > reach[1]) - (innovation < -reach[0]);
+    outcome.prediction.outlying = cut && period == 0 ? 0 : fabs(innovation) / reach[innovation > 0];
     outcome.score.near_mean = fabs(outcome.error) <= 1.96 * outcome.prediction.sd;
     outcome.chance_below_zero =
         erfc((expected.centre - warp_forward(expected.warp, 0)) / expected.deviation / G_SQRT2) / 2;

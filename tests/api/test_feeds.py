@@ -8,6 +8,8 @@ import random
 
 import pytest
 
+from support.daemon import sonde
+
 T0 = 1_700_000_000
 NODES = [{"id": f"n{i}", "x": i % 4, "y": i // 4} for i in range(12)]
 SESSION = "/v1/sessions/s"
@@ -212,18 +214,41 @@ def test_a_shadow_trial_shows_calibration_and_picks_and_leases_nothing(daemon):
     trial = daemon.get(f"{SESSION}/trial?count=2&target_sd=0.6")
 
     rows = daemon.get(f"{SESSION}/readings?limit=1000")["readings"]
-    misses = [
-        abs(r["value"] - r["predicted"]) / r["predictive_sd"]
-        for r in rows
-        if r.get("predicted") is not None
-    ]
-    assert trial["calibration"]["count"] == len(misses) > 300
-    widest = trial["calibration"]["intervals"][-1]
-    assert widest["coverage"] == pytest.approx(sum(z <= 1.95996 for z in misses) / len(misses))
-    assert widest["coverage"] > 0.85
+    assert trial["calibration"]["count"] == sum(r.get("predicted") is not None for r in rows) > 300
+    shares = [interval["coverage"] for interval in trial["calibration"]["intervals"]]
+    assert shares == pytest.approx([0.5, 0.8, 0.95], abs=0.13)
     asked = daemon.get(f"{SESSION}/next?count=2")["assignments"]
     assert [pick["node"] for pick in trial["would_pick"]] == [pick["node"] for pick in asked]
     assert trial["fed_per_day"] == pytest.approx(12 * 24, rel=0.05)
     assert trial["needed_per_day"] < trial["fed_per_day"]
     assert daemon.get(SESSION)["leases"] == 0
     assert json.loads(daemon.sonde("status", "s", "--json").stdout)["trial"]["calibration"]
+
+
+def test_a_trial_judges_a_raw_skewed_feed_by_lower_and_upper_and_its_export_replays(
+    daemon, tmp_path
+):
+    daemon.put(SESSION, {"nodes": NODES, "clock": "data"})
+    noise, level, inside, symmetric = random.Random(2), 0, [], []
+    for turn in range(25 * len(NODES)):
+        node, time = NODES[turn % len(NODES)]["id"], T0 + 3600 * turn / len(NODES)
+        level = 0.98 * level + noise.gauss(0, 0.1)
+        value = math.exp(level + noise.gauss(0, 0.8))
+        estimate = daemon.get(f"{SESSION}/estimate?time={time}")["nodes"] if turn else []
+        daemon.post(f"{SESSION}/readings", {"node": node, "value": value, "time": time})
+        for own in (n for n in estimate if n["id"] == node):
+            inside.append(own["lower"] <= value <= own["upper"])
+            symmetric.append(abs(value - own["mean"]) <= 1.96 * own["predictive_sd"])
+    trial = daemon.get(f"{SESSION}/trial?target_sd=2")
+    count = trial["calibration"]["count"]
+    assert inside[-count:] != symmetric[-count:]
+    coverage = trial["calibration"]["intervals"][-1]["coverage"]
+    assert coverage == pytest.approx(sum(inside[-count:]) / count)
+    assert trial["fed_per_day"] == pytest.approx(24 * len(NODES))
+    assert 0 < trial["needed_per_day"] < trial["fed_per_day"]
+
+    graph, log = tmp_path / "graph.json", tmp_path / "log.csv"
+    graph.write_text(json.dumps({"nodes": NODES}))
+    log.write_text(daemon.get(f"{SESSION}/readings.csv"))
+    report = json.loads(sonde("replay", graph, log, "--ways=polled", "--json=-").stdout)
+    assert (report["rounds"] + report["history_rounds"], report["step"]) == (25, 3600)

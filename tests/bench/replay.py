@@ -24,6 +24,7 @@ from support.daemon import sonde
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "replay.md"
 WAYS = "auto", "plan", "on_change"
+FULL_ROUNDS = 100  # a shorter replay is no part of the mean
 Json = dict[str, Any]
 
 
@@ -82,7 +83,8 @@ def recordings(folder: Path, scratch: Path) -> Iterator[Recording]:
 
 
 def saving(way: Json) -> str:
-    return f"{way['saving_bound']} {way['saving']:.1f}".removeprefix("about ")
+    digits = 1 if way["saving"] >= 1 else 2
+    return f"{way['saving_bound']} {way['saving']:.{digits}f}".removeprefix("about ")
 
 
 def line(*cells: object) -> str:
@@ -109,7 +111,7 @@ class Tables:
         error = "" if recording.several else f"{warm['auto']['error']:.3g}"
         coverage = ", ".join(f"{100 * warm[way]['coverage']:.0f}" for way in WAYS)
         self.budget.append(line(recording.name, size, error, *map(saving, compared), coverage))
-        if not recording.several:
+        if not recording.several and warm["report"]["rounds"] >= FULL_ROUNDS:
             self.savings.append([way["saving"] for way in compared])
 
         targets = {name: float(f"{error:.2g}") for name, error in errors(warm["auto"]).items()}
@@ -125,7 +127,7 @@ class Tables:
 
     def write(self) -> None:
         means = (f"{statistics.geometric_mean(c):.1f}" for c in zip(*self.savings, strict=True))
-        self.budget.append(line("Geometric mean of the single quantities", "", "", *means, ""))
+        self.budget.append(line(f"Geometric mean of {len(self.savings)}", "", "", *means, ""))
         text = MANUAL.read_text()
         for table in (self.budget, self.target):
             start = re.escape(table[0].split(" | ")[1])

@@ -83,6 +83,7 @@ int reading_order(const void *a, const void *b); /* by time, node and key */
 /* What was expected of a reading before it was seen; NAN while warming up. */
 struct prediction {
     double mean, sd;
+    double outlying; /* how far out it then lay: 0 at the median, 1 at the map's lower or upper */
 };
 
 /* Takes one reading, at any time, late or not, and sets its `held`. */

@@ -73,6 +73,11 @@ enum reading_flags {
     READING_ENDS_POST = 32,  /* the last of its quantity in its request */
     READING_DISOWNED = 64,   /* held because an operator had called its sensor broken */
     READING_ON_CHANGE = 128, /* from a sensor that reports on change */
+    /* Against the intervals that were predicted for it, if any were: */
+    READING_JUDGED = 256,
+    READING_INSIDE_50 = 512,
+    READING_INSIDE_80 = 1024,
+    READING_INSIDE_95 = 2048,
 };
 
 struct reading_record {

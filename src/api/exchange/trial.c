@@ -8,13 +8,13 @@
 
 enum { JUDGED_READINGS = 5000, LEVELS = 3, DAY = 86400 };
 
-/* Central intervals of a normal distribution, and their half-widths in standard deviations. */
 static const double levels[LEVELS] = {0.5, 0.8, 0.95};
-static const double half_widths[LEVELS] = {0.67449, 1.28155, 1.95996};
+static const int inside[LEVELS] = {READING_INSIDE_50, READING_INSIDE_80, READING_INSIDE_95};
 
 struct tally {
     int readings, judged, inside[LEVELS];
     double squared_error, variance, first_time, last_time;
+    double period; /* at which the values wrap, or 0 */
 };
 
 static bool judge(const struct reading_record *reading, void *data)
@@ -23,14 +23,15 @@ static bool judge(const struct reading_record *reading, void *data)
     tally->readings++;
     tally->first_time = fmin(tally->first_time, reading->time);
     tally->last_time = fmax(tally->last_time, reading->time);
-    if (isnan(reading->predicted) || isnan(reading->predictive_sd))
+    if (!(reading->flags & READING_JUDGED))
         return true;
-    double miss = fabs(reading->value - reading->predicted);
+    double miss = reading->value - reading->predicted;
+    miss = tally->period > 0 ? remainder(miss, tally->period) : miss;
     tally->judged++;
     tally->squared_error += miss * miss;
     tally->variance += reading->predictive_sd * reading->predictive_sd;
     for (int i = 0; i < LEVELS; i++)
-        tally->inside[i] += miss <= half_widths[i] * reading->predictive_sd;
+        tally->inside[i] += (reading->flags & inside[i]) != 0;
     return true;
 }
 
@@ -40,12 +41,14 @@ static bool tally_recent(struct call *call, int quantity, struct tally *tally, G
     struct session *session = call->session;
     if (!session_require_stored(session, error))
         return false;
+    session_summarise(session);
     struct reading_query query = reading_query_all(session_row(session));
     query.first_key =
         MAX(1, session_status(session).progress.last_key -
                    (int64_t)JUDGED_READINGS * session_settings(session)->quantity_count + 1);
     query.quantity = session_quantity(session, quantity)->record.number;
     query.statuses = 1U << READING_IN_MAP | 1U << READING_HELD;
+    tally->period = session_summary(session, quantity)->period;
     struct db *db = store_begin_read(runtime_store(call->runtime));
     db_each_reading(db, &query, judge, tally);
     return store_end_read(db, error);

@@ -38,6 +38,9 @@ static bool take(void *context, const struct raw_reading *raw, GError **error)
     if (q == count)
         return fail(error, SONDE_ERROR_INVALID,
                     "the table does not say which quantity its readings are of");
+    if (isnan(raw->time))
+        return fail(error, SONDE_ERROR_INVALID,
+                    "the table does not give the times of its readings");
     GArray *readings = intake->readings->pdata[q];
     if (readings->len == TABLE_MAX_CELLS)
         return fail(error, SONDE_ERROR_TOO_LARGE, "the table has over %d readings",
@@ -114,24 +117,36 @@ static bool fit(void *data, int q, const struct monitor *monitor, GError **error
     return true;
 }
 
-bool fitting_of_file(struct fitting *fitting, const char *path, struct graph *graph,
-                     const struct table_words *words, const char *quantities, json_t *settings,
-                     GError **error)
+GPtrArray *fitting_read(struct fitting *fitting, const char *path, const struct graph *graph,
+                        const struct table_words *words, const char *quantities, json_t *settings,
+                        GError **error)
 {
     struct table_options options = {graph};
     if (!table_options_parse(&options, words, error))
-        return false;
+        return NULL;
     g_autoptr(GTimeZone) zone = options.zone;
     g_autoptr(GBytes) text = input_read(path, error);
     g_autoptr(GPtrArray) readings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     struct intake intake = {fitting, path, readings};
     if (!text)
-        return false;
+        return NULL;
     if (!settle(fitting, text, &options, quantities, settings, error) ||
         !read_table(&intake, text, options, error)) {
         g_prefix_error(error, "%s: ", path);
-        return false;
+        return NULL;
     }
+    return g_steal_pointer(&readings);
+}
+
+bool fitting_of_file(struct fitting *fitting, const char *path, struct graph *graph,
+                     const struct table_words *words, const char *quantities, json_t *settings,
+                     GError **error)
+{
+    g_autoptr(GPtrArray) readings =
+        fitting_read(fitting, path, graph, words, quantities, settings, error);
+    if (!readings)
+        return false;
+    struct intake intake = {fitting, path, readings};
     for (int q = 0; q < fitting->settings.quantity_count; q++) {
         struct tracker *tracker = tracker_new(graph, &fitting->quantities[q].model, error);
         if (!tracker)

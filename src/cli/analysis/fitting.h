@@ -16,9 +16,13 @@ void fitting_clear(struct fitting *fitting);
 typedef struct fitting Fitting;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitting, fitting_clear)
 
-/* Reads the table, judges its readings and fits each quantity, with progress and rejects on
- * standard error. `settings` are a session's, and `quantities` is as in table_find_quantities(), or
- * NULL. */
+/* Reads the table into an array of struct reading for each quantity, with rejects on standard
+ * error. `settings` are a session's, and `quantities` is as in table_find_quantities(), or NULL. */
+GPtrArray *fitting_read(struct fitting *fitting, const char *path, const struct graph *graph,
+                        const struct table_words *words, const char *quantities, json_t *settings,
+                        GError **error);
+
+/* The same, and then judges the readings and fits each quantity, with its progress. */
 bool fitting_of_file(struct fitting *fitting, const char *path, struct graph *graph,
                      const struct table_words *words, const char *quantities, json_t *settings,
                      GError **error);

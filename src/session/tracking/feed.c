@@ -178,6 +178,15 @@ void apply_turned(struct session *session, int quantity, GArray *turned)
                      admitted - NOTED_ADMISSIONS);
 }
 
+/* The narrower intervals are the shares of the 95% one that a normal distribution gives them. */
+static int interval_flags(double outlying)
+{
+    return isnan(outlying) ? 0
+                           : READING_JUDGED | (outlying <= 0.3441 ? READING_INSIDE_50 : 0) |
+                                 (outlying <= 0.6539 ? READING_INSIDE_80 : 0) |
+                                 (outlying <= 1 ? READING_INSIDE_95 : 0);
+}
+
 void tracking_add(struct session *session, int node, int quantity, struct reading_record *record)
 {
     struct tracker *tracker = session->tracking[quantity].tracker;
@@ -188,6 +197,7 @@ void tracking_add(struct session *session, int node, int quantity, struct readin
     struct prediction prediction = tracker_add(tracker, &reading, turned);
     record->predicted = prediction.mean;
     record->predictive_sd = prediction.sd;
+    record->flags |= interval_flags(prediction.outlying);
     record->status = reading.held ? READING_HELD : READING_IN_MAP;
     bands_judge(session, node, quantity, record->key, !reading.held);
     record->flags |= tracker_suspicion(tracker, node) == SUSPECT_STUCK ? READING_STUCK : 0;

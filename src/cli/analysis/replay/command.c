@@ -1,9 +1,10 @@
 /* `sonde replay`: its options, and the rounds and budgets that they come to on a recording. */
 #include "../commands.h"
-#include "logfile.h"
+#include "../fitting.h"
 #include "savings.h"
 
 #include "sonde/cli/inputs.h"
+#include "sonde/formats/json_text.h"
 #include "sonde/formats/number.h"
 
 static const struct usage usage = {
@@ -43,6 +44,48 @@ static void request_clear(struct request *request)
 }
 typedef struct request Request;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+/* A table's readings, each at its own time. */
+typedef struct logfile {
+    struct fitting table;
+    char **quantities; /* their names; NULL for one that has none */
+    int quantity_count;
+    GArray *readings; /* of struct reading, in order of time; their `node` is a sensor */
+} Logfile;
+G_STATIC_ASSERT((int)SESSION_MAX_QUANTITIES <= (int)RECORDING_MAX_QUANTITIES);
+
+static void logfile_clear(struct logfile *log)
+{
+    fitting_clear(&log->table);
+    g_strfreev(log->quantities);
+    g_clear_pointer(&log->readings, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Logfile, logfile_clear)
+
+static bool logfile_read(const char *path, const struct table_words *words, const char *wanted,
+                         const struct graph *graph, struct logfile *log, GError **error)
+{
+    g_autoptr(json_t) settings = json_object();
+    g_autoptr(GPtrArray) each =
+        fitting_read(&log->table, path, graph, words, wanted, settings, error);
+    if (!each)
+        return false;
+    if (log->table.settings.quantities)
+        log->quantities = table_quantity_names(log->table.settings.quantities);
+    log->quantity_count = (int)each->len;
+    log->readings = g_array_new(false, false, sizeof(struct reading));
+    for (int q = 0; q < log->quantity_count; q++) {
+        const GArray *own = each->pdata[q];
+        for (unsigned k = 0; k < own->len; k++) {
+            struct reading reading = g_array_index(own, struct reading, k);
+            reading.key = k;
+            reading.node += q * graph->node_count;
+            g_array_append_val(log->readings, reading);
+        }
+    }
+    g_array_sort(log->readings, reading_order);
+    return true;
+}
 
 static bool check_request(struct request *request, GError **error)
 {
@@ -231,5 +274,5 @@ int replay_command(int argc, char **argv)
               save_text(table_path(request.json, request.html), savings_as_text(savings), &error) &&
               save_text(request.json, savings_as_json(savings), &error) &&
               save_text(request.html, savings_as_html(savings), &error);
-    return !ok ? cli_report(error) : log.rejects.count ? EXIT_PARTIAL : EXIT_OK;
+    return !ok ? cli_report(error) : log.table.reject_count ? EXIT_PARTIAL : EXIT_OK;
 }

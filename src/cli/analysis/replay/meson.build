@@ -1,1 +1,1 @@
-program_sources += files('advice.c', 'command.c', 'contest.c', 'logfile.c', 'savings.c')
+program_sources += files('advice.c', 'command.c', 'contest.c', 'savings.c')
