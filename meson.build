@@ -12,8 +12,8 @@ add_project_arguments(
   language: 'c',
 )
 
-libraries = [cc.find_library('m'), cc.find_library('csv'), dependency('threads')]
-foreach name : ['gio-2.0', 'jansson', 'openblas', 'lapacke', 'sqlite3', 'libmicrohttpd', 'gnutls', 'zlib', 'libsystemd', 'libcurl', 'libmosquitto']
+libraries = [cc.find_library('m'), cc.find_library('csv'), cc.find_library('geotiff'), dependency('threads')]
+foreach name : ['gio-2.0', 'jansson', 'openblas', 'lapacke', 'sqlite3', 'libmicrohttpd', 'gnutls', 'zlib', 'libsystemd', 'libcurl', 'libmosquitto', 'proj', 'libtiff-4']
   libraries += dependency(name, include_type: 'system')
 endforeach
 headers = include_directories('include')

@@ -358,6 +358,7 @@ components:
               lon: {type: number, minimum: -360, maximum: 360}
               x: {type: number}
               y: {type: number}
+              elevation: {type: [number, "null"], description: In any one unit.}
         edges:
           type: array
           items:

@@ -244,6 +244,7 @@ components:
         snapshot_seconds: {type: number, minimum: 1, default: 60, description: The least time between periodic snapshots.}
         retention_seconds: {type: [number, "null"], minimum: 86400, description: Readings older than this are deleted. By default none is.}
         seed: {type: integer, minimum: 0, maximum: 4294967295, default: 0, description: For the random strategies.}
+        crs: {type: string, examples: ["EPSG:32611"], description: "The projected system of `x` and `y`, by its EPSG code."}
         time_zone: {type: string, default: UTC, description: "For times without one: an IANA name or an offset."}
         date_order: {enum: [dmy, mdy, ymd, null], description: Settles ambiguous dates in CSV.}
         feed: {$ref: "#/components/schemas/Feed"}

@@ -36,6 +36,8 @@ static void append_nodes(GString *out, const struct graph *graph)
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         text_open(out, NULL, '{');
         append_place(out, node, node->x, node->y);
+        if (node->has_elevation)
+            text_number(out, "elevation", node->elevation);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, ']');
@@ -172,11 +174,28 @@ bool put_graph(struct call *call, GError **error)
     return replace(call, whole, body, "replaced", error);
 }
 
-/* The nodes that stay, in their order and where the patch has moved them; then the new ones. */
+/* What the patch does not give stays, but for the elevation of a node that it moves. */
+static json_t *patched_node(struct node node, json_t *patch)
+{
+    struct node given = {0};
+    if (patch)
+        node_from_json(patch, node_members, &given, NULL);
+    bool moves = given.coordinates && (given.x != node.x || given.y != node.y);
+    if (moves || json_object_get(patch, "elevation")) {
+        node.has_elevation = given.has_elevation;
+        node.elevation = given.elevation;
+    }
+    if (given.coordinates)
+        node = (struct node){node.id, given.coordinates,  given.x,
+                             given.y, node.has_elevation, node.elevation};
+    return node_to_json(&node);
+}
+
+/* The nodes that stay, in their order and as the patch has changed them; then the new ones. */
 static json_t *patched_nodes(const struct graph *graph, json_t *given, const bool *retired,
                              GError **error)
 {
-    g_autofree json_t **moved = g_new0(json_t *, graph->node_count);
+    g_autofree json_t **patches = g_new0(json_t *, graph->node_count);
     g_autoptr(json_t) added = json_array();
     for (size_t i = 0; i < json_array_size(given); i++) {
         json_t *json = json_array_get(given, i);
@@ -191,14 +210,13 @@ static json_t *patched_nodes(const struct graph *graph, json_t *given, const boo
         }
         if (index < 0)
             json_array_append(added, json);
-        else if (node.coordinates != COORDINATES_NONE)
-            moved[index] = json;
+        else
+            patches[index] = json;
     }
     json_t *nodes = json_array();
     for (int i = 0; i < graph->node_count; i++)
         if (!retired[i])
-            json_array_append_new(nodes, moved[i] ? json_incref(moved[i])
-                                                  : node_to_json(&graph->nodes[i]));
+            json_array_append_new(nodes, patched_node(graph->nodes[i], patches[i]));
     json_array_extend(nodes, added);
     return nodes;
 }

@@ -14,3 +14,4 @@ library_sources += files(
   'feed/feed.c', 'feed/line_protocol.c', 'feed/mapping.c', 'feed/meaning.c', 'feed/payload.c',
   'feed/reader.c', 'feed/senml.c', 'feed/survey.c', 'feed/webhook.c',
 )
+library_sources += files('raster/grid.c', 'raster/write_geotiff.c')

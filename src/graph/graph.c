@@ -34,27 +34,48 @@ int graph_find(const struct graph *graph, const char *id)
     return GPOINTER_TO_INT(g_hash_table_lookup(graph->index, id)) - 1;
 }
 
+void graph_point(const struct embedding *embedding, double x, double y, double point[3])
+{
+    if (embedding->coordinates == COORDINATES_GLOBE) { /* chords: no seam, no poles */
+        double lon = x * G_PI / 180, lat = y * G_PI / 180;
+        point[0] = cos(lat) * cos(lon) / embedding->extent;
+        point[1] = cos(lat) * sin(lon) / embedding->extent;
+        point[2] = sin(lat) / embedding->extent;
+    } else {
+        point[0] = (x - embedding->x) / embedding->extent;
+        point[1] = (y - embedding->y) / embedding->extent;
+        point[2] = 0;
+    }
+}
+
+struct embedding graph_embedding(const struct graph *graph)
+{
+    struct embedding embedding = {graph->coordinates, graph->nodes[0].x, graph->nodes[0].y, 1,
+                                  {1, 0, 0},          {0, 1, 0}};
+    double extent = 0, sum[3] = {0};
+    for (int i = 0; i < graph->node_count; i++) {
+        double point[3];
+        graph_point(&embedding, graph->nodes[i].x, graph->nodes[i].y, point);
+        extent = fmax(extent, fabs(point[0]) + fabs(point[1]) + fabs(point[2]));
+        for (int k = 0; k < 3; k++)
+            sum[k] += point[k];
+    }
+    embedding.extent = extent > 0 ? fmax(extent, DBL_MIN) : 1;
+    if (embedding.coordinates == COORDINATES_GLOBE) {
+        double lon = atan2(sum[1], sum[0]), lat = atan2(sum[2], hypot(sum[0], sum[1]));
+        memcpy(embedding.east, (double[]){-sin(lon), cos(lon), 0}, sizeof embedding.east);
+        memcpy(embedding.north, (double[]){-sin(lat) * cos(lon), -sin(lat) * sin(lon), cos(lat)},
+               sizeof embedding.north);
+    }
+    return embedding;
+}
+
 double *graph_points(const struct graph *graph)
 {
-    size_t n = graph->node_count;
-    double *points = g_new0(double, 3 * n);
-    double extent = DBL_MIN;
-    for (size_t i = 0; i < n; i++) {
-        const struct node *node = &graph->nodes[i];
-        double *point = points + 3 * i;
-        if (graph->coordinates == COORDINATES_GLOBE) { /* chords: no seam, no poles */
-            double lon = node->x * G_PI / 180, lat = node->y * G_PI / 180;
-            point[0] = cos(lat) * cos(lon);
-            point[1] = cos(lat) * sin(lon);
-            point[2] = sin(lat);
-        } else {
-            point[0] = node->x - graph->nodes[0].x;
-            point[1] = node->y - graph->nodes[0].y;
-        }
-        extent = fmax(extent, fabs(point[0]) + fabs(point[1]) + fabs(point[2]));
-    }
-    for (size_t i = 0; i < 3 * n; i++)
-        points[i] /= extent;
+    struct embedding embedding = graph_embedding(graph);
+    double *points = linalg_zeros(3, graph->node_count);
+    for (size_t i = 0; i < (size_t)graph->node_count; i++)
+        graph_point(&embedding, graph->nodes[i].x, graph->nodes[i].y, points + 3 * i);
     return points;
 }
 

@@ -1,1 +1,1 @@
-library_sources += files('builder.c', 'graph.c', 'kdtree.c', 'moves.c', 'paths.c')
+library_sources += files('builder.c', 'crs.c', 'graph.c', 'kdtree.c', 'moves.c', 'paths.c')

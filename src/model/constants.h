@@ -56,6 +56,14 @@ static const double neighbour_doubt = 12; /* and the network's, against theirs *
 static const double square_variance = 3;  /* 2 if residuals were normal and independent */
 static const double most_doubt = 20;      /* times those, where nodes differ by chance alone */
 
+/* ---- Between the nodes ---- */
+
+static const double shape_sd = 1.5;     /* of the log of each weight in a variogram */
+static const double stretch_sd = 0.15;  /* of the log of how much one direction is stretched */
+static const double history_fields = 5; /* independent ones; rounds share one set of places */
+static const double bias_doubt = 30;    /* nodes, with which half of a measured bias is believed */
+static const double least_nugget = 0.1; /* share that stays once the sensors' noise is taken out */
+
 /* ---- When to refit ---- */
 
 static const double early_growth = 0.15, later_growth = 0.3; /* of the readings, between fits */

@@ -132,6 +132,29 @@ void estimate_clear(struct estimate *estimate)
     g_clear_pointer(&estimate->map.mean, g_free); /* the others lie in the same block */
 }
 
+struct surface *session_surface(struct session *session, int quantity, double *time, GError **error)
+{
+    g_auto(Estimate) estimate = {0};
+    if (!session_estimate(session, quantity, *time, NAN, &estimate, error))
+        return NULL;
+    *time = estimate.time;
+    return surface_new(session->tracking[quantity].tracker, *time, &estimate.map, error);
+}
+
+struct siting *session_siting(struct session *session, int quantity, double **importance,
+                              GError **error)
+{
+    if (!session_require_rebuilt(session, error))
+        return NULL;
+    *importance = linalg_zeros(session->graph->node_count, 1);
+    for (int i = 0; i < session->graph->node_count; i++) {
+        bool senses = !session_node(session, i)->disabled &&
+                      session_sensor(session, i, quantity)->missed < SENSOR_LACKING_VISITS;
+        (*importance)[i] = !senses ? NAN : session->importance ? session->importance[i] : 1;
+    }
+    return siting_new(session->tracking[quantity].tracker);
+}
+
 /* ---- Snapshots ---- */
 
 json_t *model_summary_to_json(const struct model_summary *summary)

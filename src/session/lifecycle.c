@@ -6,6 +6,7 @@
 #include "quantities/layout.h"
 #include "sonde/base/log.h"
 #include "sonde/base/memory.h"
+#include "sonde/graph/crs.h"
 #include "sonde/session/footprint.h"
 #include "sonde/session/on_change.h"
 #include "sonde/session/rules.h"
@@ -142,6 +143,19 @@ bool session_load(struct session *session, GError **error)
            (tracking_load(session, error) || fail_to_load(session, error));
 }
 
+static bool crs_suits_graph(const char *name, const struct graph *graph, GError **error)
+{
+    g_autoptr(Crs) crs = crs_new(name, error);
+    if (!crs) {
+        g_prefix_error(error, "crs: ");
+        return false;
+    }
+    return crs_is_projected(crs) || graph->coordinates != COORDINATES_PLANE ||
+           fail(error, SONDE_ERROR_INVALID,
+                "crs: EPSG:%d is in degrees, so give the nodes lat and lon, not x and y",
+                crs_code(name));
+}
+
 bool settings_suit_graph(const struct settings *settings, const struct graph *graph, GError **error)
 {
     bool dense = settings->strategy == STRATEGY_LOCAL_UNCERTAINTY ||
@@ -149,6 +163,8 @@ bool settings_suit_graph(const struct settings *settings, const struct graph *gr
     if (dense && graph->node_count > MODEL_PAPER_MAX_NODES)
         return fail(error, SONDE_ERROR_TOO_LARGE, "strategy '%s' takes at most %d nodes",
                     strategy_names[settings->strategy], MODEL_PAPER_MAX_NODES);
+    if (settings->crs && !crs_suits_graph(settings->crs, graph, error))
+        return false;
     return memory_claim(session_footprint(settings, graph->node_count, graph->edge_count, 0),
                         error);
 }

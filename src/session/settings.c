@@ -82,7 +82,7 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
                     NAMES("clock", "model", "stop", "strategy", "threshold", "valid_range",
                           "node_defaults", "paused", "lease_seconds", "backoff_seconds",
                           "snapshot_seconds", "retention_seconds", "seed", "title", "unit",
-                          "time_zone", "date_order", "feed", "rules", "quantities"),
+                          "time_zone", "date_order", "feed", "rules", "quantities", "crs"),
                     error) ||
         !field_choice(given, "", "clock", clock_names, 2, &clock, error) ||
         !quantity_settings_read(given, &settings->shared, error) ||
@@ -98,6 +98,7 @@ bool settings_read(json_t *given, struct settings *settings, GError **error)
                       &settings->retention_seconds, error) ||
         !field_whole(given, "", "seed", 0, UINT32_MAX, &settings->seed, error) ||
         !field_text(given, "", "title", 200, &settings->title, error) ||
+        !field_text(given, "", "crs", 64, &settings->crs, error) ||
         !field_text(given, "", "time_zone", 64, &settings->time_zone, error) ||
         !field_choice(given, "", "date_order", date_orders, 3, &date_order, error) ||
         !find_zone(settings, error))
@@ -135,7 +136,7 @@ json_t *settings_to_json(const struct settings *settings)
         {"retention_seconds", isnan(settings->retention_seconds)
                                   ? NULL
                                   : json_number_or_null(settings->retention_seconds)},
-        {"time_zone", json_string(settings->time_zone)},
+        {"time_zone", json_string(settings->time_zone)}, {"crs", json_string(settings->crs)},
         {"date_order", json_string_or_null(settings->date_order)},
         {"rules", rules_to_json(settings->rules)},
         {"feed", settings->feed ? json_incref(settings->feed) : json_null()},

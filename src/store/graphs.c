@@ -1,6 +1,6 @@
 /* Graph versions. A graph is stored as a GVariant: ids, (coordinates, x, y) for each node,
  * (source, target, weight) for each edge, and whether the edges were derived. Its former
- * places lie beside it as they do in memory. */
+ * places lie beside it as they do in memory, and so does an elevation or NAN for each node. */
 #include "db.h"
 #include "sonde/store/records.h"
 
@@ -100,6 +100,31 @@ static bool unpack_former(struct graph *graph, GBytes *bytes)
     return true;
 }
 
+/* NULL if no node has one. */
+static GBytes *pack_elevations(const struct graph *graph)
+{
+    g_autofree double *values = g_new(double, graph->node_count);
+    bool any = false;
+    for (int i = 0; i < graph->node_count; i++) {
+        any |= graph->nodes[i].has_elevation;
+        values[i] = graph->nodes[i].has_elevation ? graph->nodes[i].elevation : NAN;
+    }
+    return any ? g_bytes_new(values, graph->node_count * sizeof(double)) : NULL;
+}
+
+static bool unpack_elevations(struct graph *graph, GBytes *bytes)
+{
+    size_t size = 0;
+    const double *values = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+    if (size > 0 && size != graph->node_count * sizeof *values)
+        return false;
+    for (int i = 0; i < graph->node_count && size > 0; i++) {
+        graph->nodes[i].has_elevation = fabs(values[i]) <= 1e100;
+        graph->nodes[i].elevation = graph->nodes[i].has_elevation ? values[i] : 0;
+    }
+    return true;
+}
+
 int db_graph_node_count(struct db *db, int64_t session, int version)
 {
     return (int)db_run(db, "SELECT node_count FROM graphs WHERE session = ? AND version = ?", "li",
@@ -113,23 +138,25 @@ void db_add_graph(struct db *db, const struct graph_record *record, GBytes *pack
         graph->former_count
             ? g_bytes_new_static(graph->former, graph->former_count * sizeof *graph->former)
             : NULL;
-    db_run(db, "INSERT INTO graphs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "lidtiibb", record->session,
-           record->version, record->created, record->note, record->node_count, record->edge_count,
-           packed, former);
+    g_autoptr(GBytes) elevations = pack_elevations(graph);
+    db_run(db, "INSERT INTO graphs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", "lidtiibbb",
+           record->session, record->version, record->created, record->note, record->node_count,
+           record->edge_count, packed, former, elevations);
 }
 
 struct graph *db_read_graph(struct db *db, int64_t session, int version)
 {
-    sqlite3_stmt *row =
-        db_query(db, "SELECT packed, former FROM graphs WHERE session = ? AND version = ?", "li",
-                 session, version);
+    sqlite3_stmt *row = db_query(
+        db, "SELECT packed, former, elevations FROM graphs WHERE session = ? AND version = ?", "li",
+        session, version);
     if (!db_step(db, row))
         return NULL;
     g_autoptr(GBytes) bytes = db_column_bytes(row, 0);
     g_autoptr(GBytes) former = db_column_bytes(row, 1);
+    g_autoptr(GBytes) elevations = db_column_bytes(row, 2);
     sqlite3_reset(row);
     struct graph *graph = unpack(bytes);
-    if (graph && !unpack_former(graph, former))
+    if (graph && !(unpack_former(graph, former) && unpack_elevations(graph, elevations)))
         g_clear_pointer(&graph, graph_unref);
     if (!graph)
         db->error = g_error_new(SONDE_ERROR, SONDE_ERROR_INTERNAL,

@@ -103,7 +103,7 @@ const char *const schema_steps[STORE_FORMAT] = {
     // clang-format on
 
     /* Nodes may have moved. */
-    "ALTER TABLE graphs ADD former BLOB;"
+    "ALTER TABLE graphs ADD former BLOB; ALTER TABLE graphs ADD elevations BLOB;"
 
     /* Quantities. What format 1 kept for a session or a node is that of the quantity 0. */
     "CREATE TABLE quantities (" OF_SESSION "number INT, name TEXT NOT NULL, stored INT,"

@@ -30,3 +30,6 @@ api_body_reader exchange_read_senml;
 
 /* session_change_settings(), and then the feed messages that waited for such a change go in. */
 bool exchange_change_settings(struct session *session, json_t *patch, GError **error);
+
+/* Has a browser save the reply as SESSION-FILE. */
+void name_download(struct http_request *request, const char *file);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sonde/formats/graph_file.h"
+#include "sonde/graph/crs.h"
 
 #include <jansson.h>
 
@@ -18,12 +19,14 @@ struct node_column {
     const double *values;
 };
 
-/* id, the coordinates if any, and the columns (or NULL). Unless time is NAN, it leads each row. */
+/* id, the coordinates and elevation if any, and the columns (or NULL). Unless time is NAN, it leads
+ * each row. */
 void write_nodes_csv(GString *out, const struct graph *graph, double time,
                      const struct node_column *columns);
 
-/* A feature for each node. One without lat and lon has no geometry, and x and y as properties. */
-void write_nodes_geojson(GString *out, const struct graph *graph, double time,
+/* A feature for each node. x and y are properties, and give a geometry only through a crs, which
+ * may be NULL. */
+void write_nodes_geojson(GString *out, const struct graph *graph, struct crs *crs, double time,
                          const struct node_column *columns);
 
 void write_edges_csv(GString *out, const struct graph *graph);

@@ -59,8 +59,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Graph, graph_unref)
 /* The node's index, or -1. */
 int graph_find(const struct graph *graph, const char *id);
 
-/* Three numbers for each node whose straight distances follow the true ones, at a scale of their
- * own. Needs coordinates. The caller frees them. */
+/* The space in which a graph's distances are taken. Both need coordinates. */
+struct embedding {
+    enum coordinates coordinates;
+    double x, y, extent;
+    double east[3], north[3]; /* unit vectors, in the middle of the nodes */
+};
+struct embedding graph_embedding(const struct graph *graph);
+
+/* Three numbers whose straight distances follow the true ones, at a scale of their own. */
+void graph_point(const struct embedding *embedding, double x, double y, double point[3]);
+
+/* Those of each node. The caller frees them. */
 double *graph_points(const struct graph *graph);
 
 /* The standard deviation and the mean of the elevations that nodes have; 0 if under three do. */

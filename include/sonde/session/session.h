@@ -2,6 +2,7 @@
  * running task may touch it, and what that changes is stored at the end of the batch. */
 #pragma once
 
+#include "sonde/model/placement.h"
 #include "sonde/session/settings.h"
 #include "sonde/store/amendment_records.h"
 
@@ -161,6 +162,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Estimate, estimate_clear)
 /* A NAN time is now, and a NAN threshold the quantity's own. */
 bool session_estimate(struct session *session, int quantity, double time, double threshold,
                       struct estimate *estimate, GError **error);
+
+/* The same between the nodes. A NAN *time becomes the present. */
+struct surface *session_surface(struct session *session, int quantity, double *time,
+                                GError **error);
+
+/* *importance gets each node's, or NAN for one that is disabled or lacks the quantity. The caller
+ * frees both. */
+struct siting *session_siting(struct session *session, int quantity, double **importance,
+                              GError **error);
 
 /* Stores the map as it is now. *number, unless NULL, is set by the commit. */
 void session_snapshot(struct session *session, int quantity, const char *cause, int64_t *number);

@@ -37,6 +37,7 @@ struct settings {
     json_t *on_change;      /* of node_defaults, as in on_change.h; or NULL */
     json_t *quantities;     /* by name; NULL if it names none */
     const char *time_zone;  /* for times that name none */
+    const char *crs;        /* of x and y, as for crs_new(); or NULL */
     const char *date_order; /* "dmy", "mdy", "ymd" or NULL */
     json_t *rules;          /* for alerts, as in rules.h; NULL if there are none */
     json_t *feed;           /* how live feeds map to this session, or NULL */

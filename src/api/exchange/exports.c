@@ -23,10 +23,7 @@ static bool reply_with_file(struct call *call, const char *file, const char *typ
     return true;
 }
 
-static bool write_estimate(struct call *call,
-                           void (*write)(GString *, const struct graph *, double,
-                                         const struct node_column *),
-                           GError **error)
+static bool write_estimate(struct call *call, bool geojson, GError **error)
 {
     struct session *session = call->session;
     double time = NAN, threshold = NAN;
@@ -56,19 +53,27 @@ static bool write_estimate(struct call *call,
     for (struct node_column *column = columns; record->readings == record->held && column->name;
          column++)
         column->values = unknown;
-    write(call->text = g_string_new(NULL), session_graph(session), estimate.time, columns);
+    const struct graph *graph = session_graph(session);
+    const char *system = geojson ? session_settings(session)->crs : NULL;
+    g_autoptr(Crs) crs = system ? crs_new(system, error) : NULL;
+    if (system && !crs)
+        return false;
+    if (geojson)
+        write_nodes_geojson(call->text = g_string_new(NULL), graph, crs, estimate.time, columns);
+    else
+        write_nodes_csv(call->text = g_string_new(NULL), graph, estimate.time, columns);
     return true;
 }
 
 bool get_estimate_csv(struct call *call, GError **error)
 {
-    return write_estimate(call, write_nodes_csv, error) &&
+    return write_estimate(call, false, error) &&
            reply_with_file(call, "estimate.csv", CSV_MEDIA_TYPE);
 }
 
 bool get_estimate_geojson(struct call *call, GError **error)
 {
-    return write_estimate(call, write_nodes_geojson, error) &&
+    return write_estimate(call, true, error) &&
            reply_with_file(call, "estimate.geojson", "application/geo+json");
 }
 

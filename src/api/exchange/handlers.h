@@ -8,6 +8,3 @@ http_handler on_influx_write, on_influx_query, on_influx_ping, on_influx_health,
 http_handler get_record, get_record_csv;
 
 #define CSV_MEDIA_TYPE "text/csv; charset=utf-8"
-
-/* Has a browser save the reply as SESSION-FILE. */
-void name_download(struct http_request *request, const char *file);

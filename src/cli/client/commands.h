@@ -10,6 +10,7 @@ int status_command(int argc, char **argv);
 int import_command(int argc, char **argv);
 int imports_command(int argc, char **argv);
 int export_command(int argc, char **argv);
+int place_command(int argc, char **argv);
 int delete_command(int argc, char **argv);
 int gateway_command(int argc, char **argv);
 int bridge_command(int argc, char **argv);

@@ -9,6 +9,7 @@ program_sources += files(
   'import.c',
   'inputs.c',
   'measure.c',
+  'place.c',
   'preview.c',
   'sessions.c',
 )

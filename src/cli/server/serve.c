@@ -5,6 +5,7 @@
 #include "sonde/api/api.h"
 #include "sonde/api/exchange.h"
 #include "sonde/api/page.h"
+#include "sonde/api/space.h"
 #include "sonde/api/tokens.h"
 #include "sonde/base/log.h"
 #include "sonde/base/memory.h"
@@ -20,6 +21,7 @@ static void add_routes(struct admin *daemon, struct dashboard *dashboard)
 {
     http_server_add_routes(daemon->server, api_routes, daemon->runtime);
     http_server_add_routes(daemon->server, exchange_routes, daemon->runtime);
+    http_server_add_routes(daemon->server, space_routes, daemon->runtime);
     http_server_add_routes(daemon->server, learning_routes, daemon->learning);
     http_server_add_routes(daemon->server, admin_routes, daemon);
     http_server_add_routes(daemon->server, page_routes, dashboard);

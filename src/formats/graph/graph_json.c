@@ -39,9 +39,13 @@ static bool get_number(const json_t *json, const char *key, double *number, GErr
 bool node_from_json(const json_t *json, const char *const *extra_keys, struct node *node,
                     GError **error)
 {
-    static const char *const keys[] = {"id", "lat", "lon", "x", "y", NULL};
+    static const char *const keys[] = {"id", "lat", "lon", "x", "y", "elevation", NULL};
     *node = (struct node){0};
     if (!check_keys(json, keys, extra_keys, error) || !get_id(json, "id", &node->id, error))
+        return false;
+    const json_t *elevation = json_object_get(json, "elevation");
+    node->has_elevation = elevation && !json_is_null(elevation);
+    if (node->has_elevation && !get_number(json, "elevation", &node->elevation, error))
         return false;
     bool globe = json_object_get(json, "lat") || json_object_get(json, "lon");
     bool plane = json_object_get(json, "x") || json_object_get(json, "y");
@@ -110,13 +114,21 @@ struct graph *graph_from_json(const json_t *body, const char *const *extra_keys,
     return graph_builder_finish(builder, !edges, error);
 }
 
-json_t *node_to_json(const struct node *node)
+static json_t *place_to_json(const struct node *node)
 {
     if (node->coordinates == COORDINATES_GLOBE)
         return json_pack("{ss sf sf}", "id", node->id, "lat", node->y, "lon", node->x);
     if (node->coordinates == COORDINATES_PLANE)
         return json_pack("{ss sf sf}", "id", node->id, "x", node->x, "y", node->y);
     return json_pack("{ss}", "id", node->id);
+}
+
+json_t *node_to_json(const struct node *node)
+{
+    json_t *json = place_to_json(node);
+    if (node->has_elevation)
+        json_object_set_new(json, "elevation", json_real(node->elevation));
+    return json;
 }
 
 json_t *graph_to_json(const struct graph *graph, bool with_derived_edges)

@@ -41,7 +41,9 @@ bool write_graphml(GString *out, const struct graph *graph, const struct node_co
         [COORDINATES_PLANE] = {"x", "y"}, [COORDINATES_GLOBE] = {"lon", "lat"}};
     g_auto(GStrv) ids = g_new0(char *, graph->node_count + 1);
     enum coordinates kind = COORDINATES_NONE;
+    bool elevations = false;
     for (int i = 0; i < graph->node_count; i++) {
+        elevations |= graph->nodes[i].has_elevation;
         kind = MAX(kind, graph->nodes[i].coordinates);
         if (!(ids[i] = escape_id(graph->nodes[i].id)))
             return fail(error, SONDE_ERROR_INVALID,
@@ -52,6 +54,8 @@ bool write_graphml(GString *out, const struct graph *graph, const struct node_co
                          "<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n");
     for (int axis = 0; axis < 2 && kind != COORDINATES_NONE; axis++)
         write_key(out, "node", axes[kind][axis]);
+    if (elevations)
+        write_key(out, "node", "elevation");
     for (const struct node_column *column = columns; column && column->name; column++)
         write_key(out, "node", column->name);
     write_key(out, "edge", "weight");
@@ -61,6 +65,8 @@ bool write_graphml(GString *out, const struct graph *graph, const struct node_co
         g_string_append_printf(out, "    <node id=\"%s\">", ids[i]);
         for (int axis = 0; axis < 2 && node->coordinates != COORDINATES_NONE; axis++)
             write_data(out, axes[kind][axis], axis ? node->y : node->x);
+        if (node->has_elevation)
+            write_data(out, "elevation", node->elevation);
         for (const struct node_column *column = columns; column && column->name; column++)
             write_data(out, column->name, column->values[i]);
         g_string_append(out, "</node>\n");

@@ -26,21 +26,25 @@ void write_session_body(GString *out, const struct graph_file *file, const json_
     g_string_append_c(out, '\n');
 }
 
-static void write_geometry(GString *out, const struct node *node)
+static void write_geometry(GString *out, const struct node *node, struct crs *crs)
 {
-    if (node->coordinates != COORDINATES_GLOBE) {
+    double lon = node->x, lat = node->y;
+    bool projected = node->coordinates == COORDINATES_PLANE && crs;
+    if (projected)
+        crs_to_lonlat(crs, &lon, &lat);
+    if (projected ? isnan(lon) : node->coordinates != COORDINATES_GLOBE) {
         text_tree(out, "geometry", NULL, 0);
         return;
     }
     text_open(out, "geometry", '{');
     text_string(out, "type", "Point");
     text_open(out, "coordinates", '[');
-    text_number(out, NULL, remainder(node->x, 360));
-    text_number(out, NULL, node->y);
+    text_number(out, NULL, remainder(lon, 360));
+    text_number(out, NULL, lat);
     g_string_append(out, "]}");
 }
 
-void write_nodes_geojson(GString *out, const struct graph *graph, double time,
+void write_nodes_geojson(GString *out, const struct graph *graph, struct crs *crs, double time,
                          const struct node_column *columns)
 {
     text_open(out, NULL, '{');
@@ -52,7 +56,7 @@ void write_nodes_geojson(GString *out, const struct graph *graph, double time,
         text_open(out, NULL, '{');
         text_string(out, "type", "Feature");
         text_string(out, "id", node->id);
-        write_geometry(out, node);
+        write_geometry(out, node, crs);
         text_open(out, "properties", '{');
         text_string(out, "id", node->id);
         if (!isnan(time))
@@ -61,6 +65,8 @@ void write_nodes_geojson(GString *out, const struct graph *graph, double time,
             text_number(out, "x", node->x);
             text_number(out, "y", node->y);
         }
+        if (node->has_elevation)
+            text_number(out, "elevation", node->elevation);
         for (const struct node_column *column = columns; column && column->name; column++)
             text_number(out, column->name, column->values[i]);
         g_string_append(out, "}}");

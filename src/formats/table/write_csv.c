@@ -44,9 +44,13 @@ void write_nodes_csv(GString *out, const struct graph *graph, double time,
                                            [COORDINATES_PLANE] = "id,x,y",
                                            [COORDINATES_GLOBE] = "id,lat,lon"};
     enum coordinates kind = COORDINATES_NONE; /* some nodes may lack them */
-    for (int i = 0; i < graph->node_count; i++)
+    bool elevations = false;
+    for (int i = 0; i < graph->node_count; i++) {
         kind = MAX(kind, graph->nodes[i].coordinates);
-    g_string_append_printf(out, "%s%s", isnan(time) ? "" : "time,", headings[kind]);
+        elevations |= graph->nodes[i].has_elevation;
+    }
+    g_string_append_printf(out, "%s%s%s", isnan(time) ? "" : "time,", headings[kind],
+                           elevations ? ",elevation" : "");
     for (const struct node_column *column = columns; column && column->name; column++)
         g_string_append_printf(out, ",%s", column->name);
     g_string_append_c(out, '\n');
@@ -58,6 +62,8 @@ void write_nodes_csv(GString *out, const struct graph *graph, double time,
         bool globe = kind == COORDINATES_GLOBE;
         for (int axis = 0; axis < 2 && kind != COORDINATES_NONE; axis++)
             next_number(out, !node->coordinates ? NAN : axis == globe ? node->x : node->y);
+        if (elevations)
+            next_number(out, node->has_elevation ? node->elevation : NAN);
         for (const struct node_column *column = columns; column && column->name; column++)
             next_number(out, column->values[i]);
         g_string_append_c(out, '\n');

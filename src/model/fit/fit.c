@@ -115,6 +115,9 @@ static void set_hyperpriors(struct search *search, struct parameters *usual)
         /* The first term is the flat level. */
         if (x == UNKNOWN_WEIGHTS || x >= UNKNOWN_WEIGHTS + usual->term_count)
             continue;
+        /* The doubt lies at nodes that have few readings, which therefore cannot judge it. */
+        if (x > UNKNOWN_WEIGHTS && usual->terms[x - UNKNOWN_WEIGHTS].spatial == SPATIAL_DOUBT)
+            continue;
         double anchored = anchor ? unknown_in(*anchor, usual, x) : 0;
         bool timescale = x == UNKNOWN_SLOW_TIMESCALE || x == UNKNOWN_FAST_TIMESCALE;
         double sd = anchored > 0 ? anchored_sd : timescale ? timescale_sd : weight_sd;

@@ -58,13 +58,13 @@ struct prior *fit_history(struct fit_request request, struct series all)
     struct kernel guess = moving_correlation(plain);
     request.climatology =
         climatology_learn((struct series){(void *)rest->data, rest->len}, &plain->parameters.warp,
-                          &guess, request.kernels->dense);
+                          request.graph, &guess, request.kernels->dense);
     struct prior *informed = fit_prior(&request);
     if (informed) { /* only the last window need stay unseen, for the fits that follow */
         climatology_unref(request.climatology);
         request.climatology = climatology_learn(
             (struct series){all.samples, windows[HISTORY_WINDOWS - 1].samples - all.samples},
-            &plain->parameters.warp, &guess, request.kernels->dense);
+            &plain->parameters.warp, request.graph, &guess, request.kernels->dense);
         struct prior *fuller = prior_new(request.kernels, request.climatology,
                                          &informed->parameters, request.climatology->node_scale);
         prior_unref(informed);

@@ -50,6 +50,7 @@ void marginal_moments(const struct marginal *m, double *mean, double *sd)
     double values[POINTS];
     for (int k = 0; k < POINTS; k++)
         values[k] = warp_back(m->warp, m->centre + at[k] * m->deviation);
+    *mean = values[POINTS / 2];
     if (m->warp->bend > 0 && m->deviation > 0)
         moments_of(values, m->deviation, mean, sd);
     if (values[0] >= bounds->lowest && values[POINTS - 1] <= bounds->highest)

@@ -1,6 +1,7 @@
 #include "climatology.h"
 
 #include "../constants.h"
+#include "borrow.h"
 #include "covariance.h"
 #include "modes.h"
 #include "sonde/linalg/linalg.h"
@@ -117,45 +118,6 @@ static double measure_node_scale(const struct residuals *r, double *node_scale)
     return sqrt(squares);
 }
 
-/* The mean level of the other nodes that are most like this one. */
-static double level_nearby(const struct residuals *r, const struct kernel *guess,
-                           const double *level, double mean, size_t node)
-{
-    size_t n = r->node_count;
-    double sum = DBL_EPSILON * mean, total = DBL_EPSILON;
-    for (size_t j = 0; guess->dense && !guess->knots && j < n; j++) {
-        double known = r->readings[j] / (r->readings[j] + typical_readings);
-        double likeness =
-            j == node ? 0 : known * pow(guess->dense[node * n + j] / guess->dense[0], 8);
-        sum += likeness * level[j];
-        total += likeness;
-    }
-    return sum / total;
-}
-
-/* Shrinks each level toward those nearby, the more the fewer its readings, and notes the variance
- * of its error. */
-static void shrink_levels(const struct residuals *r, const struct kernel *guess,
-                          struct climatology *climatology)
-{
-    size_t n = r->node_count;
-    g_autofree double *nearby = linalg_zeros(n, 1);
-    double *level = climatology->level, mean = 0, between = DBL_MIN;
-    for (size_t i = 0; i < n; i++)
-        mean += level[i] * r->readings[i] / (double)r->count;
-    for (size_t i = 0; i < n; i++) {
-        nearby[i] = level_nearby(r, guess, level, mean, i);
-        between += pow(level[i] - nearby[i], 2) * r->readings[i] / (double)r->count;
-    }
-    for (size_t i = 0; i < n; i++) {
-        double sampling =
-            readings_per_glimpse * climatology->node_scale[i] * climatology->node_scale[i];
-        double shrinkage = sampling / (sampling + between * r->readings[i]);
-        level[i] += shrinkage * (nearby[i] - level[i]);
-        climatology->kernels[DOUBT].own[i] = shrinkage * between;
-    }
-}
-
 static void scale_to_unit_variance(size_t count, double *values)
 {
     double squares = 0, seen = 0;
@@ -226,7 +188,8 @@ static void learn_covariances(const struct residuals *r, const struct kernel *gu
 }
 
 struct climatology *climatology_learn(struct series history, const struct warp *warp,
-                                      const struct kernel *guess, bool dense)
+                                      const struct graph *graph, const struct kernel *guess,
+                                      bool dense)
 {
     int n = guess->node_count;
     g_autofree struct sample *samples =
@@ -251,8 +214,12 @@ struct climatology *climatology_learn(struct series history, const struct warp *
         g_realloc_n(climatology->harmonics, 2 * sizeof(double) * n, header->harmonic_count);
     remove_levels(&r, climatology->level);
     double typical = measure_node_scale(&r, climatology->node_scale);
-    shrink_levels(&r, guess, climatology);
     learn_covariances(&r, guess, climatology);
+    double variance = 0;
+    for (size_t k = 0; k < r.count; k++)
+        variance +=
+            pow(samples[k].value / climatology->node_scale[samples[k].node], 2) / (double)r.count;
+    climatology_borrow(climatology, graph, readings, variance);
     for (int i = 0; i < n; i++)
         climatology->node_scale[i] /= typical;
     return climatology;
@@ -280,6 +247,7 @@ static void transfer_header(struct climatology_header *header, struct stream *st
     TRANSFER(stream, header->readings);
     stream_index(stream, &header->harmonic_count, MAX_HARMONICS + 1);
     TRANSFER(stream, header->period);
+    TRANSFER(stream, header->variogram);
     stream_flag(stream, &header->dense);
     for (int k = COVARIANCE; k <= STEP_COVARIANCE; k++)
         stream_index(stream, &header->mode_count[k], MOST_MODES + 1);

@@ -5,6 +5,7 @@
 #include "../stream.h"
 #include "harmonics.h"
 #include "spatial.h"
+#include "variogram.h"
 #include "warp.h"
 
 struct climatology {
@@ -14,8 +15,9 @@ struct climatology {
         size_t readings;
         int harmonic_count;
         double period[MAX_HARMONICS];
-        bool dense;        /* covariances are whole matrices, */
-        int mode_count[2]; /* or else so many modes, of values and of their changes */
+        bool dense;                 /* covariances are whole matrices, */
+        int mode_count[2];          /* or else so many modes, of values and of their changes */
+        struct variogram variogram; /* of the whole value; nothing without coordinates */
     } header;
     int node_count;
     double *level;
@@ -29,7 +31,8 @@ enum { CLIMATOLOGY_READINGS = 12 }; /* for each node, before one is learned */
 
 /* guess is a correlation between nodes that fills in where history is thin. */
 struct climatology *climatology_learn(struct series history, const struct warp *warp,
-                                      const struct kernel *guess, bool dense);
+                                      const struct graph *graph, const struct kernel *guess,
+                                      bool dense);
 
 /* Adds the normal at that time to values[count], for the nodes from `first` on. */
 void climatology_add(const struct climatology *climatology, double time, int first, int count,

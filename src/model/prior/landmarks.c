@@ -20,8 +20,7 @@ double graph_median_degree(const struct graph *graph)
     return count ? linalg_quantile(count, degrees, 0.5) : 1;
 }
 
-/* A weight is a conductance, so an edge's length is weight^-1/2. */
-static double *edge_lengths(const struct graph *graph)
+double *graph_edge_lengths(const struct graph *graph)
 {
     double degree = graph_median_degree(graph), *length = linalg_zeros(2, graph->edge_count);
     for (int e = 0; e < 2 * graph->edge_count; e++)
@@ -84,7 +83,7 @@ void landmarks_along_edges(const struct graph *graph, int count, struct features
 {
     int n = graph->node_count;
     g_autofree int *order = shuffled_nodes(graph, true);
-    g_autofree double *length = edge_lengths(graph);
+    g_autofree double *length = graph_edge_lengths(graph);
     double span = (double)n / NODES_PER_FINEST_LANDMARK / FEWEST_LANDMARKS;
     for (int l = 0; l < count; l++) {
         int landmarks = (int)(FEWEST_LANDMARKS * pow(span, l / (count - 1.0)));
@@ -125,7 +124,7 @@ int *landmarks_locality(const struct graph *graph)
     int n = graph->node_count;
     g_autofree int *landmarks = shuffled_nodes(graph, true);
     g_autofree int *order = g_memdup2(landmarks, n * sizeof(int));
-    g_autofree double *length = edge_lengths(graph);
+    g_autofree double *length = graph_edge_lengths(graph);
     for (int count = n / 4; count > 1; count /= 4) {
         g_autofree struct neighbour *cell = nearest_along_edges(
             graph, length, MIN(n, count + graph->component_count), landmarks, 1);

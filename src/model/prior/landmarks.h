@@ -17,3 +17,6 @@ int *landmarks_locality(const struct graph *graph);
 
 /* The median of the weighted degrees above zero; 1 if there is no edge. */
 double graph_median_degree(const struct graph *graph);
+
+/* A weight is a conductance, so an edge's length is weight^-1/2. The caller frees them. */
+double *graph_edge_lengths(const struct graph *graph);

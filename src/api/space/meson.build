@@ -1,0 +1,1 @@
+library_sources += files('inquiry.c', 'placement.c', 'points.c', 'raster.c', 'routes.c')

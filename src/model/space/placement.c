@@ -1,0 +1,251 @@
+/* Both choices are greedy, on the total variance that is left. */
+#include "sonde/model/placement.h"
+
+#include "../infer/estimate.h"
+#include "sonde/graph/nearest.h"
+#include "sonde/linalg/linalg.h"
+#include "spatial_model.h"
+
+#include <cblas.h>
+
+struct siting {
+    struct graph *sites;
+    struct prior *prior;
+    double scale;
+    double *stretch; /* at each node: the sensor's variance for a warped variance of 1 */
+};
+
+struct siting *siting_new(struct tracker *tracker)
+{
+    tracker_condition(tracker);
+    const struct prior *prior = tracker->prior;
+    const struct warp *warp = &prior->parameters.warp;
+    struct siting *siting = g_new(struct siting, 1);
+    *siting = (struct siting){graph_ref(tracker->sites), prior_ref(tracker->prior),
+                              tracker_scale(tracker), linalg_zeros(prior->node_count, 1)};
+    for (int i = 0; i < prior->node_count; i++) {
+        const struct tally *tally = &tracker->log.tallies[i];
+        double normal =
+            prior->parameters.centre + (prior->climatology ? prior->climatology->level[i] : 0);
+        double mean = tally->count > 0 ? tally->mean : warp_back(warp, normal);
+        double sd = tally->count > 0 ? sqrt(tally->squares / tally->count) : 0;
+        for (int side = -1; side <= 1; side += 2)
+            siting->stretch[i] += pow(warp_slope(warp, mean + side * sd), -2) / 2;
+    }
+    return siting;
+}
+
+void siting_free(struct siting *siting)
+{
+    if (!siting)
+        return;
+    graph_unref(siting->sites);
+    prior_unref(siting->prior);
+    g_free(siting->stretch);
+    g_free(siting);
+}
+
+size_t siting_footprint(int nodes, int sensors, int points)
+{
+    size_t order = (size_t)sensors + points;
+    return surface_footprint(nodes) + sizeof(double) * order * order;
+}
+
+static bool fail_to_factor(GError **error)
+{
+    return fail(error, SONDE_ERROR_CONFLICT, "the readings do not yet tell how the field varies");
+}
+
+/* ---- Adding ---- */
+
+/* Places are the targets, then the candidates. */
+struct outlook {
+    size_t targets, count;
+    struct place *places;
+    double *weight;     /* of each target's variance */
+    double *covariance; /* of readings at all places with those at candidates, given the sensors' */
+    double total;       /* the weighted variance of the field at the targets */
+};
+
+/* One without an elevation is taken to lie as high as the nearest sensor, give or take. */
+static void locate(const struct siting *siting, const struct spatial_model *model,
+                   const struct sensors *sensors, const struct additions *additions,
+                   struct outlook *o)
+{
+    for (size_t u = 0; u < o->count; u++) {
+        const struct point *point =
+            u < o->targets ? &additions->targets[u] : &additions->candidates[u - o->targets];
+        struct place *place = &o->places[u];
+        graph_point(&model->embedding, point->x, point->y, place->at);
+        int nearest = *sensors->nodes;
+        for (int k = 1; k < sensors->count; k++)
+            if (distance_between(place->at, model->places[sensors->nodes[k]].at) <
+                distance_between(place->at, model->places[nearest].at))
+                nearest = sensors->nodes[k];
+        if (u < o->targets)
+            o->weight[u] = siting->stretch[nearest] / (double)o->targets;
+        if (model->elevation_sd > 0 && !isnan(point->elevation)) {
+            place->elevation = (point->elevation - model->elevation_mean) / model->elevation_sd;
+        } else if (model->elevation_sd > 0) {
+            double doubt =
+                2 * variogram_between(&model->elevations, &model->flat_places[nearest], place);
+            place->elevation = model->places[nearest].elevation;
+            place->doubt = doubt;
+        }
+    }
+}
+
+/* out[j stride + i] = the covariance of the differences of a[i] and b[j] from the origin */
+static void write_differences(const struct variogram *variogram, const struct place *origin,
+                              size_t rows, const struct place *a, size_t columns,
+                              const struct place *b, double *out)
+{
+    g_autofree double *from_origin = linalg_zeros(rows, 1);
+    for (size_t i = 0; i < rows; i++)
+        from_origin[i] = variogram_between(variogram, origin, &a[i]);
+    for (size_t j = 0; j < columns; j++) {
+        double own = variogram_between(variogram, origin, &b[j]);
+        for (size_t i = 0; i < rows; i++)
+            *out++ = from_origin[i] + own -
+                     (&a[i] == &b[j] ? 0 : variogram_between(variogram, &a[i], &b[j]));
+    }
+}
+
+static bool condition(const struct spatial_model *model, const struct sensors *sensors,
+                      struct outlook *o)
+{
+    struct variogram variogram = model->field;
+    variogram.weight[VARIOGRAM_NUGGET] += model->noise;
+    const struct place *origin = &model->places[*sensors->nodes];
+    int m = sensors->count - 1, count = (int)o->count, candidates = count - (int)o->targets;
+    g_autofree struct place *others = g_new(struct place, (unsigned)m);
+    for (int k = 0; k < m; k++)
+        others[k] = model->places[sensors->nodes[k + 1]];
+    g_autofree double *factor = linalg_zeros(m, m), *explained = linalg_zeros(m, count);
+    write_differences(&variogram, origin, m, others, m, others, factor);
+    write_differences(&variogram, origin, m, others, count, o->places, explained);
+    write_differences(&variogram, origin, count, o->places, candidates, o->places + o->targets,
+                      o->covariance);
+    if (!linalg_cholesky(m, factor, m))
+        return false;
+    if (m > 0) {
+        cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, m, count, 1,
+                    factor, m, explained, m);
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, candidates, m, -1, explained, m,
+                    explained + o->targets * m, m, 1, o->covariance, count);
+    }
+    for (size_t t = 0; t < o->targets; t++)
+        o->total += o->weight[t] *
+                    (2 * variogram_between(&variogram, origin, &o->places[t]) - model->noise -
+                     (m > 0 ? cblas_ddot(m, explained + t * m, 1, explained + t * m, 1) : 0));
+    return true;
+}
+
+/* A sensor at a target itself also reads what is peculiar to it. */
+static void join_sites(const struct spatial_model *model, struct outlook *o)
+{
+    for (size_t c = o->targets; c < o->count; c++)
+        for (size_t t = 0; t < o->targets; t++)
+            if (distance_between(o->places[t].at, o->places[c].at) == 0 &&
+                o->places[t].elevation == o->places[c].elevation) {
+                o->covariance[(c - o->targets) * o->count + t] +=
+                    variogram_between(&model->field, &o->places[t], &o->places[c]);
+                break;
+            }
+}
+
+static struct choice add_best(struct outlook *o, bool *taken)
+{
+    size_t candidates = o->count - o->targets, best = 0;
+    double most = -1;
+    for (size_t c = 0; c < candidates; c++) {
+        const double *column = o->covariance + c * o->count;
+        double gain = 0;
+        for (size_t t = 0; t < o->targets; t++)
+            gain += o->weight[t] * column[t] * column[t];
+        gain = column[o->targets + c] > 0 ? gain / column[o->targets + c] : 0;
+        if (!taken[c] && gain > most) {
+            most = gain;
+            best = c;
+        }
+    }
+    taken[best] = true;
+    o->total -= most;
+    g_autofree double *column =
+        g_memdup2(o->covariance + best * o->count, o->count * sizeof(double));
+    if (most > 0)
+        cblas_dger(CblasColMajor, (int)o->count, (int)candidates, -1 / column[o->targets + best],
+                   column, 1, column + o->targets, 1, o->covariance, (int)o->count);
+    return (struct choice){(int)best, sqrt(fmax(o->total, 0))};
+}
+
+bool siting_add(const struct siting *siting, const struct sensors *sensors,
+                const struct additions *additions, int count, struct choice *choices,
+                double *before, GError **error)
+{
+    struct spatial_model model;
+    spatial_model_init(&model, siting->sites, siting->prior, siting->scale);
+    size_t targets = additions->target_count, all = targets + additions->candidate_count;
+    g_autofree struct place *places = g_new0(struct place, all);
+    g_autofree double *weight = linalg_zeros(targets, 1),
+                      *covariance = linalg_zeros(all, all - targets);
+    g_autofree bool *taken = g_new0(bool, all - targets);
+    struct outlook outlook = {targets, all, places, weight, covariance};
+    locate(siting, &model, sensors, additions, &outlook);
+    bool sound = condition(&model, sensors, &outlook);
+    if (additions->candidates != additions->targets)
+        join_sites(&model, &outlook);
+    *before = sqrt(fmax(outlook.total, 0));
+    for (int k = 0; k < count && sound; k++)
+        choices[k] = add_best(&outlook, taken);
+    spatial_model_clear(&model);
+    return sound || fail_to_factor(error);
+}
+
+/* ---- Removing ----
+ * A starts as the precision of the sensors' readings, and is swept on each that goes. Then 1 / A_jj
+ * is the variance of j given the others that stay, and A_rj its weight in predicting a gone r. */
+
+static void sweep(size_t n, double *a, size_t j)
+{
+    g_autofree double *column = g_memdup2(a + j * n, n * sizeof(double));
+    cblas_dger(CblasColMajor, (int)n, (int)n, -1 / column[j], column, 1, column, 1, a, (int)n);
+    for (size_t i = 0; i < n; i++)
+        a[j * n + i] = a[i * n + j] = column[i] / column[j];
+}
+
+bool siting_remove(const struct siting *siting, const struct sensors *sensors, const bool *may_go,
+                   int count, struct choice *choices, GError **error)
+{
+    size_t n = sensors->count;
+    double unit = siting->prior->parameters.unit * sqrt(siting->scale), total = 0;
+    g_autofree double *a = linalg_zeros(n, n), *weight = linalg_zeros(n, 1),
+                      *gone = linalg_zeros(n, 1);
+    g_autofree bool *open = g_memdup2(may_go, n * sizeof(bool));
+    prior_covariance(siting->prior, sensors->count, sensors->nodes, a);
+    if (!linalg_invert(sensors->count, a, NULL))
+        return fail_to_factor(error);
+    double importance = cblas_dasum(sensors->count, sensors->importance, 1) + DBL_MIN;
+    for (size_t i = 0; i < n; i++)
+        weight[i] = sensors->importance[i] / importance * siting->stretch[sensors->nodes[i]];
+    for (int k = 0; k < count; k++) {
+        size_t best = n;
+        double least = INFINITY;
+        for (size_t j = 0; j < n; j++) {
+            double loss = weight[j];
+            for (size_t r = 0; r < n && open[j]; r++)
+                loss += gone[r] * a[j * n + r] * a[j * n + r];
+            if (open[j] && a[j * n + j] > 0 && loss / a[j * n + j] < least) {
+                least = loss / a[j * n + j];
+                best = j;
+            }
+        }
+        if (best == n)
+            return fail_to_factor(error);
+        sweep(n, a, best);
+        open[best] = false;
+        gone[best] = weight[best];
+        choices[k] = (struct choice){sensors->nodes[best], unit * sqrt(total += least)};
+    }
+    return true;
+}
