@@ -90,6 +90,7 @@ struct history {
     const struct graph *graph;
     GArray *readings;
     size_t room;
+    int64_t as_of; /* a reading that one of a later key has replaced still counts; else INT64_MAX */
 };
 
 static bool add_to_history(const struct reading_record *record, void *data)
@@ -104,10 +105,19 @@ static bool add_to_history(const struct reading_record *record, void *data)
     return history->room;
 }
 
+static bool add_if_it_counts(const struct reading_record *record, void *data)
+{
+    bool counts =
+        record->status == READING_IN_MAP ||
+        (record->former == READING_IN_MAP && record->replaced_by > ((struct history *)data)->as_of);
+    return !counts || add_to_history(record, data);
+}
+
 /* Only the four columns that a history needs, as every refit reads it. */
 #define HISTORY(index, span)                                                                       \
     "SELECT key, node, time, value FROM readings INDEXED BY " index                                \
-    " AND session = ?1 AND +key <= ?3 AND status = 0 AND " span
+    " AND session = ?1 AND +key <= ?3 AND (status = 0 OR "                                         \
+    "(status = ?5 AND former = 0 AND replaced_by > ?6)) AND " span
 #define EITHER_WAY(index)                                                                          \
     {                                                                                              \
         HISTORY(index, "time >= ?2 ORDER BY time"),                                                \
@@ -120,13 +130,13 @@ static void read_history(struct db *db, const struct reading_query *query, struc
         EITHER_WAY("readings_by_quantity WHERE quantity <> 0 AND quantity = ?4")};
     g_autoptr(GArray) pending = db_read_amendments(db, query->session);
     if (pending) {
-        db_each_reading(db, query, add_to_history, history);
+        db_each_reading(db, query, add_if_it_counts, history);
         return;
     }
     sqlite3_stmt *rows =
-        db_query(db, statements[query->quantity > QUANTITY_ORIGINAL][query->descending], "ldli",
+        db_query(db, statements[query->quantity > QUANTITY_ORIGINAL][query->descending], "ldliil",
                  query->session, query->descending ? query->to : query->from, query->last_key,
-                 query->quantity);
+                 query->quantity, READING_REPLACED, history->as_of);
     while (history->room && db_step(db, rows))
         add_to_history(&(struct reading_record){query->session, sqlite3_column_int64(rows, 0),
                                                 (const char *)sqlite3_column_text(rows, 1),
@@ -136,38 +146,42 @@ static void read_history(struct db *db, const struct reading_query *query, struc
     sqlite3_reset(rows);
 }
 
-void db_read_history(struct db *db, int64_t session, int quantity, const struct graph *graph,
-                     int64_t last_key, double until, size_t limit, GArray *readings)
+static void read_beside(struct db *db, int64_t session, int quantity, int64_t last_key, double time,
+                        bool after, struct history *history)
 {
     struct reading_query query = {session,
                                   0,
                                   last_key,
-                                  -INFINITY,
-                                  until,
-                                  .statuses = 1U << READING_IN_MAP,
+                                  after ? nextafter(time, INFINITY) : -INFINITY,
+                                  after ? INFINITY : time,
+                                  .statuses = 1U << READING_IN_MAP | 1U << READING_REPLACED,
                                   .by_time = true,
-                                  .descending = true,
+                                  .descending = !after,
                                   .quantity = quantity};
-    size_t first = readings->len;
-    read_history(db, &query, &(struct history){graph, readings, limit});
+    size_t first = history->readings->len;
+    read_history(db, &query, history);
 
-    struct reading *all = (struct reading *)readings->data;
-    for (size_t low = first, high = readings->len; low + 1 < high; low++, high--) {
+    struct reading *all = (struct reading *)history->readings->data;
+    for (size_t low = first, high = history->readings->len; !after && low + 1 < high;
+         low++, high--) {
         struct reading newer = all[low];
         all[low] = all[high - 1];
         all[high - 1] = newer;
     }
 }
 
-void db_read_sequel(struct db *db, int64_t session, int quantity, const struct graph *graph,
-                    double after, size_t limit, GArray *readings)
+void db_read_history(struct db *db, int64_t session, int quantity, const struct graph *graph,
+                     int64_t last_key, double until, size_t limit, GArray *readings)
 {
-    struct reading_query query = reading_query_all(session);
-    query.from = nextafter(after, INFINITY);
-    query.statuses = 1U << READING_IN_MAP;
-    query.by_time = true;
-    query.quantity = quantity;
-    read_history(db, &query, &(struct history){graph, readings, limit});
+    read_beside(db, session, quantity, last_key, until, false,
+                &(struct history){graph, readings, limit, INT64_MAX});
+}
+
+void db_read_as_of(struct db *db, int64_t session, int quantity, const struct graph *graph,
+                   int64_t last_key, double time, bool after, size_t limit, GArray *readings)
+{
+    read_beside(db, session, quantity, last_key, time, after,
+                &(struct history){graph, readings, limit, last_key});
 }
 
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count)

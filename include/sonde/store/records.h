@@ -122,9 +122,10 @@ void db_each_reading(struct db *db, const struct reading_query *query, reading_v
  * map, at nodes of the graph, with key <= last_key and time <= until; oldest first. */
 void db_read_history(struct db *db, int64_t session, int quantity, const struct graph *graph,
                      int64_t last_key, double until, size_t limit, GArray *readings);
-/* Likewise the first `limit` after a time. */
-void db_read_sequel(struct db *db, int64_t session, int quantity, const struct graph *graph,
-                    double after, size_t limit, GArray *readings);
+/* Likewise up to the time, or else the first `limit` after it; and with those that a reading after
+ * last_key has replaced, so that calls at different moments agree. */
+void db_read_as_of(struct db *db, int64_t session, int quantity, const struct graph *graph,
+                   int64_t last_key, double time, bool after, size_t limit, GArray *readings);
 
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count);
 

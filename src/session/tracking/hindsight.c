@@ -56,10 +56,8 @@ static bool read_readings(void *data, double time, bool after, size_t most, GArr
 {
     const struct hindsight *h = data;
     struct db *db = store_begin_read(h->store);
-    if (after)
-        db_read_sequel(db, h->row, h->number, h->graph, time, most, readings);
-    else
-        db_read_history(db, h->row, h->number, h->graph, INT64_MAX, time, most, readings);
+    db_read_as_of(db, h->row, h->number, h->graph, h->progress.last_key, time, after, most,
+                  readings);
     return store_end_read(db, error);
 }
 
