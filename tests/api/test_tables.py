@@ -118,3 +118,20 @@ def test_an_ambiguous_history_creates_no_session(daemon, tmp_path):
     assert daemon.get("/v1/sessions")["sessions"] == []
     daemon.sonde(*create, "--dates", "dmy")
     assert [row[:2] for row in stored(daemon)] == [("a", "temp"), ("b", "temp"), ("a", "rh")]
+
+
+@pytest.mark.parametrize(
+    ("code", "place", "crs"),
+    [
+        (7844, {"lon": 147.25, "lat": -42.5}, None),
+        (6668, {"lon": 147.25, "lat": -42.5}, None),
+        (4647, {"x": 147.25, "y": -42.5}, "EPSG:4647"),
+        (999999, {"x": 147.25, "y": -42.5}, None),
+    ],
+)
+def test_a_file_says_what_its_coordinates_are(daemon, code, place, crs):
+    point = {"id": "a", "geometry": {"type": "Point", "coordinates": [147.25, -42.5]}}
+    system = {"properties": {"name": f"urn:ogc:def:crs:EPSG::{code}"}}
+    daemon.put(SESSION, {"crs": system, "features": [point]})
+    assert daemon.get(f"{SESSION}/graph")["nodes"] == [{"id": "a", **place}]
+    assert daemon.get(SESSION)["settings"].get("crs") == crs

@@ -35,6 +35,7 @@ struct graph_file {
     json_t *notes;      /* an array of sentences on what was assumed, dropped and merged */
     json_t *table;      /* the account of a table of readings, even if it was refused; or NULL */
     json_t *quantities; /* the session's setting, if the option asked for it; or NULL */
+    int crs;            /* the EPSG code of the projection that the files name, or 0 */
 };
 
 /* Reads one graph from one or more files, such as its nodes and its edges, in any order. Clear the

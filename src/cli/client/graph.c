@@ -19,6 +19,8 @@ static const struct usage usage = {
 
 static bool write_as(GString *out, const struct graph_file *file, const char *form, GError **error)
 {
+    g_autoptr(json_t) settings = json_object();
+    graph_file_add_settings(file, settings);
     if (g_str_equal(form, "graphml"))
         return write_graphml(out, file->graph, NULL, error);
     if (g_str_equal(form, "nodes"))
@@ -26,7 +28,7 @@ static bool write_as(GString *out, const struct graph_file *file, const char *fo
     else if (g_str_equal(form, "edges"))
         write_edges_csv(out, file->graph);
     else
-        write_session_body(out, file, NULL);
+        write_session_body(out, file, settings);
     return true;
 }
 

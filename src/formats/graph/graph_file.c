@@ -143,6 +143,8 @@ void graph_file_add_settings(const struct graph_file *file, json_t *settings)
     json_t *found = json_object();
     if (file->quantities)
         json_object_set_new(found, "quantities", json_deep_copy(file->quantities));
+    if (file->crs && file->graph->coordinates == COORDINATES_PLANE)
+        json_object_set_new(found, "crs", json_sprintf("EPSG:%d", file->crs));
     json_object_update_recursive(found, settings);
     json_object_update_new(settings, found);
 }

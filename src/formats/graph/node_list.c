@@ -4,6 +4,7 @@
 #include "../text/text.h"
 
 #include "sonde/formats/number.h"
+#include "sonde/graph/crs.h"
 
 /* Best first. A table's first column ranks above those from "name" on. */
 static const char *const id_names[] = {
@@ -95,11 +96,27 @@ const char *node_list_get(const struct node_list *list, int row, int slot)
     return column && (unsigned)row < column->len ? column->pdata[row] : NULL;
 }
 
+/* A file may repeat the name, and PROJ takes milliseconds, so it is looked up once, at the commit.
+ */
 void node_list_set_crs(struct node_list *list, const char *name)
 {
-    bool geographic = g_regex_match_simple("\\b(4[1-3]\\d\\d|4979|crs84|longlat)\\b", name,
-                                           G_REGEX_CASELESS | G_REGEX_RAW, 0);
-    list->xy = geographic ? XY_GLOBE : XY_PLANE;
+    list->crs = g_string_chunk_insert(list->strings, EXCERPT(name));
+    list->xy = g_regex_match_simple("\\b(4326|4979|crs84|longlat)\\b", name,
+                                    G_REGEX_CASELESS | G_REGEX_RAW, 0)
+                   ? XY_GLOBE
+                   : XY_PLANE;
+}
+
+static void look_up_crs(struct node_list *list)
+{
+    g_autoptr(Crs) crs = crs_new(list->crs, NULL);
+    if (!crs)
+        draft_note(list->draft, "the crs '%s' is not known, so x and y are taken as flat",
+                   list->crs);
+    else if (crs_is_projected(crs))
+        list->draft->result->crs = crs_code(list->crs);
+    else
+        list->xy = XY_GLOBE;
 }
 
 bool node_list_settle_decimal(struct node_list *list, char separator, GError **error)
@@ -217,6 +234,8 @@ bool node_list_commit(struct node_list *list, int id_slot, GError **error)
     if (!list->slots[SLOT_LONGITUDE] != !list->slots[SLOT_LATITUDE] && !list->slots[SLOT_X])
         return fail(error, SONDE_ERROR_INVALID,
                     "the nodes have one of lat and lon but not the other");
+    if (list->crs && list->xy == XY_PLANE)
+        look_up_crs(list);
     list->id_slot = chosen ? SLOT_CHOSEN : id_slot < 0 ? SLOT_FIRST : id_slot;
     if (!chosen && id_slot < 0) {
         draft_note(list->draft, "the nodes are numbered from 0; to use one of their attributes, "

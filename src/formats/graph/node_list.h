@@ -27,6 +27,7 @@ struct node_list {
     GStringChunk *strings;
     enum decimal_mark decimal;
     enum { XY_PLANE, XY_GLOBE, XY_DRAWING } xy; /* what x and y are */
+    const char *crs;                            /* as the file names it, or NULL */
     int id_slot;                                /* -1 numbers the nodes from 0 */
 };
 
