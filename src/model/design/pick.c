@@ -164,14 +164,7 @@ static int worth_repeating(const struct picker *p)
 }
 
 /* A node believed dull is never read, and so never found otherwise. Its gain therefore counts for
- * more the longer it has waited, up to threefold; and up to fivefold among several fields, each of
- * which has less say in when it is read. */
-static double waiting_bonus(double waited, int fields)
-{
-    double bonus = 1 + fmin(waited, 2);
-    return fields > 1 ? bonus * sqrt(bonus) : bonus;
-}
-
+ * more the longer it has waited, up to threefold. */
 static int most_telling(struct picker *const *pickers, int count)
 {
     for (int k = 0; k < count; k++) {
@@ -188,7 +181,7 @@ static int most_telling(struct picker *const *pickers, int count)
         prospects[k] = (struct prospect){p->lookahead, p->open, prices + k * sites, p->weight};
         for (int i = 0; i < p->n; i++)
             prospects[k].price[i] = (p->request->cost ? p->request->cost[i] : 1) /
-                                    waiting_bonus(log_waited(&p->tracker->log, i), count);
+                                    (1 + fmin(log_waited(&p->tracker->log, i), 2));
     }
     return lookahead_best(prospects, count);
 }
