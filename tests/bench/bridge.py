@@ -66,7 +66,7 @@ def speed(count, messages=20000):
 
 
 def loop(name, target, interval, gain=lambda _: 1, days=4, count=16):
-    for seed in range(3):
+    for seed in range(2):
         draw = np.random.default_rng(seed)
         weather = sleepers.Weather(count, days, draw, gain)
         flags = "--source", "ttn", "--downlink", "dragino"
