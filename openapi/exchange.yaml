@@ -165,7 +165,10 @@ paths:
       summary: Say what a node has been told to do
       description: >-
         The node is then waited for that long, and `GET /nodes` shows it as `asked`. A command may be
-        lost, so the session goes by the readings that come, and by what is acknowledged.
+        lost, so the session goes by the readings that come, and by what is acknowledged. An
+        acknowledged `delta` becomes the node's `report_on_change`; until then it can only loosen that.
+      parameters:
+        - $ref: "#/components/parameters/Quantity"
       requestBody:
         required: true
         content:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import struct
 import time
 
 import pytest
@@ -38,7 +39,6 @@ def uplink(session, peer, time, counter):
     for count in 1, 2, 3:
         peer.publish("v3/a@ttn/devices/n1/up", "?", qos=0)
         wait_until(lambda: session.get()["rejected"] == before + count)  # noqa: B023
-    peer.publish("elsewhere", "")
 
 
 def commands(peer):
@@ -101,6 +101,40 @@ def test_nothing_goes_down_unasked_in_a_dry_run_or_after_an_old_uplink(session, 
     uplink(session, peer, NOW - 5.5 * HOUR, 3)
     assert not commands(peer)
     assert "asked" not in session.node("n1")
+
+
+def test_a_delta_becomes_the_policy_only_when_it_is_acknowledged(session, peer, join):
+    peer.listen("v3/#")
+    bridge = join(session, "--source", "ttn", "--downlink", "milesight-pt100")
+    uplink(session, peer, NOW, 1)
+    (command,) = peer.on("v3/a@ttn/devices/n1/down/replace")[0]["downlinks"]
+    sample, heartbeat, tenths = struct.unpack("<2xH2xH5xh4x", commands(peer)[0])
+    plan = session.get("/plan", mode="on_change", sample_interval=300)
+    assert (sample, tenths) == (300, max(int(10 * plan["delta"]), 1))
+    assert heartbeat == min(int(plan["heartbeat"]), 64800)
+    assert command["confirmed"]
+    assert "report_on_change" not in session.node("n1")
+    bridge.kill()
+    bridge.start()
+    peer.publish("v3/a@ttn/devices/n1/down/ack", {"downlink_ack": command}, qos=0)
+    policy = wait_until(lambda: session.node("n1").get("report_on_change"))
+    assert policy == {"delta": tenths / 10, "sample_interval": 300, "heartbeat": heartbeat}
+
+
+def test_an_open_command_only_loosens_a_policy(daemon):
+    old = {"delta": {"t": 0.5, "h": 3}, "sample_interval": 60, "heartbeat": 600}
+    session = Session(
+        daemon, quantities={"t": {}, "h": {}}, node_defaults={"report_on_change": old}
+    )
+    command = {"node": "n1", "interval": 900, "delta": 0.2, "sample_interval": 30}
+    session.post("/commands", command, status=422)
+    session.post("/commands?quantity=t", command)
+    assert session.node("n1")["report_on_change"] == {**old, "heartbeat": 900}
+    session.post("/commands?quantity=t", {**command, "acknowledged": True})
+    daemon.restart()
+    new = {"delta": {"t": 0.2, "h": 3}, "sample_interval": 30, "heartbeat": 900}
+    assert session.node("n1")["report_on_change"] == new
+    assert session.node("n1")["asked"]["kept"]
 
 
 def test_a_command_for_chirpstack_expires(session, peer, join):

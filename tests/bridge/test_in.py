@@ -1,15 +1,17 @@
 """Readings on their way from a broker to the daemon."""
 
 import contextlib
+import http.server
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
 
 from support.daemon import sonde, wait_until
 from support.mqtt import Broker, Peer, free_port, stamp, ttn_uplink
-from support.session import NODES, T0, Session, seconds
+from support.session import FIELD, IDS, NODES, T0, Session, seconds
 
 TOPIC = ("--topic", "farm/{node}/state")
 
@@ -195,6 +197,45 @@ def test_esphomes_other_sensors_are_passed_over(daemon, peer, join):
     subjects = sorted(reason.split(":")[0] for reason in rejects(session))
     others = ["n1/sensor/ip/state", "n1/sensor/wifi_signal/state"]
     assert subjects == [*others, "the value is not a number"]
+
+
+def test_each_quantity_has_its_topic_both_ways(daemon, peer, join):
+    session = Session(daemon, quantities={"t": {}, "h": {}})
+    peer.listen("map/#")
+    flags = "--topic", "farm/{node}/{quantity}", "--publish", "map/{node}"
+    join(session, *flags, "--publish-interval", 0.2)
+    for node in IDS[:25]:
+        peer.publish(f"farm/{node}/t", FIELD[node])
+        peer.publish(f"farm/{node}/h", {"value": 3 * FIELD[node]})
+    wait_until(lambda: session.get()["readings"] == 50)
+    assert {r["quantity"]: r["value"] for r in session.readings(node="n1")} == {
+        "t": FIELD["n1"],
+        "h": 3 * FIELD["n1"],
+    }
+    assert wait_until(lambda: peer.on("map/n1/h"))[-1]["mean"] == pytest.approx(60, abs=9)
+
+
+def test_a_message_that_a_proxy_refuses_holds_up_no_other(daemon, session, peer, join):
+    class Proxy(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            with contextlib.closing(daemon.client()) as client:
+                reply = client.request("POST", self.path, body).body if len(body) < 900 else b""
+            self.send_response(200 if reply else 413)
+            self.end_headers()
+            self.wfile.write(reply)
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        join(session, *TOPIC, "--url", f"127.0.0.1:{proxy.server_port}")
+        peer.publish("farm/n1/state", *["20"] * 20, {"value": 1, "note": "x" * 900}, "21")
+        assert stored(session, 21) == [("n1", 20)] * 20 + [("n1", 21)]
+        proxy.shutdown()
+    (reason,) = rejects(session)
+    assert "status 413" in reason
 
 
 def test_a_name_is_decoded_from_its_topic(daemon, peer, join):

@@ -256,3 +256,16 @@ def test_nodes_that_report_on_change_are_late_only_after_a_heartbeat(sabotaged):
     let_pass(sabotaged, 2 * HOUR)
     assert session.troubles().keys() == {"silent", "silent_gateways", "overdue_nodes"}
     assert "band" not in session.node("n1")
+
+
+def test_nodes_that_were_told_to_slow_down_are_waited_for(sabotaged):
+    session = Watched(sabotaged)
+    for _ in range(5):
+        session.push(query="?gateway=bridge")
+        let_pass(sabotaged, 10 * MINUTE)
+    for node in session.nodes:
+        session.post("/commands", {"node": node, "interval": 2 * HOUR})
+    let_pass(sabotaged, 5 * HOUR)
+    assert session.troubles() == {}
+    let_pass(sabotaged, 2 * HOUR)
+    assert {"overdue_nodes", "silent_gateways"} <= session.troubles().keys()

@@ -8,9 +8,11 @@ struct node_command {
     int node;
     double interval;
     double delta, sample_interval; /* NAN unless it is to report on change */
+    int quantity;                  /* of the delta */
     bool acknowledged;
 };
 
+/* A delta also changes the node's report_on_change. */
 void session_note_command(struct session *session, const struct node_command *command);
 
 /* A live reading, before it is tallied. */

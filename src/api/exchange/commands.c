@@ -22,7 +22,11 @@ bool post_command(struct call *call, GError **error)
     if (!id || isnan(command.interval) || isnan(command.delta) != isnan(command.sample_interval))
         return fail(error, SONDE_ERROR_INVALID,
                     "give node and interval, and delta and sample_interval both or neither");
+    if (command.sample_interval > command.interval)
+        return fail(error, SONDE_ERROR_INVALID, "sample_interval is above interval");
     if ((command.node = session_require_node(call->session, id, error)) < 0)
+        return false;
+    if (!isnan(command.delta) && !call_quantity(call, &command.quantity, error))
         return false;
     session_note_command(call->session, &command);
     call->status = 204;

@@ -204,8 +204,10 @@ static bool fetch_plan(struct downlinks *downlinks, double uplink_time)
     if (retry_wait(&downlinks->planning) > 0)
         return false;
     g_autoptr(GString) path = client_session_path(downlinks->context->session, "/plan");
-    client_add_query(path, "mode", downlinks->type.on_change ? "on_change" : NULL);
-    client_add_query(path, "quantity", downlinks->options->quantity);
+    if (downlinks->type.on_change) { /* measuring is cheap, so as often as it may send */
+        client_add_query(path, "mode", "on_change");
+        client_add_query(path, "sample_interval", log_number(downlinks->type.least));
+    }
     g_autoptr(GError) error = NULL;
     json_auto_t *reply = context_call(downlinks->context, downlinks->daemon,
                                       (struct client_request){"GET", path->str}, &error);
@@ -234,7 +236,12 @@ static bool read_plan(const struct downlinks *downlinks, const char *node,
         *planned = (struct reporting){member_number(entry, "interval"), NAN, NAN};
         return planned->interval > 0;
     }
-    *planned = (struct reporting){member_number(entry, "heartbeat"), member_number(entry, "delta"),
+    json_t *delta = json_object_get(entry, "delta");
+    const char *quantity = downlinks->options->quantity;
+    if (json_is_object(delta)) /* if it is not the only one, the daemon asks for its name */
+        delta = quantity ? json_object_get(delta, quantity)
+                         : json_object_iter_value(json_object_iter(delta));
+    *planned = (struct reporting){member_number(entry, "heartbeat"), json_number_value(delta),
                                   member_number(entry, "sample_interval")};
     return planned->interval > 0 && planned->delta > 0 && planned->sample_interval > 0;
 }
@@ -245,6 +252,7 @@ static bool tell_daemon(struct downlinks *downlinks, const char *node,
     if (retry_wait(&downlinks->telling) > 0)
         return false;
     g_autoptr(GString) path = client_session_path(downlinks->context->session, "/commands");
+    client_add_query(path, "quantity", downlinks->options->quantity);
     json_auto_t *body = json_pack("{ss sf so* so* sb}", "node", node, "interval", asked->interval,
                                   "delta", json_real(asked->delta), "sample_interval",
                                   json_real(asked->sample_interval), "acknowledged", acknowledged);

@@ -136,7 +136,10 @@ static double longest_promise(const struct session *session)
     for (int i = 0; i < session->graph->node_count; i++) {
         if (session->nodes[i].record.disabled)
             continue;
-        double gap = promised_gap(session, i);
+        double gap = promised_gap(session, i),
+               asked = session->nodes[i].record.schedule.asked_interval;
+        if (isnan(gap) && !isnan(asked))
+            gap = rhythm_patience_for(asked);
         if (isnan(gap))
             return NAN;
         longest = fmax(longest, gap);
