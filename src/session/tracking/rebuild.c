@@ -131,7 +131,9 @@ static void fill(struct rebuild *job)
         end = ends && post < ends->len ? g_array_index(ends, unsigned, post) : count;
         logbook_post(&logbook, readings + first, end - first, ends ? POST_LIVE : POST_IMPORT);
     }
-    job->judged = logbook.readings;
+    job->judged = g_steal_pointer(&logbook.readings);
+    logbook.tracker = NULL; /* which stays the job's */
+    logbook_close(&logbook);
 }
 
 static void rebuild_run(void *data)
