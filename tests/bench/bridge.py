@@ -39,7 +39,7 @@ def cpu_seconds(process):
     return (int(fields[13]) + int(fields[14])) / 100
 
 
-def speed(count, messages=20000):
+def speed(count, messages=6000):
     """The broker holds them all for the bridge, so that the publisher takes none of the time."""
     nodes, draw = scatter(count), np.random.default_rng(0)
     with bridged("--topic", "a/{node}", nodes=nodes, clock="wall") as parts:
