@@ -165,11 +165,12 @@ def test_import_export_delete_and_load(page, daemon, tmp_path, downloads):
     page.click("Import")
     page.see("2 accepted, 1 rejected. Line 4")
 
+    names = {"archive": "field.sonde", "raster": "field-raster.tif"}
     for part in page.texts(".exports code"):
         page.click(f"Download {part}")
         if part == "record.csv":
             page.confirm("Download")
-        saved = downloads / ("field.sonde" if part == "archive" else f"field-{part}")
+        saved = downloads / names.get(part, f"field-{part}")
         page.until(saved.exists, saved.name)
         assert (
             part == "archive" or saved.read_bytes() == daemon.request("GET", f"{path}/{part}").body

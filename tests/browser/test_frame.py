@@ -12,7 +12,7 @@ from support.daemon import wait_until
 from support.network import NODES, create, reading
 
 TABS = (
-    *("", "nodes", "readings", "suspects", "alerts", "plan"),
+    *("", "nodes", "readings", "suspects", "alerts", "plan", "placement"),
     *("gateways", "graph", "sources", "activity", "data"),
 )
 SCROLLS_SIDEWAYS = """

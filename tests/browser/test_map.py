@@ -5,10 +5,11 @@ import math
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from support.canvas import PICTURE, find, point
+from support.canvas import PICTURE, find, pixel, point
 from support.network import NODES, T0, create, reading
 
 CERTAIN, DEAD, LEASED = (160, 23, 42), (204, 36, 52), (33, 96, 212)
+ACCENT = (15, 118, 110)
 ONLY_THE_PEAK = "sessions/field?colour=threshold&threshold=9.5"
 
 
@@ -137,6 +138,22 @@ def test_search_shows_readings_in_their_band_and_the_charts(page, daemon):
     page.see(f"Expected error {grown:#.2g} ", ".vitals")
 
 
+def test_the_raster_fills_the_site_and_fades_where_no_sensor_is(page, daemon):
+    nodes = [*NODES, *({"id": f"far{y}", "x": 30, "y": y} for y in (0, 3))]
+    create(daemon, readings=60, nodes=nodes)
+    page.open("sessions/field").see("Faint where unsure", ".legend")
+    step = page.element(".surface").rect["width"] / 33
+    among_sensors, beyond_them = (-13.4 * step, 3), (6 * step, 3)
+    page.until(lambda: pixel(page, among_sensors)[3] > 120, "the raster")
+    assert pixel(page, beyond_them)[3] < pixel(page, among_sensors)[3] / 2
+
+    page.click("Uncertainty")
+    page.until(lambda: pixel(page, beyond_them)[3] > 120, "the raster of uncertainty")
+    assert sum(pixel(page, beyond_them)[:3]) < sum(pixel(page, among_sensors)[:3]) - 150
+    page.click("Age")
+    page.until(lambda: pixel(page, beyond_them)[3] == 0, "no raster")
+
+
 def test_search_prefers_the_whole_name(page, daemon):
     names = ["Old barn 1", "Barn 10", "Barn 1"]
     create(daemon, nodes=[{"id": name, "x": x, "y": 0} for x, name in enumerate(names)])
@@ -245,3 +262,18 @@ def test_a_nodes_chart_is_its_record_and_old_history_does_not_squeeze_it(page, d
     drag = ActionChains(page.driver, 0).move_to_element(plot).click_and_hold()
     drag.move_by_offset(tenth, 0).move_by_offset(tenth, 0).release().perform()
     page.until(lambda: span() == "2 h")
+
+
+def test_places_to_add_and_sensors_to_remove_are_listed_and_marked(page, daemon):
+    nodes = [*NODES, *({"id": f"far{y}", "x": 12, "y": y} for y in (0, 3))]
+    path = create(daemon, readings=100, nodes=nodes)
+    page.open("sessions/field/placement").type("Sensors to add", "1")
+    page.click("Suggest")
+    found = daemon.post(f"{path}/placement", {"add": 1, "remove": 3})
+    removed = page.rows(3, "[aria-label=Remove]")
+    assert [row.split()[1] for row in removed] == [one["node"] for one in found["remove"]]
+    assert page.rows(1, "[aria-label=Add]")[0].endswith(
+        f" {found['add'][0]['expected_error']:#.3g}"
+    )
+    step = page.element(".surface").rect["width"] / 14.6
+    assert find(page, ACCENT)[0] == pytest.approx((found["add"][0]["x"] - 6) * step, abs=step / 2)

@@ -38,3 +38,15 @@ def point(page, offset):
     return ActionChains(page.driver, 0).move_to_element_with_offset(
         page.element(".surface"), *offset
     )
+
+
+def pixel(page, offset):
+    """Red, green, blue and opacity, at an offset from the middle of the map."""
+    script = """
+    const canvas = document.querySelector(".map canvas");
+    const copy = new OffscreenCanvas(1, 1).getContext("2d");
+    const [x, y] = arguments;
+    copy.drawImage(canvas, -(canvas.width >> 1) - x, -(canvas.height >> 1) - y);
+    return [...copy.getImageData(0, 0, 1, 1).data];
+    """
+    return page.run(script, *map(round, offset))

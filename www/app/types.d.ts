@@ -162,6 +162,16 @@ interface Field {
   above?: number[];
   below?: number[];
 }
+/** Row by row from the north-west. */
+interface Raster {
+  bbox: number[];
+  width: number;
+  height: number;
+  threshold?: number;
+  mean: number[];
+  sd: number[];
+  above?: number[];
+}
 /** A row for each time, with one node in it. */
 interface NodeRecord {
   times: string[];
@@ -199,6 +209,13 @@ interface Plan {
   heartbeat?: number;
   quantities?: Record<string, { expected_error: number | null }>;
   nodes: PlannedNode[];
+}
+
+interface Placement {
+  warming_up: boolean;
+  expected_error?: number;
+  add?: (Omit<GraphNode, "id"> & { expected_error: number })[];
+  remove?: { node: string; expected_error: number }[];
 }
 
 interface TracePoint {

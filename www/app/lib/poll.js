@@ -6,6 +6,7 @@ import { Cell, useCell } from "./cell.js";
 const RETRY_SECONDS = 2;
 const SLOW_SECONDS = 6;
 const GIVE_UP_SECONDS = 120;
+const REST_PER_WORK = 10; // seconds of rest for each second that a costly reply took
 const SETTLE_MS = 80;
 
 /** @typedef {{unreachable: boolean, detail: string, since?: number}} Trouble `since`: the last good reply */
@@ -60,7 +61,8 @@ export async function whileTrying(attempt) {
  * @property {boolean} [shared] a reply made for another dashboard within that time will do
  * @property {boolean} [keep] show the last path's reply until this one's comes
  * @property {boolean} [held] ask no more for now, unless the path changes or an action is taken
- * @property {boolean} [patient] the reply takes work, so that a slow one is no sign of trouble
+ * @property {boolean} [costly] the reply takes work: a slow one is no sign of trouble, and is asked for less often
+ * @property {string} [body] JSON, for a question that is posted
  * @property {boolean} [fixed] no action changes the reply
  */
 
@@ -71,7 +73,7 @@ export async function whileTrying(attempt) {
  * @param {(result: {data?: any, error?: ApiError}) => void} deliver
  */
 async function poll(path, currentPace, stopped, deliver) {
-  const { every, shared, patient } = currentPace();
+  const { every, shared, costly, body } = currentPace();
   let /** @type {number | undefined} */ since,
     /** @type {string | null} */ tag = null;
   const complain = (/** @type {Trouble | undefined} */ trouble) =>
@@ -81,13 +83,19 @@ async function poll(path, currentPace, stopped, deliver) {
   while (!stopped.aborted) {
     const url = shared && since ? `${path}${path.includes("?") ? "&" : "?"}max_age=${every}` : path;
     const slow =
-      every && !patient
+      every && !costly
         ? setTimeout(complain, 1000 * SLOW_SECONDS, { detail: "the daemon is slow to answer" })
         : 0;
     const signal = AbortSignal.any([stopped, AbortSignal.timeout(1000 * GIVE_UP_SECONDS)]);
+    const began = performance.now();
     let trouble;
     try {
-      const response = await request(url, { signal, headers: tag ? { "If-None-Match": tag } : {} });
+      const response = await request(url, {
+        signal,
+        body,
+        method: body ? "POST" : "GET",
+        headers: tag ? { "If-None-Match": tag } : {},
+      });
       if (response.status !== 304) deliver({ data: await response.json() });
       [since, tag] = [daemonNow(), response.headers.get("ETag")];
     } catch (error) {
@@ -96,7 +104,8 @@ async function poll(path, currentPace, stopped, deliver) {
     }
     clearTimeout(slow);
     complain(trouble);
-    const wait = trouble ? RETRY_SECONDS : every;
+    const earned = costly ? (REST_PER_WORK * (performance.now() - began)) / 1000 : 0;
+    const wait = trouble ? RETRY_SECONDS : every && Math.max(every, earned);
     if (!wait) return;
     do await rest(wait);
     while (currentPace().held && !stopped.aborted);
@@ -110,7 +119,7 @@ async function poll(path, currentPace, stopped, deliver) {
  * @returns {{data?: any, error?: ApiError}}
  */
 export function usePoll(path, pace = {}) {
-  const [result, setResult] = useState({ path });
+  const [result, setResult] = useState({ path, body: pace.body });
   const change = useCell(changes);
   const latest = useRef(pace);
   latest.current = pace;
@@ -121,11 +130,12 @@ export function usePoll(path, pace = {}) {
       path,
       () => latest.current,
       stop.signal,
-      (news) => stop.signal.aborted || setResult({ path, ...news }),
+      (news) => stop.signal.aborted || setResult({ path, body: pace.body, ...news }),
     );
     return () => stop.abort();
-  }, [path, pace.every, pace.fixed || change]);
-  return /** @type {object} */ (result.path === path || (path && pace.keep) ? result : {});
+  }, [path, pace.body, pace.every, pace.fixed || change]);
+  const current = result.path === path && result.body === pace.body;
+  return /** @type {object} */ (current || (path && pace.keep) ? result : {});
 }
 
 /** The value, once it has stood still for a moment: a slider must not ask at every pixel. @template T @param {T} value */

@@ -30,6 +30,8 @@ export const PALETTES = {
  * @property {string} title
  * @property {import("d3-color").RGBColor[]} palette
  * @property {Uint8Array} shades each node's place in the palette, or NO_SHADE
+ * @property {(value: number) => number} shadeOf for any other value; one beyond the scale gets its end
+ * @property {number} span of the scale
  * @property {{at: number, text: string}[]} ticks `at` is from 0 to 1
  * @property {(node: number) => string} text
  */
@@ -47,15 +49,17 @@ export function colour({ title, scale, values, covering = [] }) {
   const margin = most - least > 1e-9 * Math.abs(most) ? 0 : Math.abs(most) / 10 || 1;
   const toShare = scaleLinear()
     .domain([least - (least && margin), most + margin])
-    .nice(8);
+    .nice(8)
+    .clamp(true);
+  const shadeOf = (/** @type {number} */ value) => Math.round((SHADES - 1) * toShare(value));
   const [low, high] = toShare.domain();
   const step = (high - low) / 50;
   return {
     title,
     palette: PALETTES[scale],
-    shades: Uint8Array.from(values, (value) =>
-      Number.isNaN(value) ? NO_SHADE : Math.round((SHADES - 1) * toShare(value)),
-    ),
+    shades: Uint8Array.from(values, (value) => (Number.isNaN(value) ? NO_SHADE : shadeOf(value))),
+    shadeOf,
+    span: high - low,
     ticks: toShare.ticks(4).map((tick) => ({ at: toShare(tick), text: number(tick, 10) })),
     text: (node) => (Number.isNaN(values[node]) ? "" : precise(values[node], step)),
   };

@@ -19,8 +19,8 @@ export function MarkSign({ kind }) {
   </svg>`;
 }
 
-/** Explains the signs that are on the map. @param {{marks: import("./marks.js").Mark[], measured: string}} props */
-export function MarkLegend({ marks, measured }) {
+/** Explains the signs that are on the map. @param {{marks: import("./marks.js").Mark[], measured: string, children?: Children}} props */
+export function MarkLegend({ marks, measured, children }) {
   const present = new Set(marks.map(({ kind }) => kind));
   const kinds = /** @type {(keyof typeof MARKS)[]} */ (Object.keys(MARKS)).filter(
     (kind) => kind !== "selected" && present.has(kind),
@@ -29,5 +29,6 @@ export function MarkLegend({ marks, measured }) {
     <span><i class="dot measured"></i>${measured}</span>
     <span><i class="dot"></i>Inferred</span>
     ${kinds.map((kind) => html`<span><${MarkSign} kind=${kind} />${MARKS[kind].label}</span>`)}
+    ${children}
   </div>`;
 }

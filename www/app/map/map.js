@@ -1,21 +1,11 @@
 // The map as a component: the canvas with its buttons, keys and tooltip.
 import { pointer } from "../../vendor/d3.js";
-import {
-  html,
-  Maximize,
-  Minus,
-  Plus,
-  useLayoutEffect,
-  useMemo,
-  useRef,
-  useState,
-} from "../../vendor/ui.js";
+import { html, Maximize, Minus, Plus, useLayoutEffect, useRef, useState } from "../../vendor/ui.js";
 import { useCell } from "../lib/cell.js";
 import { counted } from "../lib/format.js";
 import { theme } from "../lib/theme.js";
 import { Button } from "../ui/basics.js";
 import { Viewport } from "./viewport.js";
-import { makeWash } from "./wash.js";
 
 const STEP = 60; // pixels
 
@@ -36,29 +26,23 @@ const KEYS = {
  * @param {import("./paint.js").Scene} props.scene the same object for as long as nothing changes
  * @param {number} [props.reveal] a node to bring into view
  * @param {(node: number) => void} [props.onSelect] -1 for none
+ * @param {(view: import("./geometry.js").Bounds) => void} [props.onView] gets the part in sight, after each move
  * @param {(node: number) => Children} [props.describe] for the tooltip
  * @param {Children} [props.children]
  */
-export function NetworkMap({ scene, reveal, onSelect, describe, children }) {
-  const { network, colouring } = scene;
+export function NetworkMap({ scene, reveal, onSelect, onView, describe, children }) {
+  const { network } = scene;
   const look = useCell(theme);
   const canvas = useRef(/** @type {HTMLCanvasElement | null} */ (null));
   const viewport = useRef(/** @type {Viewport | null} */ (null));
   const [hover, setHover] = useState(/** @type {{node: number, style: object} | null} */ (null));
-  const wash = useMemo(
-    () => (colouring && network.projection ? makeWash(network, colouring) : undefined),
-    [network, colouring],
-  );
 
   useLayoutEffect(() => {
-    viewport.current = new Viewport(
-      /** @type {HTMLCanvasElement} */ (canvas.current),
-      network.site,
-      () => setHover(null),
-    );
+    const element = /** @type {HTMLCanvasElement} */ (canvas.current);
+    viewport.current = new Viewport(element, network.site, () => setHover(null), onView);
     return () => viewport.current?.destroy();
   }, []);
-  useLayoutEffect(() => viewport.current?.show({ ...scene, wash }, look), [scene, look]);
+  useLayoutEffect(() => viewport.current?.show(scene, look), [scene, look]);
   useLayoutEffect(() => void (reveal != null && viewport.current?.reveal(reveal)), [reveal]);
 
   /** @param {PointerEvent} event */

@@ -13,6 +13,8 @@ export const MARKS = {
   dead: { label: "Dead", colour: "bad", path: `${RING}M-6-6L6 6M6-6L-6 6` },
   unreachable: { label: "Out of reach", colour: "bad", path: "M-12-8H12L0 13z" },
   disabled: { label: "Disabled", colour: "muted", path: `${RING}M6-6L-6 6` },
+  wanted: { label: "Add", colour: "accent", path: `${RING}M0-5v10M-5 0h10` },
+  spare: { label: "Remove", colour: "warn", path: `${RING}M-5 0h10` },
   selected: {
     label: "Selected",
     colour: "accent",

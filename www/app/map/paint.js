@@ -12,10 +12,11 @@ import { MARKS } from "./marks.js";
  * @typedef {object} Scene
  * @property {import("./network.js").Network} network
  * @property {import("./colouring.js").Colouring} [colouring]
- * @property {ReturnType<typeof import("./wash.js").makeWash>} [wash]
+ * @property {Picture} [raster] the field between the nodes
  * @property {Backdrop} [backdrop]
  * @property {(node: number) => boolean} [measured] by default, all are drawn solid
  * @property {import("./marks.js").Mark[]} marks
+ * @property {{position: number[], text: string}[]} [spots] places without a node
  * @property {{pairs: Uint32Array, colour: string, dashed?: boolean}[]} [edges] in place of the network's
  *
  * @typedef {object} Frame
@@ -61,22 +62,12 @@ function paintBackdrop(frame, { backdrop, network: { projection } }) {
   frame.context.globalAlpha = 1;
 }
 
-/** @param {Frame} frame @param {Scene} scene @param {boolean} alone */
-function paintWash({ context, scale, x, y, look }, { wash, network }, alone) {
-  if (!wash) return;
-  const [left, top] = [
-    x(0) + scale * (wash.left - network.positions[0]),
-    y(0) + scale * (wash.top - network.positions[1]),
-  ];
-  context.globalAlpha = alone ? 1 : look.name === "dark" ? 0.66 : 0.62;
-  context.drawImage(
-    wash.image,
-    left,
-    top,
-    scale * wash.cell * wash.image.width,
-    scale * wash.cell * wash.image.height,
-  );
-  context.globalAlpha = 1;
+/** A backdrop shows through it. @param {Frame} frame @param {Scene} scene @param {boolean} alone */
+function paintRaster(frame, { raster, backdrop }, alone) {
+  if (!raster) return;
+  frame.context.globalAlpha = backdrop ? 0.55 : alone ? 1 : 0.74;
+  paintPicture(frame, raster);
+  frame.context.globalAlpha = 1;
 }
 
 /** Returns how many it drew. @param {Frame} frame @param {Scene} scene @param {Uint8Array} inView */
@@ -88,7 +79,7 @@ function paintEdges({ context, look, x, y }, scene, inView) {
     const shown = [];
     for (let k = 0; k < pairs.length; k += 2)
       if (inView[pairs[k]] || inView[pairs[k + 1]]) shown.push(k);
-    const faintness = (scene.wash ? 0.11 : 0.2) * Math.min(1, (8 * inView.length) / pairs.length);
+    const faintness = (scene.raster ? 0.11 : 0.2) * Math.min(1, (8 * inView.length) / pairs.length);
     context.strokeStyle = colour
       ? faded(look.colours[colour], 0.75)
       : faded(look.colours.text, Math.max(0.04, faintness));
@@ -170,6 +161,18 @@ function paintCallout({ context, look, x, y, width }, { node, kind, text = "" },
   return [left, top, left + wide, top + high];
 }
 
+/** @param {Frame} frame @param {Scene} scene @param {number} size */
+function paintSpots(frame, { spots = [] }, size) {
+  const along = (/** @type {number} */ axis) => (/** @type {number} */ k) =>
+    frame.origin[axis] + frame.scale * spots[k].position[axis];
+  const amongSpots = { ...frame, x: along(0), y: along(1) };
+  const marks = spots
+    .map(({ text }, node) => ({ node, kind: /** @type {const} */ ("wanted"), text }))
+    .filter(({ node }) => amongSpots.x(node) > 0 && amongSpots.x(node) < frame.width);
+  paintMarks(amongSpots, marks, size);
+  for (const mark of marks) paintCallout(amongSpots, mark, size);
+}
+
 /** Labels as many nodes as fit without covering one another. @param {Frame} frame @param {number[]} nodes @param {(node: number) => string} label @param {(node: number) => number} radius @param {number[][]} taken */
 function paintLabels({ context, look, x, y }, nodes, label, radius, taken) {
   for (const i of nodes)
@@ -222,11 +225,12 @@ export function paint(frame, scene) {
     textBaseline: "middle",
     lineJoin: "round",
   });
-  const washOnly = !!scene.wash && room < ROOM.nodes && nodes.length > FEW_NODES;
+  const rasterOnly = !!scene.raster && room < ROOM.nodes && nodes.length > FEW_NODES;
   paintBackdrop(frame, scene);
-  paintWash(frame, scene, washOnly);
-  const edges = room >= ROOM.edges || !scene.wash ? paintEdges(frame, scene, inView) : 0;
-  const dots = washOnly ? [] : nodes;
+  paintRaster(frame, scene, rasterOnly);
+  const edges =
+    room >= ROOM.edges || !colouring || !network.projection ? paintEdges(frame, scene, inView) : 0;
+  const dots = rasterOnly ? [] : nodes;
   paintNodes(frame, scene, dots, radius);
 
   const size = Math.max(0.7, (radius + 3.5) / 9);
@@ -250,6 +254,7 @@ export function paint(frame, scene) {
     const marked = new Set(marks.map(({ node }) => node));
     paintLabels(frame, nodes, label, (i) => (marked.has(i) ? 14 * size : radius), taken);
   }
+  paintSpots(frame, scene, size);
   if (network.projection?.geographic) paintScaleBar(frame);
   return dots.length + edges + marks.length + inView.length / 20;
 }

@@ -22,11 +22,14 @@ export class Viewport {
   #surface;
   #zoom;
   #sizer;
+  #onView;
+  #viewTimer = 0;
 
-  /** @param {HTMLCanvasElement} canvas its parent takes the gestures @param {string} site @param {() => void} onMove */
-  constructor(canvas, site, onMove) {
+  /** @param {HTMLCanvasElement} canvas its parent takes the gestures @param {string} site @param {() => void} onMove @param {(view: import("./geometry.js").Bounds) => void} [onView] */
+  constructor(canvas, site, onMove, onView) {
     const parent = /** @type {Element} */ (canvas.parentElement);
     this.#canvas = canvas;
+    this.#onView = onView;
     this.#zoom = zoom()
       .scaleExtent([0.5, 1e6])
       .duration(0)
@@ -55,6 +58,7 @@ export class Viewport {
 
   destroy() {
     this.#sizer.disconnect();
+    clearTimeout(this.#viewTimer);
     this.#content = undefined;
   }
 
@@ -142,6 +146,19 @@ export class Viewport {
     }, SETTLE_MS);
   }
 
+  /** Once it has stopped moving. @param {import("./network.js").Network} network */
+  #tellView(network) {
+    const { scale, origin } = this.#screen(network);
+    const [left, top, width, height] = [
+      -origin[0],
+      -origin[1],
+      this.#size.width,
+      this.#size.height,
+    ].map((pixels) => pixels / scale);
+    clearTimeout(this.#viewTimer);
+    this.#viewTimer = setTimeout(() => this.#onView?.({ left, top, width, height }), SETTLE_MS);
+  }
+
   #paintSoon() {
     if (this.#frameRequest) return;
     this.#frameRequest = requestAnimationFrame(() => {
@@ -162,6 +179,7 @@ export class Viewport {
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.#fitTo(scene.network);
     const effort = paint({ context, look, ...this.#size, ...this.#screen(scene.network) }, scene);
+    if (this.#painted.transform !== this.#transform) this.#tellView(scene.network);
     this.#painted = { transform: this.#transform, effort };
     this.#canvas.style.transform = "";
     if (scene.colouring && !performance.getEntriesByName("map").length) performance.mark("map");

@@ -7,6 +7,7 @@ export { Data } from "./session/data.js";
 export { Gateways } from "./session/gateways.js";
 export { GraphTab } from "./session/graph/graph.js";
 export { Nodes } from "./session/nodes.js";
+export { PlacementTab } from "./session/placement.js";
 export { PlanTab } from "./session/plan.js";
 export { Readings } from "./session/readings.js";
 export { SourcesTab } from "./session/sources.js";

@@ -5,7 +5,7 @@ import { fromInput, toInput, zoneName } from "../../lib/zone.js";
 import { Action, ask } from "../../ui/actions.js";
 import { Card, Input } from "../../ui/basics.js";
 
-/** @typedef {{part: string, about: string, mapped?: boolean, name?: string, ask?: (session: Session, file: Export) => void}} Export `mapped`: it comes from one quantity's model */
+/** @typedef {{part: string, about: string, mapped?: boolean, ending?: string, ask?: (session: Session, file: Export) => void}} Export `mapped`: it comes from one quantity's model */
 
 const LAYOUTS = {
   "": "A row for each time and node, with intervals",
@@ -17,6 +17,12 @@ const LAYOUTS = {
 const EXPORTS = [
   { part: "estimate.csv", about: "The map now: each node's mean and uncertainty", mapped: true },
   { part: "estimate.geojson", about: "The same, for a GIS", mapped: true },
+  {
+    part: "raster",
+    ending: ".tif",
+    about: "The map between the nodes too, as a GeoTIFF",
+    mapped: true,
+  },
   {
     part: "record.csv",
     about: "Every node at every step of a range, with the gaps filled",
@@ -30,9 +36,9 @@ const EXPORTS = [
 ];
 
 /** @param {Session} session @param {Export} file @param {Query} [query] */
-async function save({ id, quantity }, { part, mapped, name }, query) {
+async function save({ id, quantity }, { part, mapped, ending = "" }, query) {
   const own = mapped ? quantity : undefined;
-  const saved = name ?? [id, own, part].filter(Boolean).join("-");
+  const saved = [id, own, part !== "archive" && part].filter(Boolean).join("-") + ending;
   await download(sessionPath(id, part, { quantity: own, ...query }), saved);
   return `Saved ${saved}.`;
 }
@@ -61,7 +67,7 @@ export function Exports({ session }) {
   const archive = {
     part: "archive",
     about: "The whole session, to load into another daemon",
-    name: `${session.id}.sonde`,
+    ending: ".sonde",
   };
   const /** @type {Export[]} */ files = [...EXPORTS, ...(useMayChange() ? [archive] : [])];
   const empty = session.readings === session.held;

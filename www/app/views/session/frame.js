@@ -23,6 +23,7 @@ const TABS = [
   { path: "suspects", title: "Suspects", view: later("Suspects") },
   { path: "alerts", title: "Alerts", view: later("Alerts") },
   { path: "plan", title: "Plan", view: later("PlanTab") },
+  { path: "placement", title: "Placement", view: later("PlacementTab") },
   { path: "gateways", title: "Gateways", view: later("Gateways") },
   { path: "graph", title: "Graph", view: later("GraphTab") },
   { path: "sources", title: "Sources", view: later("SourcesTab") },

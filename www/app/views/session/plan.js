@@ -114,7 +114,7 @@ export function PlanTab({ session, query }) {
   const { data, error } = usePoll(aimed && sessionPath(session.id, "plan", { ...goal, mode }), {
     every: 15,
     shared: true,
-    patient: true,
+    costly: true,
   });
   const tools = html`<${Choice} label="Nodes report" options=${MODES} value=${mode} onChange=${(/** @type {string} */ other) => setQuery({ mode: other })} />
     <label class="inline">For an error of

@@ -176,7 +176,7 @@ export function RecordChart({ session, node, mark, name = "Estimate", silence })
     recent.data &&
       mapped &&
       quantityPath(session, "record", { node, ...range, to: range.to + step, step }),
-    { every: mark ? 0 : RECORD_SECONDS, keep: true, patient: true },
+    { every: mark ? 0 : RECORD_SECONDS, keep: true, costly: true },
   );
   const chart = useMemo(() => {
     const ends = silence ? [silence.since, silence.until] : [];

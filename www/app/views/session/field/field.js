@@ -3,6 +3,7 @@ import { median } from "../../../../vendor/d3.js";
 import { html, useEffect, useMemo } from "../../../../vendor/ui.js";
 import { chance, duration, estimate, withUnit } from "../../../lib/format.js";
 import { setQuery } from "../../../lib/route.js";
+import { refusal } from "../../../lib/wording.js";
 import { moment as momentText } from "../../../lib/zone.js";
 import { ColourLegend, MarkLegend } from "../../../map/legend.js";
 import { NetworkMap } from "../../../map/map.js";
@@ -12,6 +13,7 @@ import { NodeBadges } from "../conditions.js";
 import { LimitControls, limitOf, limitText } from "../limit.js";
 import { Timeline } from "../timeline.js";
 import { useBackdrop } from "./backdrop.js";
+import { pictureFor, useRaster } from "./between.js";
 import { colourLayer, LAYERS, marksOf, measuredLabel } from "./layers.js";
 import { useMoment } from "./moment.js";
 import { NextPanel, useNext } from "./next-panel.js";
@@ -49,15 +51,21 @@ function hintOf(session, { field, past, stored, leaving }) {
 function FieldMap({ session, moment, next, selected, layer }) {
   const { network, field, states, latest, ages, freshFor, risk } = moment;
   const { unit } = session;
+  const { raster, error, onView } = useRaster(session, moment, layer);
   const colouring = useMemo(
-    () => colourLayer(layer, moment, unit),
-    [layer, layer === "age" ? moment : field, unit, risk],
+    () => colourLayer(layer, moment, unit, raster),
+    [layer, layer === "age" ? moment : field, unit, risk, raster],
+  );
+  const picture = useMemo(
+    () => raster && colouring && pictureFor(raster, moment, layer, colouring),
+    [colouring],
   );
   const [backdrop, backdropControls] = useBackdrop(session, network);
   const scene = useMemo(
     () => ({
       network,
       colouring,
+      raster: picture,
       backdrop,
       measured: (/** @type {number} */ i) => ages[i] <= freshFor,
       marks: marksOf(moment, next, selected),
@@ -77,14 +85,17 @@ function FieldMap({ session, moment, next, selected, layer }) {
     ${latest && html`<span class="note">${Number.isNaN(ages[i]) ? "No reading" : `Read ${duration(ages[i])} earlier`}</span>`}
     ${states && html`<${NodeBadges} node=${states[i]} />`}`;
 
-  return html`<${NetworkMap} scene=${scene} reveal=${selected} describe=${describe}
+  return html`<${NetworkMap} scene=${scene} reveal=${selected} describe=${describe} onView=${onView}
       onSelect=${(/** @type {number} */ i) => setQuery({ node: network.ids[i] })}>
       ${hint && html`<span class="map-hint ${moment.past ? "past" : ""}">${hint}</span>`}
       ${backdropControls}
     <//>
     <div class="legend">
       ${colouring && html`<${ColourLegend} colouring=${colouring} />`}
-      <${MarkLegend} marks=${scene.marks} measured=${measuredLabel(moment)} />
+      <${MarkLegend} marks=${scene.marks} measured=${measuredLabel(moment)}>
+        ${picture && layer === "estimate" && html`<span><i class="fading"></i>Faint where unsure</span>`}
+        ${error && html`<span title=${refusal(error)}>Nothing between the nodes</span>`}
+      <//>
     </div>`;
 }
 

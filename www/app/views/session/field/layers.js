@@ -17,8 +17,9 @@ export const LAYERS = {
  * @param {string} layer
  * @param {import("./moment.js").Moment} moment
  * @param {string | null} unit
+ * @param {Raster} [raster]
  */
-export function colourLayer(layer, { field, live, ages, risk }, unit) {
+export function colourLayer(layer, { field, live, ages, risk }, unit, raster) {
   if (layer === "age") {
     const [name, seconds] = timeUnit(max(ages) ?? 0);
     return colour({
@@ -34,7 +35,10 @@ export function colourLayer(layer, { field, live, ages, risk }, unit) {
       title: inUnit("Standard deviation", unit),
       scale: "amount",
       values: field.sd,
-      covering: live?.sd,
+      covering: [
+        ...(live?.sd ?? []),
+        Math.min(max(raster?.sd ?? []) ?? NaN, 2 * (max(field.sd) ?? 0)),
+      ],
     });
   if (layer === "threshold" && risk) {
     const values = risk.chances.map((chance) => Math.round(100 * chance));
