@@ -73,6 +73,17 @@ def test_a_change_of_the_past_cuts_it(daemon, session, change, reason):
     assert reason in daemon.log
 
 
+def test_an_expiry_in_its_range_cuts_it(sabotaged):
+    session = recorded(sabotaged, VALUES, NODES)
+    with begin(session, ENDLESS) as reply:
+        session.patch("", {"retention_seconds": 86400})
+        sabotaged.orders.passed += 2 * 86400
+        wait_until(lambda: session.get().get("expired"))
+        with pytest.raises((http.client.IncompleteRead, ConnectionError)):
+            reply.read()
+    assert "have expired" in sabotaged.log
+
+
 def test_a_fifth_waits_until_a_client_leaves(daemon, session):
     replies = [begin(session, ENDLESS) for _ in range(4)]
     with ThreadPoolExecutor(1) as pool:
