@@ -295,6 +295,7 @@ def test_tls_a_password_and_a_token_from_a_file(daemon, session, start_bridge, t
         ("--broker localhost --source esphome --downlink dragino", "it needs --source ttn"),
         ("--broker localhost --source ttn --downlink 0:01{interval:u8}", "a port from 1"),
         ("--broker localhost --source ttn --downlink milesight --min-interval 70000", "64800"),
+        ("--broker localhost --source ttn --downlink dragino --daily-limit 0", "from 1 to 48"),
         ("--ntfy http://localhost/", "a topic's URL"),
         ("--webhook ftp://localhost/", "--webhook"),
     ],

@@ -23,7 +23,7 @@ struct bridge_options {
     struct downlink_options {
         char *device, *quantity;
         gboolean dry_run;
-        int daily_limit;
+        int daily_limit;                      /* -1 for the network's usual one */
         double least_interval, most_interval; /* NAN for the network's usual bound */
     } down;
 

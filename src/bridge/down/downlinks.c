@@ -120,7 +120,7 @@ struct downlinks *downlinks_new(const struct bridge_options *options, const stru
     int limit = options->down.daily_limit;
     if ((patterns->len == 1 ||
          fail(error, SONDE_ERROR_INVALID, "it needs a --source, and at most one --topic")) &&
-        ((limit >= 0 && limit <= PACE_MOST_DAILY) ||
+        (limit == -1 || (limit >= 1 && limit <= PACE_MOST_DAILY) ||
          fail(error, SONDE_ERROR_INVALID, "--daily-limit is from 1 to %d", PACE_MOST_DAILY)) &&
         device_type_init(&downlinks->type, options->in.source, patterns->pdata[0], &options->down,
                          error)) {

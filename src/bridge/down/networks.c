@@ -206,7 +206,8 @@ bool device_type_init(struct device_type *type, const char *source, const struct
     type->acknowledges = type->on_change || type->network->family == ZIGBEE;
     /* The Things Stack may send a confirmed frame a second time. */
     bool doubled = type->acknowledges && type->network->command == ttn_command;
-    type->daily_limit = options->daily_limit ? options->daily_limit : DAILY_LIMIT / (1 + doubled);
+    type->daily_limit =
+        options->daily_limit > 0 ? options->daily_limit : DAILY_LIMIT / (1 + doubled);
     double most = isnan(options->most_interval) ? DAY : options->most_interval;
     double least = isnan(options->least_interval) ? fmin(type->network->usual_least, most)
                                                   : options->least_interval;

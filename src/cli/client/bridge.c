@@ -172,11 +172,12 @@ static int run(struct bridge_options *options, const struct files *files, struct
 
 int bridge_command(int argc G_GNUC_UNUSED, char **argv)
 {
-    struct bridge_options options = {.in = {.spool_mib = 256},
-                                     .down = {.least_interval = NAN, .most_interval = NAN},
-                                     .assign = {.count = 1, .interval = 1, .timeout = 30},
-                                     .publish = {.interval = 60},
-                                     .alerts = {.resend = 60}};
+    struct bridge_options options = {
+        .in = {.spool_mib = 256},
+        .down = {.daily_limit = -1, .least_interval = NAN, .most_interval = NAN},
+        .assign = {.count = 1, .interval = 1, .timeout = 30},
+        .publish = {.interval = 60},
+        .alerts = {.resend = 60}};
     struct files files = {0};
     g_autofree GOptionEntry *entries = list_options(&options, &files);
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_null_terminated(0, g_free, true);
