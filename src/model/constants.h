@@ -62,6 +62,7 @@ static const double shape_sd = 1.5;     /* of the log of each weight in a variog
 static const double stretch_sd = 0.15;  /* of the log of how much one direction is stretched */
 static const double history_fields = 5; /* independent ones; rounds share one set of places */
 static const double bias_doubt = 30;    /* nodes, with which half of a measured bias is believed */
+static const double history_say = 0.7;  /* against the fitted prior, on which sensors can go */
 static const double least_nugget = 0.1; /* share that stays once the sensors' noise is taken out */
 
 /* ---- When to refit ---- */

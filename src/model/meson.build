@@ -36,6 +36,7 @@ library_sources += files(
   'prior/kriging.c',
   'prior/landmarks.c',
   'prior/modes.c',
+  'prior/moments.c',
   'prior/prior.c',
   'prior/series.c',
   'prior/spatial.c',

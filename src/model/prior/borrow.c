@@ -3,6 +3,7 @@
 #include "../constants.h"
 #include "kriging.h"
 #include "landmarks.h"
+#include "moments.h"
 #include "sonde/graph/nearest.h"
 #include "sonde/linalg/linalg.h"
 
@@ -62,19 +63,11 @@ static void read_moments(const void *data, int count, const int *nodes, double *
 {
     const struct lending *l = data;
     const struct climatology *c = l->climatology;
-    for (size_t j = 0; j < (size_t)count; j++) {
-        double *column = out + j * count;
-        kernel_column(&c->kernels[0], nodes[j], count, nodes, NULL, column);
-        for (int i = 0; i < count; i++) {
-            column[i] *= l->variance * c->node_scale[nodes[i]] * c->node_scale[nodes[j]];
-            column[i] += (c->level[nodes[i]] - l->mean) * (c->level[nodes[j]] - l->mean);
-            for (size_t h = 0; h < (size_t)c->header.harmonic_count; h++) {
-                const double *a = c->harmonics + 2 * (h * c->node_count + nodes[i]);
-                const double *b = c->harmonics + 2 * (h * c->node_count + nodes[j]);
-                column[i] += (a[0] * b[0] + a[1] * b[1]) / 2;
-            }
-        }
-    }
+    for (int j = 0; j < count; j++)
+        for (int i = 0; i < count; i++)
+            out[j * count + i] = (c->level[nodes[i]] - l->mean) * (c->level[nodes[j]] - l->mean);
+    climatology_add_departures(c, l->variance, count, nodes, out);
+    climatology_add_cycles(c, 1, count, nodes, out);
 }
 
 /* By kriging; or along edges by inverse squared distance, with a variance of 1. */

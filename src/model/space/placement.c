@@ -1,7 +1,9 @@
 /* Both choices are greedy, on the total variance that is left. */
 #include "sonde/model/placement.h"
 
+#include "../constants.h"
 #include "../infer/estimate.h"
+#include "../prior/moments.h"
 #include "sonde/graph/nearest.h"
 #include "sonde/linalg/linalg.h"
 #include "spatial_model.h"
@@ -47,7 +49,7 @@ void siting_free(struct siting *siting)
 
 size_t siting_footprint(int nodes, int sensors, int points)
 {
-    size_t order = (size_t)sensors + points;
+    size_t order = (size_t)sensors + MAX(points, sensors / 2);
     return surface_footprint(nodes) + sizeof(double) * order * order;
 }
 
@@ -206,6 +208,33 @@ bool siting_add(const struct siting *siting, const struct sensors *sensors,
  * A starts as the precision of the sensors' readings, and is swept on each that goes. Then 1 / A_jj
  * is the variance of j given the others that stay, and A_rj its weight in predicting a gone r. */
 
+/* The variance of the readings about what they share, summed over the nodes. */
+static double spread_of(size_t n, const double *covariance)
+{
+    double sum = 0;
+    for (size_t e = 0; e < n * n; e++)
+        sum += covariance[e] * ((e % (n + 1) == 0) - 1 / (double)n);
+    return sum;
+}
+
+/* The prior was fitted to the next few rounds, and a sensor goes for good. So history's own
+ * covariance has most of the say, and harmonics count, since their strength changes. */
+static void lasting_covariance(const struct prior *prior, const struct sensors *sensors,
+                               double *out)
+{
+    size_t n = sensors->count;
+    prior_covariance(prior, sensors->count, sensors->nodes, out);
+    if (!prior->climatology)
+        return;
+    g_autofree double *history = linalg_zeros(n, n);
+    climatology_add_departures(prior->climatology, 1, sensors->count, sensors->nodes, history);
+    double fitted = spread_of(n, out), seen = spread_of(n, history);
+    for (size_t e = 0; e < n * n && seen > 0; e++)
+        out[e] += history_say * (history[e] * fitted / seen - out[e]);
+    climatology_add_cycles(prior->climatology, pow(prior->parameters.unit, -2), sensors->count,
+                           sensors->nodes, out);
+}
+
 static void sweep(size_t n, double *a, size_t j)
 {
     g_autofree double *column = g_memdup2(a + j * n, n * sizeof(double));
@@ -222,7 +251,7 @@ bool siting_remove(const struct siting *siting, const struct sensors *sensors, c
     g_autofree double *a = linalg_zeros(n, n), *weight = linalg_zeros(n, 1),
                       *gone = linalg_zeros(n, 1);
     g_autofree bool *open = g_memdup2(may_go, n * sizeof(bool));
-    prior_covariance(siting->prior, sensors->count, sensors->nodes, a);
+    lasting_covariance(siting->prior, sensors, a);
     if (!linalg_invert(sensors->count, a, NULL))
         return fail_to_factor(error);
     double importance = cblas_dasum(sensors->count, sensors->importance, 1) + DBL_MIN;
