@@ -300,7 +300,7 @@ paths:
       parameters: *estimate
       responses:
         "200":
-          description: A feature for each node. One without `lat` and `lon` has a null geometry.
+          description: A feature for each node. One without `lat` and `lon` has a null geometry, unless the session has a `crs`.
           content:
             application/geo+json:
               schema:
