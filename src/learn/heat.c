@@ -13,6 +13,9 @@
 
 enum { SLOTS = 6, USUAL_SOURCES = 3, ITERATIONS = 48, STEPS_PER_ITERATION = 4 };
 
+/* Of an approximate D, over the noise's deviation. */
+static const double kernel_tolerance = 0.003;
+
 typedef struct chain {
     struct problem *problem;
     struct descent *descent;
@@ -104,9 +107,7 @@ static bool sample_sources(struct chain *chain)
     struct problem *problem = chain->problem;
     struct descent *descent = chain->descent;
     int n = problem->n, m = problem->m, found = 0;
-    spectrum_kernel(descent->spectrum, 1, chain->kernel);
-    spectrum_kernel(descent->spectrum, 2, chain->gram);
-    multiply(PLAIN_PLAIN, n, m, n, 1, chain->kernel, problem->x, 0, chain->correlations);
+    descent_apply(descent, chain->kernel, chain->gram, m, problem->x, chain->correlations);
     if (chain->strength == 0)
         chain->strength = n * n / (chain->sources * cblas_dasum(n, chain->gram, n + 1));
 
@@ -159,7 +160,7 @@ static double choose_cut(const struct chain *chain, const double *w)
 
 /* The first half of the run: weak edges are cut, and may grow back, while the noise is held above
  * a falling temperature so that the sources can still move. */
-static bool anneal(struct chain *chain, int iteration, int half, GError **error)
+static void anneal(struct chain *chain, int iteration, int half)
 {
     struct descent *descent = chain->descent;
     int n = descent->n;
@@ -169,10 +170,10 @@ static bool anneal(struct chain *chain, int iteration, int half, GError **error)
         chain->sources = USUAL_SOURCES;
     }
     if (iteration % 5 != 0)
-        return true;
+        return;
     double cut = iteration > 0 ? choose_cut(chain, descent->w) : 0.3;
     pairs_cut(n, descent->w, cut * pairs_typical(n, descent->w));
-    return spectrum_of_weights(descent->spectrum, descent->w, error);
+    descent->decomposed = false;
 }
 
 static bool is_dense(int n, const double *w)
@@ -214,10 +215,10 @@ bool learn_heat(struct problem *problem, struct fit *fit, GError **error)
     chain.noise = CLAMP(2 * chain.noise, 0.01, 0.5);
 
     int half = iterations / 2;
-    if (!spectrum_of_weights(descent->spectrum, descent->w, error))
-        return false;
     for (int it = 0; it < iterations; it++) {
-        if (it < half && !anneal(&chain, it, half, error))
+        if (it < half)
+            anneal(&chain, it, half);
+        if (!descent_prepare(descent, kernel_tolerance * sqrt(chain.noise), error))
             return false;
         if (!sample_sources(&chain)) {
             note(report, "no signal has a source that stands out from the noise: "

@@ -1,12 +1,29 @@
 #include "sources.h"
 
+#include "sonde/base/vectorised.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
 
+/* The scratch's rows. */
+enum { RESIDUAL, NORM, GAIN, CHANCE, DIAGONAL, FACTOR };
+
 double *dictionary_scratch(int atoms)
 {
-    return linalg_zeros(atoms, MAX_SLOTS + 4);
+    return linalg_zeros(atoms, FACTOR + MAX_SLOTS);
+}
+
+static double *scratch_row(const struct dictionary *dictionary, size_t row)
+{
+    return dictionary->scratch + row * dictionary->atoms;
+}
+
+/* It is spread over all of G, so it is fetched once for all the offers of a pass. */
+static void fetch_diagonal(const struct dictionary *dictionary)
+{
+    double *diagonal = scratch_row(dictionary, DIAGONAL);
+    for (size_t a = 0, n = dictionary->atoms; a < n; a++)
+        diagonal[a] = dictionary->gram[a * n + a] + dictionary->ridge;
 }
 
 /* What each atom would add to the sources in the slots: it would explain residual^2 / norm more,
@@ -17,16 +34,16 @@ struct offers {
 
 /* One step of a Cholesky factorisation of G + ridge I for each filled slot, carried along all the
  * atoms at once. An atom already in a slot gains -INFINITY. */
-static struct offers make_offers(const struct dictionary *dictionary, const double *c,
-                                 int slot_count, const int *slots)
+VECTORISED static struct offers make_offers(const struct dictionary *dictionary, const double *c,
+                                            int slot_count, const int *slots)
 {
     size_t n = dictionary->atoms, rank = 0;
-    double *restrict residual = dictionary->scratch, *restrict norm = residual + n;
-    double *restrict gain = norm + n, *factor = gain + 2 * n, ridge = dictionary->ridge;
-    for (size_t a = 0; a < n; a++) {
-        residual[a] = c[a];
-        norm[a] = dictionary->gram[a * n + a] + ridge;
-    }
+    double *restrict residual = scratch_row(dictionary, RESIDUAL);
+    double *restrict norm = scratch_row(dictionary, NORM), ridge = dictionary->ridge;
+    double *restrict gain = scratch_row(dictionary, GAIN),
+                     *factor = scratch_row(dictionary, FACTOR);
+    memcpy(residual, c, n * sizeof(double));
+    memcpy(norm, scratch_row(dictionary, DIAGONAL), n * sizeof(double));
     for (int k = 0; k < slot_count; k++) {
         if (slots[k] == EMPTY_SLOT)
             continue;
@@ -70,6 +87,7 @@ double sources_choose(const struct dictionary *dictionary, const double *c, int 
                       int *slots, int slot)
 {
     slots[slot] = EMPTY_SLOT;
+    fetch_diagonal(dictionary);
     const double *gain = make_offers(dictionary, c, slot_count, slots).gain;
     int best = best_offer(dictionary->atoms, gain);
     if (gain[best] < 0) /* no atom is on offer */
@@ -78,27 +96,72 @@ double sources_choose(const struct dictionary *dictionary, const double *c, int 
     return gain[best];
 }
 
+/* exp(z) to six digits for z from -25 to 0, as exp(z / 64)^64. Unlike the library's, it vectorises.
+ */
+static inline double small_exp(double z)
+{
+    double y = z / 64, e = 1;
+    for (int k = 7; k > 0; k--)
+        e = 1 + y * (1.0 / k) * e;
+    for (int k = 0; k < 6; k++)
+        e *= e;
+    return e;
+}
+
 /* Fills chance[] in proportion to exp(gain / (2 noise) + log_odds) sqrt(ridge / norm), where the
  * empty slot has 1. Returns the total with the empty slot's. */
-static double weigh(const struct dictionary *dictionary, const struct offers *offers,
-                    double noise_variance, double log_odds, double *chance)
+VECTORISED static double weigh(const struct dictionary *dictionary, const struct offers *offers,
+                               double noise_variance, double log_odds, double *chance)
 {
-    double precision = 0.5 / noise_variance;
-    double top = precision * fmax(offers->gain[best_offer(dictionary->atoms, offers->gain)], 0);
+    const double *gain = offers->gain, *norm = offers->norm;
+    double precision = 0.5 / noise_variance, ridge = dictionary->ridge, top = 0;
+#pragma omp simd reduction(max : top)
+    for (int a = 0; a < dictionary->atoms; a++)
+        top = MAX(top, gain[a]);
+    top *= precision;
     double empty = -log_odds - top, shift = top + fmax(empty, 0), total = exp(fmin(empty, 0));
+    const double least = -25, nothing = 1.001 * exp(least); /* no chance is left at the least */
     for (int a = 0; a < dictionary->atoms; a++) {
-        double z = precision * offers->gain[a] - shift;
-        chance[a] = z > -25 ? exp(z) * sqrt(dictionary->ridge / offers->norm[a]) : 0;
+        double z = precision * gain[a] - shift;
+        chance[a] = MAX(z, least);
+    }
+#pragma omp simd reduction(+ : total)
+    for (int a = 0; a < dictionary->atoms; a++) {
+        double odds = (small_exp(chance[a]) - nothing) * sqrt(ridge / norm[a]);
+        chance[a] = (odds + fabs(odds)) / 2;
         total += chance[a];
     }
     return total;
+}
+
+/* The atom in whose chance the running total passes `left`, or else the empty slot. */
+VECTORISED static int atom_at(int atoms, const double *chance, double left)
+{
+    enum { STRIDE = 32 };
+    int a = 0;
+    for (; a + STRIDE < atoms; a += STRIDE) {
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int k = 0; k < STRIDE; k++)
+            sum += chance[a + k];
+        if (sum > left)
+            break;
+        left -= sum;
+    }
+    for (; a < atoms; a++) {
+        left -= chance[a];
+        if (left < 0)
+            return a;
+    }
+    return EMPTY_SLOT;
 }
 
 void sources_sweep(const struct dictionary *dictionary, const double *c, double noise_variance,
                    double log_odds, int slot_count, int *slots, GRand *generator, double *tally)
 {
     int n = dictionary->atoms;
-    double *chance = dictionary->scratch + 3 * (size_t)n, total = 0;
+    double *chance = scratch_row(dictionary, CHANCE), total = 0;
+    fetch_diagonal(dictionary);
     struct offers offers = {0};
     for (int k = 0; k < slot_count; k++) {
         /* Two empty slots in a row face the same odds. */
@@ -107,12 +170,7 @@ void sources_sweep(const struct dictionary *dictionary, const double *c, double 
             offers = make_offers(dictionary, c, slot_count, slots);
             total = weigh(dictionary, &offers, noise_variance, log_odds, chance);
         }
-        double left = total * g_rand_double(generator);
-        for (int a = 0; a < n && slots[k] == EMPTY_SLOT; a++) {
-            left -= chance[a];
-            if (left < 0)
-                slots[k] = a;
-        }
+        slots[k] = atom_at(n, chance, total * g_rand_double(generator));
         for (int a = 0; tally && total > 0 && a < n; a++) {
             tally[a] += chance[a] / total;
             tally[n + a] += chance[a] / total * offers.residual[a] / offers.norm[a];

@@ -43,6 +43,13 @@ def test_each_method_recovers_the_graph(flags, case, least):
     assert np.mean(scores) >= least
 
 
+def test_a_graph_large_enough_for_the_polynomial_is_recovered_too():
+    rng = np.random.default_rng(0)
+    weights = diffusion.connected_graph("rbf", 160, rng)
+    signals, _ = diffusion.diffuse(weights, 500, rng, (2.5, 4), 13)
+    assert diffusion.f_measure(learn(signals, "--iterations=24")[0], weights) >= 0.95
+
+
 def test_the_seed_alone_decides_the_draws():
     _, signals = instance(snr=13)
     assert learn(signals) == learn(signals) != learn(signals, "--seed=1")

@@ -249,7 +249,7 @@ def sampling(folder: Path) -> None:
     lines = readings.read_text().splitlines(keepends=True)
     learned = save("learned.csv", sonde("learn", "-", input="".join(lines[:-100])).stdout)
     budget = max(2, round(lines[0].count(",") / 10))
-    flags = [f"--budgets={budget}", "--ways=polled", "--json=-"]
+    flags = [f"--budgets={budget}", "--rounds=100", "--ways=polled", "--json=-"]
     heading(
         f"{folder.name}, {budget} a round", "Cold: `auto`", "in turn", "History: `auto`", "in turn"
     )

@@ -1,4 +1,5 @@
 #include "diffusion.h"
+#include "../chebyshev.h"
 
 #include <math.h>
 
@@ -42,28 +43,10 @@ void diffusion_free(struct diffusion *d)
     g_free(d);
 }
 
-/* exp(-z (1 + x)) = sum c_k T_k(x), with c_k in proportion to (-1)^k I_k(z), halved for k = 0. The
- * Bessel functions' ratios come from the backward recurrence, and the sum at x = -1 is 1. */
 double diffusion_set_scale(struct diffusion *d, double tau)
 {
-    double z = tau * d->half_range, sum = 1;
-    int count = 30 + (int)(10 * sqrt(z));
-    double *c = (double *)g_array_set_size(d->coefficients, count + 1)->data;
-    c[count] = 0;
-    for (int k = count - 1; k > 0; k--)
-        c[k] = z / (2 * k + z * c[k + 1]);
-    c[0] = 2;
-    for (int k = 1; k < count; k++) {
-        c[k] *= -c[k - 1];
-        sum += fabs(c[k]);
-    }
-    c[0] = 1;
-    for (int k = 0; k < count; k++)
-        c[k] /= sum;
-    while (count > 1 && fabs(c[count - 1]) < TOLERANCE)
-        count--;
-    g_array_set_size(d->coefficients, count);
-    return count * (d->graph->node_count + 2.0 * d->graph->edge_count);
+    chebyshev_decay(tau * d->half_range, TOLERANCE, d->coefficients);
+    return d->coefficients->len * (d->graph->node_count + 2.0 * d->graph->edge_count);
 }
 
 static void reach(struct diffusion *d, int node)

@@ -3,6 +3,7 @@
  *         + sum over levels of weight F F' + sum over factors of weight U U'. */
 #pragma once
 
+#include "sonde/base/vectorised.h"
 #include "sonde/graph/graph.h"
 
 #include <math.h>
@@ -42,13 +43,6 @@ struct kernel {
     const struct features *knots; /* P; borrowed; NULL if dense is among the nodes themselves */
     double *interpolated;         /* diag P dense P'; owned; only with knots */
 };
-
-/* Hot loops are compiled twice and chosen at load time, which ThreadSanitizer cannot follow. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define VECTORISED
-#endif
 
 /* Matern's correlation at x ranges, for a field with 0, 1 or 2 derivatives. */
 static inline double matern(int derivatives, double x)

@@ -49,6 +49,50 @@ static void gradient_matches_differences(void)
     }
 }
 
+static double relative_distance(int count, double *found, const double *exact)
+{
+    cblas_daxpy(count, -1, exact, 1, found, 1);
+    return cblas_dnrm2(count, found, 1) / cblas_dnrm2(count, exact, 1);
+}
+
+/* On a size that is no multiple of a panel's, with hubs, and from gentle weights to stiff ones. */
+static void the_expansion_matches_the_spectrum(void)
+{
+    const int n = 170, columns = 70, pairs = (int)pair_count(n);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(2);
+    g_autoptr(Descent) d = descent_new(n);
+    g_autoptr(Graph) graph = generate_barabasi_albert(generator, n, 2);
+    fill_normal(generator, n * n, d->cross);
+    for (int i = 0; i < n; i++) {
+        int j = g_rand_int_range(generator, 0, n);
+        d->power[i * n + j] = d->power[j * n + i] = random_normal(generator);
+        d->power[i * n + i] = 3;
+    }
+    size_t square = (size_t)n * n, size = 2 * square + (size_t)n * columns;
+    g_autofree double *x = linalg_zeros(n, columns), *exact = linalg_zeros(size, 2);
+    double *found = exact + size;
+    fill_normal(generator, n * columns, x);
+    for (int k = 0; k < 4; k++) {
+        for (const struct edge *e = graph->edges; e < graph->edges + graph->edge_count; e++) {
+            int i = MIN(e->source, e->target), j = MAX(e->source, e->target);
+            d->w[pairs - pair_count(n - i) + j - i - 1] = (double[]){0, 0.05, 0.3, 1}[k];
+        }
+        double misfit = misfit_at(d, d->w, d->gradient);
+        descent_apply(d, exact, exact + square, columns, x, exact + 2 * square);
+
+        g_assert_true(expansion_set(d->expansion, d->w, 1e-6));
+        expansion_apply(d->expansion, found, found + square, columns, x, found + 2 * square);
+        g_assert_cmpfloat(relative_distance((int)size, found, exact), <, 2e-5);
+        expansion_set_moments(d->expansion, d->cross, d->power);
+        g_assert_cmpfloat_with_epsilon(expansion_misfit(d->expansion, found, d->trial_gradient),
+                                       misfit, 2e-3);
+        g_assert_cmpfloat(relative_distance(pairs, d->trial_gradient, d->gradient), <, 0.02);
+    }
+    for (int p = 0; p < pairs; p++)
+        d->w[p] = 0.01;
+    g_assert_false(expansion_set(d->expansion, d->w, 1e-6));
+}
+
 /* On the simplex, the optimum's gradient is equal on the edges and no lower elsewhere. */
 static void assert_optimal(const double *w, const double *gradient)
 {
@@ -183,6 +227,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/numerics/gradient", gradient_matches_differences);
+    g_test_add_func("/numerics/expansion", the_expansion_matches_the_spectrum);
     g_test_add_func("/numerics/projections", projections_are_optimal);
     g_test_add_func("/numerics/chebyshev", chebyshev_matches_the_eigenvectors);
     g_test_add_func("/numerics/gibbs", gibbs_matches_enumeration);

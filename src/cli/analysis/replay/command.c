@@ -173,7 +173,8 @@ static struct recording gather(struct graph *graph, const struct logfile *log,
     const struct reading *readings = (const struct reading *)log->readings->data;
     int sensors = graph->node_count * log->quantity_count;
     double sweep = sweep_seconds(sensors, readings, log->readings->len);
-    struct gathering gathering = {request->step ? request->step : sweep, MOST_CELLS / sensors};
+    struct gathering gathering = {request->step ? request->step : sweep,
+                                  MOST_CELLS / MAX(sensors, 1)};
     struct recording recording =
         recording_gather(graph, log->quantity_count, readings, log->readings->len, gathering);
     double excess = (double)default_rounds(request, &recording) / MOST_DEFAULT_ROUNDS;
