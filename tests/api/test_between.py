@@ -78,7 +78,8 @@ def test_points_and_unread_nodes_are_close_and_honest_in_the_past(daemon):
         feed(daemon, path, rows[:, :read])
     for t in times:
         for k, path in enumerate((few, every)):
-            found, truth = at(daemon, path, places(points[read:]), time=T0 + HOUR * t), rows[t, read:]
+            found = at(daemon, path, places(points[read:]), time=T0 + HOUR * t)
+            truth = rows[t, read:]
             inside[k].append((found["lower"] <= truth) & (truth <= found["upper"]))
             errors[k].append(found["mean"] - truth)
     covariance = root @ root.T

@@ -112,6 +112,8 @@ def test_the_command_reads_candidates_and_shows_both_answers(daemon, tmp_path):
     options = ["--add", 1, "--candidates", tmp_path / "posts.csv", "--bbox", "0,0,4,3"]
     shown = daemon.sonde("place", "field", *options, "--remove", 2, "--keep", "n7").stdout
     assert "middle  x 2.5, y 1.5" in shown
-    reply = json.loads(daemon.sonde("place", "field", "--remove", 2, "--keep", "n7", "--json").stdout)
+    reply = json.loads(
+        daemon.sonde("place", "field", "--remove", 2, "--keep", "n7", "--json").stdout
+    )
     assert shown.endswith(f"  {reply['remove'][1]['node']}\n")
     assert "--add" in daemon.sonde("place", "field", status=2).stderr

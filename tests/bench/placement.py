@@ -4,8 +4,8 @@
 Of each recording (wide CSV, beside its nodes.csv) the first 700 rows at most are history, and as
 many again are held out. Only nodes that have four fifths of both take part.
 
-  remove  Three quarters, or half, of the sensors go. The peers keep a random set (mean of 20), or the
-          pivots of a QR factorisation of the history's leading modes.
+  remove  Three quarters, or half, of the sensors go. The peers keep a random set (mean of 20), or
+          the pivots of a QR factorisation of the history's leading modes.
   add     A random third of the nodes is the network, in each of five draws. A quarter of the others
           joins it, chosen without their history. The peer chooses at random.
 
@@ -76,8 +76,9 @@ def removals(daemon, recording, draw):
         names = {choice["node"] for choice in gone[: count - kept]}
         ours = recording.error([k for k, n in enumerate(recording.nodes) if n["id"] not in names])
         chance = [recording.error(draw.permutation(count)[:kept]) for _ in range(RANDOM_DRAWS)]
+        stated = gone[count - kept - 1]["expected_error"]
         yield (
-            f"keep {kept}: error {ours:.3g}, stated {gone[count - kept - 1]['expected_error']:.3g}, "
+            f"keep {kept}: error {ours:.3g}, stated {stated:.3g}, "
             f"{ours / np.mean(chance):.2f} of random, "
             f"{ours / recording.error(recording.pivots(kept)):.2f} of QR"
         )

@@ -135,6 +135,15 @@ def test_smoothing_takes_no_more_than_it_claims(start_daemon, nodes, rows):
         daemon.get(f"{path}/{study}")  # one that was made while memory was short is not kept
 
 
+def test_rasters_points_and_placements_fit(daemon):
+    path = LARGE.partition("?")[0]
+    daemon.put(LARGE, points(1200), "text/csv")
+    daemon.post(f"{path}/readings", history(200, 1), "text/csv")
+    assert just_enough(daemon, "GET", f"{path}/raster.json?cells=400&threshold=0") > 0
+    just_enough(daemon, "POST", f"{path}/estimate", {"points": [{"x": 0.5, "y": 0.5}] * 20_000})
+    just_enough(daemon, "POST", f"{path}/placement", {"add": 1, "remove": 1})
+
+
 def test_valid_json_is_never_the_senders_fault(daemon):
     path = create(daemon)
     assert just_enough(daemon, "POST", f"{path}/readings", many_readings(100_000)) > 3

@@ -77,11 +77,16 @@ static bool take_surface(struct session *session, void *data, GError **error)
     return true;
 }
 
+bool inquiry_visit(struct inquiry *inquiry, task_function *take, void *data, GError **error)
+{
+    memory_release(); /* or the task's own claim could wait for this one */
+    return runtime_call(inquiry->runtime, inquiry->status->name, TASK_LOADED, take, data, error);
+}
+
 bool inquiry_take_surface(struct inquiry *inquiry, GError **error)
 {
-    return memory_claim(surface_footprint(inquiry->status->node_count), error) &&
-           runtime_call(inquiry->runtime, inquiry->status->name, TASK_LOADED, take_surface, inquiry,
-                        error);
+    return inquiry_visit(inquiry, take_surface, inquiry, error) &&
+           memory_claim(surface_footprint(inquiry->graph->node_count), error);
 }
 
 bool inquiry_is_wanted(const struct inquiry *inquiry, GError **error)

@@ -35,6 +35,9 @@ json_t *inquiry_body(struct inquiry *inquiry, const char *const *known, GError *
 
 bool inquiry_take_surface(struct inquiry *inquiry, GError **error);
 
+/* Runs a task of the session, and waits. It ends this thread's claims on memory. */
+bool inquiry_visit(struct inquiry *inquiry, task_function *take, void *data, GError **error);
+
 /* Inside a task: the quantity's index, which may have changed since the status; then the graph and
  * the head. */
 bool inquiry_quantity(const struct inquiry *inquiry, const struct session *session, int *quantity,

@@ -202,14 +202,12 @@ bool post_placement(struct inquiry *inquiry, GError **error)
         inquiry, NAMES("add", "candidates", "points", "remove", "keep", "bbox"), error);
     struct order order = {.body = body};
     struct network network = {inquiry, field_get(body, "keep")};
-    int nodes = inquiry->status->node_count;
     bool done = body && read_order(&order, error) &&
-                memory_claim(siting_footprint(nodes, MIN(nodes, PLACEMENT_MAX_SENSORS),
+                inquiry_visit(inquiry, take_network, &network, error) &&
+                choose_sensors(&order, &network, error) &&
+                memory_claim(siting_footprint(inquiry->graph->node_count, network.sensors.count,
                                               order.add > 0 ? 2 * PLACEMENT_MAX_POINTS : 0),
                              error) &&
-                runtime_call(inquiry->runtime, inquiry->status->name, TASK_LOADED, take_network,
-                             &network, error) &&
-                choose_sensors(&order, &network, error) &&
                 (order.add == 0 || answer_add(&order, &network, error)) &&
                 (order.remove == 0 || answer_remove(&order, &network, error));
     network_clear(&network);
