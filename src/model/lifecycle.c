@@ -23,6 +23,8 @@ static void begin(struct tracker *tracker, bool filtered)
 static void end(struct tracker *tracker)
 {
     tracker_install(tracker, NULL, NULL);
+    g_clear_pointer(&tracker->next_prior, prior_unref);
+    g_clear_pointer(&tracker->batch.coming, g_array_unref);
     log_clear(&tracker->log);
     outliers_free(tracker->outliers);
 }

@@ -38,6 +38,7 @@ struct prediction logbook_take(struct logbook *logbook, const struct reading *re
         tracker_import(logbook->tracker, all + first, count);
         tracker_end_import(logbook->tracker, turned);
     } else {
+        tracker_expect(logbook->tracker, all + first, count);
         for (size_t k = first; k < first + count; k++)
             last = tracker_add(logbook->tracker, &all[k], turned);
     }

@@ -26,6 +26,15 @@ struct view {
     double *correction; /* share of the variance left by a reading outside the working set */
 };
 
+/* Live readings that have been announced. */
+struct batch {
+    GArray *coming; /* of struct sample; NULL between batches */
+    int count, next;
+    int room_until;         /* the working set has been shed for those before this */
+    int unused;             /* places that were left free, for readings that were then held */
+    int block, block_until; /* the length and the end of the posterior's latest block */
+};
+
 struct tracker {
     struct graph *graph, *sites;
     struct model_options options;
@@ -34,6 +43,7 @@ struct tracker {
 
     struct outliers *outliers; /* NULL for the paper preset, and in a fork */
     GArray *importing;         /* of struct reading, not yet judged */
+    struct batch batch;
     struct log log;
     struct bands bands;
     struct support support;
@@ -47,9 +57,10 @@ struct tracker {
     double fixed_scale;   /* above zero: used instead of EM's */
     struct view view;
 
-    GArray *since_refit; /* of struct sample; NULL unless a refit is under way */
-    bool refit_spoiled;  /* it saw readings that have since been held */
-    bool refit_outrun;   /* an import came after it began */
+    GArray *since_refit;      /* of struct sample; NULL unless a refit is under way */
+    struct prior *next_prior; /* fitted, and waiting for a posterior; may be NULL */
+    bool refit_spoiled;       /* it saw readings that have since been held */
+    bool refit_outrun;        /* an import came after it began */
     int since_checkpoint;
     bool checkpoint_due, climatology_unsaved;
     struct baselines *baselines;

@@ -1,5 +1,6 @@
 /* What happens to a reading: it is predicted, judged, scored and added; or gathered with the rest
  * of an import, and judged when that ends. */
+#include "infer/batch.h"
 #include "infer/correction.h"
 #include "infer/estimate.h"
 #include "sonde/graph/moves.h"
@@ -16,6 +17,7 @@ static void drop_fit(struct tracker *tracker)
     tracker->schedule = SCHEDULE_AT_FIRST;
     tracker->calibration = CALIBRATION_AT_FIRST;
     tracker->refit_spoiled = true;
+    g_clear_pointer(&tracker->next_prior, prior_unref);
     tracker_install(tracker, NULL, NULL);
 }
 
@@ -159,10 +161,10 @@ struct prediction tracker_add(struct tracker *tracker, struct reading *reading, 
 {
     tracker_end_import(tracker, turned);
     tracker->since_checkpoint++;
-    if (tracker->options.preset == PRESET_AUTO) /* the paper's EM waits until a batch has ended */
-        tracker_condition(tracker);
     struct reading sited = *reading;
     sited.node = graph_site_at(tracker->graph, reading->node, reading->time);
+    if (tracker->options.preset == PRESET_AUTO) /* the paper's EM waits until a batch has ended */
+        batch_prepare(tracker, &sited);
     struct outcome outcome = predict(tracker, &sited);
     unsigned first = turned->len;
     judge(tracker, tracker->outliers, &sited, turned);
@@ -172,6 +174,7 @@ struct prediction tracker_add(struct tracker *tracker, struct reading *reading, 
         turn(tracker, &g_array_index(turned, struct reading, k));
     if (!sited.held)
         use(tracker, &sited);
+    batch_advance(tracker, sited.held);
     tracker->view.time = NAN; /* even a held reading may move its own node */
     return outcome.prediction;
 }
@@ -213,8 +216,7 @@ void tracker_hear_until(struct tracker *tracker, double now)
 bool tracker_would_import(const struct tracker *tracker, size_t count, bool live)
 {
     bool running = tracker->options.preset == PRESET_AUTO && tracker->schedule.used_at_fit > 0;
-    return count > MODEL_IMPORT_FROM &&
-           !(live && running && tracker->graph->node_count <= MODEL_ONE_BY_ONE_NODES);
+    return count > MODEL_IMPORT_FROM && !(live && running);
 }
 
 void tracker_import(struct tracker *tracker, const struct reading *readings, size_t count)

@@ -48,6 +48,10 @@ static inline double tracked_time(const struct session *session,
                                                          : record->time;
 }
 
+/* Announces a record that tracking_add will be given; see tracker_expect. */
+void tracking_expect(struct session *session, int node, int quantity,
+                     const struct reading_record *record);
+
 /* Each takes the newest record of the batch. Adding judges it, and may turn the verdicts on earlier
  * ones. Imported ones are judged when their import ends, which is before anything else is asked. */
 void tracking_add(struct session *session, int node, int quantity, struct reading_record *record);

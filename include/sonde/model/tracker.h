@@ -89,6 +89,10 @@ struct prediction {
 /* Takes one reading, at any time, late or not, and sets its `held`. */
 struct prediction tracker_add(struct tracker *tracker, struct reading *reading, GArray *turned);
 
+/* Announces, in any number of calls, the readings that will be added next, which makes that many
+ * times faster. For hundreds, the working set may be shed before them instead of after. */
+void tracker_expect(struct tracker *tracker, const struct reading *readings, size_t count);
+
 /* Takes out a reading that it was given, with its present `held`. What was fitted to it stays until
  * the next refit. False, with nothing done, if only a rebuild can do that. */
 bool tracker_withdraw(struct tracker *tracker, const struct reading *reading);
@@ -99,9 +103,9 @@ bool tracker_withdraw(struct tracker *tracker, const struct reading *reading);
 void tracker_import(struct tracker *tracker, const struct reading *readings, size_t count);
 bool tracker_end_import(struct tracker *tracker, GArray *turned); /* false if there was none */
 
-/* Should a batch of this many be imported, rather than added one by one? A live one is worth
- * predicting reading by reading, as long as that stays well inside its sender's timeout. */
-enum { MODEL_IMPORT_FROM = 512, MODEL_ONE_BY_ONE_NODES = 5000 };
+/* Should a batch of this many be imported, rather than added? A live one is worth predicting
+ * reading by reading, once there is a fit to predict with. */
+enum { MODEL_IMPORT_FROM = 512 };
 bool tracker_would_import(const struct tracker *tracker, size_t count, bool live);
 
 /* A lasting fault. While a sensor has one, its readings are held. */

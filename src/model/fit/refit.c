@@ -28,7 +28,8 @@ bool tracker_refit_due(const struct tracker *tracker)
 {
     if (tracker->options.preset == PRESET_PAPER || tracker->since_refit || tracker->importing)
         return false;
-    return wants_fit(tracker) || schedule_wants_history(&tracker->schedule, &tracker->log) ||
+    return tracker->next_prior || wants_fit(tracker) ||
+           schedule_wants_history(&tracker->schedule, &tracker->log) ||
            (tracker->posterior && tracker->posterior->count >= tracker->limits.crowded);
 }
 
@@ -40,7 +41,7 @@ struct refit *refit_begin(struct tracker *tracker)
         .graph = graph_ref(tracker->graph),
         .request = {graph_ref(tracker->sites), spatial_ref(tracker->kernels),
                     .resolution = tracker->options.resolution, .unwarped = period > 0},
-        .prior = prior_ref(tracker->prior),
+        .prior = prior_ref(tracker->next_prior ? tracker->next_prior : tracker->prior),
         .recent = g_array_copy(tracker->log.recent),
         .schedule = tracker->schedule,
         .used = tracker->log.used,
@@ -137,18 +138,37 @@ static void record(struct tracker *tracker, const struct refit *refit)
     }
 }
 
+/* After many readings the refit's own posterior is of no use. Making another would hold up the
+ * session, so the fit waits for the next batch or refit, which makes one anyway. */
+static void swap_in(struct tracker *tracker, struct refit *refit, const GArray *since)
+{
+    const struct climatology *before = tracker->prior ? tracker->prior->climatology : NULL;
+    bool learned = refit->prior && refit->prior->climatology != before;
+    bool current = !tracker->refit_outrun && since->len <= ADDED_ONE_BY_ONE;
+    g_clear_pointer(&tracker->next_prior, prior_unref);
+    if (!current && !learned && tracker->posterior && !schedule_is_young(&refit->schedule) &&
+        tracker->posterior->count < tracker->limits.crowded) {
+        tracker->next_prior = refit->prior != tracker->prior ? prior_ref(refit->prior) : NULL;
+        return;
+    }
+    tracker->climatology_unsaved |= learned;
+    tracker_install(tracker, refit->prior, current ? g_steal_pointer(&refit->posterior) : NULL);
+    const struct sample *samples = (struct sample *)since->data;
+    for (unsigned k = 0; k < since->len; k++) {
+        if (tracker->posterior && k % MOST_EXPECTED == 0)
+            posterior_expect(tracker->posterior, samples + k,
+                             (int)MIN(MOST_EXPECTED, since->len - k));
+        tracker_observe(tracker, samples + k);
+    }
+}
+
 void tracker_adopt(struct tracker *tracker, struct refit *refit)
 {
     g_autoptr(GArray) since = g_steal_pointer(&tracker->since_refit);
     tracker->checkpoint_due |= refit->ran;
     if (refit->ran && !tracker->refit_spoiled) {
         record(tracker, refit);
-        const struct climatology *before = tracker->prior ? tracker->prior->climatology : NULL;
-        tracker->climatology_unsaved |= refit->prior && refit->prior->climatology != before;
-        bool current = !tracker->refit_outrun && since->len <= ADDED_ONE_BY_ONE;
-        tracker_install(tracker, refit->prior, current ? g_steal_pointer(&refit->posterior) : NULL);
-        for (unsigned k = 0; k < since->len; k++)
-            tracker_observe(tracker, &g_array_index(since, struct sample, k));
+        swap_in(tracker, refit, since);
     } else {
         tracker->schedule.shaken |= refit->schedule.shaken;
     }

@@ -39,19 +39,39 @@ static void condition_paper(struct tracker *tracker)
     prior_unref(prior);
 }
 
+static void condition_on(struct tracker *tracker, struct series samples)
+{
+    if (!tracker->prior) {
+        struct series recent = series_of(tracker->log.recent);
+        tracker->prior =
+            fit_guess(&(struct fit_request){tracker->sites, tracker->kernels, NULL, &recent, 1});
+    }
+    tracker->posterior = working_set_condition(tracker->prior, samples, tracker->limits.kept);
+}
+
 void tracker_condition(struct tracker *tracker)
 {
     if (tracker->posterior)
         return;
-    if (tracker->options.preset == PRESET_PAPER) {
+    if (tracker->options.preset == PRESET_PAPER)
         condition_paper(tracker);
-        return;
-    }
-    struct series recent = series_of(tracker->log.recent);
-    if (!tracker->prior)
-        tracker->prior =
-            fit_guess(&(struct fit_request){tracker->sites, tracker->kernels, NULL, &recent, 1});
-    tracker->posterior = working_set_condition(tracker->prior, recent, tracker->limits.kept);
+    else
+        condition_on(tracker, series_of(tracker->log.recent));
+}
+
+void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count)
+{
+    series_of(tracker->log.recent);
+    g_autoptr(GArray) all = g_array_copy(tracker->log.recent);
+    for (int k = 0; k < count; k++)
+        if (coming[k].time >= tracker->log.forgotten_until)
+            g_array_append_vals(all, &(struct sample){coming[k].time, NAN, coming[k].node}, 1);
+    tracker_install(tracker, tracker->next_prior ? tracker->next_prior : tracker->prior, NULL);
+    g_clear_pointer(&tracker->next_prior, prior_unref);
+    condition_on(tracker, series_of(all));
+    posterior_reserve(tracker->posterior,
+                      MIN(tracker->posterior->count + count, tracker->limits.full));
+    tracker->checkpoint_due = true; /* readings added one by one would not end here */
 }
 
 void tracker_observe(struct tracker *tracker, const struct sample *sample)

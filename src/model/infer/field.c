@@ -18,10 +18,13 @@ static size_t sums_per_node(const struct prior *prior)
     return (size_t)prior->state_count * (prior->state_count + 3) / 2;
 }
 
-/* Rows handled together: enough for BLAS, yet a few megabytes on a large graph. */
+/* Rows handled together: enough for BLAS, yet in the cache at a large graph's landmarks. */
+enum { DENSE_ROWS = 64, SPARSE_ROWS = 16 };
+
 static int rows_at_once(const struct prior *prior)
 {
-    return CLAMP((1 << 21) / (prior->node_count * prior->state_count), 8, 64);
+    return prior->kernels->dense ? DENSE_ROWS
+                                 : SPARSE_ROWS / (prior->state_count > TEMPORAL_CYCLE ? 2 : 1);
 }
 
 /* Vectors over the first `length` observations, `stride` apart. */
@@ -56,9 +59,10 @@ static int distinct_among(const struct posterior *p, int length)
     return count;
 }
 
-/* result[i count + b] = sum over w of vector_b[w] cov(observation w, (i, time)),
- * less cov((own[b], time), (i, time)) if own is given. */
-static double *project(const struct posterior *p, double time, struct vectors in, const int *own)
+/* out[b N + i] = sum over w of vector_b[w] cov(observation w, (i, time)); or, if own is given,
+ * cov((own[b], time), (i, time)) less that. */
+VECTORISED static void project(const struct posterior *p, double time, struct vectors in,
+                               const int *own, double *out)
 {
     const struct prior *prior = p->prior;
     size_t width = in.count, n = prior->node_count;
@@ -69,38 +73,35 @@ static double *project(const struct posterior *p, double time, struct vectors in
     double *lags = p->work.lags;
     posterior_lags(p, time, in.length, lags);
 
-    double *result = linalg_zeros(width, n);
-    for (int t = prior->temporal_count - 1; t >= 0; t--) {
-        if (t == TEMPORAL_STILL && prior->temporal_count > 1) /* the others share the scale */
-            for (size_t i = 0; i < n; i++)
-                for (size_t b = 0; b < width; b++)
-                    result[i * width + b] *= prior->node_scale[i];
-        g_autofree double *merged = linalg_zeros(width, sources);
+    g_autofree double *all = linalg_zeros(width * sources, prior->temporal_count);
+    struct operand operands[TEMPORAL_COUNT];
+    for (int t = 0; t < prior->temporal_count; t++) {
+        double *merged = all + t * width * sources;
         merge_by_node(p, in, lags + (size_t)t * in.length, 1, width, merged);
         for (size_t b = 0; own && b < width; b++)
             merged[(distinct + b) * width + b] = -prior_node_scale(prior, t, own[b]);
-        kernel_apply(&prior->kernel[t], sources, nodes, in.count, merged, result);
+        /* All but the still one share the node's scale. */
+        operands[t] = (struct operand){&prior->kernel[t], merged, in.count, t > 0 ? in.count : 0};
     }
-    return result;
+    double sign = own ? -1 : 1;
+    bool moves = prior->temporal_count > 1;
+    struct product product = product_begin(operands, prior->temporal_count, sources, nodes);
+    while (product_next(&product))
+        for (size_t b = 0; b < width; b++)
+            for (size_t k = 0, i = product.first; k < product.count; k++, i++) {
+                const double *row = product.rows + k * product.lanes;
+                out[b * n + i] =
+                    sign * (row[b] + (moves ? prior->node_scale[i] * row[width + b] : 0));
+            }
 }
 
 void field_columns(const struct posterior *p, double time, int count, const int *nodes, double *out)
 {
-    size_t stride = MAX(p->count, 1), n = p->prior->node_count;
-    double *lags = p->work.lags;
-    g_autofree double *solved = linalg_zeros(stride, count);
-    posterior_lags(p, time, p->count, lags);
+    g_autofree struct sample *places = g_new(struct sample, (unsigned)count);
     for (int b = 0; b < count; b++)
-        posterior_prior_column(p, nodes[b], p->count, lags, solved + b * stride);
-    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, p->count, count, 1,
-                p->rows, p->capacity, solved, (int)stride);
-    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, p->count, count,
-                1, p->rows, p->capacity, solved, (int)stride);
-    g_autofree double *negated =
-        project(p, time, (struct vectors){solved, count, p->count, stride}, nodes);
-    for (size_t i = 0; i < n; i++)
-        for (size_t b = 0; b < (size_t)count; b++)
-            out[b * n + i] = -negated[i * count + b];
+        places[b] = (struct sample){.time = time, .node = nodes[b]};
+    g_autofree double *weights = posterior_weights(p, places, count, NULL);
+    project(p, time, (struct vectors){weights, count, p->count, p->count}, nodes, out);
 }
 
 double field_column_cost(const struct posterior *p)
@@ -140,13 +141,14 @@ VECTORISED static void move_reference(const struct prior *prior, struct moments 
     m->reference = time;
 }
 
-static inline double dot(int count, const double *a, const double *b)
+__attribute__((always_inline)) static inline double dot(int count, const double *a, const double *b)
 {
-    if (count == 1)
-        return *a * *b;
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int k = 0; k < count; k++)
+    quad sums = {0};
+    int k = 0;
+    for (; k + 4 <= count; k += 4)
+        sums += *(const quad *)(a + k) * *(const quad *)(b + k);
+    double sum = k > 0 ? (sums[0] + sums[2]) + (sums[1] + sums[3]) : *a * *b;
+    for (k = MAX(k, 1); k < count; k++)
         sum += a[k] * b[k];
     return sum;
 }
@@ -156,33 +158,46 @@ static int states_of(int temporal)
     return temporal == TEMPORAL_CYCLE ? 2 * CYCLE_HARMONICS : 1;
 }
 
+/* A row of the product has each state's v for `count` rows of R. */
+__attribute__((always_inline)) static inline void
+add_sums(const struct product *product, int states, int count, const double *whitened, double *sum)
+{
+    for (size_t i = 0; i < product->count; i++) {
+        const double *v = product->rows + i * product->lanes;
+        for (size_t c = 0; c < (size_t)states; c++) {
+            *sum++ += dot(count, v + c * count, whitened);
+            for (size_t d = 0; d <= c; d++)
+                *sum++ += dot(count, v + c * count, v + d * count);
+        }
+    }
+}
+
 VECTORISED static void add_rows(const struct posterior *p, int first, int count)
 {
     const struct prior *prior = p->prior;
     struct vectors rows = rows_of(p, first, count);
-    int distinct = distinct_among(p, rows.length);
-    double *explained[TEMPORAL_COUNT] = {NULL};
+    int distinct = distinct_among(p, rows.length), states = prior->state_count;
+    size_t size = (size_t)count * distinct;
+    g_autofree double *merged = linalg_zeros(size, states);
+    struct operand operands[TEMPORAL_COUNT];
     for (int t = 0; t < prior->temporal_count; t++) {
         int width = states_of(t) * count;
-        g_autofree double *merged = linalg_zeros(width, distinct);
         for (size_t c = 0; c < (size_t)states_of(t); c++)
-            merge_by_node(p, rows, p->behind + t + c, MAX_STATES, width, merged + c * count);
-        explained[t] = linalg_zeros(width, prior->node_count);
-        kernel_apply(&prior->kernel[t], distinct, p->distinct, width, merged, explained[t]);
+            merge_by_node(p, rows, p->behind + t + c, MAX_STATES, width,
+                          merged + t * size + c * count);
+        operands[t] = (struct operand){&prior->kernel[t], merged + t * size, width, t * count};
     }
-    double *sum = p->moments->sums;
-    for (size_t i = 0; i < (size_t)prior->node_count; i++) {
-        const double *v[MAX_STATES];
-        for (int c = 0; c < prior->state_count; c++) {
-            int t = MIN(c, TEMPORAL_CYCLE);
-            v[c] = explained[t] + (i * states_of(t) + c - t) * count;
-            *sum++ += dot(count, v[c], p->whitened + first);
-            for (int d = 0; d <= c; d++)
-                *sum++ += dot(count, v[c], v[d]);
-        }
+    struct product product = product_begin(operands, prior->temporal_count, distinct, p->distinct);
+    while (product_next(&product)) {
+        double *sums = p->moments->sums + product.first * sums_per_node(prior);
+        /* The usual sizes are spelled out, so that the compiler unrolls them. */
+        if (states == TEMPORAL_CYCLE && count == 1)
+            add_sums(&product, TEMPORAL_CYCLE, 1, p->whitened + first, sums);
+        else if (states == TEMPORAL_CYCLE && count == SPARSE_ROWS)
+            add_sums(&product, TEMPORAL_CYCLE, SPARSE_ROWS, p->whitened + first, sums);
+        else
+            add_sums(&product, states, count, p->whitened + first, sums);
     }
-    for (int t = 0; t < TEMPORAL_COUNT; t++)
-        g_free(explained[t]);
 }
 
 void field_catch_up(struct posterior *p)
@@ -224,13 +239,17 @@ static void moments_ahead(struct posterior *p, double time, double *mean, double
 
 static void moments_behind(const struct posterior *p, double time, double *mean, double *variance)
 {
+    size_t n = p->prior->node_count;
+    g_autofree double *explained = g_malloc_n(rows_at_once(p->prior), n * sizeof(double));
     for (int first = 0, count = 0; first < p->count; first += count) {
         count = MIN(rows_at_once(p->prior), p->count - first);
-        g_autofree double *explained = project(p, time, rows_of(p, first, count), NULL);
-        for (size_t i = 0; i < (size_t)p->prior->node_count; i++) {
-            const double *v = explained + i * count;
-            mean[i] += dot(count, v, p->whitened + first);
-            variance[i] -= dot(count, v, v);
+        project(p, time, rows_of(p, first, count), NULL, explained);
+        for (int b = 0; b < count; b++) {
+            const double *v = explained + b * n;
+            for (size_t i = 0; i < n; i++) {
+                mean[i] += v[i] * p->whitened[first + b];
+                variance[i] -= v[i] * v[i];
+            }
         }
     }
 }

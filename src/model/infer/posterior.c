@@ -5,7 +5,30 @@
 #include <cblas.h>
 #include <math.h>
 
-static void reserve(struct posterior *p, int count)
+/* Observations that are about to come. Each one added conditions those after it, as a step of
+ * Cholesky's method on their covariance under the first `base` observations. */
+struct expected {
+    int count, base;
+    int next; /* those before it have come, or will not */
+    struct sample *places;
+    bool *added;
+    double *weights; /* base x count, from posterior_weights */
+    double *mean;
+    double *covariance; /* its lower triangle */
+    double *mixture;    /* column b: b's innovation, in terms of the innovations at `base` */
+};
+
+static void end_block(struct posterior *p)
+{
+    struct expected *e = g_steal_pointer(&p->expected);
+    if (!e)
+        return;
+    void *owned[] = {e->places, e->added, e->weights, e->mean, e->covariance, e->mixture, e};
+    for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
+        g_free(owned[k]);
+}
+
+void posterior_reserve(struct posterior *p, int count)
 {
     if (count <= p->capacity)
         return;
@@ -19,13 +42,12 @@ static void reserve(struct posterior *p, int count)
     p->capacity = (int)capacity;
     p->observations = g_renew(struct observation, p->observations, capacity);
     p->behind = g_renew(double, p->behind, MAX_STATES *capacity);
+    p->values = g_renew(double, p->values, capacity);
     p->nodes = g_renew(int, p->nodes, capacity);
     p->distinct = g_renew(int, p->distinct, capacity);
     p->whitened = g_renew(double, p->whitened, capacity);
     p->dual = g_renew(double, p->dual, capacity);
     p->precision = g_renew(double, p->precision, capacity);
-    p->last.solved = g_renew(double, p->last.solved, capacity);
-    p->work.spatial = g_renew(double, p->work.spatial, capacity);
     p->work.lags = g_renew(double, p->work.lags, TEMPORAL_COUNT *capacity);
 }
 
@@ -50,6 +72,7 @@ static void list(struct posterior *p, int w, const struct observation *observati
 {
     p->observations[w] = *observation;
     p->nodes[w] = observation->node;
+    p->values[w] = observation->value;
     advance(p, w, observation->time);
     double *behind = p->behind + (size_t)w * MAX_STATES;
     state_factors(&p->prior->parameters, observation->time, p->latest - observation->time, behind);
@@ -62,13 +85,11 @@ static void list(struct posterior *p, int w, const struct observation *observati
 }
 
 /* Counts the next row of R, which is in place, into the running sums. */
-static void accept_row(struct posterior *p)
+VECTORISED static void accept_row(struct posterior *p)
 {
     int w = p->count++;
     const double *row = p->rows + (size_t)w * p->capacity;
-    double whitened = 0;
-    for (int v = 0; v <= w; v++)
-        whitened += row[v] * p->observations[v].value;
+    double whitened = cblas_ddot(w + 1, row, 1, p->values, 1);
     p->whitened[w] = whitened;
     p->quadratic += whitened * whitened;
     p->dual[w] = p->precision[w] = 0;
@@ -106,19 +127,103 @@ void posterior_lags(const struct posterior *p, double time, int count, double *o
     }
 }
 
-void posterior_prior_column(const struct posterior *p, int node, int count, const double *lags,
+/* out[w + W b] = prior cov(observation w, places[b]) */
+VECTORISED static void prior_columns(const struct posterior *p, const struct sample *places,
+                                     int count, double *out)
+{
+    const struct prior *prior = p->prior;
+    size_t length = p->count, size = length * count;
+    g_autofree int *nodes = g_new(int, (unsigned)count);
+    for (int b = 0; b < count; b++)
+        nodes[b] = places[b].node;
+    g_autofree double *spatial = g_new(double, size * prior->temporal_count);
+    for (int t = 0; t < prior->temporal_count; t++)
+        kernel_columns(&prior->kernel[t], count, nodes, p->count, p->nodes, p->work.landmarks,
+                       spatial + t * size);
+    for (int b = 0; b < count; b++, out += length) {
+        if (b == 0 || places[b].time != places[b - 1].time)
+            posterior_lags(p, places[b].time, p->count, p->work.lags);
+        memset(out, 0, length * sizeof(double));
+        for (int t = 0; t < prior->temporal_count; t++) {
+            const double *lags = p->work.lags + t * length;
+            const double *column = spatial + t * size + b * length;
+            double node_scale = prior_node_scale(prior, t, nodes[b]);
+            for (size_t w = 0; w < length; w++)
+                out[w] += node_scale * lags[w] * column[w];
+        }
+    }
+}
+
+/* out[a + count b] += prior cov(places[a], places[b]) for a >= b. */
+static void add_prior_among(const struct posterior *p, const struct sample *places, int count,
                             double *out)
 {
-    if (count == 0)
-        return;
-    double *spatial = p->work.spatial;
-    memset(out, 0, count * sizeof(double));
-    for (int t = 0; t < p->prior->temporal_count; t++) {
-        double node_scale = prior_node_scale(p->prior, t, node);
-        kernel_column(&p->prior->kernel[t], node, count, p->nodes, p->work.landmarks, spatial);
-        for (int w = 0; w < count; w++)
-            out[w] += node_scale * lags[t * count + w] * spatial[w];
+    const struct prior *prior = p->prior;
+    int nodes[MOST_EXPECTED];
+    for (int b = 0; b < count; b++) {
+        nodes[b] = places[b].node;
+        out[b + count * b] += prior_variance(prior, nodes[b], NULL);
     }
+    g_autofree double *spatial = linalg_zeros(count, count);
+    for (int t = 0; t < prior->temporal_count && count > 1; t++) {
+        kernel_columns(&prior->kernel[t], count, nodes, count, nodes, p->work.landmarks, spatial);
+        double lag = NAN, correlation = 0;
+        for (int b = 0; b < count; b++)
+            for (int a = b + 1; a < count; a++) {
+                if (places[a].time - places[b].time != lag) {
+                    lag = places[a].time - places[b].time;
+                    correlation = temporal_correlation(&prior->parameters, t, lag);
+                }
+                out[a + count * b] += correlation * prior_node_scale(prior, t, nodes[a]) *
+                                      prior_node_scale(prior, t, nodes[b]) * spatial[a + count * b];
+            }
+    }
+}
+
+/* k becomes R'R k, and the result is |R k|^2. R does not fit the cache, so each few rows are used
+ * both ways while they are in it. */
+static double solve_one(const struct posterior *p, double *k)
+{
+    enum { ROWS = 8 };
+    g_autofree double *sum = linalg_zeros(p->count, 1);
+    double square = 0;
+    for (int first = 0; first < p->count; first += ROWS) {
+        int rows = MIN(ROWS, p->count - first), length = first + rows;
+        const double *panel = p->rows + (size_t)first * p->capacity;
+        double solved[ROWS] = {0};
+        cblas_dgemv(CblasColMajor, CblasTrans, length, rows, 1, panel, p->capacity, k, 1, 1, solved,
+                    1);
+        cblas_dgemv(CblasColMajor, CblasNoTrans, length, rows, 1, panel, p->capacity, solved, 1, 1,
+                    sum, 1);
+        for (int r = 0; r < rows; r++)
+            square += solved[r] * solved[r];
+    }
+    memcpy(k, sum, p->count * sizeof(double));
+    return square;
+}
+
+double *posterior_weights(const struct posterior *p, const struct sample *places, int count,
+                          double *explained)
+{
+    int length = p->count;
+    if (length == 0)
+        return linalg_zeros(1, 1);
+    double *weights = g_new(double, (size_t)length *count);
+    prior_columns(p, places, count, weights);
+    if (count == 1) {
+        double square = solve_one(p, weights);
+        if (explained)
+            *explained = square;
+        return weights;
+    }
+    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, length, count, 1,
+                p->rows, p->capacity, weights, length);
+    if (explained)
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, count, length, 1, weights, length, 0,
+                    explained, count);
+    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, length, count, 1,
+                p->rows, p->capacity, weights, length);
+    return weights;
 }
 
 static double noise_of(const struct posterior *p, const struct observation *observation)
@@ -126,44 +231,25 @@ static double noise_of(const struct posterior *p, const struct observation *obse
     return prior_noise(p->prior, observation->node) / observation->count;
 }
 
-/* Lists the observations, and finds R for all at once. */
-static bool factor(struct posterior *p, const struct observation *observations, int count)
-{
-    size_t n = count, stride = p->capacity;
-    g_autofree double *gram = linalg_zeros(n, n);
-    double *lags = p->work.lags;
-    for (int w = 0; w < count; w++) {
-        const struct observation *observation = &observations[w];
-        double *column = gram + w * n;
-        list(p, w, observation);
-        posterior_lags(p, observation->time, w, lags);
-        posterior_prior_column(p, observation->node, w, lags, column);
-        column[w] = prior_variance(p->prior, observation->node, NULL) + noise_of(p, observation);
-        cblas_dcopy(w, column, 1, gram + w, count);
-    }
-    if (!linalg_cholesky(count, gram, count))
-        return false;
-    linalg_invert_triangle(count, gram, count);
-    for (int w = 0; w < count; w++) {
-        cblas_dcopy(w + 1, gram + w, count, p->rows + w * stride, 1);
-        accept_row(p);
-    }
-    return true;
-}
-
 struct posterior *posterior_new(const struct prior *prior, const struct observation *observations,
                                 int count)
 {
     struct posterior *p = g_new(struct posterior, 1);
-    *p = (struct posterior){.prior = prior, .latest = -INFINITY, .last.node = -1};
+    *p = (struct posterior){.prior = prior, .latest = -INFINITY};
     size_t slot_bytes = prior->node_count * sizeof(int);
     p->slot = memset(g_malloc(slot_bytes), -1, slot_bytes);
     p->work.landmarks = linalg_zeros(prior->node_count, 1);
-    reserve(p, MAX(count, 1));
-    if (!factor(p, observations,
-                count)) /* rounding: row by row, each pivot is kept above the noise */
-        for (int w = 0; w < count; w++)
-            posterior_add(p, &observations[w]);
+    posterior_reserve(p, MAX(count, 1));
+    for (int first = 0; first < count; first += MOST_EXPECTED) {
+        const struct observation *block = observations + first;
+        struct sample places[MOST_EXPECTED];
+        int length = MIN(MOST_EXPECTED, count - first);
+        for (int b = 0; b < length; b++)
+            places[b] = (struct sample){.time = block[b].time, .node = block[b].node};
+        posterior_expect(p, places, length);
+        for (int b = 0; b < length; b++)
+            posterior_add(p, &block[b]);
+    }
     return p;
 }
 
@@ -171,9 +257,10 @@ void posterior_free(struct posterior *p)
 {
     if (!p)
         return;
-    void *owned[] = {p->behind,  p->observations, p->nodes,     p->rows,           p->whitened,
-                     p->dual,    p->precision,    p->distinct,  p->slot,           p->last.solved,
-                     p->moments, p->work.spatial, p->work.lags, p->work.landmarks, p};
+    end_block(p);
+    void *owned[] = {p->behind,  p->observations, p->nodes,          p->rows, p->whitened,
+                     p->dual,    p->precision,    p->distinct,       p->slot, p->values,
+                     p->moments, p->work.lags,    p->work.landmarks, p};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -186,40 +273,92 @@ size_t posterior_bytes(const struct posterior *p)
                              p->prior->node_count * for_each_node);
 }
 
-void posterior_predict(struct posterior *p, int node, double time, double *mean, double *variance)
+void posterior_expect(struct posterior *p, const struct sample *coming, int count)
 {
-    if (p->last.node != node || p->last.time != time || p->last.count != p->count) {
-        double *solved = p->last.solved;
-        double *lags = p->work.lags;
-        posterior_lags(p, time, p->count, lags);
-        posterior_prior_column(p, node, p->count, lags, solved);
-        cblas_dtrmv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, p->count, p->rows,
-                    p->capacity, solved, 1);
-        p->last.node = node;
-        p->last.time = time;
-        p->last.count = p->count;
-        p->last.mean = cblas_ddot(p->count, solved, 1, p->whitened, 1);
-        p->last.variance = fmax(0, prior_variance(p->prior, node, NULL) -
-                                       cblas_ddot(p->count, solved, 1, solved, 1));
+    end_block(p);
+    struct expected *e = p->expected = g_new(struct expected, 1);
+    *e = (struct expected){count,
+                           p->count,
+                           .places = g_memdup2(coming, count * sizeof *coming),
+                           .added = g_new0(bool, (unsigned)count),
+                           .mean = linalg_zeros(count, 1),
+                           .covariance = linalg_zeros(count, count),
+                           .mixture = linalg_zeros(count, count)};
+    e->weights = posterior_weights(p, coming, count, e->covariance);
+    cblas_dscal(count * count, -1, e->covariance, 1);
+    add_prior_among(p, coming, count, e->covariance);
+    for (size_t b = 0; b < (size_t)count; b++) {
+        e->mean[b] = cblas_ddot(e->base, e->weights + b * e->base, 1, p->values, 1);
+        e->mixture[b * count + b] = 1;
     }
-    *mean = p->last.mean;
-    *variance = p->last.variance;
 }
 
-/* The new row is (-G^-1 k, 1) / sqrt(variance + noise). */
+static int place_in_block(const struct expected *e, int node, double time)
+{
+    for (int b = e ? e->next : 0; e && b < e->count; b++)
+        if (e->places[b].node == node && e->places[b].time == time)
+            return b;
+    return -1;
+}
+
+bool posterior_expects(const struct posterior *p, int node, double time)
+{
+    return place_in_block(p->expected, node, time) >= 0;
+}
+
+/* Makes that the next of the block. */
+static struct expected *turn_to(struct posterior *p, int node, double time)
+{
+    int b = place_in_block(p->expected, node, time);
+    if (b < 0)
+        posterior_expect(p, &(struct sample){.time = time, .node = node}, 1);
+    p->expected->next = MAX(b, 0);
+    return p->expected;
+}
+
+void posterior_predict(struct posterior *p, int node, double time, double *mean, double *variance)
+{
+    const struct expected *e = turn_to(p, node, time);
+    *mean = e->mean[e->next];
+    *variance = fmax(0, e->covariance[e->next * e->count + e->next]);
+}
+
+/* Passes on to the rest of the block what its next has shown. */
+VECTORISED static void condition_block(struct expected *e, double value, double total_variance)
+{
+    size_t count = e->count, b = e->next++;
+    const double *covariance = e->covariance + b * count, *mixture = e->mixture + b * count;
+    for (size_t j = b + 1; j < count; j++) {
+        double gain = covariance[j] / total_variance;
+        e->mean[j] += gain * (value - e->mean[b]);
+        for (size_t a = j; a < count; a++)
+            e->covariance[j * count + a] -= gain * covariance[a];
+        for (size_t a = 0; a <= b; a++)
+            e->mixture[j * count + a] -= gain * mixture[a];
+    }
+}
+
+/* The new row is (-G^-1 k, 1) / sqrt(variance + noise). Rounding cannot take that below the
+ * noise. */
 void posterior_add(struct posterior *p, const struct observation *observation)
 {
     double mean = 0, variance = 0;
     posterior_predict(p, observation->node, observation->time, &mean, &variance);
-    reserve(p, p->count + 1);
-    int w = p->count;
-    double *row = p->rows + (size_t)w * p->capacity;
-    row[w] = 1 / sqrt(variance + noise_of(p, observation));
-    for (int v = 0; v < w; v++)
-        row[v] = -row[w] * p->last.solved[v];
-    cblas_dtrmv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, w, p->rows, p->capacity, row,
-                1);
-    list(p, w, observation);
+    variance += noise_of(p, observation);
+    posterior_reserve(p, p->count + 1);
+    struct expected *e = p->expected;
+    const double *mixture = e->mixture + (size_t)e->next * e->count;
+    double *row = p->rows + (size_t)p->count * p->capacity, precision = 1 / sqrt(variance);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, e->base, e->next + 1, -precision, e->weights,
+                MAX(e->base, 1), mixture, 1, 1, row, 1);
+    e->added[e->next] = true;
+    for (int b = 0, w = e->base; b <= e->next; b++)
+        if (e->added[b])
+            row[w++] = precision * mixture[b];
+    condition_block(e, observation->value, variance);
+    if (e->next == e->count)
+        end_block(p);
+    list(p, p->count, observation);
     accept_row(p);
 }
 

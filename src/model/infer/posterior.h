@@ -1,6 +1,7 @@
 /* The prior conditioned on a working set of W observations, in standardised units.
  * With G = cov(observations) + noise = (R'R)^-1 and R lower triangular, a new observation adds one
- * row to R in O(W^2) and changes no other. */
+ * row to R in O(W^2) and changes no other. That work needs no values, and is done for a block of
+ * expected observations at once. */
 #pragma once
 
 #include "../prior/prior.h"
@@ -16,10 +17,11 @@ struct posterior {
     int count, capacity;
     struct observation *observations;
     int *nodes;     /* of the observations */
+    double *values; /* z */
     double latest;  /* time */
     double *behind; /* for each observation, its state factors at `latest`, times its scale */
 
-    double *rows;      /* R', so that row w of R starts at rows[w capacity] */
+    double *rows;      /* R', so that row w of R starts at rows[w capacity]; the rest is 0 */
     double *whitened;  /* R z */
     double *dual;      /* G^-1 z */
     double *precision; /* diag G^-1 */
@@ -29,14 +31,10 @@ struct posterior {
     int *distinct; /* the nodes observed, in order of first appearance */
     int *slot;     /* each node's place in distinct, or -1 */
 
-    struct { /* the last prediction, which posterior_add reuses */
-        int node, count;
-        double time, mean, variance;
-        double *solved; /* R k */
-    } last;
+    struct expected *expected; /* the block that is arriving; may be NULL */
 
     struct { /* scratch for each column of the prior */
-        double *lags, *spatial, *landmarks;
+        double *lags, *landmarks;
     } work;
 
     struct moments *moments; /* kept by field.c; free with g_free */
@@ -44,10 +42,18 @@ struct posterior {
 
 struct posterior *posterior_new(const struct prior *prior, const struct observation *observations,
                                 int count);
-void posterior_free(struct posterior *posterior); /* accepts NULL */
+void posterior_free(struct posterior *posterior);               /* accepts NULL */
+void posterior_reserve(struct posterior *posterior, int count); /* room for that many in all */
 size_t posterior_bytes(const struct posterior *posterior);
 
-/* The field's mean and variance at one node, in O(W^2). */
+enum { MOST_EXPECTED = 64 }; /* more would gain little in BLAS, and each would cost more after */
+
+/* Prepares for observations at these nodes and times, in this order, of which any may stay away.
+ * It changes no result. Any other observation ends the block, and is a block of its own. */
+void posterior_expect(struct posterior *posterior, const struct sample *coming, int count);
+bool posterior_expects(const struct posterior *posterior, int node, double time);
+
+/* The field's mean and variance at one node. */
 void posterior_predict(struct posterior *posterior, int node, double time, double *mean,
                        double *variance);
 
@@ -57,9 +63,10 @@ void posterior_add(struct posterior *posterior, const struct observation *observ
  */
 void posterior_lags(const struct posterior *posterior, double time, int count, double *out);
 
-/* out[w] = prior cov(observation w, node), given their posterior_lags. */
-void posterior_prior_column(const struct posterior *posterior, int node, int count,
-                            const double *lags, double *out);
+/* Column b of the result, W long, is G^-1 cov(observations, places[b]). If `explained` is given,
+ * it gets the lower triangle of cov(places, observations) times that. The caller frees it. */
+double *posterior_weights(const struct posterior *posterior, const struct sample *places, int count,
+                          double *explained);
 
 /* The factor by which one EM step would scale the noise against the signal. O(W). */
 double posterior_noise_step(const struct posterior *posterior);

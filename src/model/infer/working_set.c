@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { LEAST_CONTEXT = 16 }; /* the inverse of a share of the set */
+
 /* Newest first. Returns how many observations the readings make. */
 static int merge_repeats(const struct prior *prior, struct series recent, double within,
                          struct observation *merged)
@@ -15,8 +17,11 @@ static int merge_repeats(const struct prior *prior, struct series recent, double
             merged[count] = (struct observation){.time = sample->time, .node = sample->node};
             *place = ++count;
         }
+        if (isnan(sample->value))
+            continue;
         struct observation *into = &merged[*place - 1];
         double value = standardise(&prior->parameters, prior->climatology, sample);
+        into->time = into->count > 0 ? into->time : sample->time;
         into->value += (value - into->value) / ++into->count;
     }
     return count;
@@ -38,6 +43,13 @@ struct posterior *working_set_condition(const struct prior *prior, struct series
         }
     for (int k = 0; k < count; k++)
         taken[k] = taken[k] || room-- > 0;
+
+    /* The first of those to come are predicted from something, even if it is not to stay. */
+    int lacking = kept / LEAST_CONTEXT;
+    for (int k = 0; k < count; k++)
+        lacking -= taken[k] && merged[k].count > 0;
+    for (int k = 0; k < count; k++)
+        taken[k] = merged[k].count > 0 && (taken[k] || lacking-- > 0);
 
     g_autofree struct observation *chosen = g_new(struct observation, recent.count);
     int size = 0;

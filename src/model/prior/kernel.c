@@ -2,8 +2,6 @@
 
 #include "sonde/linalg/linalg.h"
 
-#include <cblas.h>
-
 static int level_count(const struct kernel *kernel)
 {
     int count = 0;
@@ -18,11 +16,6 @@ static int mode_count(const struct kernel *kernel)
     for (int f = 0; f < FACTOR_COUNT; f++)
         count += kernel->factors[f].modes ? kernel->factors[f].modes->count : 0;
     return count;
-}
-
-static size_t dense_order(const struct kernel *kernel)
-{
-    return kernel->knots ? kernel->knots->landmark_count : kernel->node_count;
 }
 
 struct modes *modes_new(int node_count, int count)
@@ -67,7 +60,7 @@ void kernel_interpolate(struct kernel *kernel, const struct features *knots)
 
 size_t kernel_bytes(const struct kernel *kernel)
 {
-    size_t n = kernel->node_count, m = kernel->dense ? dense_order(kernel) : 0;
+    size_t n = kernel->node_count, m = kernel->dense ? kernel_dense_order(kernel) : 0;
     return sizeof(double) * (m * m + (kernel->own ? n : 0) + (kernel->interpolated ? n : 0));
 }
 
@@ -94,16 +87,6 @@ VECTORISED static void add_array(size_t count, double weight, const double *term
         (*sum)[k] += weight * term[k];
 }
 
-static double loading(const struct kernel *kernel, int node)
-{
-    return kernel->loading ? kernel->loading[node] : 1;
-}
-
-static double unshared(const struct kernel *kernel, int node)
-{
-    return kernel->identity + (kernel->own ? kernel->own[node] : 0);
-}
-
 void kernel_add(struct kernel *sum, double weight, const struct kernel *term)
 {
     size_t n = sum->node_count;
@@ -113,7 +96,8 @@ void kernel_add(struct kernel *sum, double weight, const struct kernel *term)
     sum->identity += weight * term->identity;
     add_array(n, weight, term->own, &sum->own);
     add_array(n, weight, term->interpolated, &sum->interpolated);
-    add_array(dense_order(term) * dense_order(term), weight, term->dense, &sum->dense);
+    add_array(kernel_dense_order(term) * kernel_dense_order(term), weight, term->dense,
+              &sum->dense);
     if (term->knots)
         sum->knots = term->knots;
     for (int f = 0; f < FACTOR_COUNT; f++)
@@ -130,8 +114,8 @@ void kernel_add(struct kernel *sum, double weight, const struct kernel *term)
 
 double kernel_diagonal(const struct kernel *kernel, int node)
 {
-    double sum =
-        kernel->constant * loading(kernel, node) * loading(kernel, node) + unshared(kernel, node);
+    double sum = kernel->constant * kernel_loading(kernel, node) * kernel_loading(kernel, node) +
+                 kernel_unshared(kernel, node);
     if (kernel->knots)
         sum += kernel->interpolated[node];
     else if (kernel->dense)
@@ -144,56 +128,29 @@ double kernel_diagonal(const struct kernel *kernel, int node)
     return sum;
 }
 
-/* weight F' in, as `width` numbers for each landmark. */
-static double *gather(const struct features *features, double weight, int count, const int *nodes,
-                      size_t width, const double *in)
+/* The node's column of dense P'. */
+static inline void dense_at_knots(const struct kernel *kernel, int node, double *restrict out)
 {
-    double *at_landmarks = linalg_zeros(width, features->landmark_count);
-    for (size_t u = 0; u < (size_t)count; u++) {
-        const struct feature_row *row = &features->rows[nodes[u]];
+    const struct feature_row *own = &kernel->knots->rows[node];
+    size_t m = kernel_dense_order(kernel);
+    for (size_t j = 0; j < m; j++) {
+        double sum = 0;
         for (int k = 0; k < FEATURE_WIDTH; k++)
-            for (size_t b = 0; b < width; b++)
-                at_landmarks[row->landmark[k] * width + b] +=
-                    weight * row->weight[k] * in[u * width + b];
-    }
-    return at_landmarks;
-}
-
-/* out += F at_landmarks */
-VECTORISED static void scatter(const struct features *features, size_t node_count, size_t width,
-                               const double *restrict at_landmarks, double *restrict out)
-{
-    if (width == 1) {
-        for (size_t i = 0; i < node_count; i++)
-            out[i] += row_times(&features->rows[i], at_landmarks);
-        return;
-    }
-    for (size_t i = 0; i < node_count; i++) {
-        const struct feature_row *row = &features->rows[i];
-        for (size_t b = 0; b < width; b++) {
-            double sum = out[i * width + b];
-            for (int k = 0; k < FEATURE_WIDTH; k++)
-                sum += row->weight[k] * at_landmarks[row->landmark[k] * width + b];
-            out[i * width + b] = sum;
-        }
+            sum += own->weight[k] * kernel->dense[own->landmark[k] * m + j];
+        out[j] = sum;
     }
 }
 
 VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, const int *nodes,
                               double *workspace, double *out)
 {
-    double alone = unshared(kernel, node), constant = kernel->constant * loading(kernel, node);
+    double alone = kernel_unshared(kernel, node),
+           constant = kernel->constant * kernel_loading(kernel, node);
     for (int u = 0; u < count; u++)
-        out[u] = constant * loading(kernel, nodes[u]) + (nodes[u] == node ? alone : 0);
+        out[u] = constant * kernel_loading(kernel, nodes[u]) + (nodes[u] == node ? alone : 0);
     if (kernel->knots) {
-        const struct feature_row *own = &kernel->knots->rows[node];
-        size_t m = dense_order(kernel);
-        double at_knots[MOST_KNOTS] = {0};
-        for (int k = 0; k < FEATURE_WIDTH; k++) {
-            const double *column = kernel->dense + own->landmark[k] * m;
-            for (size_t j = 0; j < m; j++)
-                at_knots[j] += own->weight[k] * column[j];
-        }
+        double at_knots[MOST_KNOTS];
+        dense_at_knots(kernel, node, at_knots);
         for (int u = 0; u < count; u++)
             out[u] += row_times(&kernel->knots->rows[nodes[u]], at_knots);
     } else if (kernel->dense) {
@@ -219,109 +176,87 @@ VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, 
     }
 }
 
-/* out += in dense. Memory is the limit: for one vector this reads only half of it. */
-static void times_dense(const struct kernel *kernel, int width, const double *in, double *out)
-{
-    int m = (int)dense_order(kernel);
-    if (width == 1)
-        cblas_dsymv(CblasColMajor, CblasLower, m, 1, kernel->dense, m, in, 1, 1, out, 1);
-    else
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, width, m, m, 1, in, width,
-                    kernel->dense, m, 1, out, width);
-}
+enum { TILE = 8 }; /* columns that are carried together in vector registers */
 
-static void apply_through_knots(const struct kernel *kernel, int count, const int *nodes, int width,
-                                const double *in, double *out)
+/* Adds up to TILE columns of P dense P'. */
+VECTORISED static void add_knot_columns(const struct kernel *kernel, int width, const int *columns,
+                                        size_t count, const int *nodes, double *out)
 {
-    g_autofree double *gathered = gather(kernel->knots, 1, count, nodes, width, in);
-    g_autofree double *at_knots = linalg_zeros(width, dense_order(kernel));
-    times_dense(kernel, width, gathered, at_knots);
-    scatter(kernel->knots, kernel->node_count, width, at_knots, out);
-}
-
-static void apply_whole(const struct kernel *kernel, int count, const int *nodes, int width,
-                        const double *in, double *out)
-{
-    int n = kernel->node_count;
-    g_autofree double *whole = linalg_zeros(width, n);
-    for (size_t u = 0; u < (size_t)count; u++)
-        for (size_t b = 0; b < (size_t)width; b++)
-            whole[nodes[u] * (size_t)width + b] += in[u * width + b];
-    times_dense(kernel, width, whole, out);
-}
-
-static void apply_columns(const struct kernel *kernel, int count, const int *nodes, int width,
-                          const double *in, double *out)
-{
-    size_t n = kernel->node_count;
-    if (width == 1) {
-        for (int u = 0; u < count; u++)
-            cblas_daxpy((int)n, in[u], kernel->dense + nodes[u] * n, 1, out, 1);
-        return;
+    size_t m = kernel_dense_order(kernel);
+    double at_knots[MOST_KNOTS][TILE] = {0};
+    for (int b = 0; b < width; b++) {
+        double column[MOST_KNOTS];
+        dense_at_knots(kernel, columns[b], column);
+        for (size_t j = 0; j < m; j++)
+            at_knots[j][b] = column[j];
     }
-    g_autofree double *columns = g_malloc_n(n * count, sizeof(double));
-    for (size_t u = 0; u < (size_t)count; u++)
-        memcpy(columns + u * n, kernel->dense + nodes[u] * n, n * sizeof(double));
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, width, (int)n, count, 1, in, width,
-                columns, (int)n, 1, out, width);
+    for (size_t u = 0; u < count; u++) {
+        const struct feature_row *row = &kernel->knots->rows[nodes[u]];
+        quad sum[TILE / 4] = {0};
+#pragma GCC unroll 2
+        for (int k = 0; k < FEATURE_WIDTH; k++)
+            for (int q = 0; q < TILE / 4; q++)
+                sum[q] += (double)row->weight[k] * ((const quad *)at_knots[row->landmark[k]])[q];
+        for (int b = 0; b < TILE; b++)
+            if (b < width)
+                out[b * count + u] += sum[b / 4][b % 4];
+    }
 }
 
-static void apply_factor(const struct kernel *kernel, enum factor factor, int count,
-                         const int *nodes, int width, const double *in, double *out)
+/* Adds columns of weight F F'. Few pairs share a landmark, so each landmark lists its columns:
+ * `first` has the place of one, counted from 1, and that names the next. */
+static void add_level_columns(const struct features *features, double weight, int width,
+                              const int *columns, size_t count, const int *nodes, double *first,
+                              double *out)
 {
-    const struct modes *modes = kernel->factors[factor].modes;
-    size_t r = modes->count;
-    g_autofree double *rows = g_malloc_n(r * count, sizeof(double));
-    g_autofree double *amplitudes = linalg_zeros(width, r);
-    for (size_t u = 0; u < (size_t)count; u++)
-        memcpy(rows + u * r, modes->values + nodes[u] * r, r * sizeof(double));
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, width, modes->count, count,
-                kernel->factors[factor].weight, in, width, rows, modes->count, 0, amplitudes,
-                width);
-    if (width == 1)
-        cblas_dgemv(CblasColMajor, CblasTrans, modes->count, kernel->node_count, 1, modes->values,
-                    modes->count, amplitudes, 1, 1, out, 1);
-    else
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, width, kernel->node_count,
-                    modes->count, 1, amplitudes, width, modes->values, modes->count, 1, out, width);
-}
-
-VECTORISED void kernel_apply(const struct kernel *kernel, int count, const int *nodes, int width,
-                             const double *in, double *out)
-{
-    size_t n = kernel->node_count, w = width;
-    g_autofree double *total = linalg_zeros(w, 1);
-    for (size_t u = 0; u < (size_t)count; u++)
-        for (size_t b = 0; b < w; b++) {
-            total[b] += kernel->constant * loading(kernel, nodes[u]) * in[u * w + b];
-            out[nodes[u] * w + b] += unshared(kernel, nodes[u]) * in[u * w + b];
+    struct link {
+        double weight, *column;
+        int next;
+    };
+    g_autofree struct link *links = g_new(struct link, 1 + (size_t)width * FEATURE_WIDTH);
+    for (int b = 0, place = 1; b < width; b++)
+        for (int k = 0; k < FEATURE_WIDTH; k++, place++) {
+            const struct feature_row *row = &features->rows[columns[b]];
+            links[place] = (struct link){weight * row->weight[k], out + b * count,
+                                         (int)first[row->landmark[k]]};
+            first[row->landmark[k]] = place;
         }
-    for (size_t i = 0; i < n; i++)
-        for (size_t b = 0; b < w; b++)
-            out[i * w + b] += loading(kernel, (int)i) * total[b];
-
-    for (int f = 0; f < FACTOR_COUNT && count > 0; f++)
-        if (kernel->factors[f].modes)
-            apply_factor(kernel, f, count, nodes, width, in, out);
-    if (kernel->knots)
-        apply_through_knots(kernel, count, nodes, width, in, out);
-    else if (kernel->dense && count > 0)
-        (3 * (size_t)count > 2 * n ? apply_whole : apply_columns)(kernel, count, nodes, width, in,
-                                                                  out);
-    for (int l = 0; l < FEATURE_LEVELS; l++) {
-        const struct features *features = kernel->levels[l].features;
-        if (!features)
-            continue;
-        g_autofree double *at_landmarks =
-            gather(features, kernel->levels[l].weight, count, nodes, w, in);
-        scatter(features, n, w, at_landmarks, out);
+    for (size_t u = 0; u < count; u++) {
+        const struct feature_row *row = &features->rows[nodes[u]];
+        for (int k = 0; k < FEATURE_WIDTH; k++)
+            for (int at = (int)first[row->landmark[k]]; at; at = links[at].next)
+                links[at].column[u] += row->weight[k] * links[at].weight;
     }
+    for (int b = 0; b < width; b++)
+        for (int k = 0; k < FEATURE_WIDTH; k++)
+            first[features->rows[columns[b]].landmark[k]] = 0;
+}
+
+void kernel_columns(const struct kernel *kernel, int width, const int *columns, int count,
+                    const int *nodes, double *workspace, double *out)
+{
+    bool together = width >= TILE / 2;
+    struct kernel rest = *kernel;
+    if (together) {
+        memset(rest.levels, 0, sizeof rest.levels);
+        rest.dense = kernel->knots ? NULL : kernel->dense;
+        rest.knots = NULL;
+    }
+    for (size_t b = 0; b < (size_t)width; b++)
+        kernel_column(&rest, columns[b], count, nodes, workspace, out + b * count);
+    for (int b = 0; together && kernel->knots && b < width; b += TILE)
+        add_knot_columns(kernel, MIN(TILE, width - b), columns + b, count, nodes,
+                         out + (size_t)b * count);
+    for (int l = 0; together && l < FEATURE_LEVELS; l++)
+        if (kernel->levels[l].features)
+            add_level_columns(kernel->levels[l].features, kernel->levels[l].weight, width, columns,
+                              count, nodes, workspace, out);
 }
 
 double kernel_apply_cost(const struct kernel *kernel, int count)
 {
     const double slower_than_blas = 6;
-    double m = kernel->dense ? (double)dense_order(kernel) : 0;
+    double m = kernel->dense ? (double)kernel_dense_order(kernel) : 0;
     int sparse = level_count(kernel) + (kernel->knots != NULL);
     return m * (kernel->knots ? m : count) +
            kernel->node_count *

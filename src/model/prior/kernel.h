@@ -44,11 +44,29 @@ struct kernel {
     double *interpolated;         /* diag P dense P'; owned; only with knots */
 };
 
+/* Four doubles in one register, at any address. */
+typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
+
 /* Matern's correlation at x ranges, for a field with 0, 1 or 2 derivatives. */
 static inline double matern(int derivatives, double x)
 {
     x *= sqrt(2 * derivatives + 1);
     return (1 + (derivatives > 0 ? x : 0) + (derivatives > 1 ? x * x / 3 : 0)) * exp(-x);
+}
+
+static inline size_t kernel_dense_order(const struct kernel *kernel)
+{
+    return kernel->knots ? kernel->knots->landmark_count : kernel->node_count;
+}
+
+static inline double kernel_loading(const struct kernel *kernel, int node)
+{
+    return kernel->loading ? kernel->loading[node] : 1;
+}
+
+static inline double kernel_unshared(const struct kernel *kernel, int node)
+{
+    return kernel->identity + (kernel->own ? kernel->own[node] : 0);
 }
 
 /* All zero. The caller frees them with g_free. */
@@ -71,10 +89,9 @@ double kernel_diagonal(const struct kernel *kernel, int node);
 void kernel_column(const struct kernel *kernel, int node, int count, const int *nodes,
                    double *workspace, double *out);
 
-/* Applies K to `width` vectors that are zero outside nodes[count], which may repeat:
- *     out[i width + b] += sum over u of K(i, nodes[u]) in[u width + b]. */
-void kernel_apply(const struct kernel *kernel, int count, const int *nodes, int width,
-                  const double *in, double *out);
+/* The same for several: out[u + count b] = K(nodes[u], columns[b]). */
+void kernel_columns(const struct kernel *kernel, int width, const int *columns, int count,
+                    const int *nodes, double *workspace, double *out);
 
-/* Multiply-adds in applying K to one such vector, weighted by how slowly they run. */
+/* Multiply-adds in applying K to a vector on `count` nodes, weighted by how slowly they run. */
 double kernel_apply_cost(const struct kernel *kernel, int count);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "climatology.h"
+#include "product.h"
 #include "spatial.h"
 
 enum temporal {

@@ -53,6 +53,19 @@ static void sensor_answered(struct ingest *ingest, const struct gathered *gather
     sensor->missed = 0;
 }
 
+static bool is_disowned(const struct session *session, const struct gathered *gathered)
+{
+    return gathered->record.status == READING_IN_MAP &&
+           session_sensor(session, gathered->node, gathered->quantity)->verdict == VERDICT_BROKEN;
+}
+
+static void announce(const struct ingest *ingest)
+{
+    for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
+        if (!next->failure && !is_disowned(ingest->session, next))
+            tracking_expect(ingest->session, next->node, next->quantity, &next->record);
+}
+
 static void apply_reading(struct ingest *ingest, const struct gathered *gathered,
                           struct gateway *gateway, GHashTable *answers)
 {
@@ -91,8 +104,7 @@ static void apply_reading(struct ingest *ingest, const struct gathered *gathered
         sensor_answered(ingest, gathered);
     lease_end(session, gathered->node);
 
-    if (reading->status == READING_IN_MAP &&
-        session_sensor(session, gathered->node, quantity)->verdict == VERDICT_BROKEN) {
+    if (is_disowned(session, gathered)) {
         reading->status = READING_HELD;
         reading->flags |= READING_DISOWNED;
     }
@@ -191,6 +203,8 @@ void intake_apply(struct ingest *ingest)
         return;
     ingest->importing |= is_bulk(ingest);
     replacements_apply(ingest);
+    if (!ingest->importing)
+        announce(ingest);
     GArray *rows = session_changes(session)->readings;
     size_t first = rows->len;
     g_autoptr(GHashTable) answers = list_answers(ingest);

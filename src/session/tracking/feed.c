@@ -187,6 +187,14 @@ static int interval_flags(double outlying)
                                  (outlying <= 1 ? READING_INSIDE_95 : 0);
 }
 
+void tracking_expect(struct session *session, int node, int quantity,
+                     const struct reading_record *record)
+{
+    struct reading reading = reading_at(session, record, node, quantity);
+    if (reading.node >= 0)
+        tracker_expect(session->tracking[quantity].tracker, &reading, 1);
+}
+
 void tracking_add(struct session *session, int node, int quantity, struct reading_record *record)
 {
     struct tracker *tracker = session->tracking[quantity].tracker;

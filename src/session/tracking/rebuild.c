@@ -101,8 +101,7 @@ static bool read_stored(struct rebuild *job)
 {
     struct session *twin = &job->twin;
     job->stored = readings_new();
-    if (twin->graph->node_count <= MODEL_ONE_BY_ONE_NODES)
-        job->post_ends = g_array_new(false, false, sizeof(unsigned));
+    job->post_ends = g_array_new(false, false, sizeof(unsigned));
     tally_reset(twin, 0);
     struct db *db = store_begin_read(twin->store);
     struct reading_query query = quantity_query(twin, 0);
@@ -209,6 +208,7 @@ static bool catch_up(struct session *session, int quantity, int64_t key, GArray 
         tracker_end_import(tracker, turned);
         return true;
     }
+    tracker_expect(tracker, readings, newer->len);
     for (unsigned k = 0; k < newer->len; k++) {
         bool held = readings[k].held;
         tracker_add(tracker, &readings[k], turned);

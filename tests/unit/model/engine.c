@@ -91,7 +91,14 @@ static void follow_arrivals(bool dense)
     }
     struct posterior *posterior = posterior_new(prior, observations, 20);
     for (int w = 20; w < W; w++) {
-        posterior_add(posterior, &observations[w]);
+        struct sample coming[15];
+        for (int b = 0; w % 20 == 2 && b < 15; b++)
+            coming[b] = (struct sample){observations[MIN(w + b, W - 1)].time, NAN,
+                                        observations[MIN(w + b, W - 1)].node};
+        if (w % 20 == 2)
+            posterior_expect(posterior, coming, 15);
+        if (w % 7 != 3) /* some that were expected stay away */
+            posterior_add(posterior, &observations[w]);
         if (w < 24 || w % 40 == 9)
             assert_exact(posterior, posterior->latest);
     }
