@@ -86,6 +86,17 @@ def picture():
             assert not page.complaints()
 
 
+def raster():
+    """As the page asks for it."""
+    for count, cells in ((300, 87), (5000, 200)):
+        with running() as daemon:
+            create(daemon, count)
+            before = cpu_seconds(daemon)
+            for _ in range(5):
+                daemon.get(f"{PATH}/raster.json?cells={cells}")
+            print(f"{count} nodes: {(cpu_seconds(daemon) - before) / 5:.2f} s of CPU a raster")
+
+
 def record_requests(daemon):
     """What one open dashboard asks for in a window of time: (seconds into it, path)."""
     with start_chromium() as driver:
@@ -105,7 +116,8 @@ def replay(daemon, requests, stop):
     for due, path in sorted(((moment + phase) % WINDOW, path) for moment, path in requests):
         if stop.wait(start + due - time.monotonic()):
             break
-        assert client.request("GET", path).status == 200
+        status = client.request("GET", path).status
+        assert status == 200 or (status == 503 and "/raster" in path)  # only four at once
     client.close()
 
 
@@ -142,4 +154,4 @@ def ingest():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, picture, ingest)
+    run_parts(__doc__, picture, raster, ingest)

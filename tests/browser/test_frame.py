@@ -158,7 +158,7 @@ def test_the_reference_has_every_route(page, daemon):
     }
     """
     assert page.run(unfold_each) is None
-    page.open("api?operation=leaseNext").see("count integer · default 1 · ≥ 1 · ≤ 1000")
+    page.open("api?operation=leaseNext").see("count integer · default 1 · ≥ 0 · ≤ 1000")
     page.click("Members")
     page.see("gain | confirm | probe")
 

@@ -140,7 +140,7 @@ def test_search_shows_readings_in_their_band_and_the_charts(page, daemon):
 
 def test_the_raster_fills_the_site_and_fades_where_no_sensor_is(page, daemon):
     nodes = [*NODES, *({"id": f"far{y}", "x": 30, "y": y} for y in (0, 3))]
-    create(daemon, readings=60, nodes=nodes)
+    path = create(daemon, readings=60, nodes=nodes)
     page.open("sessions/field").see("Faint where unsure", ".legend")
     step = page.element(".surface").rect["width"] / 33
     among_sensors, beyond_them = (-13.4 * step, 3), (6 * step, 3)
@@ -150,6 +150,9 @@ def test_the_raster_fills_the_site_and_fades_where_no_sensor_is(page, daemon):
     page.click("Uncertainty")
     page.until(lambda: pixel(page, beyond_them)[3] > 120, "the raster of uncertainty")
     assert sum(pixel(page, beyond_them)[:3]) < sum(pixel(page, among_sensors)[:3]) - 150
+    before = pixel(page, beyond_them)
+    daemon.post(f"{path}/readings", [reading(k, node="far0") for k in (60, 80, 100)])
+    page.until(lambda: pixel(page, beyond_them) != before, "the next raster")
     page.click("Age")
     page.until(lambda: pixel(page, beyond_them)[3] == 0, "no raster")
 

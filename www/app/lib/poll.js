@@ -6,7 +6,7 @@ import { Cell, useCell } from "./cell.js";
 const RETRY_SECONDS = 2;
 const SLOW_SECONDS = 6;
 const GIVE_UP_SECONDS = 120;
-const REST_PER_WORK = 10; // seconds of rest for each second that a costly reply took
+const REST_PER_WORK = 20; // seconds of rest for each second that a costly reply took
 const SETTLE_MS = 80;
 
 /** @typedef {{unreachable: boolean, detail: string, since?: number}} Trouble `since`: the last good reply */

@@ -34,7 +34,7 @@ export function pictureOf(
  * @param {import("./geometry.js").Bounds} [view]
  */
 export function boxInView({ bounds, spacing, projection }, view = bounds) {
-  const margin = Math.min(spacing, Math.max(bounds.width, bounds.height) / 8 || spacing);
+  const margin = Math.min(0.6 * spacing, Math.max(bounds.width, bounds.height) / 8 || spacing);
   const grain = 2 ** Math.floor(Math.log2(Math.max(view.width, view.height, margin) / 8));
   /** @param {number} start @param {number} length @param {number} seen @param {number} seenLength */
   const overlap = (start, length, seen, seenLength) => [

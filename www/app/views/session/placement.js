@@ -57,17 +57,17 @@ function Suggestions({ title, note, rows = [], unit, name }) {
   );
 }
 
-/** @param {Omit<GraphNode, "id">} place */
-const placeText = ({ lat, lon, x, y }) =>
-  lat == null
-    ? `${+(x ?? 0).toPrecision(7)}, ${+(y ?? 0).toPrecision(7)}`
-    : `${lat.toFixed(5)}, ${lon?.toFixed(5)}`;
+/** To a metre, or to a hundredth of the distance between nodes. @param {Omit<GraphNode, "id">} place @param {Network} network */
+function placeText({ lat, lon, x, y }, { spacing }) {
+  const decimals = lat == null ? Math.max(0, Math.ceil(2 - Math.log10(spacing))) : 5;
+  return (lat == null ? [x, y] : [lat, lon]).map((along) => along?.toFixed(decimals)).join(", ");
+}
 
-/** @param {{session: Session, found: Placement}} props */
-function Found({ session, found }) {
+/** @param {{session: Session, network: Network, found: Placement}} props */
+function Found({ session, network, found }) {
   const { unit } = session;
   return html`${found.warming_up && html`<${Notice} tone="warn">There are too few readings for this to mean much.<//>`}
-    <${Suggestions} title="Add" rows=${found.add} unit=${unit} name=${placeText}
+    <${Suggestions} title="Add" rows=${found.add} unit=${unit} name=${(/** @type {GraphNode} */ place) => placeText(place, network)}
       note="Over the site, just after every sensor is read, the error is now ${withUnit(rough(found.expected_error ?? null), unit)}." />
     <${Suggestions} title="Remove" rows=${found.remove} unit=${unit}
       name=${(/** @type {{node: string}} */ { node }) => html`<${NodeLink} session=${session} node=${node} />`}
@@ -107,7 +107,7 @@ export function PlacementTab({ session, query }) {
           ${network.projection && html`<${Input} label="In" name="area" options=${AREAS} chosen=${bbox || session.node_count > MOST_AT_ONCE ? "view" : ""} />`}
         <//>
       <//>
-      ${found.data ? html`<${Found} session=${session} found=${found.data} />` : asked && html`<div class="card"><${Loading} error=${found.error}>Weighing the places…<//></div>`}
+      ${found.data ? html`<${Found} session=${session} network=${network} found=${found.data} />` : asked && html`<div class="card"><${Loading} error=${found.error}>Weighing the places…<//></div>`}
     </aside>
   </div>`;
 }

@@ -1,5 +1,5 @@
 // The field between the nodes, for the part of the map that is in view.
-import { useMemo, useState } from "../../../../vendor/ui.js";
+import { useMemo, useRef, useState } from "../../../../vendor/ui.js";
 import { quantityPath } from "../../../lib/api.js";
 import { Z95 } from "../../../lib/format.js";
 import { nodePace, usePoll } from "../../../lib/poll.js";
@@ -7,6 +7,14 @@ import { boxInView, pictureOf } from "../../../map/raster.js";
 
 /** Enough for a few between neighbours, as far as that is cheap to send. @param {number} nodes */
 const cellsFor = (nodes) => Math.round(Math.min(200, Math.max(80, 5 * Math.sqrt(nodes))));
+
+/** By enough to be seen, at any node. @param {Field} now @param {Field} before */
+const hasMoved = (now, before) =>
+  now.graph_version !== before.graph_version ||
+  now.sd.some(
+    (sd, i) =>
+      Math.abs(now.mean[i] - before.mean[i]) > sd / 4 || Math.abs(sd - before.sd[i]) > sd / 8,
+  );
 
 /**
  * There is none unless it is of the same time and threshold as the nodes' colours.
@@ -25,6 +33,7 @@ export function useRaster(session, { network, field, past, stored, risk }, layer
     past ? field.time : undefined,
     layer === "threshold" ? risk?.value : undefined,
   ];
+  const basis = useRef(field); // of the raster in hand
   const { data, error } = usePoll(
     wanted &&
       quantityPath(session, "raster.json", {
@@ -33,9 +42,17 @@ export function useRaster(session, { network, field, past, stored, risk }, layer
         threshold,
         cells: cellsFor(network.ids.length),
       }),
-    { every: past ? 0 : 2 * nodePace(session).every, keep: true, costly: true },
+    {
+      every: past ? 0 : 2 * nodePace(session).every,
+      keep: true,
+      costly: true,
+      held: !hasMoved(field, basis.current),
+    },
   );
-  const ofThen = useMemo(() => time, [data]);
+  const ofThen = useMemo(() => {
+    basis.current = field;
+    return time;
+  }, [data]);
   const fits = data && ofThen === time && (threshold === undefined || data.threshold === threshold);
   return { raster: fits ? data : undefined, error, onView };
 }

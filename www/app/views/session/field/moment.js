@@ -53,7 +53,7 @@ function byNode({ ids }, readings) {
  * @param {Session} session
  */
 const freshFor = ({ fit }) =>
-  ROUND_SPANS.findLast((span) => span <= (fit.fast_timescale ?? Infinity) / 3) ?? 1;
+  ROUND_SPANS.findLast((span) => span <= (fit.fast_timescale ?? Infinity) / 3) ?? ROUND_SPANS[0];
 
 /**
  * @param {Session} session

@@ -19,7 +19,8 @@ function Present({ session }) {
     <${Stat} label="Audited error" value=${rough(audit?.audited ?? null)} unit=${audit && session.unit}>
       ${
         audit
-          ? html`<a class=${audit.broken ? "alarming" : ""} href=${sessionLink(session.id, "plan")}>${rough(audit.promised)} promised</a>`
+          ? html`<a class=${audit.broken ? "alarming" : ""} href=${sessionLink(session.id, "plan")}
+              title="Both are of new readings, so unlike the expected error they include the sensors' noise">${rough(audit.promised)} promised</a>`
           : "needs more live readings"
       }
     <//>
