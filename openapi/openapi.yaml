@@ -4,7 +4,7 @@ info:
   version: "1"
   summary: Which node to measure next, and a map of the whole field from few readings.
   description: |
-    A session is one network that measures one quantity. Create it, ask it for the next node, post
+    A session is one network and what it measures. Create it, ask it for the next node, post
     the reading, and get the estimate.
 
     A change is on disk before its reply is sent, and every later request reflects it. Unknown

@@ -11,13 +11,15 @@ import { TimeBox } from "../../ui/time-box.js";
 const FILTERS = ["node", "from", "to", "min_value", "max_value", "min_surprise"];
 
 /** @param {URLSearchParams} query */
-export const filtersOf = (query) => Object.fromEntries(FILTERS.map((name) => [name, query.get(name)]));
+export const filtersOf = (query) =>
+  Object.fromEntries(FILTERS.map((name) => [name, query.get(name)]));
 
 /** @param {import("./frame.js").TabProps} props */
 export function ReadingSearch({ session, query }) {
   const { network } = useNetwork(session);
   const node = query.get("node");
-  const set = (/** @type {string} */ name) => (/** @type {Query[string]} */ value) => setQuery({ [name]: value });
+  const set = (/** @type {string} */ name) => (/** @type {Query[string]} */ value) =>
+    setQuery({ [name]: value });
   const number = (/** @type {string} */ name, /** @type {string} */ label) =>
     html`<${NumberBox} label=${label} placeholder="Any" value=${query.get(name)} onNumber=${set(name)} />`;
   const time = (/** @type {string} */ name, /** @type {string} */ label) =>
