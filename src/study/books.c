@@ -84,14 +84,14 @@ void books_enter(struct books *books, const struct run *run)
 struct replay_score books_score(const struct books *books, const struct run *run)
 {
     struct replay_score score = {
-        books->messages / books->rounds,
+        fmax(books->messages, 1) / books->rounds,
         .coverage = books->intervals > 0 ? books->inside / books->intervals : NAN,
     };
     for (int i = 0; i < run->replay->nodes; i++)
         score.busiest = fmax(score.busiest, books->turns[i] / books->rounds);
     for (int q = 0; q < run->replay->quantities; q++) {
         const struct account *account = &books->accounts[q];
-        double values = fmax(account->values, 1);
+        double values = account->values > 0 ? account->values : NAN;
         score.held_errors[q] = sqrt(account->held_squares / values);
         score.errors[q] = run->modelled ? sqrt(account->squares / values) : score.held_errors[q];
     }

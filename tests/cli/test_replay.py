@@ -112,6 +112,11 @@ def test_left_alone_each_way_spends_more_on_a_tighter_target(graph):
     assert tight[1]["hold_last"]["error"] == pytest.approx(0.15, rel=0.15)
 
 
+def test_a_way_that_sends_nothing_has_a_finite_saving(graph):
+    _, ways = replay(graph, swinging(), "--target-sd=1e6", "--rounds=5", "--ways=on_change")
+    assert 0 < ways["on_change"]["saving"] <= 4 * NODES
+
+
 def through_daemon(daemon, graph, fields, history, targets, budget):
     """Returns the errors and the messages a round that a polling gateway gets."""
     quantities = {name: {"stop": {"target_sd": targets.get(name)}} for name in fields}
@@ -238,5 +243,7 @@ def test_it_names_what_is_wrong_with_the_readings(graph):
     assert "above zero for b" in refusal(both, "--quantities=all", "--target-sd=a=1")
     assert "one of a, b" in refusal(both, "--quantities=all", "--target-sd=c=1")
     assert "no readings of c" in refusal(both, "--quantities=a,c")
+    ended = long_table({"a": swinging(), "b": swinging(20)})
+    assert "scored have no readings of b" in refusal(ended, "--quantities=all")
     assert "no value changes" in refusal(diffusion.table_text(np.ones((20, NODES)), T0))
     assert "times" in refusal("node,value\nn0,1\nn1,2\n")

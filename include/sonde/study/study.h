@@ -80,9 +80,9 @@ struct regime {
 };
 
 struct replay_score {
-    double messages; /* a round */
+    double messages; /* a round; a run that has none counts one */
     /* Root mean squares over all recorded values, of which those sent count as exact: for the map,
-     * and for holding each node's last value. */
+     * and for holding each node's last value. NAN for a quantity that has no values. */
     double errors[RECORDING_MAX_QUANTITIES], held_errors[RECORDING_MAX_QUANTITIES];
     double coverage;            /* of the 95% intervals, at values not sent; NAN without any */
     double busiest;             /* the share of rounds in which the busiest node sent */

@@ -88,6 +88,11 @@ static bool choose_scales(const struct contest *contest, GError **error)
     struct replay_score held = hold_in_turn(contest, savings->budgets[savings->reference]);
     bool varies = false;
     for (int q = 0; q < savings->quantity_count; q++) {
+        if (isnan(held.errors[q]))
+            return fail(error, SONDE_ERROR_INVALID,
+                        "the rounds that are scored have no readings%s%s: try more --rounds",
+                        savings->quantities ? " of " : "",
+                        savings->quantities ? savings->quantities[q] : "");
         varies |= held.errors[q] > 0;
         savings->scales[q] = savings->quantity_count == 1 ? 1
                              : savings->has_targets       ? savings->targets[q]
