@@ -29,7 +29,7 @@ struct view {
 /* Live readings that have been announced. */
 struct batch {
     GArray *coming; /* of struct sample; NULL between batches */
-    int count, next;
+    int count, next, used;
     int room_until;         /* the working set has been shed for those before this */
     int unused;             /* places that were left free, for readings that were then held */
     int block, block_until; /* the length and the end of the posterior's latest block */

@@ -17,6 +17,12 @@ bool schedule_wants_history(const struct schedule *schedule, const struct log *l
     return useful && log->used - before >= fmin(history_growth * before, most_between_histories);
 }
 
+void schedule_discount(struct schedule *schedule, int count)
+{
+    if (schedule->used_at_fit >= settled_readings)
+        schedule->used_at_fit += fmax(count - most_between_fits / batches_between_fits, 0);
+}
+
 static bool strays(double ratio)
 {
     return ratio > alarming || ratio < 1 / alarming;

@@ -5,7 +5,7 @@
 #include "../log.h"
 
 struct schedule {
-    double used_at_fit;     /* 0 before the first fit */
+    double used_at_fit;     /* 0 before the first fit; plus those discounted since */
     double used_at_history; /* when the stored readings were last studied */
     double noise_step;      /* posterior_noise_step just after the last fit */
     bool shaken;            /* a verdict was turned, so the next fit starts afresh */
@@ -21,6 +21,10 @@ enum { FEWEST_TO_FIT = 3 };
 bool schedule_wants_fit(const struct schedule *schedule, const struct log *log,
                         const struct posterior *posterior, double recent_square);
 bool schedule_wants_history(const struct schedule *schedule, const struct log *log);
+
+/* A dense batch is one more look at the field, and tells a settled fit no more than a fraction of
+ * as many readings over many rounds would. */
+void schedule_discount(struct schedule *schedule, int count);
 
 /* Are the readings so few that a fit must not depend on the ones before it? */
 bool schedule_is_young(const struct schedule *schedule);

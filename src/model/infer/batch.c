@@ -10,6 +10,8 @@ static void end_batch(struct tracker *tracker)
     const struct working_limits *limits = &tracker->limits;
     if (tracker->batch.unused > limits->crowded - limits->kept) /* older readings fill them */
         tracker_install(tracker, tracker->prior, NULL);
+    if (tracker->batch.room_until > 0)
+        schedule_discount(&tracker->schedule, tracker->batch.used);
     g_clear_pointer(&tracker->batch.coming, g_array_unref);
     tracker->batch = (struct batch){.block = MOST_EXPECTED};
 }
@@ -78,6 +80,7 @@ void batch_advance(struct tracker *tracker, bool held)
     struct batch *batch = &tracker->batch;
     if (!batch->coming)
         return;
+    batch->used += !held;
     batch->unused += held && batch->next < batch->room_until;
     if (++batch->next == batch->count)
         end_batch(tracker);

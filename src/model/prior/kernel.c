@@ -183,7 +183,7 @@ VECTORISED static void add_knot_columns(const struct kernel *kernel, int width, 
                                         size_t count, const int *nodes, double *out)
 {
     size_t m = kernel_dense_order(kernel);
-    double at_knots[MOST_KNOTS][TILE] = {0};
+    _Alignas(64) double at_knots[MOST_KNOTS][TILE] = {0};
     for (int b = 0; b < width; b++) {
         double column[MOST_KNOTS];
         dense_at_knots(kernel, columns[b], column);
@@ -193,7 +193,7 @@ VECTORISED static void add_knot_columns(const struct kernel *kernel, int width, 
     for (size_t u = 0; u < count; u++) {
         const struct feature_row *row = &kernel->knots->rows[nodes[u]];
         quad sum[TILE / 4] = {0};
-#pragma GCC unroll 2
+#pragma GCC unroll 1
         for (int k = 0; k < FEATURE_WIDTH; k++)
             for (int q = 0; q < TILE / 4; q++)
                 sum[q] += (double)row->weight[k] * ((const quad *)at_knots[row->landmark[k]])[q];

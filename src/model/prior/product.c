@@ -5,6 +5,7 @@
 #include <cblas.h>
 
 enum { STRETCH_NUMBERS = 4096, SHORTEST_STRETCH = 64, CACHE_LINE = 64 };
+enum { NARROW = 4, WIDE = 24 }; /* lanes that are carried together in vector registers */
 
 /* What does not depend on the node of the result. Each array has rows of `lanes` numbers. */
 struct product_parts {
@@ -18,6 +19,7 @@ struct product_parts {
     int sparse_count;
     struct sparse_part {
         const struct features *features;
+        int *slots; /* each landmark's row; NULL if they are in their own order */
         double *at_landmarks;
     } sparse[1 + FEATURE_LEVELS];
     struct {
@@ -25,6 +27,20 @@ struct product_parts {
         double *amplitudes;
     } factors[FACTOR_COUNT];
 };
+
+/* Inlined with a constant count, it keeps the sums in registers. */
+__attribute__((always_inline)) static inline void add_scaled(int lanes, double weight,
+                                                             const double *in, quad *sum)
+{
+#pragma GCC unroll 6
+    for (int q = 0; q < lanes / 4; q++)
+        sum[q] += weight * ((const quad *)in)[q];
+}
+
+static size_t padded(size_t lanes)
+{
+    return (lanes + NARROW - 1) / NARROW * NARROW;
+}
 
 static double *rows_new(size_t count, size_t lanes)
 {
@@ -43,21 +59,41 @@ VECTORISED static void add_to_lanes(const struct operand *operand, double weight
 
 /* ---- From the sources ---- */
 
-/* F' in */
-VECTORISED static double *gather(const struct product_parts *p, const struct features *features,
-                                 const double *in)
+/* Gives rows to the landmarks that the sources touch, and returns how many there are. The rest
+ * share a first row, of zeros. */
+static size_t assign_slots(const struct product_parts *p, struct sparse_part *part)
 {
-    size_t quads = p->lanes / 4;
-    quad *at_landmarks = (quad *)rows_new(features->landmark_count, p->lanes);
-    for (size_t u = 0; u < (size_t)p->source_count; u++) {
-        struct feature_row row = features->rows[p->sources[u]];
-        for (size_t q = 0; q < quads; q++) {
-            quad value = ((const quad *)in)[u * quads + q];
-            for (int k = 0; k < FEATURE_WIDTH; k++)
-                at_landmarks[row.landmark[k] * quads + q] += (double)row.weight[k] * value;
+    int count = 0;
+    part->slots = g_new0(int, (unsigned)part->features->landmark_count);
+    for (int u = 0; u < p->source_count; u++)
+        for (int k = 0; k < FEATURE_WIDTH; k++) {
+            int *slot = &part->slots[part->features->rows[p->sources[u]].landmark[k]];
+            *slot = *slot ? *slot : ++count;
+        }
+    return (size_t)count + 1;
+}
+
+/* F' in. Of many more landmarks than sources, most would be zeros that only fill the cache. */
+VECTORISED static struct sparse_part gather(const struct product_parts *p,
+                                            const struct features *features, const double *in)
+{
+    size_t lanes = p->lanes;
+    struct sparse_part part = {features};
+    bool few = features->landmark_count > MAX(MOST_KNOTS, FEATURE_WIDTH * p->source_count);
+    part.at_landmarks =
+        rows_new(few ? assign_slots(p, &part) : (size_t)features->landmark_count, lanes);
+    for (size_t u = 0; u < (size_t)p->source_count; u++, in += lanes) {
+        const struct feature_row *row = &features->rows[p->sources[u]];
+        for (int k = 0; k < FEATURE_WIDTH; k++) {
+            double *at = part.at_landmarks + (few ? part.slots[row->landmark[k]] : row->landmark[k]) * lanes;
+            size_t lane = 0;
+            for (; lane + WIDE <= lanes; lane += WIDE)
+                add_scaled(WIDE, row->weight[k], in + lane, (quad *)(at + lane));
+            for (; lane < lanes; lane += NARROW)
+                add_scaled(NARROW, row->weight[k], in + lane, (quad *)(at + lane));
         }
     }
-    return (double *)at_landmarks;
+    return part;
 }
 
 /* out += in dense. Memory is the limit: for one vector this reads only half of it. */
@@ -84,19 +120,19 @@ static void take_knots(struct product_parts *p, const struct operand *operands, 
     }
     if (!knots)
         return;
-    apart.lanes = (apart.lanes + 3) / 4 * 4;
+    apart.lanes = padded(apart.lanes);
     g_autofree double *in = linalg_zeros(apart.lanes, p->source_count);
     for (int k = 0, lane = 0; k < count; lane += operands[k++].width)
         add_to_lanes(&(struct operand){.width = operands[k].width, .lane = lane}, 1,
                      p->source_count, operands[k].in, apart.lanes, in);
-    double *gathered = gather(&apart, knots, in);
+    struct sparse_part gathered = gather(&apart, knots, in);
     double *at_knots = rows_new(knots->landmark_count, p->lanes);
     for (int k = 0, lane = 0; k < count; lane += operands[k++].width)
         if (operands[k].kernel->knots)
-            times_dense(&operands[k], gathered + lane, (int)apart.lanes,
+            times_dense(&operands[k], gathered.at_landmarks + lane, (int)apart.lanes,
                         at_knots + operands[k].lane, (int)p->lanes);
-    g_aligned_free(gathered);
-    p->sparse[p->sparse_count++] = (struct sparse_part){knots, at_knots};
+    g_aligned_free(gathered.at_landmarks);
+    p->sparse[p->sparse_count++] = (struct sparse_part){knots, NULL, at_knots};
 }
 
 static void take_level(struct product_parts *p, const struct operand *operands, int count, int l)
@@ -111,7 +147,7 @@ static void take_level(struct product_parts *p, const struct operand *operands, 
         add_to_lanes(o, o->kernel->levels[l].weight, p->source_count, o->in, p->lanes, in);
     }
     if (features)
-        p->sparse[p->sparse_count++] = (struct sparse_part){features, gather(p, features, in)};
+        p->sparse[p->sparse_count++] = gather(p, features, in);
 }
 
 static void take_factor(struct product_parts *p, const struct operand *o, enum factor f)
@@ -174,9 +210,9 @@ VECTORISED static void take_plain(struct product_parts *p, const struct operand 
 struct product product_begin(const struct operand *operands, int operand_count, int count,
                              const int *nodes)
 {
-    size_t lanes = 4, n = operands->kernel->node_count;
+    size_t lanes = NARROW, n = operands->kernel->node_count;
     for (const struct operand *o = operands; o < operands + operand_count; o++)
-        lanes = MAX(lanes, ((size_t)o->lane + o->width + 3) / 4 * 4);
+        lanes = MAX(lanes, padded((size_t)o->lane + o->width));
     struct product_parts *p = g_new(struct product_parts, 1);
     *p = (struct product_parts){n,
                                 MIN(MAX(STRETCH_NUMBERS / lanes, SHORTEST_STRETCH), n),
@@ -201,28 +237,27 @@ struct product product_begin(const struct operand *operands, int operand_count, 
 
 /* ---- To the nodes ---- */
 
-/* The constant and sparse terms, in `quads` registers from the lane on. */
+/* The constant and sparse terms, in `width` lanes from that one on. */
 __attribute__((always_inline)) static inline void scatter_tile(const struct product *product,
-                                                               size_t lane, int quads)
+                                                               size_t lane, int width)
 {
-    enum { MOST_QUADS = 6 };
     const struct product_parts *p = product->parts;
     const size_t lanes = p->lanes;
-    const quad *loaded = (quad *)(p->level + lane), *plain = (quad *)(p->level + lanes + lane);
+    const double *loaded = p->level + lane, *plain = loaded + lanes;
     for (size_t i = product->first; i < product->first + product->count; i++) {
-        quad sum[MOST_QUADS];
-        double loading = p->loading ? p->loading[i] : 1;
-        for (int q = 0; q < quads; q++)
-            sum[q] = plain[q] + loading * loaded[q];
+        quad sum[WIDE / 4];
+        for (int q = 0; q < width / 4; q++)
+            sum[q] = ((const quad *)plain)[q];
+        add_scaled(width, p->loading ? p->loading[i] : 1, loaded, sum);
         for (const struct sparse_part *s = p->sparse; s < p->sparse + p->sparse_count; s++) {
             const struct feature_row *row = &s->features->rows[i];
-            for (int k = 0; k < FEATURE_WIDTH; k++) {
-                const quad *at = (quad *)(s->at_landmarks + lane + row->landmark[k] * lanes);
-                for (int q = 0; q < quads; q++)
-                    sum[q] += (double)row->weight[k] * at[q];
-            }
+            const double *at = s->at_landmarks + lane;
+            for (int k = 0; k < FEATURE_WIDTH && !s->slots; k++)
+                add_scaled(width, row->weight[k], at + row->landmark[k] * lanes, sum);
+            for (int k = 0; k < FEATURE_WIDTH && s->slots; k++)
+                add_scaled(width, row->weight[k], at + s->slots[row->landmark[k]] * lanes, sum);
         }
-        for (int q = 0; q < quads; q++)
+        for (int q = 0; q < width / 4; q++)
             ((quad *)(product->rows + (i - product->first) * lanes + lane))[q] = sum[q];
     }
 }
@@ -231,12 +266,12 @@ VECTORISED static void fill_stretch(const struct product *product)
 {
     const struct product_parts *p = product->parts;
     size_t lanes = p->lanes, lane = 0;
-    for (; lane + 24 <= lanes; lane += 24)
-        scatter_tile(product, lane, 6);
-    for (; lane + 8 <= lanes; lane += 8)
-        scatter_tile(product, lane, 2);
+    for (; lane + WIDE <= lanes; lane += WIDE)
+        scatter_tile(product, lane, WIDE);
+    for (; lane + 2 * NARROW <= lanes; lane += 2 * NARROW)
+        scatter_tile(product, lane, 2 * NARROW);
     if (lane < lanes)
-        scatter_tile(product, lane, 1);
+        scatter_tile(product, lane, NARROW);
 
     double *restrict rows = product->rows;
     for (size_t k = 0; p->whole && k < product->count * lanes; k++)
@@ -265,8 +300,10 @@ bool product_next(struct product *product)
         fill_stretch(product);
         return true;
     }
-    for (int s = 0; s < p->sparse_count; s++)
+    for (int s = 0; s < p->sparse_count; s++) {
         g_aligned_free(p->sparse[s].at_landmarks);
+        g_free(p->sparse[s].slots);
+    }
     for (int f = 0; f < FACTOR_COUNT; f++)
         g_free(p->factors[f].amplitudes);
     g_aligned_free(product->rows);
