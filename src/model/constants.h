@@ -68,13 +68,13 @@ static const double least_nugget = 0.1; /* share that stays once the sensors' no
 /* ---- When to refit ---- */
 
 static const double early_growth = 0.15, later_growth = 0.3; /* of the readings, between fits */
-static const double afresh_below = 150;      /* readings; so that early fits forget their path */
-static const double most_between_fits = 320; /* readings: half a working set */
-static const double settled_readings = 3000; /* a fit on these has seen a whole recent log */
+static const double afresh_below = 150;       /* readings; so that early fits forget their path */
+static const double most_between_fits = 320;  /* readings: half a working set */
+static const double settled_readings = 3000;  /* a fit on these has seen a whole recent log */
 static const double batches_between_fits = 4; /* dense ones, from then on */
-static const double alarming = 3;            /* times the innovations' variance, or the noise */
-static const double least_history = 1500;    /* readings; fewer are all in the recent log */
-static const double history_growth = 0.25;   /* keeps the total work linear */
+static const double alarming = 3;             /* times the innovations' variance, or the noise */
+static const double least_history = 1500;     /* readings; fewer are all in the recent log */
+static const double history_growth = 0.25;    /* keeps the total work linear */
 static const double most_between_histories = 100000; /* readings: a fifth of what is studied */
 
 /* ---- The buddy check ---- */

@@ -181,6 +181,30 @@ def networks(count):
     yield "small world", listed(count, ring.tolist()), np.sin(np.arange(count) / 20)
 
 
+def batches(size=1000, rounds=24):
+    for count in (1000, 5000):
+        points, first = rng.random((count, 2)), int(time.time()) - 60 * rounds
+        peer = GaussianProcessRegressor(Matern(0.3) + WhiteKernel(0.01), optimizer=None)
+        ours, theirs = [], []
+        with running() as daemon:
+            daemon.put(PATH, {"nodes": placed(points)})
+            for step in range(rounds):
+                read, moment = rng.permutation(count)[:size], first + 60 * step
+                values = terrain(points[read] + step / 50) + 0.05 * rng.standard_normal(size)
+                lines = (f"m,node={i} value={v:.3f} {moment}" for i, v in zip(read, values, strict=True))
+                body, start = "\n".join(lines).encode(), time.perf_counter()
+                daemon.post("/api/v2/write?bucket=s&precision=s", body, "text/plain")
+                daemon.get(f"{PATH}/estimate?layout=columns")
+                ours.append(time.perf_counter() - start)
+                peer.fit(points[read], values).predict(points, return_std=True)
+                theirs.append(time.perf_counter() - start - ours[-1])
+        mean, median = np.mean(ours[rounds // 3 :]), np.median(theirs)
+        print(
+            f"{count} nodes, batches of {size}: {1e3 * mean:.0f} ms; "
+            f"scikit-learn {1e3 * median:.0f} ms, {median / mean:.1f}x"
+        )
+
+
 def survey(count, readings, kinds=3):
     for (name, network, field), _ in zip(networks(count), range(kinds), strict=False):
         body = json.dumps(network)
@@ -206,4 +230,4 @@ def long_survey():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, peers, drifting, scale, long_survey)
+    run_parts(__doc__, peers, batches, drifting, scale, long_survey)

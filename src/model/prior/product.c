@@ -85,7 +85,8 @@ VECTORISED static struct sparse_part gather(const struct product_parts *p,
     for (size_t u = 0; u < (size_t)p->source_count; u++, in += lanes) {
         const struct feature_row *row = &features->rows[p->sources[u]];
         for (int k = 0; k < FEATURE_WIDTH; k++) {
-            double *at = part.at_landmarks + (few ? part.slots[row->landmark[k]] : row->landmark[k]) * lanes;
+            double *at =
+                part.at_landmarks + (few ? part.slots[row->landmark[k]] : row->landmark[k]) * lanes;
             size_t lane = 0;
             for (; lane + WIDE <= lanes; lane += WIDE)
                 add_scaled(WIDE, row->weight[k], in + lane, (quad *)(at + lane));
