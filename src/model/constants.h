@@ -131,46 +131,50 @@ static const double floor_edge = 0.1;     /* of the range: skewed values begin t
 
 /* ---- Smoothing ---- */
 
-static const double steps_a_sweep = 16;
-static const double cycle_patterns = 2;
-static const double cycle_harmonics = 2;
-static const double cycle_memory = 10;
-static const double outline_caution = 2;
-static const double gust_steps = 0.5;
-static const double gust_doubt = 4;
-static const double spell_steps = 12;
-static const double spell_doubt = 20;
-static const double most_gust = 1e4;
-static const double tail_doubt = 4;
-static const double rescalings = 1;
-static const double disturbance_doubt = 60;
-static const double coupling_doubt = 10;
-static const double noise_doubt = 5;
-static const double longest_memory = 1024;
-static const double dynamics_iterations = 3;
-static const double least_density = 0.3;
-static const double hidden_share = 0.03;
-static const double blackout_share = 0.01;
-static const double longest_blackout = 8;
-static const double hidden_slack = 0.02;
-static const double longest_hidden = 64;
+static const double steps_a_sweep = 16;  /* for staggered readings, while each node is read once */
+static const double cycle_memory = 10;   /* periods, over which a cycle's shape changes */
+static const double outline_caution = 2; /* on variances, as neighbours' leftovers are alike */
+static const double gust_steps = 0.5;    /* over which a step's scale spills into the next */
+static const double gust_doubt = 4;      /* Student's degrees of freedom for each step's scale, */
+static const double tail_doubt = 4;      /* and for each reading's noise */
+static const double most_gust = 1e4;     /* times the usual variance; keeps the filter sound */
+
+/* ---- The study of history ---- */
+
+static const double least_density = 0.3;    /* of cells read, to learn dynamics from */
+static const double disturbance_doubt = 60; /* rounds that the prior's disturbance counts as, */
+static const double noise_doubt = 5;        /* and its noise */
+static const double coupling_doubt = 10;    /* the ridge, for each node, in a step's variances */
+static const double longest_memory = 1024;  /* rounds in which a learned system must settle */
+static const double most_hidden = 0.12;     /* of the readings, so that the rest stay as dense */
+static const double blackout_share = 0.25;  /* of those, that are hidden at all nodes at once */
+static const double longest_hidden = 64, longest_blackout = 8; /* rounds */
+static const double gap_doubt = 200;     /* hidden readings that all gaps count as, for one kind */
+static const double most_optimism = 0.3; /* of a deviation, that a short history hides */
+static const double clear_gain = 0.01;   /* of the error at hidden readings; less may be chance */
+static const double hidden_caution = 1;  /* over their count's root: a 2% point's standard error */
 
 /* ---- Silence ---- */
 
-static const double delta_slack = 0.05;
-static const double band_variance = 0.19;
-static const double band_doubt = 0.01;
-static const double loss_doubt = 1;
-static const double least_band_say = 0.05;
-static const double cavity_stretch = 1;
-static const double cavity_floor = 0.05;
-static const double doubled_within = 0.5;
+static const double delta_slack = 0.05; /* of a delta, as nodes round what they compare */
+static const double band_variance =
+    0.19;                              /* squared deltas: 1 - 8 / pi^2, of a silent random walk */
+static const double band_doubt = 0.01; /* that a band is wrong though nothing was lost */
+static const double least_band_say = 0.05; /* of the precision, so that a band is never a reading
+                                              of negative variance */
+static const double cavity_stretch = 0.55; /* Student's scale over the sd; 0.71 would match it */
+static const double cavity_floor = 0.05;   /* of the band, as its earlier steps are counted again */
+static const double holding_say = 0.15;    /* a fit to readings sent on change moves too eagerly */
+static const double heading_doubt = 20;    /* pairs of messages that no persistence counts as */
+static const double silent_share = 0.25; /* of the nodes, from which bands inform the others too */
+static const double typical_loss = 0.02, loss_messages = 20; /* and the messages it counts as */
 static const double most_loss = 0.9;
-static const double typical_loss = 0.02;
-static const double loss_messages = 20;
-static const double heartbeat_gaps = 4;
-static const double longest_heartbeat = 86400;
-static const double silent_share = 0.25;
+static const double doubled_within = 0.5; /* deltas either side of a jump of two */
+static const double unseen_break = 0.5;   /* of lost messages, whose nodes nothing pushes out */
+static const double pushed_break = 3, most_break = 10; /* on the odds that it was pushed out */
+static const double momentum_pairs = 50;       /* of readings, to tell the change over a lag */
+static const double heartbeat_gaps = 4;        /* usual gaps between messages: a few percent more */
+static const double longest_heartbeat = 86400; /* seconds; a dead node shows within a day */
 
 /* ---- Picks ---- */
 

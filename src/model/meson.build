@@ -56,6 +56,7 @@ library_sources += files(
   'record/course.c',
   'record/dynamics.c',
   'record/fill.c',
+  'record/gaps.c',
   'record/kalman.c',
   'record/outline.c',
   'record/patch.c',

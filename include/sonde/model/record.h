@@ -24,7 +24,8 @@ void smoother_free(struct smoother *smoother); /* accepts NULL */
 typedef struct smoother Smoother;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Smoother, smoother_free)
 
-size_t smoother_footprint(const struct smoother *smoother); /* the most that its next call takes */
+/* The most memory that it takes to study, if it must, and to fill that many rows. */
+size_t smoother_footprint(const struct smoother *smoother, int rows);
 
 /* Before it fills anything, a smoother studies the history that its tracker was fitted to. That
  * takes up to a few seconds, so the tracker can keep the result until it has fitted more. */
@@ -39,7 +40,6 @@ struct rows {
     int node_count;
     const int *nodes; /* distinct; NULL for all, in order */
     struct map map;
-    bool *measured; /* is a reading in the map nearer this row than any other? May be NULL */
 };
 
 /* Its memory does not grow with the rows, and a cell hardly depends on which others are asked. */

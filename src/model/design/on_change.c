@@ -11,35 +11,89 @@ struct outlook {
     int count;
     double stands_for; /* nodes, each of these */
     double lag[LAGS + 1];
+    double momentum[LAGS]; /* on the prior's variance of the change over each lag */
     struct {
         double importance;
-        double spread[LAGS]; /* the sd of the change over each lag, in the sensor's unit */
+        double spread[LAGS]; /* the sd of that change, in the sensor's unit */
     } nodes[MOST_TRIED];
 };
+
+/* Of the difference between two standardised readings. */
+static double change_variance(const struct prior *prior, int node, double lag)
+{
+    double change[TEMPORAL_COUNT] = {0};
+    for (int t = 0; t < prior->temporal_count; t++)
+        change[t] = 2 * (1 - temporal_correlation(&prior->parameters, t, lag));
+    return prior_variance(prior, node, change) + 2 * prior_noise(prior, node);
+}
+
+/* The prior has no momentum, and a smooth field goes further in a long lag than its short ones
+ * suggest. The recent readings show by how much, each against those 1, 2, 4, ... before it. */
+static void measure_momentum(struct outlook *outlook, const struct tracker *tracker)
+{
+    const struct prior *prior = tracker->prior;
+    g_autoptr(GArray) copy = g_array_copy(tracker->log.recent);
+    struct series recent = series_of(copy);
+    g_autofree size_t *latest = g_new0(size_t, (unsigned)prior->node_count); /* index + 1 */
+    g_autofree size_t *before = g_new(size_t, recent.count);
+    double ratios[LAGS] = {0}, pairs[LAGS] = {0};
+    for (size_t k = 0; k < recent.count; k++) {
+        const struct sample *now = &recent.samples[k];
+        size_t other = before[k] = latest[now->node];
+        latest[now->node] = k + 1;
+        for (unsigned back = 1, bin = 0; other; other = before[other - 1], back++) {
+            const struct sample *then = &recent.samples[other - 1];
+            if (back & (back - 1))
+                continue;
+            while (bin + 1 < LAGS && outlook->lag[bin + 1] <= now->time - then->time)
+                bin++;
+            double change = standardise(&prior->parameters, prior->climatology, now) -
+                            standardise(&prior->parameters, prior->climatology, then);
+            ratios[bin] +=
+                change * change / change_variance(prior, now->node, now->time - then->time);
+            pairs[bin]++;
+        }
+    }
+    double shortest = 0, momentum = 1;
+    for (int k = 0; k < LAGS; k++) {
+        if (pairs[k] >= momentum_pairs && ratios[k] > 0) {
+            shortest = shortest > 0 ? shortest : ratios[k] / pairs[k];
+            momentum = fmax(ratios[k] / pairs[k] / shortest, 1);
+        }
+        outlook->momentum[k] = momentum;
+    }
+}
+
+/* The mean square of the change in a node's normal, at some times of the day and of the year. */
+static double cycle_variance(const struct climatology *climatology, int node, double lag)
+{
+    enum { TIMES = 8 };
+    double squares = 0;
+    for (int k = 0; climatology && k < TIMES; k++) {
+        double time =
+            climatology->header.until + DAY * (round(YEAR / DAY * k / TIMES) + (double)k / TIMES);
+        double normals[2] = {0};
+        climatology_add(climatology, time, node, 1, normals);
+        climatology_add(climatology, time + lag, node, 1, normals + 1);
+        squares += pow(normals[1] - normals[0], 2) / TIMES;
+    }
+    return squares;
+}
 
 static void add_node(struct outlook *outlook, struct tracker *tracker, int node, double importance)
 {
     const struct prior *prior = tracker->prior;
+    const struct warp *warp = &prior->parameters.warp;
     const struct tally *tally = &tracker->log.tallies[node];
-    double usual = tally->count > 0
-                       ? tally->mean
-                       : warp_back(&prior->parameters.warp, tracker->view.normal[node]);
-    double unit = tracker_scaling(tracker).deviation / warp_slope(&prior->parameters.warp, usual);
-    double variance = 0;
-    for (int k = 0; k < LAGS; k++) { /* what a cycle has moved, it has moved for good */
-        double change[TEMPORAL_COUNT] = {0}, normals[2] = {0}, squares = 0;
-        for (int t = 0; t < prior->temporal_count; t++)
-            change[t] = 2 * (1 - temporal_correlation(&prior->parameters, t, outlook->lag[k]));
-        for (int hour = 0; prior->climatology && hour < 24; hour += 3) {
-            double time = prior->climatology->header.until + hour * (DAY + YEAR) / 24;
-            normals[0] = normals[1] = 0;
-            climatology_add(prior->climatology, time, node, 1, normals);
-            climatology_add(prior->climatology, time + outlook->lag[k], node, 1, normals + 1);
-            squares += pow((normals[1] - normals[0]) / tracker_scaling(tracker).deviation, 2) / 8;
-        }
-        variance = fmax(variance, prior_variance(prior, node, change) +
-                                      2 * prior_noise(prior, node) + squares);
-        outlook->nodes[outlook->count].spread[k] = unit * sqrt(variance);
+    double usual = tally->count > 0 ? tally->mean : warp_back(warp, tracker->view.normal[node]);
+    double deviation = tracker_scaling(tracker).deviation, variance = 0;
+    for (int k = 0; k < LAGS; k++) { /* a cycle that comes back has still been away */
+        double lag = outlook->lag[k];
+        variance = fmax(variance,
+                        outlook->momentum[k] * change_variance(prior, node, lag) +
+                            cycle_variance(prior->climatology, node, lag) / deviation / deviation);
+        outlook->nodes[outlook->count].spread[k] =
+            deviation * sqrt(variance) / warp_slope(warp, usual);
     }
     outlook->nodes[outlook->count++].importance = importance;
 }
@@ -79,6 +133,7 @@ struct on_change_plan tracker_plan_on_change(struct tracker *tracker,
     outlook->interval = sample_interval > 0 ? sample_interval : tracker->prior->parameters.cadence;
     for (int k = 0; k <= LAGS; k++)
         outlook->lag[k] = outlook->interval * round(fmax(k + 1, exp2(k / 3.0)));
+    measure_momentum(outlook, tracker);
     int n = tracker->graph->node_count, eligible = 0;
     for (int i = 0; i < n; i++)
         eligible += !request->eligible || request->eligible[i];

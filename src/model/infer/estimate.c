@@ -20,16 +20,18 @@ struct scaling tracker_scaling(const struct tracker *tracker)
 struct basis tracker_basis(const struct tracker *tracker)
 {
     struct scaling scaling = tracker_scaling(tracker);
-    return (struct basis){tracker->graph,
+    const double *reach = tracker->calibration.reach;
+    struct basis basis = {tracker->graph,
                           tracker->sites,
                           tracker->prior,
                           NULL,
                           scaling.bounds,
                           scaling.deviation,
-                          1,
-                          {tracker->calibration.reach[0], tracker->calibration.reach[1]},
                           bands_loss(&tracker->bands),
                           fmax(tracker->bands.heard_until, tracker->posterior->latest)};
+    for (int gap = 0; gap < GAP_KINDS; gap++)
+        basis.calibration[gap] = (struct gap_calibration){1, {reach[0], reach[1]}};
+    return basis;
 }
 
 const struct view *tracker_view(struct tracker *tracker, double time)

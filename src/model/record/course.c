@@ -54,8 +54,8 @@ static struct misfit_sum *pooled(const struct course *course, const struct misfi
     return out;
 }
 
-/* The usual seconds between the steps that have evidence. Those of the margins are longer. */
-static double usual_step(const struct course *course)
+/* Those of the margins are longer. */
+double course_usual_step(const struct course *course)
 {
     g_autofree double *gaps = g_new(double, (unsigned)course->steps);
     size_t count = 0;
@@ -69,8 +69,7 @@ static double usual_step(const struct course *course)
     return count > 0 ? linalg_quantile(count, gaps, 0.1) : 1;
 }
 
-/* MacKay's fixed point, scale = squares / freedom, shrunk toward that of the spell of weather about
- * the step, which is shrunk toward 1. */
+/* MacKay's fixed point, scale = squares / freedom, shrunk toward 1. */
 void course_rescale(struct course *course, double *change)
 {
     size_t n = course->members;
@@ -83,12 +82,10 @@ void course_rescale(struct course *course, double *change)
         }
         sums[t].squares *= course->scale[t];
     }
-    double step = usual_step(course);
-    g_autofree struct misfit_sum *own = pooled(course, sums, gust_steps * step);
-    g_autofree struct misfit_sum *spell = pooled(course, sums, spell_steps * step);
+    g_autofree struct misfit_sum *own =
+        pooled(course, sums, gust_steps * course_usual_step(course));
     for (size_t t = 0; t < (size_t)course->steps; t++) {
-        double usual = (spell_doubt + spell[t].squares) / (spell_doubt + spell[t].freedom);
-        double scale = (gust_doubt * usual + own[t].squares) / (gust_doubt + own[t].freedom);
+        double scale = (gust_doubt + own[t].squares) / (gust_doubt + own[t].freedom);
         scale = CLAMP(scale, 1 / most_gust, most_gust);
         double ratio = course->scale[t] / scale;
         course->scale[t] = scale;

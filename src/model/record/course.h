@@ -35,6 +35,9 @@ void course_clear(struct course *course);
 typedef struct course Course;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Course, course_clear)
 
+/* The usual seconds between the steps that have evidence. */
+double course_usual_step(const struct course *course);
+
 /* After smoothing, moves the scales to where their misfits put them. change[steps] gets each step's
  * old scale over its new one, unless it is NULL. */
 void course_rescale(struct course *course, double *change);

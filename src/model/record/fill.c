@@ -43,17 +43,20 @@ size_t fill_readings_beside(const struct basis *basis)
     return MAX(MIN(MARGIN_ROUNDS * n, MARGIN_READINGS), 2 * n);
 }
 
-size_t fill_bytes(const struct basis *basis)
+size_t fill_bytes(const struct basis *basis, int rows, size_t stored)
 {
-    enum { BYTES_A_READING = 160, BYTES_A_SITE = 1024, MARGIN_STEPS = 18, TRANSITIONS = 96 };
+    enum { BYTES_A_SITE = 1024, MARGIN_STEPS = 18, TRANSITIONS = 96, SCRATCH = 16 };
     size_t n = basis->sites->node_count, members = MIN(n, WHOLE_SITES);
     size_t size = system_size(basis->prior, (int)members);
-    size_t steps = most_steps(basis) + (size_t)MARGIN_STEPS * steps_a_doubling(basis);
-    return (fill_readings_between(basis) + 2 * fill_readings_beside(basis)) * BYTES_A_READING +
+    size_t steps =
+        (rows > 1 ? most_steps(basis) : 1) + (size_t)MARGIN_STEPS * steps_a_doubling(basis);
+    size_t readings =
+        (rows > 1 ? fill_readings_between(basis) : 0) + 2 * fill_readings_beside(basis);
+    return MIN(readings, stored) * BYTES_A_SAMPLE +
            n * (BYTES_A_SITE + steps * (sizeof(struct cell) + sizeof(double))) +
+           steps * step_bytes(basis) +
            sizeof(double) *
-               (steps * (tape_step_size((int)members, (int)size, false) + 16 * members) +
-                size * size * (basis->learned ? TRANSITIONS : 16));
+               (steps * SCRATCH * members + size * size * (basis->learned ? TRANSITIONS : SCRATCH));
 }
 
 /* A direction is unwrapped to the turn on which the prior was fitted. */
@@ -69,6 +72,12 @@ static void unwrap_samples(const struct basis *basis, GArray *samples)
         all[k].value -= period * round(departure / samples->len / period);
 }
 
+static int band_order(const void *a, const void *b)
+{
+    const struct band *x = a, *y = b;
+    return x->node != y->node ? x->node - y->node : (x->from > y->from) - (x->from < y->from);
+}
+
 struct table_request basis_request(const struct basis *basis, GArray *samples, GArray *bands)
 {
     if (basis->bounds.period > 0)
@@ -76,6 +85,7 @@ struct table_request basis_request(const struct basis *basis, GArray *samples, G
     struct band *band = (struct band *)bands->data;
     for (unsigned b = 0; b < bands->len; b++)
         band[b].node = graph_site_at(basis->graph, band[b].node, band[b].from);
+    g_array_sort(bands, band_order);
     return (struct table_request){basis->prior,
                                   basis->deviation,
                                   series_of(samples),
@@ -117,10 +127,11 @@ static int margin_end(const struct filling *f, const struct patch *patch, int fr
 }
 
 static void write_cell(const struct filling *f, const struct system *system,
-                       const struct course *course, size_t t, size_t member, int site)
+                       const struct course *course, size_t t, size_t member, int site, enum gap gap)
 {
     const struct basis *basis = f->basis;
     const struct prior *prior = basis->prior;
+    const struct gap_calibration *calibration = &basis->calibration[gap];
     const struct step *step = &course->step[t];
     int node = graph_node_of_site(basis->graph, site);
     if (f->column[node] < 0 || graph_site_at(basis->graph, node, step->time) != site)
@@ -133,20 +144,21 @@ static void write_cell(const struct filling *f, const struct system *system,
     double noise = course->scale[t] * system->noise[member];
     struct marginal field = {&prior->parameters.warp, &basis->bounds,
                              normal + basis->deviation * course->mean[t * course->targets + member],
-                             basis->stretch * basis->deviation *
+                             calibration->stretch * basis->deviation *
                                  sqrt(variance + DBL_EPSILON * noise)};
     struct marginal reading = field;
-    reading.deviation = basis->stretch * basis->deviation * sqrt(variance + noise);
+    reading.deviation = calibration->stretch * basis->deviation * sqrt(variance + noise);
     const struct cell *cell = &course->cells[t * course->members + member];
     if (!cell_is_band(cell)) {
-        marginal_write(&field, &reading, basis->reach, &f->rows->map, index);
+        marginal_write(&field, &reading, calibration->reach, &f->rows->map, index);
         return;
     }
     double low = normal + basis->deviation * cell->low;
     if (basis->bounds.period > 0)
         reading.centre = low + remainder(reading.centre - low, basis->bounds.period);
-    truncation_write(&reading, low, normal + basis->deviation * cell->high, basis->loss,
-                     &f->rows->map, index);
+    struct silence silence = {low, normal + basis->deviation * cell->high, basis->loss,
+                              cell->heading * fmax(f->patches.table->persistence, 0)};
+    truncation_write(&reading, &silence, &f->rows->map, index);
 }
 
 static void fill_patch(struct filling *f, int index, struct tape *tape)
@@ -166,17 +178,20 @@ static void fill_patch(struct filling *f, int index, struct tape *tape)
     g_auto(Course) course = patch_course(&f->patches, &patch, first, steps);
     course.loss = basis->loss;
     course.turn = basis->bounds.period / basis->deviation;
-    for (int k = 0; k < (int)rescalings; k++) {
+    /* A learned system was fitted under scales that had nearly settled. */
+    for (int rescalings = basis->learned ? 2 : 1; rescalings > 0; rescalings--) {
         kalman_smooth(system, &course, tape, false, NULL);
         course_rescale(&course, NULL);
     }
     kalman_smooth(system, &course, tape, true, NULL);
+    g_autofree guint8 *gaps = gaps_of(&course);
     for (int t = 0; t < steps; t++)
         for (int i = 0; i < patch.targets && course.step[t].row >= 0; i++)
-            write_cell(f, system, &course, t, i, patch.site[i]);
+            write_cell(f, system, &course, t, i, patch.site[i],
+                       gaps[(size_t)t * patch.targets + i]);
 }
 
-int *rows_columns(const struct rows *rows, int node_count)
+static int *rows_columns(const struct rows *rows, int node_count)
 {
     size_t bytes = node_count * sizeof(int);
     int *column = memset(g_malloc(bytes), -1, bytes);

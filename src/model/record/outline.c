@@ -162,6 +162,6 @@ void outline_read(const struct outline *o, int step, int count, const int *sites
         return;
     for (size_t k = 0; k < M; k++) {
         double value = cblas_ddot(M, noise + k * M, 1, outside.vector, 1);
-        cells[k] = (struct cell){value, value, 1};
+        cells[k] = (struct cell){value, value, .count = 1};
     }
 }

@@ -10,6 +10,7 @@ struct smoother {
     struct study *study;
     struct parameters anchor; /* of the fit to history, which the study is of */
     bool must_study;
+    size_t stored;    /* readings in the map, at most */
     double *timeless; /* each column of a map, if times are ignored; or NULL */
     struct tape tape;
 };
@@ -33,18 +34,22 @@ static void adopt(struct smoother *smoother, struct study *study)
     basis->prior = study->prior;
     basis->learned = study->learned;
     basis->deviation = study->prior->parameters.unit;
-    basis->stretch = study->stretch;
-    memcpy(basis->reach, study->reach, sizeof basis->reach);
+    memcpy(basis->calibration, study->calibration, sizeof basis->calibration);
 }
 
 struct smoother *tracker_smoother(struct tracker *tracker)
 {
     tracker_condition(tracker);
     struct smoother *smoother = g_new(struct smoother, 1);
-    *smoother = (struct smoother){
-        graph_ref(tracker->graph),          graph_ref(tracker->sites),
-        prior_ref(tracker->prior),          tracker_basis(tracker),
-        .anchor = tracker->schedule.anchor, .must_study = tracker->prior->climatology};
+    *smoother = (struct smoother){graph_ref(tracker->graph),
+                                  graph_ref(tracker->sites),
+                                  prior_ref(tracker->prior),
+                                  tracker_basis(tracker),
+                                  .anchor = tracker->schedule.anchor,
+                                  .must_study = tracker->prior->climatology,
+                                  .stored = tracker->log.used < MODEL_MAX_HISTORY / 2.0
+                                                ? (size_t)(1.25 * tracker->log.used)
+                                                : SIZE_MAX};
     if (tracker->study && tracker->study->prior->climatology != tracker->prior->climatology)
         g_clear_pointer(&tracker->study, study_unref);
     if (tracker->study)
@@ -70,9 +75,10 @@ void smoother_free(struct smoother *smoother)
     g_free(smoother);
 }
 
-size_t smoother_footprint(const struct smoother *smoother)
+size_t smoother_footprint(const struct smoother *smoother, int rows)
 {
-    return (smoother->must_study ? study_work_bytes : fill_bytes)(&smoother->basis);
+    return fill_bytes(&smoother->basis, rows, smoother->stored) +
+           (smoother->must_study ? study_work_bytes(&smoother->basis, smoother->stored) : 0);
 }
 
 bool smoother_must_study(const struct smoother *smoother)
@@ -179,32 +185,6 @@ static int fill_part(struct smoother *smoother, const struct past *past, const s
     return fill_rows(basis, request, rows, first, &smoother->tape);
 }
 
-/* Apart from the filling, since a long step has more readings than that looks at. */
-static bool mark_measured(const struct smoother *smoother, const struct past *past,
-                          const struct rows *rows, GError **error)
-{
-    size_t width = rows->node_count, most = fill_readings_beside(&smoother->basis);
-    g_autofree int *column = rows_columns(rows, smoother->graph->node_count);
-    g_autoptr(GArray) readings = g_array_new(false, false, sizeof(struct reading));
-    memset(rows->measured, 0, rows->count * width * sizeof(bool));
-    double time = nextafter(rows->first - rows->step / 2, -INFINITY);
-    do {
-        if (!past->readings(past->data, time, true, most, g_array_set_size(readings, 0), error))
-            return false;
-        double latest = time;
-        for (unsigned k = 0; k < readings->len; k++) {
-            const struct reading *reading = &g_array_index(readings, struct reading, k);
-            double row = floor((reading->time - rows->first) / rows->step + 0.5);
-            if (row >= 0 && row < rows->count && column[reading->node] >= 0)
-                rows->measured[(size_t)row * width + column[reading->node]] = true;
-            latest = fmax(latest, reading->time);
-        }
-        /* The latest round may have been cut, so it is read again unless it was all. */
-        time = nextafter(latest, -INFINITY) > time ? nextafter(latest, -INFINITY) : latest;
-    } while (readings->len == most && time < rows->first + (rows->count - 0.5) * rows->step);
-    return true;
-}
-
 bool smoother_fill(struct smoother *smoother, const struct past *past, const struct rows *rows,
                    GError **error)
 {
@@ -215,7 +195,7 @@ bool smoother_fill(struct smoother *smoother, const struct past *past, const str
     for (int first = 0, count = 0; first < rows->count && !smoother->timeless; first += count)
         if (!(count = fill_part(smoother, past, rows, first, error)))
             return false;
-    return !rows->measured || mark_measured(smoother, past, rows, error);
+    return true;
 }
 
 int smoother_rows_at_once(const struct smoother *smoother)

@@ -8,10 +8,12 @@
 enum {
     MOST_CELLS = 400000,
     MOST_ROUNDS = 10000,
-    COURSE_STEPS = 192,
-    SAMPLED_PATCHES = 6,  /* of a larger network, */
-    SAMPLED_ROUNDS = 512, /* and the latest rounds at each */
-    FEWEST_HIDDEN = 200,
+    COURSE_STEPS = 160,
+    SAMPLED_PATCHES = 6,   /* of a larger network, */
+    SAMPLED_ROUNDS = 512,  /* and the latest rounds at each */
+    ENOUGH_HIDDEN = 10000, /* readings; they come in runs, and so count as far fewer */
+    FEWEST_ITERATIONS = 3, /* on MOST_CELLS; a shorter history may have more in the same time */
+    MOST_ITERATIONS = 10,
 };
 
 static int most_rounds(const struct basis *basis)
@@ -25,13 +27,14 @@ size_t study_readings(const struct basis *basis)
     return (size_t)most_rounds(basis) * basis->sites->node_count;
 }
 
-size_t study_work_bytes(const struct basis *basis)
+size_t study_work_bytes(const struct basis *basis, size_t stored)
 {
-    enum { BYTES_A_CELL = 256 };
-    int members = MIN(basis->sites->node_count, WHOLE_SITES);
-    return study_readings(basis) * BYTES_A_CELL + fill_bytes(basis) + prior_bytes(basis->prior) +
-           COURSE_STEPS * sizeof(double) *
-               tape_step_size(members, system_size(basis->prior, members), true);
+    enum { BYTES_A_CELL = 112, MATRICES = 128 };
+    size_t n = basis->sites->node_count, rounds = MIN((size_t)most_rounds(basis), stored);
+    int members = (int)MIN(n, WHOLE_SITES), size = system_size(basis->prior, members);
+    size_t tape = MIN(COURSE_STEPS, rounds) * tape_step_size(members, size, n <= WHOLE_SITES);
+    return MIN(study_readings(basis), stored) * BYTES_A_SAMPLE + rounds * n * BYTES_A_CELL +
+           prior_bytes(basis->prior) + sizeof(double) * (tape + (size_t)MATRICES * size * size);
 }
 
 /* A course with runs of its targets' readings hidden. */
@@ -61,16 +64,16 @@ static void draw_runs(int steps, double share, double longest, GRand *generator,
 }
 
 /* As networks fail: a node for long, and now and then all of them. */
-static void hide_runs(struct exercise *exercise, GRand *generator)
+static void hide_runs(struct exercise *exercise, double share, GRand *generator)
 {
     struct course *course = &exercise->course;
     size_t targets = course->targets, steps = course->steps;
     g_autofree bool *all = g_new(bool, steps), *own = g_new0(bool, steps);
     exercise->hidden = g_new(double, targets *steps);
-    draw_runs(course->steps, blackout_share, longest_blackout, generator, all);
+    draw_runs(course->steps, blackout_share * share, longest_blackout, generator, all);
     for (size_t i = course->members; i-- > 0;) {
         if (i < targets)
-            draw_runs(course->steps, hidden_share, longest_hidden, generator, own);
+            draw_runs(course->steps, (1 - blackout_share) * share, longest_hidden, generator, own);
         for (size_t t = 0; t < steps; t++) {
             struct cell *cell = &course->cells[t * course->members + i];
             if (i < targets)
@@ -80,17 +83,27 @@ static void hide_runs(struct exercise *exercise, GRand *generator)
     }
 }
 
+static double density_of(const struct table *table)
+{
+    size_t cells = (size_t)table->steps * table->sites, read = 0;
+    for (size_t k = 0; k < cells; k++)
+        read += cell_is_reading(&table->cells[k]);
+    return (double)read / fmax((double)cells, 1);
+}
+
 static GArray *exercises_of(const struct patches *patches, const struct patch *patch, int seed)
 {
     g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
     GArray *exercises = g_array_new(false, false, sizeof(struct exercise));
     g_array_set_clear_func(exercises, exercise_clear);
     int steps = patches->table->steps, count = (steps + COURSE_STEPS - 1) / COURSE_STEPS;
+    double cells = (double)steps * MIN(patches->table->sites, SAMPLED_PATCHES * PATCH_TARGETS);
+    double share = fmin(ENOUGH_HIDDEN / (density_of(patches->table) * cells), most_hidden);
     for (int k = 0; k < count; k++) {
         int first = k * steps / count;
         struct exercise exercise = {
             patch_course(patches, patch, first, (k + 1) * steps / count - first)};
-        hide_runs(&exercise, generator);
+        hide_runs(&exercise, share, generator);
         g_array_append_val(exercises, exercise);
     }
     return exercises;
@@ -103,13 +116,14 @@ static double mark(const struct exercise *exercise, const struct system *system,
 {
     const struct course *course = &exercise->course;
     size_t targets = course->targets;
+    g_autofree guint8 *gaps = gaps_of(course);
     double sum = 0;
     for (size_t k = 0; k < targets * course->steps; k++) {
         double error = exercise->hidden[k] - course->mean[k];
         double deviations =
             error / sqrt(course->variance[k] + scale[k / targets] * system->noise[k % targets]);
         if (isfinite(deviations)) {
-            g_array_append_val(errors, deviations);
+            g_array_append_vals(errors, &(struct gap_error){deviations, gaps[k]}, 1);
             sum += fabs(error);
         }
     }
@@ -136,22 +150,6 @@ static double work_through(GArray *exercises, const struct system *system, struc
     return sum;
 }
 
-static void calibrate(struct study *study, GArray *errors)
-{
-    double *error = (double *)errors->data, squares = 0;
-    study->calibrated = errors->len >= FEWEST_HIDDEN;
-    if (!study->calibrated)
-        return;
-    double low = linalg_quantile(errors->len, error, miss_share / 2);
-    double high = linalg_quantile(errors->len, error, 1 - miss_share / 2);
-    double usual = pow((high - low) / 4, 2);
-    for (unsigned k = 0; k < errors->len; k++)
-        squares += fmin(error[k] * error[k], largest_square * usual) / errors->len;
-    study->stretch = sqrt(fmax(squares, least_factor));
-    study->reach[0] = CLAMP(-low / study->stretch, least_reach, most_reach);
-    study->reach[1] = CLAMP(high / study->stretch, least_reach, most_reach);
-}
-
 /* Under the prior's system, as the record would be filled. */
 static void try_prior(struct patches *patches, int index, struct tape *tape, GArray *errors)
 {
@@ -167,20 +165,17 @@ static void try_prior(struct patches *patches, int index, struct tape *tape, GAr
 static double regular_step(const struct table *table)
 {
     g_autofree double *gaps = linalg_zeros(table->steps, 1);
-    double read = 0, cells = (double)table->steps * table->sites;
     for (int t = 1; t < table->steps; t++)
         gaps[t - 1] = table->step[t].time - table->step[t - 1].time;
-    for (size_t k = 0; k < (size_t)cells; k++)
-        read += cell_is_reading(&table->cells[k]);
-    if (table->steps < climatology_rounds || read < least_density * cells)
+    if (table->steps < climatology_rounds || density_of(table) < least_density)
         return 0;
     double step = linalg_quantile(table->steps - 1, gaps, 0.5);
     return gaps[table->steps / 4] > 0.75 * step && gaps[table->steps * 2 / 3] < 1.25 * step ? step
                                                                                             : 0;
 }
 
-/* Iterates while the hidden readings are filled better. The last iteration's result is taken on
- * trust. Returns NULL if the first did not help. */
+/* Iterates while the hidden readings are filled clearly better. If the last iteration still did
+ * that, what follows from it is taken on trust. Returns NULL if the first did not help. */
 static struct system *learn(const struct patches *patches, double step, struct tape *tape,
                             GArray **errors)
 {
@@ -189,21 +184,23 @@ static struct system *learn(const struct patches *patches, double step, struct t
     start->step = step;
     g_autoptr(GArray) exercises = exercises_of(patches, &patch, 0);
     g_autoptr(System) best = NULL, system = system_copy(start);
-    double least = INFINITY;
-    for (int k = 0; k < (int)dynamics_iterations && system; k++) {
-        g_autoptr(GArray) found = g_array_new(false, false, sizeof(double));
+    double before = INFINITY;
+    int iterations =
+        FEWEST_ITERATIONS * MOST_CELLS / (patches->table->steps * patches->table->sites);
+    for (int k = 0; k < CLAMP(iterations, FEWEST_ITERATIONS, MOST_ITERATIONS) && system; k++) {
+        g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct gap_error));
         struct iteration iteration = iteration_new(system);
         double error = work_through(exercises, system, tape, &iteration, found);
-        bool better = error < (k > 1 ? 1 + hidden_slack : 1) * least;
-        struct system *next = better ? iteration_conclude(&iteration, system, start) : NULL;
+        bool clearly = error < (1 - clear_gain) * before;
+        struct system *next = clearly ? iteration_conclude(&iteration, system, start) : NULL;
         iteration_clear(&iteration);
-        if (better && k > 0) {
+        if (k > 0 && (k > 1 ? error < before : clearly)) {
             system_free(best);
             best = g_steal_pointer(&system);
             g_array_unref(*errors);
             *errors = g_steal_pointer(&found);
         }
-        least = fmin(least, error);
+        before = error;
         system_free(system);
         system = next;
     }
@@ -221,14 +218,17 @@ struct study *study_new(struct prior *prior, const struct basis *basis,
         table.step[t].row = t;
     g_auto(Patches) patches = patches_new(prior, basis->sites, &table);
     g_auto(Tape) tape = {0};
-    g_autoptr(GArray) errors = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) errors = g_array_new(false, false, sizeof(struct gap_error));
     double step = patches.count == 1 && basis->bounds.period == 0 ? regular_step(&table) : 0;
     if (step > 0)
         study->learned = learn(&patches, step, &tape, &errors);
     int sampled = study->learned ? 0 : MIN(patches.count, SAMPLED_PATCHES);
     for (int k = 0; k < sampled; k++)
         try_prior(&patches, (2 * k + 1) * patches.count / (2 * sampled), &tape, errors);
-    calibrate(study, errors);
+    /* The climatology has seen the hidden readings. That tells in a history of few slow swings. */
+    double span = table.steps > 0 ? table.step[table.steps - 1].time - table.step[0].time : 0;
+    double optimism = fmin(2 * prior_timescale(prior, false) / span, most_optimism);
+    study->calibrated = gaps_calibrate(errors, optimism, study->calibration);
     return study;
 }
 

@@ -8,8 +8,8 @@
 struct study {
     struct prior *prior;    /* as fitted to the whole history */
     struct system *learned; /* NULL if the prior's did as well, or the network is not small */
-    bool calibrated;        /* enough readings were hidden to tell the next two */
-    double stretch, reach[2];
+    bool calibrated;        /* enough readings were hidden to tell the next */
+    struct gap_calibration calibration[GAP_KINDS];
 };
 
 /* The basis has that prior, which is referenced, and the request its history. */
@@ -18,6 +18,6 @@ struct study *study_new(struct prior *prior, const struct basis *basis,
 struct study *study_ref(struct study *study); /* both accept NULL */
 void study_unref(struct study *study);
 
-size_t study_readings(const struct basis *basis);   /* the most that it can use */
-size_t study_bytes(const struct study *study);      /* held; accepts NULL */
-size_t study_work_bytes(const struct basis *basis); /* at most, to make one */
+size_t study_readings(const struct basis *basis);                  /* the most that it can use */
+size_t study_bytes(const struct study *study);                     /* held; accepts NULL */
+size_t study_work_bytes(const struct basis *basis, size_t stored); /* see fill_bytes() */

@@ -151,7 +151,7 @@ static void fill_readings(const struct table_request *request, const struct grou
         struct cell *cell = &cells[sample->node];
         double blur = prior_variance(prior, sample->node, change);
         double slack = prior_noise(prior, sample->node) / 4;
-        if (cell->count > 0 && blur > cell->blur + slack)
+        if ((cell->count > 0 && blur > cell->blur + slack) || cell->count == G_MAXINT16)
             continue;
         if (cell->count == 0 || blur < cell->blur - slack)
             *cell = (struct cell){.blur = (float)blur};
@@ -160,6 +160,26 @@ static void fill_readings(const struct table_request *request, const struct grou
                                       (prior->parameters.unit / request->deviation);
         cell->high = cell->low += (value - cell->low) / ++cell->count;
     }
+}
+
+static int heading_of(const struct table_request *request, const struct band *band)
+{
+    if (band == request->bands || band[-1].node != band->node || band[-1].until != band->from)
+        return 0;
+    double widths = (band->low - band[-1].low) / (band->high - band->low);
+    return fabs(widths) < (1 - delta_slack) / 2 ? 0 : widths > 0 ? 1 : -1;
+}
+
+static double persistence_of(const struct table_request *request)
+{
+    double agreement = 0, pairs = heading_doubt;
+    for (size_t b = 1; b < request->band_count; b++) {
+        int product =
+            heading_of(request, &request->bands[b]) * heading_of(request, &request->bands[b - 1]);
+        agreement += product;
+        pairs += abs(product);
+    }
+    return agreement / pairs;
 }
 
 /* A band speaks of the node's measurements after the one that opened it, and before the next that
@@ -179,7 +199,8 @@ static void fill_band(const struct table_request *request, const struct band *ba
          t++) {
         size_t at = (size_t)t * table->sites + band->node;
         struct cell cell = {in_deviations(request, normals[at], band->low),
-                            in_deviations(request, normals[at], band->high), 1};
+                            in_deviations(request, normals[at], band->high), .count = 1,
+                            .heading = (gint16)heading_of(request, band)};
         if (!cell_is_reading(&table->cells[at]) && cell_is_band(&cell))
             table->cells[at] = cell;
     }
@@ -192,8 +213,12 @@ static struct table lay_out(struct walk *walk, int rows)
     g_autoptr(GArray) groups = walk->groups;
     g_array_sort(groups, group_order);
     size_t sites = request->prior->node_count, size = groups->len * sites;
-    struct table table = {0, (int)sites, rows, g_new(struct step, groups->len),
-                          g_new(struct cell, size)};
+    struct table table = {0,
+                          (int)sites,
+                          rows,
+                          g_new(struct step, groups->len),
+                          g_new(struct cell, size),
+                          persistence_of(request)};
     g_autofree double *normals = linalg_zeros(sites, groups->len);
     for (size_t k = 0; k < size; k++)
         table.cells[k] = (struct cell){NAN, NAN};

@@ -9,8 +9,9 @@
  * band if low < high, and nothing if they are NAN. */
 struct cell {
     double low, high;
-    float count; /* readings averaged into it */
-    float blur;  /* the variance of the change between their time and the step's */
+    float blur;     /* the variance of the change between the readings' time and the step's */
+    gint16 count;   /* readings averaged into it */
+    gint16 heading; /* of the change that opened a band: 1 up, -1 down, 0 if it is not known */
 };
 
 static inline bool cell_is_reading(const struct cell *cell)
@@ -34,13 +35,14 @@ struct table {
     int rows; /* of those asked for, from the first: at least one */
     struct step *step;
     struct cell *cells; /* for each step, each site's */
+    double persistence; /* the correlation between the headings of a node's successive bands */
 };
 
 struct table_request {
     const struct prior *prior;
     double deviation;         /* of the warped values, where the prior's variance is 1 */
     struct series samples;    /* those of a direction unwrapped */
-    const struct band *bands; /* at sites */
+    const struct band *bands; /* at sites; by site, then time */
     size_t band_count;
     double now;         /* no silence has been heard beyond it */
     double first, step; /* the times of the rows */

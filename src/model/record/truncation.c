@@ -55,7 +55,8 @@ void truncation_propagate(int count, struct evidence *evidence, double *mean, do
         if (e->variance == 0 || !(cavity.variance > 0) || isinf(cavity.variance))
             continue;
         cavity.mean = cavity.variance * (mean[j] / variance - before * e->value);
-        struct normal tilted = truncated(cavity, e->low, e->high, band_doubt + loss_doubt * loss);
+        struct normal tilted =
+            truncated(cavity, e->low, e->high, fmin(band_doubt + loss, most_loss));
         double precision =
             fmax(1 / tilted.variance - 1 / cavity.variance, least_band_say / cavity.variance);
         double value = tilted.mean + (tilted.mean - cavity.mean) / (precision * cavity.variance);
@@ -70,7 +71,7 @@ void truncation_propagate(int count, struct evidence *evidence, double *mean, do
 
 /* The distribution is a histogram over the band and over half its width on either side: after a
  * lost message the node is silent about one of its edges. */
-enum { INSIDE = 16, BESIDE = INSIDE / 2, BINS = INSIDE + 2 * BESIDE };
+enum { INSIDE = 16, BESIDE = INSIDE / 2, BINS = INSIDE + 2 * BESIDE, ASTRAY = BESIDE * 3 / 2 };
 
 struct histogram {
     double start, width; /* in the sensor's unit */
@@ -89,25 +90,53 @@ static double mass_between(double a, double b)
     return a > 0 ? student_tail(a) - student_tail(b) : student_tail(-b) - student_tail(-a);
 }
 
-static struct histogram histogram_of(const struct marginal *others, double low, double high,
-                                     double loss)
+/* Adds a part of that weight, in proportion to shape[BINS] within the bounds. */
+static void add_part(struct histogram *h, const struct bounds *bounds, double weight, double *shape)
 {
+    double sum = 0;
+    for (int k = 0; k < BINS; k++) {
+        double middle = h->start + (k + 0.5) * h->width;
+        sum += shape[k] *=
+            !bounds || bounds->period > 0 || bounds_confine(bounds, middle) == middle;
+    }
+    for (int k = 0; k < BINS && sum > 0; k++)
+        h->share[k] += weight * shape[k] / sum;
+}
+
+/* A mixture. Mostly the node lies where the other readings put it. It may instead wander about its
+ * last reading; and since the prior has no momentum, where changes tend to go on the same way it
+ * may lie anywhere on that side. The band may also be broken, the more likely the harder the others
+ * push the node out of it. */
+static struct histogram histogram_of(const struct marginal *others, const struct silence *silence)
+{
+    double low = silence->low, high = silence->high, drift = silence->drift;
     double bottom = warp_back(others->warp, low), top = warp_back(others->warp, high);
     struct histogram h = {.width = (top - bottom) / INSIDE};
     h.start = bottom - BESIDE * h.width;
-    double kept = hypot(cavity_stretch * others->deviation, cavity_floor * (high - low));
-    double astray = hypot(others->deviation, (high - low) / 2);
-    double inside[BINS], anywhere[BINS], inside_sum = DBL_MIN, anywhere_sum = DBL_MIN;
-    double edge = warp_forward(others->warp, h.start) - others->centre;
-    for (int k = 0; k < BINS; k++) {
-        double next = warp_forward(others->warp, h.start + (k + 1) * h.width) - others->centre;
-        bool in_band = k >= BESIDE && k < BESIDE + INSIDE;
-        inside_sum += inside[k] = in_band ? mass_between(edge / kept, next / kept) + DBL_MIN : 0;
-        anywhere_sum += anywhere[k] = mass_between(edge / astray, next / astray) + DBL_MIN;
+    double spread = hypot(cavity_stretch * others->deviation, cavity_floor * (high - low));
+    double first = (low - others->centre) / spread, edge = first, inside = 0;
+    double told[BINS] = {0}, wandering[BINS] = {0}, drifting[BINS] = {0};
+    for (int k = 0; k < INSIDE; k++) {
+        double next =
+            (warp_forward(others->warp, bottom + (k + 1) * h.width) - others->centre) / spread;
+        inside += told[BESIDE + k] = mass_between(edge, next) + DBL_MIN;
+        wandering[BESIDE + k] = MIN(k + 0.5, INSIDE - 0.5 - k);
+        drifting[BESIDE + k] = (2 * k >= INSIDE) == (drift > 0);
         edge = next;
     }
-    for (int k = 0; k < BINS; k++)
-        h.share[k] = (1 - loss) * inside[k] / inside_sum + loss * anywhere[k] / anywhere_sum;
+    add_part(&h, NULL, (1 - drift * drift) * (1 - holding_say), told);
+    add_part(&h, others->bounds, (1 - drift * drift) * holding_say, wandering);
+    add_part(&h, others->bounds, drift * drift, drifting);
+    for (int way = -1; way <= 1; way += 2) {
+        double astray[BINS] = {0}, push = student_tail(way > 0 ? edge : -first) / inside;
+        for (int k = 0; k < ASTRAY; k++)
+            astray[way > 0 ? BINS - 1 - k : k] = 1;
+        add_part(&h, others->bounds,
+                 silence->loss * (1 + way * drift) *
+                     fmin(unseen_break / 2 + pushed_break * push, most_break),
+                 astray);
+    }
+    cblas_dscal(BINS, 1 / cblas_dasum(BINS, h.share, 1), h.share, 1);
     return h;
 }
 
@@ -119,11 +148,11 @@ static double quantile(const struct histogram *h, double share)
     return h->start + h->width * (k + share / fmax(h->share[k], share));
 }
 
-void truncation_write(const struct marginal *others, double low, double high, double loss,
+void truncation_write(const struct marginal *others, const struct silence *silence,
                       const struct map *map, size_t index)
 {
     const struct bounds *bounds = others->bounds;
-    struct histogram h = histogram_of(others, low, high, loss);
+    struct histogram h = histogram_of(others, silence);
     double mean = 0, squares = 0, above = 0;
     for (int k = 0; k < BINS; k++) {
         double middle = h.start + (k + 0.5) * h.width, shown = bounds_confine(bounds, middle);

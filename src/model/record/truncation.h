@@ -15,7 +15,13 @@ struct evidence {
 void truncation_propagate(int count, struct evidence *evidence, double *mean, double *covariance,
                           double loss);
 
-/* Writes at `index` the distribution of a silent node, whose band runs from low to high in warped
- * values. `others` is that of a new reading, given everything but this band. */
-void truncation_write(const struct marginal *others, double low, double high, double loss,
+struct silence {
+    double low, high; /* the band, in warped values */
+    double loss;
+    double drift; /* the expected heading of the node's next message, -1 to 1, from its last */
+};
+
+/* Writes at `index` the distribution of a silent node. `others` is that of a new reading, given
+ * everything but this band. */
+void truncation_write(const struct marginal *others, const struct silence *silence,
                       const struct map *map, size_t index);

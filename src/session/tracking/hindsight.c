@@ -77,7 +77,7 @@ struct past hindsight_past(struct hindsight *hindsight)
 bool hindsight_fill(struct hindsight *hindsight, const struct rows *rows, GError **error)
 {
     struct past past = hindsight_past(hindsight);
-    return memory_claim(smoother_footprint(hindsight->smoother), error) &&
+    return memory_claim(smoother_footprint(hindsight->smoother, rows->count), error) &&
            smoother_fill(hindsight->smoother, &past, rows, error);
 }
 
@@ -148,7 +148,7 @@ static void run_study(void *data)
 {
     struct hindsight *hindsight = data;
     struct past past = hindsight_past(hindsight);
-    if (hindsight->smoother && memory_claim(smoother_footprint(hindsight->smoother), NULL))
+    if (hindsight->smoother && memory_claim(smoother_footprint(hindsight->smoother, 0), NULL))
         smoother_study(hindsight->smoother, &past, NULL);
 }
 

@@ -1,0 +1,201 @@
+/* Nodes that report on change, on simulated networks. */
+#include "../../../src/model/record/truncation.h"
+#include "../../../src/model/state.h"
+#include "support.h"
+
+enum { MOST_NODES = 100 };
+
+/* The truncated normal's moments are from tables. */
+static void a_band_becomes_the_reading_with_its_moments(void)
+{
+    struct evidence evidence[] = {{-1, 1}, {2, 2}};
+    double mean[] = {0, 2}, covariance[] = {1, 0, 0, 1};
+    truncation_propagate(2, evidence, mean, covariance, 0);
+    g_assert_cmpfloat_with_epsilon(evidence[0].value, 0, 1e-12);
+    g_assert_cmpfloat_with_epsilon(1 / (1 + 1 / evidence[0].variance), 0.2911, 0.015);
+    g_assert_true(evidence[1].value == 2 && evidence[1].variance == 0);
+
+    struct evidence half = {0, 100};
+    truncation_propagate(1, &half, (double[]){0}, (double[]){1}, 0);
+    g_assert_cmpfloat_with_epsilon(half.value / (1 + half.variance), 0.7979, 0.02);
+}
+
+static void a_reading_ends_a_band_in_the_way_that_explains_it(void)
+{
+    const struct {
+        double time, value;
+        enum band_end end;
+    } cases[] = {{30, 11, BAND_KEPT},  {30, 9.01, BAND_KEPT}, {30, 10.5, BAND_CONTRADICTED},
+                 {595, 10, BAND_KEPT}, {30, NAN, BAND_CUT},   {700, 12, BAND_LOST}};
+    for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
+        struct band band = {0, 0, 660, 9, 11, 10};
+        band_close(&band, cases[k].time, cases[k].value, 600);
+        g_assert_cmpint(band.end, ==, cases[k].end);
+        g_assert_cmpfloat(band.until, ==, fmin(cases[k].time, 660));
+    }
+}
+
+static void a_node_keeps_its_latest_bands_in_any_order(void)
+{
+    struct bands bands = {2};
+    for (int k = 0; k < 20; k++) {
+        double from = 10 * (k * 7 % 20);
+        bands_set(&bands,
+                  &(struct band){1, from, from + 10, 0, 1, 1, from < 190 ? BAND_KEPT : BAND_OPEN});
+    }
+    g_assert_cmpint(bands.ended[BAND_KEPT], ==, MODEL_BANDS_KEPT - 1);
+    g_assert_nonnull(bands_open(&bands, 1, 195));
+    g_assert_null(bands_open(&bands, 1, 201));
+    g_assert_null(bands_open(&bands, 0, 195));
+    bands_set(&bands, &(struct band){1, 190, 190});
+    g_assert_null(bands_open(&bands, 1, 195));
+    g_assert_cmpint(bands.ended[BAND_OPEN], ==, 0);
+    g_free(bands.kept);
+}
+
+struct trial {
+    int nodes, rounds;
+    double loss, ramp; /* the latter: what all nodes gain in a round */
+};
+
+struct outcome {
+    double error;    /* over that of holding the last message */
+    double coverage; /* at silent nodes */
+    double loss;     /* as the tracker reckons it */
+};
+
+static struct outcome report_on_change(struct trial trial)
+{
+    const struct on_change policy = {0.6, HOUR, 1000 * HOUR};
+    g_auto(Driver) driver = driver_new(scattered(trial.nodes, 5), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(5);
+    g_autofree struct moving_field *field =
+        moving_field_new(driver.graph, 0.4, (trial.ramp ? 2000 : 40) * HOUR, generator);
+    double sent[MOST_NODES], heard[MOST_NODES], value[MOST_NODES], map[3][MOST_NODES];
+    double squares = 0, held_squares = 0, inside = 0, silent = 0;
+    for (int t = 0; t < trial.rounds; t++) {
+        const double *now = moving_field_step(field, HOUR);
+        g_autoptr(GArray) messages = readings_new();
+        for (int i = 0; i < trial.nodes; i++) {
+            value[i] =
+                now[i] + trial.ramp * t * (1 + 0.3 * sin(i)) + 0.02 * random_normal(generator);
+            if (t > 0 && fabs(value[i] - sent[i]) < policy.delta)
+                continue;
+            sent[i] = value[i];
+            if (t == 0 || g_rand_double(generator) >= trial.loss)
+                readings_add(messages, i, T0 + HOUR * t, heard[i] = value[i]);
+        }
+        logbook_report(&driver.logbook, &policy, (void *)messages->data, messages->len);
+        tracker_hear_until(driver.model, T0 + HOUR * t);
+        if (2 * t < trial.rounds || t % 4)
+            continue;
+        tracker_estimate(driver.model, T0 + HOUR * t,
+                         &(struct map){map[0], .lower = map[1], .upper = map[2]});
+        for (int i = 0; i < trial.nodes; i++) {
+            squares += pow(map[0][i] - value[i], 2);
+            held_squares += pow(heard[i] - value[i], 2);
+            silent += heard[i] != value[i];
+            inside += heard[i] != value[i] && map[1][i] <= value[i] && value[i] <= map[2][i];
+        }
+    }
+    struct outcome outcome = {sqrt(squares / held_squares), inside / silent,
+                              bands_loss(&driver.model->bands)};
+    g_test_message("error %.2f, coverage %.3f, loss %.3f", outcome.error, outcome.coverage,
+                   outcome.loss);
+    return outcome;
+}
+
+static void silence_and_the_others_readings_beat_holding(void)
+{
+    struct outcome outcome = report_on_change((struct trial){20, 60});
+    g_assert_cmpfloat(outcome.error, <, 0.8);
+    g_assert_cmpfloat(outcome.coverage, >, 0.92);
+    g_assert_cmpfloat(outcome.loss, <, 0.01);
+}
+
+static void lost_messages_are_noticed_and_allowed_for(void)
+{
+    const struct trial trials[] = {{30, 240, 0.15}, {MOST_NODES, 100, 0.15}, {30, 160, 0.15, 0.05}};
+    for (size_t k = 0; k < G_N_ELEMENTS(trials); k++) {
+        struct outcome outcome = report_on_change(trials[k]);
+        g_assert_cmpfloat(outcome.error, <, 0.8);
+        g_assert_cmpfloat(outcome.coverage, >, 0.9);
+        g_assert_cmpfloat_with_epsilon(outcome.loss, 0.15, 0.08);
+    }
+}
+
+static double width_at(struct driver *driver, double now, double time)
+{
+    double lower[MOST_NODES], upper[MOST_NODES];
+    tracker_hear_until(driver->model, now);
+    tracker_estimate(driver->model, time, &(struct map){.lower = lower, .upper = upper});
+    return upper[0] - lower[0];
+}
+
+static void silence_counts_only_once_heard_and_until_a_heartbeat_is_missed(void)
+{
+    const struct on_change policy = {0.1, HOUR, 50 * HOUR};
+    g_auto(Driver) driver = driver_new(scattered(10, 6), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(6);
+    g_autofree struct moving_field *field =
+        moving_field_new(driver.graph, 0.3, 10 * HOUR, generator);
+    for (int t = -40; t <= 0; t++) {
+        const double *now = moving_field_step(field, HOUR);
+        for (int i = 0; i < 10; i++)
+            logbook_report(&driver.logbook, &policy, &(struct reading){0, T0 + HOUR * t, now[i], i},
+                           1);
+    }
+    g_assert_cmpfloat(width_at(&driver, T0 + 30 * HOUR, T0 + 30 * HOUR), <, 0.4);
+    g_assert_cmpfloat(width_at(&driver, T0, T0 + 30 * HOUR), >, 2);
+    g_assert_cmpfloat(width_at(&driver, T0 + 60 * HOUR, T0 + 60 * HOUR), >, 2);
+}
+
+/* The plan is made from history, and then followed on what comes after. */
+static void a_plan_gives_its_messages_and_its_error(void)
+{
+    enum { NODES = 20, HISTORY = 400, ROUNDS = 2400 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 7), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(7);
+    g_autofree struct moving_field *field =
+        moving_field_new(driver.graph, 0.2, 30 * HOUR, generator);
+    g_autoptr(GArray) history = readings_new();
+    for (int t = -HISTORY; t < 0; t++) {
+        const double *now = moving_field_step(field, HOUR);
+        for (int i = 0; i < NODES; i++)
+            readings_add(history, i, T0 + HOUR * t, now[i]);
+    }
+    driver_import(&driver, history);
+    driver_refit(&driver);
+    struct on_change_plan plan =
+        tracker_plan_on_change(driver.model, &(struct plan_request){T0, .readings_per_day = 60}, 0);
+    double sent[NODES] = {0}, messages = 0, squares = 0;
+    for (int t = 0; t < ROUNDS; t++) {
+        const double *now = moving_field_step(field, HOUR);
+        for (int i = 0; i < NODES; i++) {
+            messages += fabs(now[i] - sent[i]) >= plan.delta;
+            sent[i] = fabs(now[i] - sent[i]) >= plan.delta ? now[i] : sent[i];
+            squares += pow(now[i] - sent[i], 2) / (NODES * ROUNDS);
+        }
+    }
+    g_assert_cmpfloat(plan.sample_interval, ==, HOUR);
+    g_assert_cmpfloat_with_epsilon(plan.messages_per_day, 60, 0.1);
+    g_assert_cmpfloat_with_epsilon(messages * 24 / ROUNDS, 60, 15);
+    g_assert_cmpfloat_with_epsilon(sqrt(squares) / plan.expected_error, 1, 0.2);
+    struct plan_request target = {T0, plan.expected_error};
+    g_assert_cmpfloat_with_epsilon(tracker_plan_on_change(driver.model, &target, 0).delta,
+                                   plan.delta, 0.01);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/silence/moments", a_band_becomes_the_reading_with_its_moments);
+    g_test_add_func("/silence/endings", a_reading_ends_a_band_in_the_way_that_explains_it);
+    g_test_add_func("/silence/kept", a_node_keeps_its_latest_bands_in_any_order);
+    g_test_add_func("/silence/holding", silence_and_the_others_readings_beat_holding);
+    g_test_add_func("/silence/clock",
+                    silence_counts_only_once_heard_and_until_a_heartbeat_is_missed);
+    g_test_add_func("/simulation/silence/loss", lost_messages_are_noticed_and_allowed_for);
+    g_test_add_func("/simulation/silence/plan", a_plan_gives_its_messages_and_its_error);
+    return g_test_run();
+}
