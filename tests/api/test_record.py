@@ -65,7 +65,8 @@ def test_a_selection_has_the_same_cells(site):
     part = arrays(site.get("/record", node="n7,n2,n7", step="2h", **hours(500, 510)))
     assert part["ids"] == ["n7", "n2"]
     assert part["times"] == whole["times"][500:510:2]
-    np.testing.assert_allclose(part["mean"], whole["mean"][500:510:2, [7, 2]], atol=0.02)
+    width = part["upper"] - part["lower"]
+    assert (abs(part["mean"] - whole["mean"][500:510:2, [7, 2]]) < 0.08 * width).all()
     np.testing.assert_array_equal(part["value"], SEEN[500:510:2, [7, 2]])
 
 
