@@ -174,7 +174,7 @@ static void fill_patch(struct filling *f, int index, struct tape *tape)
     int steps = margin_end(f, &patch, f->last_step, 1) - first + 1;
     patch_surround(&f->patches, index, first, steps, &patch);
     g_autoptr(System) own = basis->learned ? NULL : patch_system(&f->patches, &patch, true);
-    const struct system *system = own ? own : basis->learned;
+    const struct system *system = basis->learned ? basis->learned : own;
     g_auto(Course) course = patch_course(&f->patches, &patch, first, steps);
     course.loss = basis->loss;
     course.turn = basis->bounds.period / basis->deviation;

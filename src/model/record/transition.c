@@ -63,9 +63,9 @@ VECTORISED static void set_lag(struct transition *t, const struct system *system
     for (size_t j = 0; j < size; j++)
         for (size_t i = 0; i < size; i++)
             t->disturbance[j * size + i] = renewed[i] * renewed[j] * system->drive[j * size + i];
-    for (size_t e = 0; t->matrix && e < size * size; e++)
+    for (size_t e = 0; system->coupling && e < size * size; e++)
         t->matrix[e] = lag / system->step * system->coupling[e];
-    for (size_t c = 0; t->matrix && c < size; c++) {
+    for (size_t c = 0; system->coupling && c < size; c++) {
         t->matrix[c * size + c] += t->keep[c];
         t->matrix[partner(t, c) * size + c] += t->turn[c];
     }
@@ -84,7 +84,7 @@ static const struct transition *power(struct transitions *transitions, unsigned 
         set_lag(t, transitions->system, transitions->system->step);
         return t;
     }
-    unsigned part = 1U << g_bit_nth_msf(count - 1, -1);
+    unsigned part = (unsigned)ldexp(1, ilogb(count - 1));
     const struct transition *first = power(transitions, part);
     const struct transition *then = power(transitions, count - part);
     size_t entries = (size_t)t->size * t->size;
