@@ -191,7 +191,8 @@ def batches(size=1000, rounds=24):
             for step in range(rounds):
                 read, moment = rng.permutation(count)[:size], first + 60 * step
                 values = terrain(points[read] + step / 50) + 0.05 * rng.standard_normal(size)
-                lines = (f"m,node={i} value={v:.3f} {moment}" for i, v in zip(read, values, strict=True))
+                pairs = zip(read, values, strict=True)
+                lines = (f"m,node={i} value={v:.3f} {moment}" for i, v in pairs)
                 body, start = "\n".join(lines).encode(), time.perf_counter()
                 daemon.post("/api/v2/write?bucket=s&precision=s", body, "text/plain")
                 daemon.get(f"{PATH}/estimate?layout=columns")

@@ -61,7 +61,7 @@ void tracker_condition(struct tracker *tracker)
 
 void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count)
 {
-    series_of(tracker->log.recent);
+    series_of(tracker->log.recent); /* sorted once, it is quick to sort from then on */
     g_autoptr(GArray) all = g_array_copy(tracker->log.recent);
     for (int k = 0; k < count; k++)
         if (coming[k].time >= tracker->log.forgotten_until)

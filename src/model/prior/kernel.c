@@ -213,7 +213,7 @@ static void add_level_columns(const struct features *features, double weight, in
         double weight, *column;
         int next;
     };
-    g_autofree struct link *links = g_new(struct link, 1 + (size_t)width * FEATURE_WIDTH);
+    g_autofree struct link *links = g_new0(struct link, 1 + (size_t)width * FEATURE_WIDTH);
     for (int b = 0, place = 1; b < width; b++)
         for (int k = 0; k < FEATURE_WIDTH; k++, place++) {
             const struct feature_row *row = &features->rows[columns[b]];

@@ -50,7 +50,7 @@ static void compare_with_one_by_one(int n)
     struct reading *readings = (struct reading *)batch->data;
     for (unsigned k = 0; k < batch->len; k++) {
         readings[k].key = 1000 + k;
-        readings[k].time += k % 9 == 4 ? -100.0 : k / 40; /* late, or moving on */
+        readings[k].time += k % 9 == 4 ? -100.0 : floor(k / 40.0); /* late, or moving on */
         readings[k].value += k % 50 == 20 ? 300 + 200 * k : 0;
     }
     tracker_expect(block.model, readings, batch->len);
