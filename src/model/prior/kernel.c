@@ -210,22 +210,21 @@ static void add_level_columns(const struct features *features, double weight, in
                               double *out)
 {
     struct link {
-        double weight, *column;
-        int next;
+        double weight;
+        int column, next;
     };
     g_autofree struct link *links = g_new0(struct link, 1 + (size_t)width * FEATURE_WIDTH);
     for (int b = 0, place = 1; b < width; b++)
         for (int k = 0; k < FEATURE_WIDTH; k++, place++) {
             const struct feature_row *row = &features->rows[columns[b]];
-            links[place] = (struct link){weight * row->weight[k], out + b * count,
-                                         (int)first[row->landmark[k]]};
+            links[place] = (struct link){weight * row->weight[k], b, (int)first[row->landmark[k]]};
             first[row->landmark[k]] = place;
         }
     for (size_t u = 0; u < count; u++) {
         const struct feature_row *row = &features->rows[nodes[u]];
         for (int k = 0; k < FEATURE_WIDTH; k++)
             for (int at = (int)first[row->landmark[k]]; at; at = links[at].next)
-                links[at].column[u] += row->weight[k] * links[at].weight;
+                out[links[at].column * count + u] += row->weight[k] * links[at].weight;
     }
     for (int b = 0; b < width; b++)
         for (int k = 0; k < FEATURE_WIDTH; k++)
