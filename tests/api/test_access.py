@@ -17,6 +17,7 @@ SESSION = "/v1/sessions/{id}"
 # The policy, stated apart from the route table so that a slip in the table fails a test.
 PUBLIC = {"/healthz", "/readyz", "/ping", "/health", "/", "/assets/{file...}"}
 GATEWAYS_MAY_POST = re.compile(r"(/api/v2)?/write|/query|.*/(next|readings|commands|webhook.*)")
+QUESTIONS_WITH_A_BODY = {f"{SESSION}/estimate", f"{SESSION}/placement"}  # they change nothing
 
 
 def concrete(route, session="mine"):
@@ -33,7 +34,8 @@ def test_the_route_table_follows_the_policy(daemon):
         method, path = route["method"], route["path"]
         assert not route["public"] or (method == "GET" and path in PUBLIC), route
         if method != "GET":
-            assert "viewer" not in route["roles"], route
+            is_question = method == "POST" and path in QUESTIONS_WITH_A_BODY
+            assert "viewer" not in route["roles"] or is_question, route
             assert "gateway" not in route["roles"] or GATEWAYS_MAY_POST.fullmatch(path), route
 
 
@@ -58,17 +60,17 @@ def test_only_public_routes_serve_strangers(daemon, token):
 @pytest.mark.parametrize("role", ["gateway", "viewer", "admin"])
 def test_a_limited_token_reaches_no_other_session(daemon, role):
     create(daemon, "mine")
-    create(daemon, "theirs", readings=3)
+    create(daemon, "rival7", readings=3)
     routes = daemon.get("/v1/routes")["routes"]
     client = daemon.client(daemon.create_token("holder", role, "mine"))
     for route in routes:
         if route["path"].startswith(SESSION):
-            assert refused(client, route, "theirs") == 403, route
+            assert refused(client, route, "rival7") == 403, route
             assert refused(client, route) == (None if role in route["roles"] else 403), route
         elif route["method"] == "GET":
-            assert b"theirs" not in client.request("GET", concrete(route)).body, route
-    client.post("/api/v2/write?bucket=theirs", "m,node=n0 value=1", "text/plain", status=403)
-    assert daemon.require_tokens().get("/v1/sessions/theirs")["readings"] == 3
+            assert b"rival7" not in client.request("GET", concrete(route)).body, route
+    client.post("/api/v2/write?bucket=rival7", "m,node=n0 value=1", "text/plain", status=403)
+    assert daemon.require_tokens().get("/v1/sessions/rival7")["readings"] == 3
 
 
 def test_a_gateway_cannot_act_as_another(daemon):
