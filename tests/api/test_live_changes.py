@@ -70,6 +70,13 @@ def test_a_moved_node_leaves_its_past_behind_unless_its_place_was_wrong(daemon, 
     assert "former_places" not in session.get("/graph")
 
 
+def test_a_former_place_is_not_picked_while_a_sensor_sits_out(session):
+    session.tell(survey(IDS, T0 + 600, 0.1))
+    session.patch("/graph", {"nodes": [{"id": "n3", "x": 0.5, "y": 0.5}]})
+    assert session.tell({"node": "n5", "time": T0 + 1200, "value": 850})["held"] == 1
+    assert sorted(session.ask(count=2 * len(IDS))) == sorted(IDS)
+
+
 def test_edges_are_replaced_or_edited(daemon, session):
     chain = [{"source": a, "target": b} for a, b in zip(IDS, IDS[1:], strict=False)]
     assert daemon.put(f"{session.path}/graph", {"edges": chain})["edge_count"] == 39

@@ -252,7 +252,7 @@ static int choose_fairly(struct picker *const *pickers, int count)
     for (int k = 0; k < count; k++) {
         struct picker *p = pickers[k];
         any_sits_out |= p->active != NULL;
-        for (int i = 0; p->active && i < p->n; i++)
+        for (int i = 0; p->active && i < p->tracker->log.node_count; i++)
             p->active[i] &= p->open[i];
     }
     swap_open(pickers, count);
