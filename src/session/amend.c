@@ -35,7 +35,7 @@ static void follow_policies(struct session *session)
 {
     session_changes(session)->policies = true;
     nodes_refresh_weights(session);
-    bands_follow_policies(session);
+    bands_follow_terms(session);
     session_invalidate(session);
 }
 
@@ -218,6 +218,7 @@ static bool take_graph(struct session *session, struct graph *graph, const char 
         if (!bands_load(session, q, error))
             return false;
     }
+    bands_follow_terms(session);
     return true;
 }
 

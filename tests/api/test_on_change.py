@@ -98,6 +98,24 @@ def test_a_count_of_0_only_moves_the_clock(daemon):
             [(0, 600, CUT)],
         ),
         (lambda s: s.patch("/nodes", {"id": "n1", "report_on_change": POLICY}), [(0, None, OPEN)]),
+        (
+            lambda s: (
+                s.next(count=0, time=T0 + 600),
+                s.patch("/nodes", {"id": "n1", "verdict": "broken"}),
+            ),
+            [(0, 600, CUT)],
+        ),
+        (
+            lambda s: (
+                s.next(count=0, time=T0 + 600),
+                s.patch("/graph", {"nodes": [{"id": "n1", "x": 0, "y": 0}], "since": T0 + 300}),
+            ),
+            [(0, 300, CUT)],
+        ),
+        (
+            lambda s: s.patch("/graph", {"nodes": [{"id": "n1", "x": 0, "y": 0}], "since": None}),
+            [(0, None, OPEN)],
+        ),
     ],
     ids=[
         "change",
@@ -113,6 +131,9 @@ def test_a_count_of_0_only_moves_the_clock(daemon):
         "new_delta",
         "exempt",
         "same_policy",
+        "broken",
+        "moved",
+        "place_corrected",
     ],
 )
 def test_how_a_band_ends(daemon, act, expected):

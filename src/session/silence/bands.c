@@ -1,5 +1,6 @@
 #include "bands.h"
 #include "policy.h"
+#include "sonde/graph/moves.h"
 #include "sonde/store/band_records.h"
 
 struct latest_bands {
@@ -216,17 +217,31 @@ void bands_lose(struct session *session, int node, double time)
     }
 }
 
-void bands_follow_policies(struct session *session)
+/* Until when an open band speaks of a sound sensor, under its policy and at its place. */
+static double terms_hold_until(const struct session *session, int node, int quantity,
+                               const struct band_record *band)
+{
+    const struct graph *graph = session->graph;
+    int former = graph_site_at(graph, node, band->from) - graph->node_count;
+    if (former >= 0)
+        return graph->former[former].until;
+    struct on_change policy;
+    bool same = session_on_change(session, node, quantity, &policy) &&
+                policy.delta == band->delta && policy.sample_interval == band->sample_interval &&
+                policy.heartbeat == band->heartbeat;
+    return same && session_sensor(session, node, quantity)->verdict != VERDICT_BROKEN
+               ? INFINITY
+               : session_now(session);
+}
+
+void bands_follow_terms(struct session *session)
 {
     for (int q = 0; q < quantity_count(session); q++)
         for (int i = 0; session->tracking[q].bands && i < session->graph->node_count; i++) {
             const struct band_record *band = open_band(session, i, q);
-            struct on_change policy;
-            if (band &&
-                !(session_on_change(session, i, q, &policy) && policy.delta == band->delta &&
-                  policy.sample_interval == band->sample_interval &&
-                  policy.heartbeat == band->heartbeat))
-                end(session, i, q, *band, session_now(session), BAND_CUT);
+            double until = band ? terms_hold_until(session, i, q, band) : INFINITY;
+            if (band && until < band->until)
+                end(session, i, q, *band, until, BAND_CUT);
         }
 }
 

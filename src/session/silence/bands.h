@@ -25,8 +25,9 @@ void bands_judge(struct session *session, int node, int quantity, int64_t key, b
 
 /* A message of the node was lost before that time, so its open bands are void. */
 void bands_lose(struct session *session, int node, double time);
-void bands_follow_policies(struct session *session); /* ends those whose policy has changed */
-void bands_follow_clock(struct session *session);    /* and those whose heartbeat is missed */
+/* Ends those whose policy has changed, whose node has moved, or whose sensor is called broken. */
+void bands_follow_terms(struct session *session);
+void bands_follow_clock(struct session *session); /* and those whose heartbeat is missed */
 
 /* Until when the sensor's silence tells all that is wanted of it; -INFINITY if it does not. Only
  * while its quantity is short of a target that is finer than the delta does a poll add to that. */
