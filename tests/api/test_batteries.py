@@ -85,9 +85,11 @@ def drifting(daemon):
 
 
 def test_a_plan_keeps_to_its_budget_or_its_target(drifting):
-    few, many = (drifting.get("/plan", readings_per_day=budget) for budget in (20, 200))
-    assert few["readings_per_day"] <= 20.01 < many["readings_per_day"] <= 200.1
-    assert many["expected_error"] < few["expected_error"]
+    # A plan for a target also bounds sleep, which alone takes about 200 readings a day here.
+    least, few, many = (drifting.get("/plan", readings_per_day=budget) for budget in (20, 250, 700))
+    assert least["readings_per_day"] <= 20.01 < few["readings_per_day"] <= 250.1
+    assert 250.1 < many["readings_per_day"] <= 700.1
+    assert many["expected_error"] < few["expected_error"] < least["expected_error"]
     target = math.sqrt(few["expected_error"] * many["expected_error"])
     drifting.patch("", {"stop": {"target_sd": target}})
     plan = drifting.get("/plan")
