@@ -9,9 +9,14 @@ static double round_span(double seconds)
     static const double usual[] = {1,    2,     5,     10,    15,    20,    30,    60,
                                    120,  180,   300,   600,   900,   1200,  1800,  3600,
                                    7200, 10800, 14400, 21600, 28800, 43200, 86400, 604800};
+    static const double months[] = {1, 2, 3, 6, 12}, mean_month = 365.2425 * 86400 / 12;
     for (size_t k = 0; k < G_N_ELEMENTS(usual); k++)
         if (fabs(seconds / usual[k] - 1) < 0.08)
             return usual[k];
+    /* The calendar's spans are uneven, and only their means keep in step with it. */
+    for (size_t k = 0; k < G_N_ELEMENTS(months); k++)
+        if (fabs(seconds / (months[k] * mean_month) - 1) < 0.03)
+            return months[k] * mean_month;
     double unit = seconds > 86400 ? 86400 : seconds > 600 ? 60 : 1;
     double scale = pow(10, 1 - floor(log10(seconds / unit)));
     return unit * (round(seconds / unit * scale) / scale);

@@ -194,6 +194,18 @@ def test_the_cadence_of_uplinks_and_of_rounds(daemon):
     assert (record["step"], seconds(record["times"][0])) == (450, T0 + 7)
 
 
+@pytest.mark.parametrize("every", ["MS", "QS", "12MS"])
+def test_readings_by_the_calendar_have_a_row_each(daemon, every):
+    session = Session(daemon, nodes=NODES[:4])
+    dates = pd.date_range("1950-01-01", periods=70, freq=every)
+    table = pd.DataFrame(TRUTH[:70, :4], dates, [node["id"] for node in NODES[:4]])
+    session.tell(table.to_csv(index_label="time"), content_type="text/csv")
+    record = record_of(session)
+    assert record["value"] == pytest.approx(table.to_numpy())
+    offsets = np.array([seconds(time) for time in record["times"]]) - dates.astype(int) / 1e9
+    assert np.abs(offsets).max() < 3 * 24 * HOUR
+
+
 def test_a_held_reading_is_a_gap(daemon):
     values = TRUTH[:100].copy()
     values[50, 3] = 9999
