@@ -161,12 +161,15 @@ def test_a_reading_outside_the_map_gives_no_band(daemon):
     assert "band" in session.node("n2")
 
 
-def test_a_large_table_is_history_and_no_stream_of_messages(daemon):
+@pytest.mark.parametrize(
+    ("count", "query", "bands"), [(20, "?gateway=g", 0), (2, "", 0), (2, "?gateway=g", 2)]
+)
+def test_a_table_is_history_unless_it_is_a_gateways_and_small(daemon, count, query, bands):
     session = Session(daemon, node_defaults={"report_on_change": POLICY})
-    rows = [[T0 + 60 * k, *(FIELD[n] + k / 100 for n in IDS)] for k in range(20)]
+    rows = [[T0 + 60 * k, *(FIELD[n] + k / 100 for n in IDS)] for k in range(count)]
     table = "\n".join(",".join(map(str, row)) for row in [["time", *IDS], *rows])
-    session.tell(table, content_type="text/csv")
-    assert spans(daemon) == []
+    session.tell(table, query, content_type="text/csv")
+    assert len(spans(daemon)) == bands
 
 
 def truth(node, k):

@@ -55,7 +55,7 @@ void report_reading(struct ingest *ingest, const struct gathered *item,
     record->flags |=
         session_on_change(session, item->node, item->quantity, &policy) ? READING_ON_CHANGE : 0;
     report.key = record->key;
-    report.in_passing = ingest->importing && intake_is_table(ingest);
+    report.in_passing = intake_is_table(ingest) && (ingest->importing || !ingest->options.gateway);
     report.explained =
         follow_frames(session, item, report.time) || node->lease_gateway || node->forced ||
         node->unanswered ||
