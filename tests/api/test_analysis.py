@@ -20,7 +20,8 @@ def instance(kind="er", seed=0, rows=100, spread=1, **options):
 
 def learn(signals, *flags):
     done = sonde("learn", "-", *flags, input=diffusion.table_text(signals))
-    return list(csv.DictReader(done.stdout.splitlines())), done.stderr
+    summary = re.sub(r"(?m)^learning: \d+%\n", "", done.stderr)  # progress goes by the clock
+    return list(csv.DictReader(done.stdout.splitlines())), summary
 
 
 @pytest.mark.parametrize(
