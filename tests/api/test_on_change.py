@@ -251,6 +251,17 @@ def test_each_quantity_has_its_own_delta(daemon):
     ]
 
 
+def test_a_quiet_quantity_is_lacking_only_after_its_heartbeat(daemon):
+    policy = POLICY | {"delta": {"t": 0.2, "h": 5}}
+    session = Session(
+        daemon, quantities={"t": {}, "h": {}}, node_defaults={"report_on_change": policy}
+    )
+    session.tell({"node": "n1", "time": T0, "values": {"t": 20, "h": 60}})
+    for k in range(1, 8):
+        session.tell({"node": "n1", "time": T0 + 600 * k, "values": {"t": 20 + k / 4}})
+        assert session.node("n1")["quantities"]["h"].get("lacking", False) == (k == 7)
+
+
 @pytest.mark.parametrize(
     ("policy", "words"),
     [

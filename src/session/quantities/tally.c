@@ -1,5 +1,6 @@
 #include "tally.h"
 #include "../leases.h"
+#include "../silence/policy.h"
 
 static bool is_same(double a, double b)
 {
@@ -105,6 +106,16 @@ bool sensor_is_lacking(const struct sensor_record *sensor)
     return sensor->missed >= SENSOR_LACKING_VISITS;
 }
 
+/* A sensor that reports on change is not found lacking before it has missed a heartbeat. */
+static int most_missed(const struct session *session, int node, int quantity, double time)
+{
+    struct on_change policy;
+    double silence = time - session->nodes[node].sensors[quantity].last_time;
+    bool excused =
+        session_on_change(session, node, quantity, &policy) && silence <= longest_silence(&policy);
+    return SENSOR_LACKING_VISITS - excused;
+}
+
 /* A visit's values may come in separate messages, at slightly different times. So the next visit
  * begins when a quantity that the last one brought comes again. */
 void tally_visit(struct session *session, int node, int quantity, double time)
@@ -113,7 +124,8 @@ void tally_visit(struct session *session, int node, int quantity, double time)
     if (sensors[quantity].missed > 0 || time < sensors[quantity].last_time)
         return;
     for (int q = 0; q < quantity_count(session); q++)
-        if (q != quantity && !sensor_is_lacking(&sensors[q]) && !(time < sensors[q].last_time)) {
+        if (q != quantity && sensors[q].missed < most_missed(session, node, q, time) &&
+            !(time < sensors[q].last_time)) {
             sensor_edit(session, node, q)->missed++;
             session->health_changed |= sensor_is_lacking(&sensors[q]);
         }
