@@ -174,7 +174,8 @@ static const double unseen_break = 0.5;   /* of lost messages, whose nodes nothi
 static const double pushed_break = 3, most_break = 10; /* on the odds that it was pushed out */
 static const double momentum_pairs = 50;       /* of readings, to tell the change over a lag */
 static const double heartbeat_gaps = 4;        /* usual gaps between messages: a few percent more */
-static const double longest_heartbeat = 86400; /* seconds; a dead node shows within a day */
+static const double longest_heartbeat = 86400; /* seconds; a dead node shows within a day, */
+static const double heartbeat_samples = 24;    /* or this many samples if they are far apart */
 
 /* ---- Picks ---- */
 

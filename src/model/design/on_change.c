@@ -113,8 +113,8 @@ static struct on_change_plan outcome_of(const struct outlook *outlook, double de
                    (1 / (band_variance * delta * delta) + 2 / pow(spread[LAGS - 1], 2));
         weights += outlook->nodes[i].importance;
     }
-    double samples =
-        fmin(heartbeat_gaps * outlook->count / sum, longest_heartbeat) / outlook->interval;
+    double longest = fmax(longest_heartbeat, heartbeat_samples * outlook->interval);
+    double samples = fmin(heartbeat_gaps * outlook->count / sum, longest) / outlook->interval;
     struct on_change_plan plan = {delta, outlook->interval,
                                   outlook->interval * fmax(round(samples), heartbeat_gaps),
                                   .expected_error = sqrt(squares / weights)};

@@ -181,6 +181,9 @@ static void a_plan_gives_its_messages_and_its_error(void)
     g_assert_cmpfloat_with_epsilon(plan.messages_per_day, 60, 0.1);
     g_assert_cmpfloat_with_epsilon(messages * 24 / ROUNDS, 60, 15);
     g_assert_cmpfloat_with_epsilon(sqrt(squares) / plan.expected_error, 1, 0.2);
+    struct plan_request few = {T0, .readings_per_day = 0.1};
+    g_assert_cmpfloat(tracker_plan_on_change(driver.model, &few, HOUR).heartbeat, ==, DAY);
+    g_assert_cmpfloat(tracker_plan_on_change(driver.model, &few, DAY).heartbeat, ==, 24 * DAY);
     struct plan_request target = {T0, plan.expected_error};
     g_assert_cmpfloat_with_epsilon(tracker_plan_on_change(driver.model, &target, 0).delta,
                                    plan.delta, 0.01);
