@@ -68,6 +68,13 @@ const struct band *bands_open(const struct bands *bands, int node, double time)
     return band && band->end == BAND_OPEN && time >= band->from && time < band->until ? band : NULL;
 }
 
+double bands_interval(const struct bands *bands, int node)
+{
+    return bands->kept && node < bands->node_count
+               ? bands->kept[(size_t)node * MODEL_BANDS_KEPT].interval
+               : 0;
+}
+
 bool band_stands(const struct band *band, double now)
 {
     return is_set(band) && band->low < band->high &&

@@ -17,6 +17,9 @@ size_t bands_bytes(const struct bands *bands);
 /* The node's band that is open at that time, unless a heartbeat is overdue; or NULL. */
 const struct band *bands_open(const struct bands *bands, int node, double time);
 
+/* Between the node's measurements, by its latest band; 0 if it has had none. */
+double bands_interval(const struct bands *bands, int node);
+
 /* Does a band say where its node's value lay? Not if a message within it is known to be lost. */
 bool band_stands(const struct band *band, double now);
 

@@ -166,6 +166,8 @@ static const double cavity_stretch = 0.55; /* Student's scale over the sd; 0.71 
 static const double cavity_floor = 0.05;   /* of the band, as its earlier steps are counted again */
 static const double holding_say = 0.15;    /* a fit to readings sent on change moves too eagerly */
 static const double heading_doubt = 20;    /* pairs of messages that no persistence counts as */
+static const double outage_pauses = 30;  /* usual pauses between messages, that no calm explains; */
+static const double outlasting_calm = 4; /* and times the longest calm or sample interval so far */
 static const double silent_share = 0.25; /* of the nodes, from which bands inform the others too */
 static const double typical_loss = 0.02, loss_messages = 20; /* and the messages it counts as */
 static const double most_loss = 0.9;

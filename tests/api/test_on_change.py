@@ -188,8 +188,13 @@ def messages(steps, delta=0.2, first=0):
 def test_silence_keeps_the_map_in_its_bands_through_a_crash_and_a_rebuild(daemon):
     session = Session(daemon, node_defaults={"report_on_change": POLICY})
     plain = Session(daemon)
+    sent = list(messages(30))
+    # One node goes on, or the silence would look like an outage.
+    last = sent[-1]
+    for k, time in enumerate(range(int(last["time"]) + 60, int(T0) + 3000, 60), 1):
+        sent.append({**last, "time": time, "value": last["value"] + 0.21 * (k % 2)})
     for own in session, plain:
-        own.tell(list(messages(30)))
+        own.tell(sent)
         own.next(count=0, time=T0 + 3000)
 
     def strays(own):

@@ -28,7 +28,8 @@ struct basis tracker_basis(const struct tracker *tracker)
                           scaling.bounds,
                           scaling.deviation,
                           bands_loss(&tracker->bands),
-                          fmax(tracker->bands.heard_until, tracker->posterior->latest)};
+                          fmax(tracker->bands.heard_until, tracker->posterior->latest),
+                          silence_patience(tracker)};
     for (int gap = 0; gap < GAP_KINDS; gap++)
         basis.calibration[gap] = (struct gap_calibration){1, {reach[0], reach[1]}};
     return basis;

@@ -2,13 +2,37 @@
 
 #include "../constants.h"
 #include "conditioning.h"
+#include "marginal.h"
 #include "sonde/linalg/linalg.h"
+
+/* Of the pauses so far, the longest may itself have been an outage. */
+double silence_patience(const struct tracker *tracker)
+{
+    enum { FEWEST = 32, MOST = 512 };
+    const GArray *recent = tracker->log.recent;
+    unsigned count = MIN(recent->len, (unsigned)MIN(tracker->bands.ended[BAND_KEPT], MOST));
+    if (count < FEWEST)
+        return INFINITY;
+    const struct sample *sample = &g_array_index(recent, struct sample, recent->len - count);
+    double latest = sample->time, sum = 0, longest = 0, second = 0, interval = 0;
+    for (unsigned k = 1; k < count; k++) {
+        double pause = fmax(sample[k].time - latest, 0);
+        latest += pause;
+        sum += pause;
+        second = fmax(second, fmin(pause, longest));
+        longest = fmax(longest, pause);
+        interval = fmax(interval, bands_interval(&tracker->bands, sample[k].node));
+    }
+    return fmax(outage_pauses * (sum - longest) / count, outlasting_calm * fmax(second, interval));
+}
 
 void silence_narrow_view(const struct tracker *tracker, struct view *view)
 {
     const struct prior *prior = tracker->prior;
     double loss = bands_loss(&tracker->bands), scale = 0;
-    for (int i = 0; tracker->bands.kept && i < tracker->graph->node_count; i++) {
+    if (!tracker->bands.kept || view->time - tracker->posterior->latest > silence_patience(tracker))
+        return;
+    for (int i = 0; i < tracker->graph->node_count; i++) {
         const struct band *band = bands_open(&tracker->bands, i, view->time);
         if (!band)
             continue;
@@ -37,6 +61,20 @@ static GArray *samples_at_hand(const struct log *log)
     return samples;
 }
 
+/* A long pause may be a calm after all, as between two storms. So while the interval is that of an
+ * outage, the mean stays in the band. */
+static void allow_for_calm(const struct band *band, const struct bounds *bounds,
+                           const struct map *map, size_t k)
+{
+    double half = (band->high - band->low) / 2, shift = map->mean[k] - (band->low + half);
+    shift = bounds->period > 0 ? remainder(shift, bounds->period) : shift;
+    map->mean[k] = bounds_confine(bounds, band->low + half + CLAMP(shift, -half, half) / 2);
+    if (bounds->period > 0)
+        return;
+    map->lower[k] = fmin(map->lower[k], bounds_confine(bounds, band->low));
+    map->upper[k] = fmax(map->upper[k], bounds_confine(bounds, band->high));
+}
+
 void silence_estimate(const struct tracker *tracker, const struct basis *basis, double time,
                       const struct map *map)
 {
@@ -63,9 +101,21 @@ void silence_estimate(const struct tracker *tracker, const struct basis *basis, 
                         all ? NULL : nodes,
                         {m, m + width, m + 2 * width, m + 3 * width, m + 4 * width,
                          map->above ? m + 5 * width : NULL, map->limit}};
+    bool cut_off = basis->now - tracker->posterior->latest > basis->patience;
     g_auto(Tape) tape = {0};
-    fill_rows(basis, basis_request(basis, samples, bands), &rows, 0, &tape);
-    for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
-        for (size_t k = 0; columns[c] && k < width; k++)
-            columns[c][all ? k : (size_t)nodes[k]] = m[c * width + k];
+    struct table_request request = basis_request(basis, samples, bands);
+    request.complete_from = tracker->log.forgotten_until;
+    fill_rows(basis, request, &rows, 0, &tape);
+    for (size_t k = 0; k < width; k++) {
+        int node = all ? (int)k : nodes[k];
+        const struct band *band = bands_open(&tracker->bands, node, time);
+        /* Until its next sample bears it out, heavy tails would take a lone step for noise. */
+        if (band && time < band->from + band->interval / 2)
+            continue;
+        if (band && cut_off)
+            allow_for_calm(band, &basis->bounds, &rows.map, k);
+        for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
+            if (columns[c])
+                columns[c][node] = m[c * width + k];
+    }
 }

@@ -4,6 +4,10 @@
 #include "../record/fill.h"
 #include "../state.h"
 
+/* The seconds without a message from any node, beyond which the network is more likely cut off than
+ * calm; INFINITY until its pace is known. */
+double silence_patience(const struct tracker *tracker);
+
 /* For decisions: each band narrows its own node alone, as a reading of its middle would. */
 void silence_narrow_view(const struct tracker *tracker, struct view *view);
 

@@ -92,6 +92,8 @@ struct table_request basis_request(const struct basis *basis, GArray *samples, G
                                   band,
                                   bands->len,
                                   basis->now,
+                                  .patience = basis->patience,
+                                  .complete_from = -INFINITY,
                                   .complete_until = INFINITY,
                                   .most_steps = most_steps(basis),
                                   .steps_a_doubling = steps_a_doubling(basis)};

@@ -14,6 +14,7 @@ struct basis {
     struct bounds bounds;
     double deviation; /* of the warped values, where the prior's variance is 1 */
     double loss, now; /* the share of messages lost; until when silence has been heard */
+    double patience;  /* see silence_patience() */
     struct gap_calibration calibration[GAP_KINDS];
 };
 

@@ -132,22 +132,48 @@ static double width_at(struct driver *driver, double now, double time)
     return upper[0] - lower[0];
 }
 
-static void silence_counts_only_once_heard_and_until_a_heartbeat_is_missed(void)
+/* Each round, the nodes from `first` on send. */
+static void keep_sending(struct driver *driver, struct moving_field *field, int first, int from,
+                         int to)
 {
     const struct on_change policy = {0.1, HOUR, 50 * HOUR};
+    for (int t = from; t <= to; t++) {
+        const double *now = moving_field_step(field, HOUR);
+        for (int i = first; i < driver->graph->node_count; i++)
+            logbook_report(&driver->logbook, &policy,
+                           &(struct reading){0, T0 + HOUR * t, now[i], i}, 1);
+    }
+}
+
+static void silence_counts_only_while_the_node_could_have_been_heard(void)
+{
     g_auto(Driver) driver = driver_new(scattered(10, 6), NULL);
     g_autoptr(GRand) generator = g_rand_new_with_seed(6);
     g_autofree struct moving_field *field =
-        moving_field_new(driver.graph, 0.3, 10 * HOUR, generator);
-    for (int t = -40; t <= 0; t++) {
-        const double *now = moving_field_step(field, HOUR);
-        for (int i = 0; i < 10; i++)
-            logbook_report(&driver.logbook, &policy, &(struct reading){0, T0 + HOUR * t, now[i], i},
-                           1);
-    }
-    g_assert_cmpfloat(width_at(&driver, T0 + 30 * HOUR, T0 + 30 * HOUR), <, 0.4);
-    g_assert_cmpfloat(width_at(&driver, T0, T0 + 30 * HOUR), >, 2);
-    g_assert_cmpfloat(width_at(&driver, T0 + 60 * HOUR, T0 + 60 * HOUR), >, 2);
+        moving_field_new(driver.graph, 0.05, 10 * HOUR, generator);
+    keep_sending(&driver, field, 0, -40, 0);
+    g_assert_cmpfloat(width_at(&driver, T0 + 3 * HOUR, T0 + 3 * HOUR), <, 0.4);
+    g_assert_cmpfloat(width_at(&driver, T0, T0 + 3 * HOUR), >, 1.5);            /* not yet */
+    g_assert_cmpfloat(width_at(&driver, T0 + 20 * HOUR, T0 + 20 * HOUR), >, 2); /* nobody is */
+    g_assert_cmpfloat(driver_summary(&driver, T0 + 20 * HOUR).expected_error, >, 0.5);
+    keep_sending(&driver, field, 1, 1, 20);
+    g_assert_cmpfloat(width_at(&driver, T0 + 20 * HOUR, T0 + 20 * HOUR), <, 0.4);
+    keep_sending(&driver, field, 1, 21, 60);
+    g_assert_cmpfloat(width_at(&driver, T0 + 60 * HOUR, T0 + 60 * HOUR), >, 2); /* no heartbeat */
+}
+
+static void a_lone_step_shows_at_once(void)
+{
+    g_auto(Driver) driver = driver_new(scattered(10, 6), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(6);
+    g_autofree struct moving_field *field =
+        moving_field_new(driver.graph, 1, 100 * HOUR, generator);
+    keep_sending(&driver, field, 0, -40, 0);
+    keep_sending(&driver, field, 1, 1, 1);
+    double value = driver_mean(&driver, 0, T0) + 1;
+    logbook_report(&driver.logbook, &(struct on_change){0.1, HOUR, 50 * HOUR},
+                   &(struct reading){0, T0 + HOUR, value, 0, TRUST_ACCEPTED}, 1);
+    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 0, T0 + HOUR), value, 0.3);
 }
 
 /* The plan is made from history, and then followed on what comes after. */
@@ -196,8 +222,8 @@ int main(int argc, char **argv)
     g_test_add_func("/silence/endings", a_reading_ends_a_band_in_the_way_that_explains_it);
     g_test_add_func("/silence/kept", a_node_keeps_its_latest_bands_in_any_order);
     g_test_add_func("/silence/holding", silence_and_the_others_readings_beat_holding);
-    g_test_add_func("/silence/clock",
-                    silence_counts_only_once_heard_and_until_a_heartbeat_is_missed);
+    g_test_add_func("/silence/clock", silence_counts_only_while_the_node_could_have_been_heard);
+    g_test_add_func("/silence/step", a_lone_step_shows_at_once);
     g_test_add_func("/simulation/silence/loss", lost_messages_are_noticed_and_allowed_for);
     g_test_add_func("/simulation/silence/plan", a_plan_gives_its_messages_and_its_error);
     return g_test_run();
