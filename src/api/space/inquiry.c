@@ -1,5 +1,6 @@
 #include "inquiry.h"
 
+#include "../bodies.h"
 #include "sonde/base/memory.h"
 #include "sonde/formats/timestamp.h"
 
@@ -37,8 +38,16 @@ void inquire(struct http_request *request, void *runtime)
 
 json_t *inquiry_body(struct inquiry *inquiry, const char *const *known, GError **error)
 {
-    enum { BYTES_A_BYTE = 80 }; /* jansson's worst case */
-    if (!memory_claim(g_bytes_get_size(http_body(inquiry->request)) * BYTES_A_BYTE, error))
+    const size_t most = 64 * MIB; /* the most points, each with every member, take about 40 */
+    size_t footprint = body_footprint(inquiry->request, BODY_TABLE);
+    if (footprint > most) {
+        g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,
+                    "the body has too many values: it would take %zu MiB to read, and may take "
+                    "%zu; send fewer points",
+                    footprint / MIB, most / MIB);
+        return NULL;
+    }
+    if (!memory_claim(footprint, error))
         return NULL;
     g_autoptr(json_t) body = api_json_body(inquiry->request, error);
     return body && field_only(body, "", known, error) ? g_steal_pointer(&body) : NULL;
