@@ -41,7 +41,7 @@ def test_each_quantity_is_mapped_as_a_session_of_its_own_would(daemon):
         assert "quantities" not in alone.get()
     status = session.get()
     assert (status["readings"], status["load"]["total"]) == (50, 25)
-    listed = daemon.get("/v1/sessions")["sessions"][0]
+    [listed] = [s for s in daemon.get("/v1/sessions")["sessions"] if s["id"] == session.name]
     assert listed["quantities"] == status["quantities"]
     assert listed["quantities"]["humidity"]["unit"] == "%"
 
