@@ -15,7 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("SONDE", ROOT / "build/sonde")).resolve())
 SANITIZED = bool(os.environ.get("SONDE_SANITIZED"))
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:|-CRITICAL \*\*|-WARNING \*\*")
-PATIENCE = 120  # seconds to wait for what must happen
+# Seconds to wait for what must happen. Background jobs are niced, and yield to the other tests.
+PATIENCE = 300 if SANITIZED else 120
 
 
 def environment(extra=None):
