@@ -213,7 +213,9 @@ static void finish_marginals(struct pass *p, int t)
             variance[i] - cblas_ddot((int)size, f->cross + i * size, 1, p->wide + i * size, 1), 0);
 }
 
-/* A value's residual against all the others is u / D, with the variance 1 / D. */
+/* A value's residual against all the others is u / D, with the variance 1 / D. A reading in the
+ * map has passed the outlier filter, so what its heavy tail adds to the noise is real, and belongs
+ * to its own node at that step. */
 static void note_residuals(struct pass *p, int t, const double *u, const double *d)
 {
     const struct frame *f = &p->frames[t];
@@ -223,9 +225,16 @@ static void note_residuals(struct pass *p, int t, const double *u, const double 
         double precision = d[j * f->count + j];
         course->residual[t * (size_t)course->members + member] =
             (struct misfit_sum){f->noise[j] * u[j] * u[j], f->noise[j] * precision};
-        if (f->added[j] > 0 && is_wanted(p, t) && member < (size_t)course->targets) {
+        if (!is_wanted(p, t) || member >= (size_t)course->targets)
+            continue;
+        double tail = course->tail[t * (size_t)course->members + member];
+        if (f->added[j] > 0) {
             course->mean[at] = f->value[j] - u[j] / precision;
             course->variance[at] = fmax(1 / precision - f->added[j] - f->noise[j], 0);
+        } else if (tail > 1) {
+            double noise = f->noise[j] / tail;
+            course->mean[at] += (f->noise[j] - noise) * u[j];
+            course->variance[at] = fmax(course->variance[at], noise * (1 - noise * precision));
         }
     }
 }

@@ -186,6 +186,24 @@ static void intervals_hold_at_any_size_and_density(void)
     }
 }
 
+static void a_brief_local_event_stays_in_the_past(void)
+{
+    enum { NODES = 20, ROUNDS = 120, STORM = 110 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 8), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(8);
+    g_autoptr(GArray) readings = readings_new();
+    for (int t = 0; t < ROUNDS; t++)
+        for (int i = 0; i < NODES; i++)
+            readings_add(readings, i, T0 + HOUR * t, sin(t / 5.0) + 0.1 * random_normal(generator));
+    g_array_index(readings, struct reading, STORM * NODES) =
+        (struct reading){0, T0 + HOUR * STORM, 10, 0, TRUST_ACCEPTED};
+    driver_import(&driver, readings);
+    driver_refit(&driver);
+    g_assert_cmpfloat(driver_mean(&driver, 0, T0 + HOUR * STORM), >, 7);
+    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 1, T0 + HOUR * STORM), sin(STORM / 5.0),
+                                   0.5);
+}
+
 static void a_growing_field_is_not_forecast_to_explode(void)
 {
     enum { NODES = 8, ROUNDS = 300 };
@@ -215,6 +233,7 @@ int main(int argc, char **argv)
     g_test_add_func("/smoothing/equations", smoothing_is_conditioning_on_all_readings);
     g_test_add_func("/smoothing/followers", a_node_is_filled_from_those_that_it_follows);
     g_test_add_func("/smoothing/outline", a_patch_learns_from_readings_far_outside_it);
+    g_test_add_func("/smoothing/event", a_brief_local_event_stays_in_the_past);
     g_test_add_func("/smoothing/stability", a_growing_field_is_not_forecast_to_explode);
     g_test_add_func("/simulation/smoothing/coverage", intervals_hold_at_any_size_and_density);
     return g_test_run();
