@@ -24,5 +24,6 @@ def test_the_target_is_held_within_the_daily_limit(daemon, peer, join):
     assert 4 < last_day < 24
     assert outcome.most_daily_downlinks() <= 8
     shown = [node["interval"] for node in session.get("/nodes")["nodes"]]
-    true = [sleeper.interval for sleeper in outcome.sleepers]
-    assert np.isclose(shown, true, rtol=0.05).mean() > 0.5
+    # A new interval shows only once it has been slept, and a lost uplink delays that.
+    recent = [sleeper.slept[-4:] for sleeper in outcome.sleepers]
+    assert np.isclose(np.transpose([shown]), recent, rtol=0.05).any(axis=1).mean() >= 0.8

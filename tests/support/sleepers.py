@@ -39,6 +39,7 @@ class Sleeper:
     counter: int = 0
     queued: bytes | None = None
     downlinks: list[float] = field(default_factory=list)
+    slept: list[float] = field(default_factory=list)  # its interval before each uplink
 
 
 @dataclass
@@ -82,6 +83,7 @@ def run(session, peer, weather, draw, interval=1200, loss=0.15):
             continue
         sleeper = sleepers[i]
         sleeper.counter += 1
+        sleeper.slept.append(sleeper.interval)
         outcome.uplinks.append(now)
         if draw.random() > loss:
             command, sleeper.queued = sleeper.queued, None
