@@ -61,6 +61,19 @@ static GArray *samples_at_hand(const struct log *log)
     return samples;
 }
 
+/* Of the latest pause that was too long, which may be going on; or -INFINITY. */
+static double end_of_outage(const struct table_request *request)
+{
+    double after = request->now;
+    for (size_t k = request->samples.count; k-- > 0;) {
+        double before = request->samples.samples[k].time;
+        if (before >= request->complete_from && after - before > request->patience)
+            return after;
+        after = before;
+    }
+    return -INFINITY;
+}
+
 /* A long pause may be a calm after all, as between two storms. So while the interval is that of an
  * outage, the mean stays in the band. */
 static void allow_for_calm(const struct band *band, const struct bounds *bounds,
@@ -101,10 +114,10 @@ void silence_estimate(const struct tracker *tracker, const struct basis *basis, 
                         all ? NULL : nodes,
                         {m, m + width, m + 2 * width, m + 3 * width, m + 4 * width,
                          map->above ? m + 5 * width : NULL, map->limit}};
-    bool cut_off = basis->now - tracker->posterior->latest > basis->patience;
     g_auto(Tape) tape = {0};
     struct table_request request = basis_request(basis, samples, bands);
     request.complete_from = tracker->log.forgotten_until;
+    double doubtful_until = end_of_outage(&request);
     fill_rows(basis, request, &rows, 0, &tape);
     for (size_t k = 0; k < width; k++) {
         int node = all ? (int)k : nodes[k];
@@ -112,7 +125,7 @@ void silence_estimate(const struct tracker *tracker, const struct basis *basis, 
         /* Until its next sample bears it out, heavy tails would take a lone step for noise. */
         if (band && time < band->from + band->interval / 2)
             continue;
-        if (band && cut_off)
+        if (band && band->from < doubtful_until)
             allow_for_calm(band, &basis->bounds, &rows.map, k);
         for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
             if (columns[c])
