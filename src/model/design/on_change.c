@@ -21,9 +21,8 @@ struct outlook {
 /* Of the difference between two standardised readings. */
 static double change_variance(const struct prior *prior, int node, double lag)
 {
-    double change[TEMPORAL_COUNT] = {0};
-    for (int t = 0; t < prior->temporal_count; t++)
-        change[t] = 2 * (1 - temporal_correlation(&prior->parameters, t, lag));
+    double change[TEMPORAL_COUNT];
+    prior_change_factors(prior, lag, change);
     return prior_variance(prior, node, change) + 2 * prior_noise(prior, node);
 }
 

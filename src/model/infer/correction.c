@@ -28,8 +28,7 @@ static bool remember(struct tracker *tracker, int node, double time, struct chan
                         &(struct sample){tally->time, tally->value, node});
     if (change->lag != time - tally->time) {
         change->lag = time - tally->time;
-        for (int t = 0; t < prior->temporal_count; t++) /* 2 (cov(0) - cov(lag)) */
-            change->factor[t] = 2 * (1 - temporal_correlation(&prior->parameters, t, change->lag));
+        prior_change_factors(prior, change->lag, change->factor);
     }
     *memory =
         (struct memory){tracker->latest_value[node],

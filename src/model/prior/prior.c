@@ -174,6 +174,14 @@ double temporal_correlation(const struct parameters *parameters, enum temporal t
     return sum;
 }
 
+void prior_change_factors(const struct prior *prior, double lag, double factor[TEMPORAL_COUNT])
+{
+    for (int t = 0; t < TEMPORAL_COUNT; t++)
+        factor[t] = t < prior->temporal_count
+                        ? 2 * (1 - temporal_correlation(&prior->parameters, t, lag))
+                        : 0;
+}
+
 void state_factors(const struct parameters *parameters, double time, double age,
                    double factor[MAX_STATES])
 {

@@ -86,6 +86,10 @@ double prior_still_for(const struct prior *prior);
 double temporal_correlation(const struct parameters *parameters, enum temporal temporal,
                             double lag);
 
+/* 2 (1 - T(lag)) of each temporal kernel. With these, prior_variance() is that of the field's
+ * change over the lag. */
+void prior_change_factors(const struct prior *prior, double lag, double factor[TEMPORAL_COUNT]);
+
 /* The factors of T for a time `age` seconds from the reference, before or after it. */
 void state_factors(const struct parameters *parameters, double time, double age,
                    double factor[MAX_STATES]);

@@ -140,13 +140,12 @@ static void fill_readings(const struct table_request *request, const struct grou
                           const double *normal, struct cell *cells)
 {
     const struct prior *prior = request->prior;
-    double lag = 0, change[TEMPORAL_COUNT] = {0}; /* 2 (cov(0) - cov(lag)) */
+    double lag = 0, change[TEMPORAL_COUNT] = {0};
     for (size_t k = group->first; k < group->first + group->count; k++) {
         const struct sample *sample = &request->samples.samples[k];
         if (lag != sample->time - group->step.time) {
             lag = sample->time - group->step.time;
-            for (int t = 0; t < prior->temporal_count; t++)
-                change[t] = 2 * (1 - temporal_correlation(&prior->parameters, t, lag));
+            prior_change_factors(prior, lag, change);
         }
         struct cell *cell = &cells[sample->node];
         double blur = prior_variance(prior, sample->node, change);
