@@ -7,10 +7,15 @@ static bool is_set(const struct band *band)
     return band->until > band->from;
 }
 
-void band_close(struct band *band, double time, double value, double excused)
+double band_offset(const struct band *band, double value, double period)
 {
-    double slack = delta_slack * (band->high - band->low) / 2;
-    bool inside = value > band->low + slack && value < band->high - slack;
+    return shortest_way(value - (band->low + band->high) / 2, period);
+}
+
+void band_close(struct band *band, double time, double value, double period, double excused)
+{
+    bool inside =
+        fabs(band_offset(band, value, period)) < (1 - delta_slack) * (band->high - band->low) / 2;
     if (time > band->until)
         band->end = BAND_LOST;
     else if (isnan(value))

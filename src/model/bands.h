@@ -3,6 +3,12 @@
 
 #include "sonde/model/tracker.h"
 
+/* A difference between two values, which wrap at the period unless that is 0. */
+static inline double shortest_way(double difference, double period)
+{
+    return period > 0 ? remainder(difference, period) : difference;
+}
+
 struct bands {
     int node_count;
     struct band *kept; /* MODEL_BANDS_KEPT for each node, newest first; NULL until one is set */

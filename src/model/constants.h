@@ -7,6 +7,8 @@
 static const double burst_gap = 0.5;       /* seconds; closer readings share a round */
 static const double unknown_cadence = 600; /* seconds, until a second round is seen */
 static const double staggered = 4;         /* usual gaps, from which a pause may end a round */
+static const double timed_rounds = 16;     /* closer than a burst's, that show a timer */
+static const double timer_jitter = 0.01;   /* of its period; arrivals are never so even */
 static const double same_hour = 0.04;      /* days; a node this regular shows no daily cycle */
 static const double outage_cadences = 50;  /* a longer gap adds nothing to the span of history */
 static const double same_moment = 0.01;    /* of prior_still_for(); spares a view into the past */

@@ -87,7 +87,8 @@ static void end_band(struct logbook *logbook, const struct on_change *policy,
     if (!*open)
         return;
     struct band *band = &g_array_index(logbook->bands, struct band, *open - 1);
-    band_close(band, reading->time, reading->value, band->from + policy->heartbeat);
+    band_close(band, reading->time, reading->value, tracker_period(logbook->tracker),
+               band->from + policy->heartbeat);
     tracker_set_band(logbook->tracker, band);
     *open = 0;
 }

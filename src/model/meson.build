@@ -57,6 +57,7 @@ library_sources += files(
   'record/dynamics.c',
   'record/fill.c',
   'record/gaps.c',
+  'record/hearing.c',
   'record/kalman.c',
   'record/outline.c',
   'record/patch.c',

@@ -38,6 +38,7 @@ struct tracking {
 
     GHashTable *bands;    /* a node's index to its latest; NULL while there are none */
     double bands_due;     /* no heartbeat is missed before this time */
+    double bands_lapsed;  /* and none was missed after this */
     double heard_until;   /* the clock, when the bands last followed it */
     int64_t habit_stored; /* the count of its readings at the last habit_review() */
 };

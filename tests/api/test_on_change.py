@@ -3,9 +3,11 @@
 import math
 import random
 
+import numpy as np
 import pytest
 
 from support.load import query
+from support.record import record_of
 from support.session import FIELD, IDS, NODES, T0, Session, seconds, smooth, survey
 
 POLICY = {"delta": 0.2, "sample_interval": 60, "heartbeat": 3600}
@@ -151,6 +153,29 @@ def test_a_lorawan_frame_counter_voids_a_band(daemon):
     assert spans(daemon)[1] == (60, 120, LOST)
 
 
+def test_a_direction_inside_its_band_across_north_contradicts_it(daemon):
+    policy = {"report_on_change": POLICY | {"delta": 10}}
+    session = Session(daemon, model={"period": 360}, node_defaults=policy)
+    for after, value in (0, 356), (600, 2), (1200, 350):
+        session.tell({"node": "n1", "time": T0 + after, "value": value})
+    assert spans(daemon) == [(0, 600, CONTRADICTED), (600, 1200, KEPT), (1200, None, OPEN)]
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_retracting_a_reading_from_the_future_opens_the_bands_again(daemon, restarts):
+    session = declared(daemon)
+    say(session, 1e6, node="n2")
+    assert spans(daemon) == [(0, 3842, LOST)]
+    if restarts:
+        daemon.restart()
+    session.post("/retract", {"node": "n2", "from": T0 + 9e5})
+    session.estimate()
+    assert "band" in session.node("n1")
+    say(session, 600, 0.3, node="n2")
+    assert spans(daemon) == [(0, None, OPEN)]
+    assert spans(daemon, "n2") == [(0, 600, KEPT), (600, None, OPEN)]
+
+
 def test_a_reading_outside_the_map_gives_no_band(daemon):
     session = declared(daemon)
     assert say(session, 60, 500)["held"] == 1
@@ -211,6 +236,21 @@ def test_silence_keeps_the_map_in_its_bands_through_a_crash_and_a_rebuild(daemon
     session.patch("/graph", {"nodes": [{"id": "new", "x": 0.5, "y": 0.5}]})
     assert session.get("/nodes")["nodes"][:-1] == nodes
     assert strays(session) == 0
+
+
+@pytest.mark.parametrize("apart", [0, 0.001])
+def test_a_backlog_dated_by_its_arrival_does_not_pass_for_calm(daemon, apart):
+    """The pause is too short to be an outage by its length."""
+    nodes, away, back = NODES[:4], 150, 175
+    session = Session(daemon, nodes=nodes, node_defaults={"report_on_change": POLICY})
+    sent = [m for m in messages(back + 1) if m["node"] in IDS[:4]]
+    prompt = [m for m in sent if m["time"] < T0 + 60 * away]
+    session.tell(prompt)
+    backlog = enumerate(sent[len(prompt) :])
+    session.tell([m | {"time": T0 + 60 * back + k * apart} for k, m in backlog])
+    record = record_of(session, **{"from": T0 + 60 * away, "to": T0 + 60 * back, "step": 60})
+    values = np.array([[truth(node, k) for node in nodes] for k in range(away, back)])
+    assert np.mean((record["lower"] <= values) & (values <= record["upper"])) > 0.9
 
 
 def test_a_silent_node_is_asked_only_if_its_band_is_too_wide(daemon):

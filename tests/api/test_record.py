@@ -9,7 +9,7 @@ import pytest
 
 from support.daemon import Daemon
 from support.record import HOUR, MATRICES, arrays, as_table, record_of, recorded, weather
-from support.session import T0, Session, scatter, seconds
+from support.session import T0, Session, scatter, seconds, smooth
 
 NODES = scatter(16)
 TRUTH = weather(NODES, 600)  # more rows than one part has
@@ -204,6 +204,17 @@ def test_readings_by_the_calendar_have_a_row_each(daemon, every):
     assert record["value"] == pytest.approx(table.to_numpy())
     offsets = np.array([seconds(time) for time in record["times"]]) - dates.astype(int) / 1e9
     assert np.abs(offsets).max() < 3 * 24 * HOUR
+
+
+@pytest.mark.parametrize("step", [0.002, 0.1])
+def test_rounds_on_a_fast_timer_are_told_apart(daemon, step):
+    nodes = scatter(10)
+    values = np.array([[smooth(node, k / 8) for node in nodes] for k in range(80)])
+    session = Session(daemon, nodes=nodes)
+    session.tell(as_table(nodes, values, step=step), content_type="text/csv")
+    record = record_of(session)
+    assert np.mean((record["lower"] <= values) & (values <= record["upper"])) > 0.95
+    assert abs(record["mean"] - values).max() < 0.05
 
 
 def test_a_held_reading_is_a_gap(daemon):

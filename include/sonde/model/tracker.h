@@ -146,9 +146,12 @@ struct band {
     enum band_end end;
 };
 
+/* How far the value lies above the band's middle. See tracker_period() for the period. */
+double band_offset(const struct band *band, double value, double period);
+
 /* Ends an open band by its node's next reading, or with a value of NAN by a failure. From the time
  * `excused` on, a reading needs no change to explain it. */
-void band_close(struct band *band, double time, double value, double excused);
+void band_close(struct band *band, double time, double value, double period, double excused);
 
 /* Adds the band, or replaces that of its node and `from`. until <= from removes it. */
 void tracker_set_band(struct tracker *tracker, const struct band *band);

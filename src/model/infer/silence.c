@@ -1,8 +1,10 @@
 #include "silence.h"
 
 #include "../constants.h"
+#include "../record/hearing.h"
 #include "conditioning.h"
 #include "marginal.h"
+#include "sonde/graph/moves.h"
 #include "sonde/linalg/linalg.h"
 
 /* Of the pauses so far, the longest may itself have been an outage. */
@@ -28,22 +30,33 @@ double silence_patience(const struct tracker *tracker)
 
 void silence_narrow_view(const struct tracker *tracker, struct view *view)
 {
-    const struct prior *prior = tracker->prior;
-    double loss = bands_loss(&tracker->bands), scale = 0;
-    if (!tracker->bands.kept || view->time - tracker->posterior->latest > silence_patience(tracker))
+    if (!tracker->bands.kept)
         return;
+    g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
     for (int i = 0; i < tracker->graph->node_count; i++) {
         const struct band *band = bands_open(&tracker->bands, i, view->time);
-        if (!band)
+        if (band)
+            g_array_append_vals(bands, band, 1);
+    }
+    struct hearing hearing = {silence_patience(tracker), tracker->log.forgotten_until, view->time};
+    hearing_cut_outages(&hearing, tracker->log.recent, bands);
+
+    const struct parameters *parameters = &tracker->prior->parameters;
+    double doubt = band_variance + bands_loss(&tracker->bands);
+    double scale = bands->len > 0 ? tracker_scale(tracker) : 1;
+    double turn = support_period(&tracker->support, &tracker->options) / parameters->unit;
+    for (unsigned b = 0; b < bands->len; b++) {
+        const struct band *band = &g_array_index(bands, struct band, b);
+        if (band->end != BAND_OPEN)
             continue;
+        int i = band->node;
         double edges[2];
         for (int up = 0; up < 2; up++)
-            edges[up] = standardise(&prior->parameters, prior->climatology,
+            edges[up] = standardise(parameters, tracker->prior->climatology,
                                     &(struct sample){view->time, up ? band->high : band->low, i});
-        scale = scale > 0 ? scale : tracker_scale(tracker);
-        double error = pow((edges[1] - edges[0]) / 2, 2) * (band_variance + loss) / scale;
+        double error = pow((edges[1] - edges[0]) / 2, 2) * doubt / scale;
         double kept = error / (view->variance[i] + error);
-        view->mean[i] += (1 - kept) * ((edges[0] + edges[1]) / 2 - view->mean[i]);
+        view->mean[i] += (1 - kept) * shortest_way((edges[0] + edges[1]) / 2 - view->mean[i], turn);
         view->variance[i] *= kept;
         view->correction[i] *= kept;
     }
@@ -61,26 +74,13 @@ static GArray *samples_at_hand(const struct log *log)
     return samples;
 }
 
-/* Of the latest pause that was too long, which may be going on; or -INFINITY. */
-static double end_of_outage(const struct table_request *request)
-{
-    double after = request->now;
-    for (size_t k = request->samples.count; k-- > 0;) {
-        double before = request->samples.samples[k].time;
-        if (before >= request->complete_from && after - before > request->patience)
-            return after;
-        after = before;
-    }
-    return -INFINITY;
-}
-
 /* A long pause may be a calm after all, as between two storms. So while the interval is that of an
  * outage, the mean stays in the band. */
 static void allow_for_calm(const struct band *band, const struct bounds *bounds,
                            const struct map *map, size_t k)
 {
-    double half = (band->high - band->low) / 2, shift = map->mean[k] - (band->low + half);
-    shift = bounds->period > 0 ? remainder(shift, bounds->period) : shift;
+    double half = (band->high - band->low) / 2,
+           shift = band_offset(band, map->mean[k], bounds->period);
     map->mean[k] = bounds_confine(bounds, band->low + half + CLAMP(shift, -half, half) / 2);
     if (bounds->period > 0)
         return;
@@ -115,17 +115,17 @@ void silence_estimate(const struct tracker *tracker, const struct basis *basis, 
                         {m, m + width, m + 2 * width, m + 3 * width, m + 4 * width,
                          map->above ? m + 5 * width : NULL, map->limit}};
     g_auto(Tape) tape = {0};
-    struct table_request request = basis_request(basis, samples, bands);
-    request.complete_from = tracker->log.forgotten_until;
-    double doubtful_until = end_of_outage(&request);
-    fill_rows(basis, request, &rows, 0, &tape);
+    fill_rows(basis, basis_request(basis, samples, tracker->log.forgotten_until, bands), &rows, 0,
+              &tape);
+    g_autofree bool *uncut = g_new0(bool, (unsigned)basis->sites->node_count);
+    for (unsigned b = 0; b < bands->len; b++) {
+        const struct band *band = &g_array_index(bands, struct band, b);
+        uncut[band->node] |= band->end == BAND_OPEN;
+    }
     for (size_t k = 0; k < width; k++) {
         int node = all ? (int)k : nodes[k];
         const struct band *band = bands_open(&tracker->bands, node, time);
-        /* Until its next sample bears it out, heavy tails would take a lone step for noise. */
-        if (band && time < band->from + band->interval / 2)
-            continue;
-        if (band && band->from < doubtful_until)
+        if (band && !uncut[graph_site_at(tracker->graph, node, band->from)])
             allow_for_calm(band, &basis->bounds, &rows.map, k);
         for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
             if (columns[c])

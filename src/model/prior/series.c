@@ -113,6 +113,8 @@ double series_span(struct series series, double cadence)
 struct rereadings {
     double each; /* for a node that was read, how often it was read again */
     bool daily;  /* nearly always at the same time of day */
+    double
+        beat; /* the seconds between most of them, if a timer keeps those under a burst's; or 0 */
 };
 
 static struct rereadings count_rereadings(struct series series)
@@ -121,20 +123,33 @@ static struct rereadings count_rereadings(struct series series)
     for (size_t k = 0; k < series.count; k++)
         nodes = MAX(nodes, series.samples[k].node + 1);
     g_autofree size_t *before = g_new0(size_t, (unsigned)nodes); /* index + 1 */
-    double again = 0, daily = 0;
+    g_autofree double *last_gap = linalg_zeros(nodes, 1);
+    double again = 0, daily = 0, steady = 0, steady_seconds = 0;
     for (size_t k = 0; k < series.count; k++) {
         size_t *last = &before[series.samples[k].node];
-        double days = *last ? (series.samples[k].time - series.samples[*last - 1].time) / DAY : 0;
+        double gap = *last ? series.samples[k].time - series.samples[*last - 1].time : 0;
+        double days = gap / DAY, *before_gap = &last_gap[series.samples[k].node];
+        bool on_beat = gap < burst_gap && fabs(gap - *before_gap) < timer_jitter * gap;
+        steady += on_beat;
+        steady_seconds += on_beat ? gap : 0;
+        *before_gap = gap;
         again += *last > 0;
         daily += days > 0.5 && fabs(days - round(days)) < same_hour;
         *last = k + 1;
     }
     double each = again / fmax((double)series.count - again, 1);
-    return (struct rereadings){each, each >= 2 && daily > 0.9 * again};
+    bool timed = each >= timed_rounds && 2 * steady > again;
+    return (struct rereadings){each, each >= 2 && daily > 0.9 * again,
+                               timed ? steady_seconds / steady : 0};
 }
 
 double series_cadence(struct series series)
 {
+    struct rereadings rereadings = count_rereadings(series);
+    /* Rounds on a fast timer are no burst, unless they leave most of the time empty. */
+    if (rereadings.beat > 0 &&
+        series_span(series, 0) < staggered * rereadings.each * rereadings.beat)
+        return rereadings.beat;
     g_autofree double *gaps = linalg_zeros(series.count, 1);
     size_t count = 0;
     for (size_t k = 1; k < series.count; k++) {
@@ -144,7 +159,6 @@ double series_cadence(struct series series)
     if (count == 0) /* a steady stream is no burst */
         return series_span(series, 0) > 60 ? 1 : unknown_cadence;
     double cadence = linalg_quantile(count, gaps, 0.5);
-    struct rereadings rereadings = count_rereadings(series);
     double pause = gaps[count - (size_t)CLAMP(rereadings.each / 2, 1, (double)count)], lead = 0;
     for (size_t k = 0; k < count; k++) /* the time in such pauses, less the time between them */
         lead += gaps[k] > pause / 2 ? fmin(gaps[k], pause) : -gaps[k];

@@ -1,6 +1,7 @@
 #include "fill.h"
 
 #include "../constants.h"
+#include "hearing.h"
 #include "patch.h"
 #include "sonde/graph/moves.h"
 #include "sonde/linalg/linalg.h"
@@ -78,7 +79,8 @@ static int band_order(const void *a, const void *b)
     return x->node != y->node ? x->node - y->node : (x->from > y->from) - (x->from < y->from);
 }
 
-struct table_request basis_request(const struct basis *basis, GArray *samples, GArray *bands)
+struct table_request basis_request(const struct basis *basis, GArray *samples, double complete_from,
+                                   GArray *bands)
 {
     if (basis->bounds.period > 0)
         unwrap_samples(basis, samples);
@@ -86,14 +88,17 @@ struct table_request basis_request(const struct basis *basis, GArray *samples, G
     for (unsigned b = 0; b < bands->len; b++)
         band[b].node = graph_site_at(basis->graph, band[b].node, band[b].from);
     g_array_sort(bands, band_order);
+    series_of(samples);
+    hearing_cut_outages(&(struct hearing){basis->patience, complete_from, basis->now}, samples,
+                        bands);
+    hearing_cut_backlogs(basis->sites->node_count, samples, bands);
     return (struct table_request){basis->prior,
                                   basis->deviation,
-                                  series_of(samples),
+                                  {(struct sample *)samples->data, samples->len},
                                   band,
                                   bands->len,
                                   basis->now,
-                                  .patience = basis->patience,
-                                  .complete_from = -INFINITY,
+                                  .period = basis->bounds.period,
                                   .complete_until = INFINITY,
                                   .most_steps = most_steps(basis),
                                   .steps_a_doubling = steps_a_doubling(basis)};
@@ -143,14 +148,16 @@ static void write_cell(const struct filling *f, const struct system *system,
     if (prior->climatology)
         climatology_add(prior->climatology, step->time, site, 1, &normal);
     double variance = course->variance[t * course->targets + member];
-    double noise = course->scale[t] * system->noise[member];
+    const struct cell *cell = &course->cells[t * course->members + member];
+    /* Where there is a reading, the mean has taken up what the step's scale adds to the noise. */
+    double noise = (cell_is_reading(cell) ? fmin(course->scale[t], 1) : course->scale[t]) *
+                   system->noise[member];
     struct marginal field = {&prior->parameters.warp, &basis->bounds,
                              normal + basis->deviation * course->mean[t * course->targets + member],
                              calibration->stretch * basis->deviation *
                                  sqrt(variance + DBL_EPSILON * noise)};
     struct marginal reading = field;
     reading.deviation = calibration->stretch * basis->deviation * sqrt(variance + noise);
-    const struct cell *cell = &course->cells[t * course->members + member];
     if (!cell_is_band(cell)) {
         marginal_write(&field, &reading, calibration->reach, &f->rows->map, index);
         return;

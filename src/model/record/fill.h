@@ -18,8 +18,10 @@ struct basis {
     struct gap_calibration calibration[GAP_KINDS];
 };
 
-/* Sorts and unwraps the samples, puts the bands at sites, and asks for a table of both. */
-struct table_request basis_request(const struct basis *basis, GArray *samples, GArray *bands);
+/* Sorts and unwraps the samples, of which some before complete_from may be missing. Puts the bands
+ * at sites, cuts them where nothing could be heard, and asks for a table of both. */
+struct table_request basis_request(const struct basis *basis, GArray *samples, double complete_from,
+                                   GArray *bands);
 
 /* Fills rows from `first` on, and returns how many: at least one, and no more than a fixed amount
  * of memory allows. request comes from basis_request(). */

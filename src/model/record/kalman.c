@@ -214,7 +214,7 @@ static void finish_marginals(struct pass *p, int t)
 }
 
 /* A value's residual against all the others is u / D, with the variance 1 / D. A reading in the
- * map has passed the outlier filter, so what its heavy tail adds to the noise is real, and belongs
+ * map has passed the outlier filter, so what the heavy tails add to its noise is real, and belongs
  * to its own node at that step. */
 static void note_residuals(struct pass *p, int t, const double *u, const double *d)
 {
@@ -227,7 +227,8 @@ static void note_residuals(struct pass *p, int t, const double *u, const double 
             (struct misfit_sum){f->noise[j] * u[j] * u[j], f->noise[j] * precision};
         if (!is_wanted(p, t) || member >= (size_t)course->targets)
             continue;
-        double tail = course->tail[t * (size_t)course->members + member];
+        double tail =
+            course->tail[t * (size_t)course->members + member] * fmax(course->scale[t], 1);
         if (f->added[j] > 0) {
             course->mean[at] = f->value[j] - u[j] / precision;
             course->variance[at] = fmax(1 / precision - f->added[j] - f->noise[j], 0);

@@ -135,7 +135,7 @@ bool smoother_study(struct smoother *smoother, const struct past *past, GError *
                                     climatology->node_scale);
     basis.prior = prior;
     basis.deviation = prior->parameters.unit;
-    adopt(smoother, study_new(prior, &basis, basis_request(&basis, samples, bands)));
+    adopt(smoother, study_new(prior, &basis, basis_request(&basis, samples, -INFINITY, bands)));
     prior_unref(prior);
     return true;
 }
@@ -180,7 +180,7 @@ static int fill_part(struct smoother *smoother, const struct past *past, const s
     if (!read_bands(smoother, past, before == beside ? all.samples->time : -INFINITY,
                     cut ? all.samples[all.count - 1].time : INFINITY, bands, error))
         return 0;
-    struct table_request request = basis_request(basis, samples, bands);
+    struct table_request request = basis_request(basis, samples, -INFINITY, bands);
     request.complete_until = complete_until;
     return fill_rows(basis, request, rows, first, &smoother->tape);
 }

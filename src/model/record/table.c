@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "../bands.h"
 #include "../constants.h"
 #include "sonde/linalg/linalg.h"
 
@@ -165,7 +166,8 @@ static int heading_of(const struct table_request *request, const struct band *ba
 {
     if (band == request->bands || band[-1].node != band->node || band[-1].until != band->from)
         return 0;
-    double widths = (band->low - band[-1].low) / (band->high - band->low);
+    double widths =
+        shortest_way(band->low - band[-1].low, request->period) / (band->high - band->low);
     return fabs(widths) < (1 - delta_slack) / 2 ? 0 : widths > 0 ? 1 : -1;
 }
 
@@ -184,7 +186,7 @@ static double persistence_of(const struct table_request *request)
 /* A band speaks of the node's measurements after the one that opened it, and before the next that
  * it sent. Each stands for the half interval on either side of it. */
 static void fill_band(const struct table_request *request, const struct band *band,
-                      const double *normals, const bool *cut_off, struct table *table)
+                      const double *normals, struct table *table)
 {
     double first = band->from + band->interval / 2;
     double last = band->end == BAND_KEPT ? band->until - band->interval / 2 : band->until;
@@ -194,7 +196,8 @@ static void fill_band(const struct table_request *request, const struct band *ba
         *(table->step[middle].time < first ? &t : &end) =
             middle + (table->step[middle].time < first);
     }
-    for (; t < table->steps && table->step[t].time < last && !cut_off[t]; t++) {
+    for (; t < table->steps && table->step[t].time < last && table->step[t].time <= request->now;
+         t++) {
         size_t at = (size_t)t * table->sites + band->node;
         struct cell cell = {in_deviations(request, normals[at], band->low),
                             in_deviations(request, normals[at], band->high), .count = 1,
@@ -202,24 +205,6 @@ static void fill_band(const struct table_request *request, const struct band *ba
         if (!cell_is_reading(&table->cells[at]) && cell_is_band(&cell))
             table->cells[at] = cell;
     }
-}
-
-/* For each step, whether nothing could be heard then. The caller frees them. */
-static bool *find_outages(const struct table_request *request, const struct table *table)
-{
-    const struct sample *samples = request->samples.samples;
-    bool *cut_off = g_new(bool, (unsigned)table->steps);
-    size_t next = 0;
-    for (int t = 0; t < table->steps; t++) {
-        double time = table->step[t].time;
-        while (next < request->samples.count && samples[next].time <= time)
-            next++;
-        double before = next > 0 ? samples[next - 1].time : time;
-        double after = next < request->samples.count ? samples[next].time : request->now;
-        cut_off[t] = time > request->now || (before < time && before >= request->complete_from &&
-                                             after - before > request->patience);
-    }
-    return cut_off;
 }
 
 /* Frees the walk. */
@@ -249,9 +234,8 @@ static struct table lay_out(struct walk *walk, int rows)
         table.step[t].row = group->step.row;
         fill_readings(request, group, normals + t * sites, table.cells + t * sites);
     }
-    g_autofree bool *cut_off = find_outages(request, &table);
     for (size_t b = 0; b < request->band_count; b++)
-        fill_band(request, &request->bands[b], normals, cut_off, &table);
+        fill_band(request, &request->bands[b], normals, &table);
     return table;
 }
 

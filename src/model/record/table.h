@@ -47,10 +47,10 @@ struct table_request {
     double now;         /* no silence has been heard beyond it */
     double first, step; /* the times of the rows */
     int rows;
-    double patience; /* a longer pause in all samples is an outage, which ends every band */
-    double complete_from, complete_until; /* samples outside these may be missing */
-    int most_steps;                       /* from the first row to the last */
-    int steps_a_doubling;                 /* of the width of steps, in the margins */
+    double period;         /* of a direction, or 0 */
+    double complete_until; /* later samples may be missing */
+    int most_steps;        /* from the first row to the last */
+    int steps_a_doubling;  /* of the width of steps, in the margins */
 };
 
 struct table table_of_rows(const struct table_request *request);

@@ -32,6 +32,12 @@ static struct band_record *open_band(const struct session *session, int node, in
     return latest && latest->count && latest->each->end == BAND_OPEN ? latest->each : NULL;
 }
 
+static bool has_timed_out(const struct band_record *band)
+{
+    struct on_change policy = {band->delta, band->sample_interval, band->heartbeat};
+    return band->end == BAND_LOST && band->until >= band->from + longest_silence(&policy);
+}
+
 static void tell_tracker(struct session *session, int node, int quantity,
                          const struct band_record *record)
 {
@@ -41,6 +47,8 @@ static void tell_tracker(struct session *session, int node, int quantity,
     tracker_set_band(tracking->tracker, &band);
     if (record->end == BAND_OPEN)
         tracking->bands_due = fmin(tracking->bands_due, record->until);
+    else if (has_timed_out(record))
+        tracking->bands_lapsed = fmax(tracking->bands_lapsed, record->until);
 }
 
 bool bands_load(struct session *session, int quantity, GError **error)
@@ -123,17 +131,20 @@ static const struct band_record *begun_by(const struct latest_bands *latest, dou
     return NULL;
 }
 
-bool bands_hold(const struct session *session, const struct report *report)
+static double period_of(const struct session *session, const struct report *report)
 {
-    const struct band_record *band =
-        begun_by(bands_at(session, report->node, report->quantity), report->time);
-    return band && fabs(report->value - band->value) < band->delta * (1 - 1e-6);
+    return tracker_period(session->tracking[report->quantity].tracker);
 }
 
-static bool has_timed_out(const struct band_record *band)
+bool bands_hold(const struct session *session, const struct report *report)
 {
-    struct on_change policy = {band->delta, band->sample_interval, band->heartbeat};
-    return band->end == BAND_LOST && band->until >= band->from + longest_silence(&policy);
+    const struct band_record *record =
+        begun_by(bands_at(session, report->node, report->quantity), report->time);
+    if (!record)
+        return false;
+    struct band band = band_of_record(record, report->node);
+    return fabs(band_offset(&band, report->value, period_of(session, report))) <
+           record->delta * (1 - 1e-6);
 }
 
 /* Ends the band that the report falls in. If that has ended since, the report was delayed, and its
@@ -156,17 +167,28 @@ static void interrupt(struct session *session, const struct report *report, stru
     if (report->time == band.from && !isnan(report->value)) /* the next one takes its place */
         return;
     struct band closed = band_of_record(&band, report->node);
-    band_close(&closed, report->time, report->value,
+    band_close(&closed, report->time, report->value, period_of(session, report),
                report->explained ? -INFINITY : band.from + 0.95 * band.heartbeat);
     bool is_void = !was_open && (band.end == BAND_LOST || band.end == BAND_CONTRADICTED);
     end(session, report->node, report->quantity, band, closed.until,
         is_void ? (enum band_end)band.end : closed.end);
 }
 
+/* The band of a reading that was retracted from the future would pass for the latest until then. */
+static void forget_future(struct session *session, const struct report *report)
+{
+    const struct latest_bands *latest = bands_at(session, report->node, report->quantity);
+    double now = fmax(session_now(session), report->time);
+    while (latest && latest->count && !latest->each->in_map && latest->each->from > now)
+        end(session, report->node, report->quantity, *latest->each, latest->each->from, BAND_CUT);
+}
+
 void bands_report(struct session *session, const struct report *report)
 {
     if (report->node >= session->graph->node_count)
         return;
+    if (!report->in_passing)
+        forget_future(session, report);
     const struct latest_bands *latest = bands_at(session, report->node, report->quantity);
     const struct band_record *band = begun_by(latest, report->time);
     struct band_record next = {
@@ -245,6 +267,26 @@ void bands_follow_terms(struct session *session)
         }
 }
 
+/* The clock can go back, as when a reading from the far future is retracted. The heartbeats that it
+ * had passed are then not yet missed. */
+static void follow_heartbeat(struct session *session, int node, int quantity, double now)
+{
+    struct tracking *tracking = &session->tracking[quantity];
+    const struct latest_bands *latest = bands_at(session, node, quantity);
+    if (!latest || !latest->count)
+        return;
+    struct band_record band = latest->each[0];
+    bool open = band.end == BAND_OPEN;
+    if (!open && !has_timed_out(&band))
+        return;
+    if (open == (now > band.until))
+        end(session, node, quantity, band, band.until, open ? BAND_LOST : BAND_OPEN);
+    else if (open)
+        tracking->bands_due = fmin(tracking->bands_due, band.until);
+    else
+        tracking->bands_lapsed = fmax(tracking->bands_lapsed, band.until);
+}
+
 void bands_follow_clock(struct session *session)
 {
     double now = session_now(session);
@@ -255,16 +297,15 @@ void bands_follow_clock(struct session *session)
         if (tracking->heard_until != now) /* a longer silence says more */
             tracking->summary_time = NAN;
         tracking->heard_until = now;
-        if (!(now > tracking->bands_due))
+        if (now <= tracking->bands_due && now > tracking->bands_lapsed)
             continue;
+        bool went_back = now <= tracking->bands_lapsed;
         tracking->bands_due = INFINITY;
-        for (int i = 0; i < session->graph->node_count; i++) {
-            const struct band_record *band = open_band(session, i, q);
-            if (band && now > band->until)
-                end(session, i, q, *band, now, BAND_LOST);
-            else if (band)
-                tracking->bands_due = fmin(tracking->bands_due, band->until);
-        }
+        tracking->bands_lapsed = -INFINITY;
+        for (int i = 0; i < session->graph->node_count; i++)
+            follow_heartbeat(session, i, q, now);
+        if (went_back) /* the terms may have changed meanwhile */
+            bands_follow_terms(session);
     }
 }
 

@@ -16,8 +16,9 @@ static void tracking_clear(struct tracking *tracking)
 void tracking_replace(struct session *session, int quantity, struct tracker *tracker)
 {
     tracking_clear(&session->tracking[quantity]);
-    session->tracking[quantity] = (struct tracking){tracker, ++session->generation,
-                                                    .summary_time = NAN, .bands_due = INFINITY};
+    session->tracking[quantity] =
+        (struct tracking){tracker, ++session->generation, .summary_time = NAN,
+                          .bands_due = INFINITY, .bands_lapsed = -INFINITY};
 }
 
 void tracking_drop(struct session *session)

@@ -1,4 +1,5 @@
 /* Nodes that report on change, on simulated networks. */
+#include "../../../src/model/record/hearing.h"
 #include "../../../src/model/record/truncation.h"
 #include "../../../src/model/state.h"
 #include "support.h"
@@ -29,10 +30,31 @@ static void a_reading_ends_a_band_in_the_way_that_explains_it(void)
                  {595, 10, BAND_KEPT}, {30, NAN, BAND_CUT},   {700, 12, BAND_LOST}};
     for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
         struct band band = {0, 0, 660, 9, 11, 10};
-        band_close(&band, cases[k].time, cases[k].value, 600);
+        band_close(&band, cases[k].time, cases[k].value, 0, 600);
         g_assert_cmpint(band.end, ==, cases[k].end);
         g_assert_cmpfloat(band.until, ==, fmin(cases[k].time, 660));
     }
+}
+
+static void a_band_reaches_across_north(void)
+{
+    struct band inside = {0, 0, 660, 349, 369, 10}, outside = inside;
+    band_close(&inside, 30, 2, 360, 600);
+    band_close(&outside, 30, 12, 360, 600);
+    g_assert_cmpint(inside.end, ==, BAND_CONTRADICTED);
+    g_assert_cmpint(outside.end, ==, BAND_KEPT);
+}
+
+static void late_readings_fill_what_looked_like_an_outage(void)
+{
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sample));
+    g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
+    g_array_append_vals(samples, (struct sample[]){{0}, {20}, {50}, {10}}, 4);
+    g_array_append_vals(bands, (struct band[]){{0, 0, 99}, {1, 0, 20}, {2, 50, 99}}, 3);
+    hearing_cut_outages(&(struct hearing){15, -INFINITY, 60}, samples, bands);
+    const struct band *band = (struct band *)bands->data;
+    g_assert_cmpfloat_with_epsilon(band[0].until, 20, 1e-9);
+    g_assert_true(band[0].end == BAND_CUT && band[1].end == BAND_OPEN && band[2].end == BAND_OPEN);
 }
 
 static void a_node_keeps_its_latest_bands_in_any_order(void)
@@ -162,6 +184,22 @@ static void silence_counts_only_while_the_node_could_have_been_heard(void)
     g_assert_cmpfloat(width_at(&driver, T0 + 60 * HOUR, T0 + 60 * HOUR), >, 2); /* no heartbeat */
 }
 
+/* Messages may have been lost in it, so only a node's next one mends its band. */
+static void an_outage_that_has_ended_still_counts_in_the_expected_error(void)
+{
+    g_auto(Driver) driver = driver_new(scattered(10, 6), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(6);
+    g_autofree struct moving_field *field =
+        moving_field_new(driver.graph, 0.05, 10 * HOUR, generator);
+    keep_sending(&driver, field, 0, -40, 0);
+    keep_sending(&driver, field, 9, 20, 21);
+    g_assert_cmpfloat(width_at(&driver, T0 + 21 * HOUR, T0 + 21 * HOUR), >, 2);
+    g_assert_cmpfloat(driver_summary(&driver, T0 + 21 * HOUR).expected_error, >, 0.5);
+    keep_sending(&driver, field, 0, 22, 22);
+    g_assert_cmpfloat(width_at(&driver, T0 + 24 * HOUR, T0 + 24 * HOUR), <, 0.4);
+    g_assert_cmpfloat(driver_summary(&driver, T0 + 24 * HOUR).expected_error, <, 0.2);
+}
+
 static void a_lone_step_shows_at_once(void)
 {
     g_auto(Driver) driver = driver_new(scattered(10, 6), NULL);
@@ -173,7 +211,7 @@ static void a_lone_step_shows_at_once(void)
     double value = driver_mean(&driver, 0, T0) + 1;
     logbook_report(&driver.logbook, &(struct on_change){0.1, HOUR, 50 * HOUR},
                    &(struct reading){0, T0 + HOUR, value, 0, TRUST_ACCEPTED}, 1);
-    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 0, T0 + HOUR), value, 0.3);
+    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 0, T0 + HOUR), value, 0.1);
 }
 
 /* The plan is made from history, and then followed on what comes after. */
@@ -220,6 +258,9 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/silence/moments", a_band_becomes_the_reading_with_its_moments);
     g_test_add_func("/silence/endings", a_reading_ends_a_band_in_the_way_that_explains_it);
+    g_test_add_func("/silence/north", a_band_reaches_across_north);
+    g_test_add_func("/silence/late", late_readings_fill_what_looked_like_an_outage);
+    g_test_add_func("/silence/outage", an_outage_that_has_ended_still_counts_in_the_expected_error);
     g_test_add_func("/silence/kept", a_node_keeps_its_latest_bands_in_any_order);
     g_test_add_func("/silence/holding", silence_and_the_others_readings_beat_holding);
     g_test_add_func("/silence/clock", silence_counts_only_while_the_node_could_have_been_heard);
