@@ -4,7 +4,8 @@
 bool api_offer(struct ingest *ingest, const struct raw_reading *offer, GError **error)
 {
     return ingest_offer(ingest, offer) ||
-           (ingest_flush(ingest, error) && runtime_yield(error) && ingest_offer(ingest, offer));
+           (ingest_flush(ingest, error) && runtime_yield_ahead(error) &&
+            ingest_offer(ingest, offer));
 }
 
 /* The draft standard quotes the key; many clients do not. */

@@ -31,17 +31,22 @@ void session_status_unref(struct session_status *status)
         g_atomic_rc_box_release_full(status, clear_status);
 }
 
-void registry_publish(struct mailbox *mailbox)
+struct session_status *status_copy(const struct session *session)
+{
+    if (!session_row(session))
+        return NULL;
+    struct session_status *status = g_atomic_rc_box_new(struct session_status);
+    *status = session_status(session);
+    json_incref(status->given_settings);
+    status->quantities =
+        g_memdup2(status->quantities, status->known_quantities * sizeof *status->quantities);
+    return status;
+}
+
+void registry_publish(struct mailbox *mailbox, struct session_status *status)
 {
     struct runtime *runtime = mailbox->runtime;
-    struct session_status *status = NULL, *old = mailbox->status;
-    if (session_row(mailbox->session)) {
-        status = g_atomic_rc_box_new(struct session_status);
-        *status = session_status(mailbox->session);
-        json_incref(status->given_settings);
-        status->quantities =
-            g_memdup2(status->quantities, status->known_quantities * sizeof *status->quantities);
-    }
+    struct session_status *old = mailbox->status;
     lock_take(&runtime->lock);
     if (status)
         status->revision = ++runtime->revision;

@@ -45,7 +45,7 @@ static bool add_stored(const struct session_record *record, const struct progres
     g_autoptr(GError) error = NULL;
     if (!session_adopt(mailbox->session, record, progress, quantities, &error))
         log_error("settings_unusable", "session", record->name, "error", error->message);
-    registry_publish(mailbox);
+    registry_publish(mailbox, status_copy(mailbox->session));
     lock_take(&runtime->lock);
     alarm_set(mailbox);
     lock_release(&runtime->lock);

@@ -50,7 +50,8 @@ struct mailbox {
 
     /* Only for the worker that has it. */
     struct session *session;
-    struct task *task; /* the running one */
-    GQueue ended;      /* tasks that wait for the commit */
-    GError *failure;   /* of the batch */
+    struct task *task;       /* the running one */
+    GQueue ended;            /* tasks that wait for the commit */
+    GError *failure;         /* of the batch */
+    struct backlog *backlog; /* the running task's commits that are under way, or NULL */
 };

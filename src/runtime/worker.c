@@ -1,12 +1,10 @@
 /* A worker's turn at a mailbox: run a batch, commit it, and unload idle sessions if need be. */
 #include "worker.h"
-#include "alarms.h"
 #include "background.h"
-#include "listeners.h"
+#include "commits.h"
 #include "mailbox.h"
 #include "registry.h"
 #include "reply_cache.h"
-#include "sonde/base/log.h"
 #include "sonde/base/memory.h"
 #include "sonde/runtime/memory.h"
 #include "sonde/session/footprint.h"
@@ -16,51 +14,6 @@
 enum { BATCH_MICROSECONDS = 5000 };
 /* A rebuild that comes in wakes those who wait for it. One that fails does not. */
 enum { REBUILD_GLANCE_SECONDS = 1 };
-
-static int64_t alert_news(const struct mailbox *mailbox)
-{
-    return mailbox->status ? mailbox->status->progress.watch.alert_news : 0;
-}
-
-/* The one place where a session's changes are stored. */
-static void commit(struct mailbox *mailbox)
-{
-    struct runtime *runtime = mailbox->runtime;
-    struct session *session = mailbox->session;
-    lock_assert_held(NULL);
-    if (mailbox->failure || !session_has_changes(session))
-        return;
-    if (!store_write(runtime->store, session_write_changes, session, &mailbox->failure)) {
-        log_error("commit_failed", "session", session_name(session), "error",
-                  mailbox->failure->message);
-        return;
-    }
-    bool wakes_waiters = session_committed(session, &mailbox->failure);
-    if (mailbox->replies &&
-        (mailbox->status && mailbox->status->progress.outdated) != session_is_rebuilding(session))
-        reply_cache_clear(mailbox); /* not even max_age gives what was retracted */
-    int64_t news_before = alert_news(mailbox);
-    registry_publish(mailbox);
-    if (!mailbox->status)
-        background_purge(runtime);
-    lock_take(&runtime->lock);
-    alarm_set(mailbox);
-    if (wakes_waiters)
-        mailbox_unpark(mailbox);
-    if (!mailbox->status || alert_news(mailbox) != news_before)
-        listeners_wake(runtime, session_name(mailbox->session));
-    lock_release(&runtime->lock);
-}
-
-bool runtime_yield(GError **error)
-{
-    struct mailbox *mailbox = current_mailbox;
-    g_assert(mailbox && mailbox->ended.length == 0);
-    commit(mailbox);
-    if (mailbox->failure)
-        g_propagate_error(error, g_error_copy(mailbox->failure));
-    return !mailbox->failure;
-}
 
 static void finish_ended(struct mailbox *mailbox)
 {
@@ -105,6 +58,7 @@ static bool run_task(struct mailbox *mailbox, struct task *task)
               session_begin_task(session, task->needs, runtime_wall_time(mailbox->runtime),
                                  &task->error) &&
               task->run(session, task->data, &task->error);
+    commits_await(mailbox);
     struct task_outcome outcome = session_end_task(session);
     g_assert(!(ok && outcome.restart));
     if (!ok && outcome.waits && (ok = runtime_park(REBUILD_GLANCE_SECONDS)))
@@ -139,7 +93,7 @@ static struct batch_outcome end_batch(struct mailbox *mailbox)
     if (!mailbox->failure)
         session_finalise(mailbox->session);
     memory_release();
-    commit(mailbox);
+    commit_now(mailbox);
     if (mailbox->failure)
         session_revert(mailbox->session, mailbox->status);
     finish_ended(mailbox);

@@ -7,7 +7,7 @@
 #include "quantities/names.h"
 #include "quantities/settings.h"
 #include "quantities/tally.h"
-#include "revisions.h"
+#include "revisions/revisions.h"
 #include "silence/bands.h"
 #include "sonde/graph/moves.h"
 #include "sonde/session/on_change.h"

@@ -26,11 +26,8 @@ struct changes *session_changes(struct session *session)
     return session->changes;
 }
 
-void changes_drop(struct session *session)
+void changes_free(struct changes *changes)
 {
-    g_autofree struct changes *changes = g_steal_pointer(&session->changes);
-    if (!changes)
-        return;
     g_array_unref(changes->readings);
     g_array_unref(changes->statuses);
     g_clear_pointer(&changes->latest_status, g_hash_table_unref);
@@ -41,6 +38,7 @@ void changes_drop(struct session *session)
     g_string_chunk_free(changes->strings);
     g_clear_pointer(&changes->checkpoints, g_array_unref);
     g_clear_pointer(&changes->graph, g_bytes_unref);
+    g_free(changes);
 }
 
 void session_write(struct session *session, store_writer *write, void *data,

@@ -25,7 +25,6 @@ struct changes {
     GArray *checkpoints;   /* or NULL */
     GBytes *graph;         /* a new version, packed */
     const char *graph_note;
-    int64_t row; /* the session's, as the write found or made it */
 };
 
 /* Each of these ensures that there will be a commit. */
@@ -44,6 +43,6 @@ void changes_set_status(struct session *session, struct status_change change);
 /* What a stored reading's status will be after the commit. */
 int changes_status_of(const struct session *session, const struct reading_record *stored);
 
-void changes_drop(struct session *session);
+void changes_free(struct changes *changes);
 /* After *error has left a change half made: the whole batch fails with it. Is false. */
 bool session_fail(struct session *session, GError **error);

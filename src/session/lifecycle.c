@@ -68,7 +68,7 @@ bool session_adopt(struct session *session, const struct session_record *record,
 
 void session_unload(struct session *session)
 {
-    changes_drop(session);
+    g_clear_pointer(&session->changes, changes_free);
     tracking_drop(session);
     nodes_free(session);
     waiting_unload(session);

@@ -1,7 +1,7 @@
 library_sources += files(
-  'amend.c', 'batch.c', 'changes.c', 'estimate.c', 'fields.c', 'gateways.c', 'leases.c',
-  'lifecycle.c', 'next.c', 'nodes.c', 'retention.c', 'revisions.c', 'session.c', 'settings.c',
-  'duty.c', 'plan.c',
+  'amend.c', 'batch.c', 'changes.c', 'commit.c', 'estimate.c', 'fields.c', 'gateways.c', 'leases.c',
+  'lifecycle.c', 'next.c', 'nodes.c', 'session.c', 'settings.c',
+  'duty.c', 'plan.c', 'revisions/retention.c', 'revisions/revisions.c',
   'quantities/layout.c', 'quantities/names.c', 'quantities/settings.c', 'quantities/tally.c',
   'silence/bands.c', 'silence/habit.c', 'silence/policy.c',
   'tracking/checkpoint.c', 'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',

@@ -1,11 +1,8 @@
 #include "db.h"
+#include "sqlite/log_writes.h"
+#include "sqlite/records.h"
 
 #include <math.h>
-
-/* One statement inserts this many rows, for two thirds of the cost: SQLite keeps its cursors open.
- */
-enum { BLOCK_ROWS = 125 };
-static const char block_insert[] = ""; /* stands for that statement, by its address */
 
 /* A prepared statement: plain SQL, a table's INSERT, or a table's SELECT with its clauses. */
 struct prepared {
@@ -18,6 +15,7 @@ struct prepared {
 static void *configure(void *unused)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
+    log_writes_register();
     return unused;
 }
 
@@ -32,7 +30,8 @@ struct db *db_open_through(const char *vfs, const char *path, int flags)
     g_once(&configured, configure, NULL);
     struct db *db = g_new0(struct db, 1);
     db->statements = g_array_new(false, false, sizeof(struct prepared));
-    if (db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, vfs)))
+    if (db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, vfs)) &&
+        db_check(db, records_register(db->handle)))
         sqlite3_busy_timeout(db->handle, 5000);
     return db;
 }
@@ -82,21 +81,17 @@ static char *compose(const struct db_table *table, const char *text)
     if (!table)
         return g_strdup(text);
     g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GString) marks = g_string_new(NULL);
-    for (const struct db_column *column = table->columns; column->name; column++) {
-        g_string_append_printf(names, ",%s", column->name);
-        g_string_append(marks, ",?");
+    g_autoptr(GString) fields = g_string_new(NULL);
+    for (int i = 0; table->columns[i].name; i++) {
+        g_string_append_printf(names, ",%s", table->columns[i].name);
+        g_string_append_printf(fields, ",c%d", i);
     }
-    if (text && text != block_insert)
+    if (text)
         return g_strdup_printf("SELECT %s FROM %s %s", names->str + 1, table->name, text);
-    /* The whole transaction is undone on any failure, so no statement needs a journal of its own.
-     */
-    GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "INSERT OR %s INTO %s (%s) VALUES", table->replaces ? "REPLACE" : "FAIL",
-                    table->name, names->str + 1);
-    for (int row = 0; row < (text ? BLOCK_ROWS : 1); row++)
-        g_string_append_printf(sql, "%s(%s)", row ? "," : " ", marks->str + 1);
-    return g_string_free(sql, false);
+    /* Any failure undoes the whole transaction, so no statement needs a journal of its own. */
+    return g_strdup_printf("INSERT OR %s INTO %s (%s) SELECT %s FROM records(?)",
+                           table->replaces ? "REPLACE" : "FAIL", table->name, names->str + 1,
+                           fields->str + 1);
 }
 
 static sqlite3_stmt *prepare(struct db *db, const struct db_table *table, const char *text)
@@ -200,66 +195,18 @@ GBytes *db_column_bytes(sqlite3_stmt *statement, int column)
     return g_bytes_new(data, sqlite3_column_bytes(statement, column));
 }
 
-static void bind_field(sqlite3_stmt *statement, int index, const struct db_column *column,
-                       const void *field)
+void db_insert_all(struct db *db, const struct db_table *table, const void *records, size_t size,
+                   size_t count)
 {
-    switch (column->type) {
-    case 'i':
-        sqlite3_bind_int(statement, index, *(const int *)field);
-        break;
-    case 'l':
-        sqlite3_bind_int64(statement, index, *(const int64_t *)field);
-        break;
-    case 'd':
-        sqlite3_bind_double(statement, index, *(const double *)field);
-        break;
-    case 's':
-        sqlite3_bind_text(statement, index, field, -1, SQLITE_STATIC);
-        break;
-    case 'a':
-        sqlite3_bind_blob64(statement, index, field, column->size, SQLITE_STATIC);
-        break;
-    default:
-        sqlite3_bind_text(statement, index, *(const char *const *)field, -1, SQLITE_STATIC);
-    }
+    struct records all = {table, records, size, count};
+    sqlite3_stmt *statement = count ? prepare(db, table, NULL) : NULL;
+    if (statement && db_check(db, records_bind(statement, 1, &all)))
+        db_step(db, statement);
 }
 
 void db_insert(struct db *db, const struct db_table *table, const void *record)
 {
-    sqlite3_stmt *statement = prepare(db, table, NULL);
-    for (int i = 0; statement && table->columns[i].name; i++)
-        bind_field(statement, i + 1, &table->columns[i],
-                   (const char *)record + table->columns[i].offset);
-    db_step(db, statement);
-}
-
-static bool is_same_field(char type, const char *one, const char *other)
-{
-    if (type == 'i')
-        return !memcmp(one, other, sizeof(int));
-    if (type == 't')
-        return !memcmp(one, other, sizeof(char *));
-    return (type == 'l' || type == 'd') && !memcmp(one, other, sizeof(int64_t));
-}
-
-/* A parameter keeps its value from one block to the next, and most do not change. */
-void db_insert_all(struct db *db, const struct db_table *table, const void *records, size_t size,
-                   size_t count)
-{
-    const char *record = records;
-    sqlite3_stmt *block = count >= BLOCK_ROWS ? prepare(db, table, block_insert) : NULL;
-    for (bool first = true; count >= BLOCK_ROWS && !db->error; count -= BLOCK_ROWS, first = false) {
-        for (int row = 0, index = 1; row < BLOCK_ROWS; row++, record += size) {
-            for (const struct db_column *column = table->columns; column->name; column++, index++) {
-                const char *field = record + column->offset;
-                if (first || !is_same_field(column->type, field, field - BLOCK_ROWS * size))
-                    bind_field(block, index, column, field);
-            }
-        }
-        db_step(db, block);
-    }
-    for (; count > 0 && !db->error; count--, record += size)
-        db_insert(db, table, record);
+    db_insert_all(db, table, record, 0, 1);
 }
 
 /* One of another size reads as zeros. */

@@ -4,3 +4,4 @@ library_sources += files(
 )
 library_sources += files('alerts.c', 'amendments.c', 'bands.c', 'jobs.c', 'messages.c', 'quantities.c', 'reserve.c')
 library_sources += files('browse/search.c', 'browse/site_plans.c')
+library_sources += files('sqlite/log_writes.c', 'sqlite/records.c')

@@ -66,9 +66,9 @@ static const struct db_column gateway_columns[] = {
 #undef COLUMN
 static const struct db_table gateways_table = {"gateways", true, gateway_columns};
 
-void db_save_node(struct db *db, const struct node_record *record)
+void db_save_nodes(struct db *db, const struct node_record *records, size_t count)
 {
-    db_insert(db, &nodes_table, record);
+    db_insert_all(db, &nodes_table, records, sizeof *records, count);
 }
 
 void db_each_node(struct db *db, int64_t session, node_visitor *visit, void *data)

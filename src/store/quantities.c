@@ -50,9 +50,9 @@ static const struct db_column sensor_columns[] = {
 #undef COLUMN
 static const struct db_table sensors_table = {"sensors", true, sensor_columns};
 
-void db_save_quantity(struct db *db, const struct quantity_record *record)
+void db_save_quantities(struct db *db, const struct quantity_record *records, size_t count)
 {
-    db_insert(db, &quantities_table, record);
+    db_insert_all(db, &quantities_table, records, sizeof *records, count);
 }
 
 GArray *db_read_quantities(struct db *db, int64_t session)
@@ -65,9 +65,9 @@ GArray *db_read_quantities(struct db *db, int64_t session)
     return all;
 }
 
-void db_save_sensor(struct db *db, const struct sensor_record *record)
+void db_save_sensors(struct db *db, const struct sensor_record *records, size_t count)
 {
-    db_insert(db, &sensors_table, record);
+    db_insert_all(db, &sensors_table, records, sizeof *records, count);
 }
 
 void db_each_sensor(struct db *db, int64_t session, sensor_visitor *visit, void *data)

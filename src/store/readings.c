@@ -10,13 +10,20 @@ const char *const reading_status_names[READING_STATUS_COUNT] = {
 
 #define COLUMN(member) DB_COLUMN(reading_record, member)
 static const struct db_column columns[] = {
-    COLUMN(session), COLUMN(key),         COLUMN(node),           COLUMN(time),
-    COLUMN(value),   COLUMN(status),      COLUMN(flags),          COLUMN(received),
-    COLUMN(id),      COLUMN(gateway),     COLUMN(predicted),      COLUMN(predictive_sd),
-    COLUMN(alpha),   COLUMN(beta),        COLUMN(expected_error), COLUMN(coverage),
-    COLUMN(former),  COLUMN(replaced_by), COLUMN(quantity),       {NULL},
+    COLUMN(session),  COLUMN(key),     COLUMN(node),           COLUMN(time),
+    COLUMN(value),    COLUMN(status),  COLUMN(flags),          COLUMN(received),
+    COLUMN(id),       COLUMN(gateway), COLUMN(predicted),      COLUMN(predictive_sd),
+    COLUMN(alpha),    COLUMN(beta),    COLUMN(expected_error), COLUMN(coverage),
+    COLUMN(quantity), COLUMN(former),  COLUMN(replaced_by),    {NULL},
 };
 static const struct db_table table = {"readings", false, columns};
+
+/* All that most imported readings have. */
+static const struct db_column plain_columns[] = {
+    COLUMN(session), COLUMN(key),   COLUMN(node),     COLUMN(time),     COLUMN(value),
+    COLUMN(status),  COLUMN(flags), COLUMN(received), COLUMN(quantity), {NULL},
+};
+static const struct db_table plain_table = {"readings", false, plain_columns};
 
 struct reading_query reading_query_all(int64_t session)
 {
@@ -184,9 +191,22 @@ void db_read_as_of(struct db *db, int64_t session, int quantity, const struct gr
                 &(struct history){graph, readings, limit, last_key});
 }
 
+static bool is_plain(const struct reading_record *record)
+{
+    return !record->id && !record->gateway && !record->former && !record->replaced_by &&
+           isnan(record->predicted) && isnan(record->predictive_sd) && isnan(record->alpha) &&
+           isnan(record->beta) && isnan(record->expected_error) && isnan(record->coverage);
+}
+
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count)
 {
-    db_insert_all(db, &table, records, sizeof *records, count);
+    if (count == 0)
+        return;
+    size_t plain = 0;
+    while (plain < count && is_plain(&records[plain]))
+        plain++;
+    db_insert_all(db, &plain_table, records, sizeof *records, plain);
+    db_insert_all(db, &table, records + plain, sizeof *records, count - plain);
 }
 
 void db_delete_reading(struct db *db, int64_t session, int64_t key)

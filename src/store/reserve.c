@@ -20,9 +20,10 @@ struct reserve reserve_find(const char *database)
     return reserve;
 }
 
-bool reserve_is_whole(const struct reserve *reserve)
+bool reserve_is_due(const struct reserve *reserve, int64_t database_bytes)
 {
-    return reserve->bytes >= MOST_BYTES;
+    return reserve->bytes < MIN(2 * database_bytes, MOST_BYTES) &&
+           g_get_monotonic_time() >= reserve->next_try;
 }
 
 static void pause_growth(struct reserve *reserve)
@@ -32,8 +33,7 @@ static void pause_growth(struct reserve *reserve)
 
 void reserve_keep(struct reserve *reserve, int64_t database_bytes)
 {
-    if (reserve->bytes >= MIN(2 * database_bytes, MOST_BYTES) ||
-        g_get_monotonic_time() < reserve->next_try)
+    if (!reserve_is_due(reserve, database_bytes))
         return;
     int64_t wanted = MIN(4 * database_bytes, MOST_BYTES);
     int file = open(reserve->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);

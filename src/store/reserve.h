@@ -12,7 +12,7 @@ struct reserve {
 };
 
 struct reserve reserve_find(const char *database); /* the caller frees its path */
-bool reserve_is_whole(const struct reserve *reserve);
+bool reserve_is_due(const struct reserve *reserve, int64_t database_bytes); /* to grow */
 
 /* Grows it with the database, if the disk has room to spare. */
 void reserve_keep(struct reserve *reserve, int64_t database_bytes);

@@ -118,7 +118,11 @@ static void purge_some(struct db *db, void *data)
         if (sqlite3_changes(db->handle) > 0)
             return;
     }
+    /* Foreign keys serve only this cascade. Checking them would add an eighth to every insert, and
+     * all of those come from a session's own batches. The pragma is mute inside a transaction. */
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_FKEY, true, NULL);
     db_run(db, "DELETE FROM sessions WHERE session = ?", "l", session);
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_FKEY, false, NULL);
 }
 
 bool store_purge(struct store *store, GError **error)

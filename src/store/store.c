@@ -2,6 +2,7 @@
  * its own write with all that are waiting. A lone write thus costs no change of thread. */
 #include "db.h"
 #include "reserve.h"
+#include "sqlite/log_writes.h"
 
 #include "sonde/base/log.h"
 
@@ -13,6 +14,7 @@
 enum {
     IDLE_READERS = 16,
     LOG_BYTES = 4500 * 1024, /* a little over the 1,000 pages at which SQLite reuses its log */
+    LOG_PIECE = 64 * 1024,   /* Linux caches a write as one unit, and each sync walks all of it */
 };
 
 struct waiting_write {
@@ -27,8 +29,9 @@ struct waiting_write {
 struct store {
     char *path;
     int lock_file;
-    struct db *writer;      /* the leader's, */
-    struct reserve reserve; /* and this */
+    struct db *writer;              /* the leader's, */
+    struct reserve reserve;         /* and these */
+    int64_t most_pages, page_bytes; /* that the database can have by now */
 
     GMutex lock; /* guards what follows */
     GQueue waiting;
@@ -57,20 +60,28 @@ static void lengthen_log(const struct store *store)
     int log = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (log < 0)
         return;
-    off_t missing = LOG_BYTES - lseek(log, 0, SEEK_END);
-    g_autofree char *zeros = g_malloc0(MAX(missing, 1));
-    if (missing > 0 && write(log, zeros, missing) > 0) /* on a full disk, it is only slower */
+    static char zeros[LOG_PIECE];
+    off_t missing = LOG_BYTES - lseek(log, 0, SEEK_END), left = missing;
+    while (left > 0 && write(log, zeros, LOG_PIECE) == LOG_PIECE) /* a full disk is only slower */
+        left -= LOG_PIECE;
+    if (left < missing)
         fdatasync(log);
     close(log);
 }
 
+/* The database grows by no more than is written, so it is seldom measured. */
 static void keep_reserve(struct store *store)
 {
     struct db *db = store->writer;
-    if (reserve_is_whole(&store->reserve))
+    int written = 0, unused = 0;
+    sqlite3_db_status(db->handle, SQLITE_DBSTATUS_CACHE_WRITE, &written, &unused, true);
+    store->most_pages += written;
+    if (store->page_bytes &&
+        !reserve_is_due(&store->reserve, store->most_pages * store->page_bytes))
         return;
-    reserve_keep(&store->reserve,
-                 db_run(db, "PRAGMA page_count", "") * db_run(db, "PRAGMA page_size", ""));
+    store->most_pages = db_run(db, "PRAGMA page_count", "");
+    store->page_bytes = db_run(db, "PRAGMA page_size", "");
+    reserve_keep(&store->reserve, store->most_pages * store->page_bytes);
     db_take_error(db, NULL);
 }
 
@@ -85,7 +96,7 @@ static bool try_writer(struct store *store, const char *vfs)
     struct db *db = store->writer = db_open_through(vfs, store->path, SQLITE_OPEN_READWRITE);
     db->store = store;
     schema_check(db, STORE_FORMAT);
-    db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+    db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = OFF;"
                   "PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;"
                   "PRAGMA journal_size_limit = 67108864");
     schema_migrate(db, schema_steps, STORE_FORMAT);
@@ -96,7 +107,8 @@ static bool try_writer(struct store *store, const char *vfs)
  * is kept in memory, where other processes cannot share it. */
 static bool open_writer(struct store *store, GError **error)
 {
-    if (!try_writer(store, NULL) && !(reserve_spend(&store->reserve) && try_writer(store, NULL)) &&
+    if (!try_writer(store, LOG_WRITES_VFS) &&
+        !(reserve_spend(&store->reserve) && try_writer(store, LOG_WRITES_VFS)) &&
         try_writer(store, "unix-excl"))
         log_warning("database_not_shared", "hint",
                     "the disk is full; restart once it has room, or 'sonde backup' cannot read it");
@@ -234,8 +246,17 @@ bool store_write(struct store *store, store_writer *write, void *data, GError **
     return !waiting.error;
 }
 
+static _Thread_local void (*read_barrier)(void);
+
+void store_set_read_barrier(void (*barrier)(void))
+{
+    read_barrier = barrier;
+}
+
 struct db *store_begin_read(struct store *store)
 {
+    if (read_barrier)
+        read_barrier();
     g_mutex_lock(&store->lock);
     GPtrArray *idle = store->idle_readers;
     struct db *db = idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL;

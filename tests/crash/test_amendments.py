@@ -45,7 +45,7 @@ def test_a_failing_disk_and_a_kill_leave_all_or_nothing(sabotaged, change):
     daemon, orders = sabotaged, sabotaged.orders
     method, suffix, body, status = CHANGES[change]
     half_written = 0
-    for attempt, spared in enumerate(itertools.chain([0], (int(8 * 2**n) for n in range(8)))):
+    for attempt, spared in enumerate((0, 1, 2, 4, 6, 8, 12, 24, 1000)):
         path = create(daemon, f"s{attempt}")
         for offset in (0.5, 0):
             daemon.post(f"{path}/readings", table(range(T0, T0 + 60 * 120, 60), offset), "text/csv")

@@ -49,6 +49,28 @@ def test_a_failure_of_any_write_is_all_or_nothing(sabotaged, action):
         assert (reply.json["accepted"] + reply.json["held"], reply.json["duplicates"]) == (2, 0)
 
 
+def test_an_import_that_is_cut_short_shows_what_is_stored(sabotaged):
+    """Its chunks are written behind its back, and the last repeats the first."""
+    daemon, orders = sabotaged, sabotaged.orders
+    rows = [f"{10**9 + t},n{t % 20},{20 + t % 3}\n" for t in range(22000)]
+    table = "time,node,value\n" + "".join(rows + rows[:100])
+    cuts = set()
+    for spared in (0, 7, 14):
+        path = create(daemon, f"s{spared}")
+        orders.spared, orders.error = spared, errno.EIO
+        daemon.post(f"{path}/readings", table, "text/csv", status=503)
+        orders.error = 0
+        kept = daemon.get(path)["readings"]
+        assert kept == sum(row[0] == f"s{spared}" for row in stored(daemon.db))
+        cuts.add(kept)
+        again = daemon.post(f"{path}/readings", table, "text/csv")
+        assert (again["accepted"] + again["held"], again["duplicates"]) == (
+            22000 - kept,
+            kept + 100,
+        )
+    assert len(cuts) > 1
+
+
 def test_a_full_disk_gives_503_until_there_is_room(sabotaged):
     daemon, orders = sabotaged, sabotaged.orders
     path = create(daemon)

@@ -57,6 +57,10 @@ bool runtime_call(struct runtime *runtime, const char *name, enum task_needs nee
  * go on, ahead of any other. It must have called session_require_stored(), so that no earlier task
  * is in the batch. After false, return false at once. */
 bool runtime_yield(GError **error);
+/* The same for a chunk of readings, except that another thread may still be storing it. The task's
+ * reads, its next runtime_yield() and its end wait for that. Until then it keeps the session's
+ * graph and gateways. */
+bool runtime_yield_ahead(GError **error);
 /* Instead of finishing, the task runs again when readings or settings change, or after `seconds`.
  * False if the runtime is stopping: finish now. */
 bool runtime_park(double seconds);

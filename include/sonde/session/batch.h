@@ -1,5 +1,5 @@
-/* How the runtime drives a session. A batch is: begin and end each task; finalise; have the store
- * run session_write_changes(); say that it was committed, or revert; end the batch. */
+/* How the runtime drives a session. A batch is: begin and end each task; finalise; take its
+ * changes and have the store write them; say that it was committed, or revert; end the batch. */
 #pragma once
 
 #include "sonde/session/session.h"
@@ -26,9 +26,17 @@ struct task_outcome session_end_task(struct session *session);
 bool session_has_changes(const struct session *session);
 /* Brings the progress up to date, and adds any snapshot, checkpoint or alert that is due. */
 void session_finalise(struct session *session);
-store_writer session_write_changes; /* its data is the session */
-/* Returns whether parked tasks should look again. Sets *error if it cannot read itself back. */
-bool session_committed(struct session *session, GError **error);
+
+/* Leaves the session with no changes. Until they are stored, it may go on with the same task. */
+struct commit *session_take_changes(struct session *session);
+store_writer commit_write; /* its data is the commit */
+size_t commit_bytes(const struct commit *commit);
+void commit_free(struct commit *commit);
+typedef struct commit Commit;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_free)
+/* Returns whether parked tasks should look again. Sets *error if it cannot read itself back. For a
+ * chunk of readings, it may come before the write. */
+bool session_committed(struct session *session, const struct commit *commit, GError **error);
 void session_revert(struct session *session, const struct session_status *stored); /* or NULL */
 
 /* Work for a thread that the runtime lends. begin and end are TASK_EXISTING tasks, and run comes

@@ -7,6 +7,7 @@
 
 enum {
     INGEST_CHUNK_READINGS = 5000,
+    INGEST_LARGEST_CHUNK = 20000,       /* after the first, in a session of many sensors */
     INGEST_LISTED_REJECTS = 100,        /* and after those, the first few of each new cause */
     INGEST_RECEIPT_SECONDS = 24 * 3600, /* how long an Idempotency-Key is remembered, at least */
 };

@@ -43,7 +43,7 @@ struct quantity_record {
     double above_since; /* when the error passed its target, or will; else NAN */
     struct forecast forecast;
 };
-void db_save_quantity(struct db *db, const struct quantity_record *record);
+void db_save_quantities(struct db *db, const struct quantity_record *records, size_t count);
 GArray *db_read_quantities(struct db *db, int64_t session); /* by number */
 
 /* An operator's word on a sensor, which overrules the outlier filter. */
@@ -65,7 +65,7 @@ struct sensor_record {
     int missed; /* the node's latest visits that did not bring it, up to SENSOR_LACKING_VISITS */
 };
 typedef bool sensor_visitor(const struct sensor_record *record, void *data);
-void db_save_sensor(struct db *db, const struct sensor_record *record);
+void db_save_sensors(struct db *db, const struct sensor_record *records, size_t count);
 void db_each_sensor(struct db *db, int64_t session, sensor_visitor *visit, void *data);
 
 /* ---- Checkpoints: a quantity's model as it was after the reading `last_key` ---- */

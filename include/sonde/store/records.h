@@ -206,7 +206,7 @@ struct node_record {
     int64_t frame;         /* the counter of its latest message + 1; 0 if none had one */
 };
 typedef bool node_visitor(const struct node_record *record, void *data);
-void db_save_node(struct db *db, const struct node_record *record);
+void db_save_nodes(struct db *db, const struct node_record *records, size_t count);
 void db_each_node(struct db *db, int64_t session, node_visitor *visit, void *data);
 
 struct gateway_record {

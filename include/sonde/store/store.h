@@ -36,6 +36,9 @@ bool store_write(struct store *store, store_writer *write, void *data, GError **
  * briefly: the log cannot be reused past the oldest reader. */
 struct db *store_begin_read(struct store *store);
 bool store_end_read(struct db *db, GError **error); /* false if a statement failed */
+/* The calling thread runs this before each read, to wait for writes that it has left to another.
+ * NULL for none. */
+void store_set_read_barrier(void (*barrier)(void));
 
 struct store_statistics {
     uint64_t commits, writes, failed_writes; /* writes / commits is the size of a group */

@@ -8,7 +8,7 @@
 #include "rejects.h"
 #include "replacements.h"
 
-enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2 };
+enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2, READINGS_A_SENSOR = 16 };
 static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
 
 /* ---- Gathering ---- */
@@ -123,6 +123,15 @@ bool ingest_flush(struct ingest *ingest, GError **error)
     return true;
 }
 
+/* A commit rewrites the rows of the nodes that it has read, which cost more than the readings. */
+static size_t chunk_size(const struct ingest *ingest)
+{
+    size_t sensors = (size_t)ingest->session->graph->node_count * quantity_count(ingest->session);
+    return ingest->importing
+               ? CLAMP(READINGS_A_SENSOR * sensors, INGEST_CHUNK_READINGS, INGEST_LARGEST_CHUNK)
+               : INGEST_CHUNK_READINGS;
+}
+
 bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer)
 {
     struct session *session = ingest->session;
@@ -134,7 +143,7 @@ bool ingest_offer(struct ingest *ingest, const struct raw_reading *offer)
         ingest_reject(ingest, offer->position, offer->node, reason);
         return true;
     }
-    if (ingest->count == INGEST_CHUNK_READINGS)
+    if (ingest->count >= chunk_size(ingest))
         return false;
 
     bool untimed = isnan(offer->time), failed = isnan(offer->value);

@@ -37,7 +37,7 @@ static struct rebuild *rebuild_new(const struct session *session, int quantity)
 static void rebuild_free(void *data)
 {
     g_autofree struct rebuild *job = data;
-    changes_drop(&job->twin);
+    g_clear_pointer(&job->twin.changes, changes_free);
     nodes_free(&job->twin);
     tracker_free(job->tracker);
     g_clear_pointer(&job->stored, g_array_unref);
@@ -242,6 +242,7 @@ static bool adopt(struct session *session, int quantity, struct rebuild *job, GE
     for (int i = 0; i < session->graph->node_count; i++)
         follow_suspicion(session, i, quantity);
     struct changes *changes = session_changes(session);
+    changes->quantities = true;
     changes->dropped_checkpoints |= 1U << quantity;
     changes->ends_batch = true;
     session_invalidate(session);

@@ -94,7 +94,7 @@ static void an_exchange_is_one_commit(void)
 static void break_a_constraint(struct db *db, void *data)
 {
     (void)data;
-    db_add_event(db, &(struct event_record){.session = 404});
+    db_save_session(db, &(struct session_record){.name = "without settings"});
 }
 
 static bool post_and_spoil(struct session *session, void *number, GError **error)

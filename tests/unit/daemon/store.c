@@ -106,7 +106,7 @@ static void add_event(struct db *db, void *number)
 {
     db_add_event(db, &(struct event_record){.session = 1, .kind = "test"});
     if (GPOINTER_TO_INT(number) % FAILING_EVERY == 0)
-        db_add_event(db, &(struct event_record){.session = 404, .kind = "test"});
+        add_session(db, "a");
 }
 
 static void *write_events(void *store)

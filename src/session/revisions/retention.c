@@ -1,7 +1,7 @@
 /* Deletes the readings that are older than the session's retention_seconds. */
-#include "lifecycle.h"
-#include "quantities/names.h"
-#include "quantities/tally.h"
+#include "../lifecycle.h"
+#include "../quantities/names.h"
+#include "../quantities/tally.h"
 #include "sonde/session/corrections.h"
 #include "sonde/store/band_records.h"
 

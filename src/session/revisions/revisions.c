@@ -1,10 +1,10 @@
 /* Turns what an operator asks of stored readings into an amendment, and an audit event. */
 #include "revisions.h"
-#include "quantities/names.h"
+#include "../quantities/names.h"
+#include "../tracking.h"
+#include "../tracking/rewrite.h"
 #include "sonde/formats/timestamp.h"
 #include "sonde/session/corrections.h"
-#include "tracking.h"
-#include "tracking/rewrite.h"
 
 #include <inttypes.h>
 
