@@ -20,7 +20,7 @@ static void append_columns(GString *out, int count, const struct column *columns
     for (; columns->values; columns++) {
         text_open(out, columns->name, '[');
         for (int i = 0; i < count; i++)
-            text_number(out, NULL, columns->values[i]);
+            text_rounded(out, NULL, columns->values[i]);
         g_string_append_c(out, ']');
     }
     g_string_append_c(out, '}');
@@ -33,7 +33,7 @@ static void append_rows(GString *out, const struct graph *graph, const struct co
         text_open(out, NULL, '{');
         text_string(out, "id", graph->nodes[i].id);
         for (const struct column *column = columns; column->values; column++)
-            text_number(out, column->name, column->values[i]);
+            text_rounded(out, column->name, column->values[i]);
         g_string_append_c(out, '}');
     }
     g_string_append(out, "]}");

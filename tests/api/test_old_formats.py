@@ -28,6 +28,8 @@ def assert_includes(found, expected, where):
     elif isinstance(expected, list):
         for index, pair in enumerate(zip(found, expected, strict=True)):
             assert_includes(*pair, f"{where}[{index}]")
+    elif "/snapshots/" in where and where.endswith(("mean", "sd", "lower", "upper")):
+        assert found == pytest.approx(expected, rel=1e-14, abs=0), where  # maps have 15 digits
     else:
         assert found == expected, where
 

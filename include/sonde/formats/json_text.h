@@ -13,8 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 void text_open(GString *out, const char *name, char bracket);
 void text_string(GString *out, const char *name, const char *value);
-void text_number(GString *out, const char *name, double value); /* null unless finite */
-void text_time(GString *out, const char *name, double time);    /* likewise */
+void text_number(GString *out, const char *name, double value);  /* null unless finite */
+void text_rounded(GString *out, const char *name, double value); /* see number_format_rounded() */
+void text_time(GString *out, const char *name, double time);     /* likewise */
 void text_flag(GString *out, const char *name, bool value);
 /* The elements of arrays within `lined_depth` levels of the top each get a line. */
 void text_tree(GString *out, const char *name, const json_t *json, int lined_depth);

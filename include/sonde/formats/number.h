@@ -14,6 +14,9 @@ bool number_parse(const char *text, double *value);
 /* Writes a finite value as a JSON number that reads back as the same double, and returns its
  * length. 0.1 prints as 0.1. */
 size_t number_format(double value, char text[NUMBER_SIZE]);
+/* To about 15 digits, for a computed value whose last bits mean nothing. Parsers read so few
+ * without long arithmetic: Python's in a third of the time. */
+size_t number_format_rounded(double value, char text[NUMBER_SIZE]);
 
-/* The same, appended; "null" if the value is not finite. */
+/* number_format(), appended; "null" if the value is not finite. */
 void number_append(GString *out, double value);

@@ -68,6 +68,12 @@ void text_number(GString *out, const char *name, double value)
     end_at(out, isfinite(value) ? end + number_format(value, end) : stpcpy(end, "null"));
 }
 
+void text_rounded(GString *out, const char *name, double value)
+{
+    char *end = begin_member(out, name, NUMBER_SIZE);
+    end_at(out, isfinite(value) ? end + number_format_rounded(value, end) : stpcpy(end, "null"));
+}
+
 void text_time(GString *out, const char *name, double time)
 {
     char text[TIMESTAMP_SIZE];

@@ -48,24 +48,49 @@ bool number_parse(const char *text, double *value)
     return isfinite(*value);
 }
 
+/* Eight digits at once, in the lanes of one word: into halves, pairs, and then singles. */
+static void write_eight(uint32_t whole, char *text)
+{
+    uint64_t fours = whole / 10000 | (uint64_t)(whole % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;
+    uint64_t digits = GUINT64_TO_LE((tens | (pairs - 10 * tens) << 8) + 0x3030303030303030);
+    memcpy(text, &digits, sizeof digits);
+}
+
 /* Writes whole / 10^decimals, for 0 <= decimals <= EXACT_POWER. */
 static size_t write_fixed(bool negative, uint64_t whole, int decimals, char *text)
 {
-    for (; decimals >= 4 && whole % 10000 == 0; decimals -= 4)
-        whole /= 10000;
-    for (; decimals > 0 && whole % 10 == 0; decimals--)
-        whole /= 10;
-    char reversed[NUMBER_SIZE], *end = reversed + sizeof reversed, *at = end;
-    for (int place = 0; whole > 0 || place <= decimals; place++, whole /= 10) {
-        if (place == decimals && place > 0)
-            *--at = '.';
-        *--at = (char)('0' + whole % 10);
+    enum { DIGITS = 24, E8 = 100000000 };
+    char digits[DIGITS];
+    write_eight((uint32_t)(whole / E8 / E8), digits);
+    write_eight((uint32_t)(whole / E8 % E8), digits + 8);
+    write_eight((uint32_t)(whole % E8), digits + 16);
+    const char *first = digits, *point = digits + DIGITS - decimals, *end = digits + DIGITS;
+    while (first < point - 1 && *first == '0')
+        first++;
+    while (end > point && end[-1] == '0')
+        end--;
+    *text = '-';
+    char *at = mempcpy(text + negative, first, point - first);
+    if (end > point) {
+        *at++ = '.';
+        at = mempcpy(at, point, end - point);
     }
-    if (negative)
-        *--at = '-';
-    memcpy(text, at, end - at);
-    text[end - at] = 0;
-    return end - at;
+    *at = '\0';
+    return at - text;
+}
+
+static bool is_written_fixed(double size)
+{
+    return size >= 1e-5 && size < 1e15;
+}
+
+static int decimals_for_15_digits(double size)
+{
+    int decimals = 14 - (int)floor(ilogb(size) * 0.30103); /* for 15 digits, or 16 */
+    return decimals - (size * powers[decimals] >= 1e15 && decimals > 0);
 }
 
 size_t number_format(double value, char text[NUMBER_SIZE])
@@ -73,9 +98,8 @@ size_t number_format(double value, char text[NUMBER_SIZE])
     double size = fabs(value);
     if (size == 0)
         return write_fixed(false, 0, 0, text);
-    if (size >= 1e-5 && size < 1e15 && LDBL_MANT_DIG >= 64) {
-        int decimals = 14 - (int)floor(ilogb(size) * 0.30103); /* for 15 digits, or 16 */
-        decimals -= size * powers[decimals] >= 1e15 && decimals > 0;
+    if (is_written_fixed(size) && LDBL_MANT_DIG >= 64) {
+        int decimals = decimals_for_15_digits(size);
         uint64_t whole = (uint64_t)(size * powers[decimals] + 0.5);
         if ((double)whole / powers[decimals] != size) {
             /* 17 digits always read back, with room for this product's error of 2^-64. */
@@ -88,6 +112,15 @@ size_t number_format(double value, char text[NUMBER_SIZE])
     if (g_ascii_strtod(text, NULL) != value)
         g_ascii_formatd(text, NUMBER_SIZE, "%.17g", value);
     return strlen(text);
+}
+
+size_t number_format_rounded(double value, char text[NUMBER_SIZE])
+{
+    double size = fabs(value);
+    if (!is_written_fixed(size))
+        return number_format(value, text);
+    int decimals = decimals_for_15_digits(size);
+    return write_fixed(value < 0, (uint64_t)(size * powers[decimals] + 0.5), decimals, text);
 }
 
 void number_append(GString *out, double value)

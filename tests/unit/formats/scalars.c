@@ -32,6 +32,11 @@ static void check_round_trip(double value)
     g_assert_cmpfloat(g_ascii_strtod(text, NULL), ==, value);
     g_assert_true(number_parse(text, &again));
     g_assert_cmpfloat(again, ==, value);
+    number_format_rounded(value, text);
+    g_assert_true(number_parse(text, &again));
+    g_assert_cmpfloat(fabs(again - value), <=, 6e-15 * fabs(value));
+    if (fabs(value) >= 1 && fabs(value) < 1e14)
+        g_assert_cmpuint(strlen(text), <=, strlen("-1.23456789012345"));
 }
 
 static void numbers_read_back_exactly(void)
