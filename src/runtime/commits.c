@@ -12,6 +12,8 @@
 
 /* Enough to keep the store busy while the outlier filter judges a million readings. */
 enum { MOST_BACKLOG_BYTES = 48 << 20, BACKLOGS_IN_MEMORY = 16 };
+/* Readings out of time order dirty pages all over the index, so chunks gain by sharing a commit. */
+enum { MOST_SHARING = 8 };
 
 /* What follows from a commit, if it succeeds. */
 struct outcome {
@@ -26,8 +28,8 @@ struct deferred {
 };
 
 struct backlog {
-    GThreadPool *writer;  /* of one thread, so that they are stored in order */
-    GAsyncQueue *written; /* of struct deferred */
+    GThread *writer;
+    GAsyncQueue *waiting, *written; /* of struct deferred; one with no commit ends the writer */
     int count;
     size_t bytes;
     struct store *store;
@@ -75,14 +77,45 @@ static void fail_batch(struct mailbox *mailbox, const GError *error)
 
 /* ---- The backlog ---- */
 
-static void write_deferred(void *item, void *data)
+struct sharing {
+    struct store *store;
+    struct deferred *ready[MOST_SHARING];
+    int count, written;
+};
+
+/* As many as it can before another session wants the store. */
+static void write_some(struct db *db, void *data)
 {
-    struct deferred *deferred = item;
+    struct sharing *sharing = data;
+    sharing->written = 0;
+    do
+        commit_write(db, sharing->ready[sharing->written++]->commit);
+    while (sharing->written < sharing->count && !store_is_awaited(sharing->store));
+}
+
+static void *write_backlog(void *data)
+{
     struct backlog *backlog = data;
-    if (!backlog->failure)
-        store_write(backlog->store, commit_write, deferred->commit, &backlog->failure);
-    deferred->error = backlog->failure;
-    g_async_queue_push(backlog->written, deferred);
+    struct sharing sharing = {backlog->store};
+    for (;;) {
+        struct deferred **ready = sharing.ready;
+        if (sharing.count == 0)
+            ready[sharing.count++] = g_async_queue_pop(backlog->waiting);
+        if (!ready[0]->commit)
+            return NULL;
+        while (sharing.count < MOST_SHARING &&
+               (ready[sharing.count] = g_async_queue_try_pop(backlog->waiting)))
+            sharing.count++;
+        if (backlog->failure ||
+            !store_write(backlog->store, write_some, &sharing, &backlog->failure))
+            sharing.written = sharing.count;
+        for (int i = 0; i < sharing.written; i++) {
+            ready[i]->error = backlog->failure;
+            g_async_queue_push(backlog->written, ready[i]);
+        }
+        sharing.count -= sharing.written;
+        memmove(ready, ready + sharing.written, sharing.count * sizeof(struct deferred *));
+    }
 }
 
 /* Takes back those that are written, and waits until the rest have less than `bytes`. */
@@ -110,19 +143,26 @@ static void await_own_writes(void)
     collect(current_mailbox, 0);
 }
 
+static void backlog_free(struct backlog *backlog)
+{
+    g_async_queue_unref(backlog->waiting);
+    g_async_queue_unref(backlog->written);
+    g_clear_error(&backlog->failure);
+    g_free(backlog);
+}
+
 static bool open_backlog(struct mailbox *mailbox)
 {
-    g_autofree struct backlog *backlog = g_new0(struct backlog, 1);
-    g_autoptr(GError) no_thread = NULL;
-    backlog->store = mailbox->runtime->store;
-    backlog->writer = g_thread_pool_new(write_deferred, backlog, 1, true, &no_thread);
-    if (no_thread) {
-        if (backlog->writer)
-            g_thread_pool_free(backlog->writer, true, true);
+    struct backlog *backlog = g_new(struct backlog, 1);
+    *backlog = (struct backlog){.waiting = g_async_queue_new(),
+                                .written = g_async_queue_new(),
+                                .store = mailbox->runtime->store};
+    backlog->writer = g_thread_try_new("backlog", write_backlog, backlog, NULL);
+    if (!backlog->writer) {
+        backlog_free(backlog);
         return false;
     }
-    backlog->written = g_async_queue_new();
-    mailbox->backlog = g_steal_pointer(&backlog);
+    mailbox->backlog = backlog;
     store_set_read_barrier(await_own_writes);
     return true;
 }
@@ -133,10 +173,10 @@ void commits_await(struct mailbox *mailbox)
         return;
     collect(mailbox, 0);
     store_set_read_barrier(NULL);
-    g_autofree struct backlog *backlog = g_steal_pointer(&mailbox->backlog);
-    g_thread_pool_free(backlog->writer, false, true);
-    g_async_queue_unref(backlog->written);
-    g_clear_error(&backlog->failure);
+    struct deferred end = {0};
+    g_async_queue_push(mailbox->backlog->waiting, &end);
+    g_thread_join(mailbox->backlog->writer);
+    backlog_free(g_steal_pointer(&mailbox->backlog));
 }
 
 /* It has only memory that nothing else has claimed. False if there is too little. */
@@ -152,7 +192,7 @@ static bool commit_later(struct mailbox *mailbox)
     deferred.outcome = outcome_of(mailbox, deferred.commit);
     mailbox->backlog->count++;
     mailbox->backlog->bytes += commit_bytes(deferred.commit);
-    g_thread_pool_push(mailbox->backlog->writer, g_memdup2(&deferred, sizeof deferred), NULL);
+    g_async_queue_push(mailbox->backlog->waiting, g_memdup2(&deferred, sizeof deferred));
     return true;
 }
 

@@ -7,7 +7,7 @@ library_sources += files(
   'tracking/checkpoint.c', 'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
   'tracking/rewrite.c', 'tracking/hindsight.c',
   'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/rehearsal.c', 'ingest/rejects.c',
-  'ingest/replacements.c',
+  'ingest/replacements.c', 'ingest/resent.c', 'ingest/vacancy.c',
   'ingest/reports.c', 'ingest/waiting.c',
   'watch/alerts.c', 'watch/contacts.c', 'watch/forecast.c', 'watch/problems.c', 'watch/rhythm.c',
   'watch/exceedance.c', 'watch/roll_call.c', 'watch/rules.c', 'watch/schedule.c', 'watch/watch.c',

@@ -210,15 +210,16 @@ void db_insert(struct db *db, const struct db_table *table, const void *record)
 }
 
 /* One of another size reads as zeros. */
-static void read_array(sqlite3_stmt *statement, int column, void *array, size_t size)
+static void read_array(sqlite3_value *value, void *array, size_t size)
 {
-    const void *stored = sqlite3_column_blob(statement, column);
-    if ((size_t)sqlite3_column_bytes(statement, column) == size)
+    const void *stored = sqlite3_value_blob(value);
+    if ((size_t)sqlite3_value_bytes(value) == size)
         memcpy(array, stored, size);
     else
         memset(array, 0, size);
 }
 
+/* A connection has one thread at a time and no mutex, so its values can be read directly. */
 bool db_next(struct db *db, sqlite3_stmt *statement, const struct db_table *table, void *record)
 {
     if (!db_step(db, statement))
@@ -232,17 +233,18 @@ bool db_next(struct db *db, sqlite3_stmt *statement, const struct db_table *tabl
         case 'l':
             *(int64_t *)field = sqlite3_column_int64(statement, i);
             break;
-        case 'd':
-            *(double *)field = sqlite3_column_type(statement, i) == SQLITE_NULL
-                                   ? NAN
-                                   : sqlite3_column_double(statement, i);
+        case 'd': {
+            sqlite3_value *value = sqlite3_column_value(statement, i);
+            *(double *)field =
+                sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
             break;
+        }
         case 's':
             g_strlcpy(field, (const char *)sqlite3_column_text(statement, i) ?: "",
                       table->columns[i].size);
             break;
         case 'a':
-            read_array(statement, i, field, table->columns[i].size);
+            read_array(sqlite3_column_value(statement, i), field, table->columns[i].size);
             break;
         default:
             *(const char **)field = (const char *)sqlite3_column_text(statement, i);

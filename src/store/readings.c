@@ -18,6 +18,13 @@ static const struct db_column columns[] = {
 };
 static const struct db_table table = {"readings", false, columns};
 
+static const struct db_column brief_columns[] = {
+    COLUMN(key),      COLUMN(node),   COLUMN(time),        COLUMN(value),
+    COLUMN(status),   COLUMN(flags),  COLUMN(received),    COLUMN(id),
+    COLUMN(quantity), COLUMN(former), COLUMN(replaced_by), {NULL},
+};
+static const struct db_table brief_table = {"readings", false, brief_columns};
+
 /* All that most imported readings have. */
 static const struct db_column plain_columns[] = {
     COLUMN(session), COLUMN(key),   COLUMN(node),     COLUMN(time),     COLUMN(value),
@@ -47,6 +54,9 @@ struct reading_query reading_query_all(int64_t session)
     "JOIN (SELECT key AS found, time AS at, node AS at_node FROM readings INDEXED BY " index       \
     " AND session = ?1 AND time BETWEEN ?4 AND ?5 AND (?6 IS NULL OR node = ?6))" WHERE(           \
         " ON key = +found") ANY_ORDER " ORDER BY "
+#define AT(index)                                                                                  \
+    "INDEXED BY " index " AND session = ?1 AND time = ?4 AND node = ?6"                            \
+    " AND +key BETWEEN ?2 AND ?3" FILTERS " ORDER BY key"
 #define OF_ALL "readings_by_time WHERE true"
 #define OF_NAMED "readings_by_quantity WHERE quantity <> 0 AND quantity = ?8"
 #define EARLIEST "at, at_node, found"
@@ -60,8 +70,7 @@ static const char *clauses_for(const struct reading_query *query)
     if (query->id)
         return WHERE("INDEXED BY readings_by_id") ANY_ORDER " AND id = ?9";
     if (query->by_time && query->node && query->from == query->to && !query->descending)
-        return "INDEXED BY readings_by_time WHERE session = ?1 AND time = ?4 AND node = ?6"
-               " AND +key BETWEEN ?2 AND ?3" FILTERS " ORDER BY key";
+        return query->quantity > QUANTITY_ORIGINAL ? AT(OF_NAMED) : AT(OF_ALL);
     if (query->by_time && query->quantity > QUANTITY_ORIGINAL)
         return query->descending ? BY_TIME(OF_NAMED) LATEST : BY_TIME(OF_NAMED) EARLIEST;
     if (query->by_time)
@@ -80,11 +89,13 @@ void db_each_reading(struct db *db, const struct reading_query *query, reading_v
     struct reading_query stored = *query;
     if (pending) /* a row's status then tells nothing */
         stored.statuses = reading_query_all(0).statuses;
+    const struct db_table *wanted = query->brief ? &brief_table : &table;
     sqlite3_stmt *rows =
-        db_select(db, &table, clauses_for(&stored), query->id ? "lllddtiit" : "lllddtii",
+        db_select(db, wanted, clauses_for(&stored), query->id ? "lllddtiit" : "lllddtii",
                   query->session, query->first_key, query->last_key, query->from, query->to,
                   query->node, (int)stored.statuses, query->quantity, query->id);
-    for (struct reading_record row; db_next(db, rows, &table, &row);) {
+    struct reading_record row = {query->session, .predicted = NAN, NAN, NAN, NAN, NAN, NAN};
+    while (db_next(db, rows, wanted, &row)) {
         for (unsigned i = 0; pending && i < pending->len; i++)
             amendment_apply(db, &g_array_index(pending, struct amendment, i), &row);
         if (query->statuses & 1U << row.status && !visit(&row, data))
@@ -189,6 +200,20 @@ void db_read_as_of(struct db *db, int64_t session, int quantity, const struct gr
 {
     read_beside(db, session, quantity, last_key, time, after,
                 &(struct history){graph, readings, limit, last_key});
+}
+
+void db_times_around(struct db *db, int64_t session, double time, double *earlier, double *later)
+{
+#define NEAREST(end, side, otherwise)                                                              \
+    "coalesce((SELECT " end "(time) FROM readings INDEXED BY readings_by_time"                     \
+    " WHERE session = ?1 AND time " side " ?2), " otherwise ")"
+    sqlite3_stmt *row =
+        db_query(db, "SELECT " NEAREST("max", "<=", "-9e999") ", " NEAREST("min", ">=", "9e999"),
+                 "ld", session, time);
+    bool found = db_step(db, row);
+    *earlier = found ? sqlite3_column_double(row, 0) : time;
+    *later = found ? sqlite3_column_double(row, 1) : time;
+    sqlite3_reset(row);
 }
 
 static bool is_plain(const struct reading_record *record)

@@ -246,6 +246,12 @@ bool store_write(struct store *store, store_writer *write, void *data, GError **
     return !waiting.error;
 }
 
+bool store_is_awaited(struct store *store)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+    return store->waiting.head;
+}
+
 static _Thread_local void (*read_barrier)(void);
 
 void store_set_read_barrier(void (*barrier)(void))

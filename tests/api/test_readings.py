@@ -231,3 +231,44 @@ def test_names_stay_text(daemon):
     )
     assert [reading["id"] for reading in session.readings()] == odd
     assert session.gateway('"gate\tway"')["leases"]
+
+
+@pytest.mark.parametrize("order", ["oldest first", "newest first", "by node", "shuffled"])
+def test_a_long_table_in_any_order_stores_each_reading_once(daemon, order):
+    """It repeats itself across chunks, and surrounds readings that are stored already."""
+    session, chance = Session(daemon), random.Random(1)
+
+    def send(cells):
+        rows = "".join(f"{T0 + 60 * t},{IDS[i]},{value}\n" for t, i, value in cells)
+        path, body = f"{session.path}/readings", "time,node,value\n" + rows
+        reply = daemon.post(path, body, "text/csv")
+        return reply["accepted"] + reply["held"], reply["duplicates"], reply["replaced"]
+
+    times = range(12000 // len(IDS))
+    cells = [(t, i, 20 + chance.random()) for t in times for i in range(len(IDS))]
+    early = [cell for cell in cells if cell[0] in (times[3], times[-3])]
+    assert send(early) == (len(early), 0, 0)
+    if order == "newest first":
+        cells.reverse()
+    elif order == "by node":
+        cells.sort(key=lambda cell: cell[1])
+    elif order == "shuffled":
+        chance.shuffle(cells)
+    repeats = cells[::50]
+    assert send(cells + repeats) == (len(cells) - len(early), len(early) + len(repeats), 0)
+
+    changed = [(t, i, value + 0.01 * (k % 100 == 7)) for k, (t, i, value) in enumerate(cells)]
+    count = len(set(changed) - set(cells))
+    assert send(changed) == (count, len(cells) - count, count)
+    assert send(cells) == (count, len(cells) - count, count)
+    assert session.get()["readings"] == len(cells)
+
+
+def test_a_backlog_that_is_sent_again_is_known_by_its_ids(daemon):
+    session = Session(daemon)
+    backlog = [{"node": IDS[k % 9], "value": 20, "time": T0 + k, "id": f"r{k}"} for k in range(99)]
+    session.tell(backlog)
+    backlog[50]["value"], backlog[70]["id"] = 21, "new"
+    outcome = session.tell(backlog)
+    assert (outcome["duplicates"], outcome["rejected_count"]) == (97, 1)
+    assert session.get()["readings"] == 100

@@ -111,6 +111,7 @@ struct reading_query {
     bool descending;
     bool as_stored; /* without the amendments that are still to be written into the rows */
     int quantity;   /* a number, or QUANTITY_ANY */
+    bool brief;     /* without the gateway, the prediction and the trace, which is quicker */
 };
 
 /* All of a session's readings, in arrival order: narrow it from there. */
@@ -126,6 +127,9 @@ void db_read_history(struct db *db, int64_t session, int quantity, const struct 
  * last_key has replaced, so that calls at different moments agree. */
 void db_read_as_of(struct db *db, int64_t session, int quantity, const struct graph *graph,
                    int64_t last_key, double time, bool after, size_t limit, GArray *readings);
+
+/* The times of the nearest stored readings of any kind, which may be the time itself; or ±∞. */
+void db_times_around(struct db *db, int64_t session, double time, double *earlier, double *later);
 
 void db_add_readings(struct db *db, const struct reading_record *records, size_t count);
 

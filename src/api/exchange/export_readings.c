@@ -68,6 +68,7 @@ void get_readings_csv(struct http_request *request, void *runtime)
     struct export *export = g_new(struct export, 1);
     *export = (struct export){runtime, g_steal_pointer(&session), g_strdup(query.node), query};
     export->query.node = export->node;
+    export->query.brief = true;
     export->query.last_key = export->session->progress.last_key;
     name_download(request, "readings.csv");
     http_reply_stream(request, CSV_MEDIA_TYPE, produce, export, free_export);

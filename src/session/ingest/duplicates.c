@@ -1,5 +1,6 @@
 /* Whether a reading has come before: in this chunk, earlier in this batch of tasks, or ever. */
 #include "duplicates.h"
+#include "vacancy.h"
 
 static unsigned hash_content(const void *item)
 {
@@ -40,6 +41,7 @@ struct db *intake_reader(struct ingest *ingest)
 
 bool intake_give_back_reader(struct ingest *ingest, GError **error)
 {
+    resent_forget(&ingest->resent);
     return !ingest->reader || store_end_read(g_steal_pointer(&ingest->reader), error);
 }
 
@@ -49,6 +51,14 @@ static struct reading_record *uncommitted(const struct ingest *ingest, size_t *c
     const struct changes *changes = ingest->session->changes;
     *count = changes ? changes->readings->len : 0;
     return *count ? (struct reading_record *)changes->readings->data : NULL;
+}
+
+void intake_seek_vacancy(struct ingest *ingest)
+{
+    size_t waiting = 0;
+    uncommitted(ingest, &waiting);
+    if (ingest->contents && !ingest->importing && !waiting)
+        ingest->vacancy = vacancy_find(ingest, intake_reader(ingest));
 }
 
 struct visiting {
@@ -65,6 +75,21 @@ static bool visit_stored(const struct reading_record *stored, void *data)
     return visiting->visit(&record, visiting->data);
 }
 
+static struct reading_query stored_query(const struct ingest *ingest)
+{
+    struct reading_query query = reading_query_all(ingest->session->record.session);
+    query.as_stored = !ingest->session->progress.outdated; /* no amendment is pending then */
+    query.brief = true;
+    return query;
+}
+
+static const struct reading_record *expected_repeat(struct ingest *ingest)
+{
+    if (resent_wants_more(&ingest->resent))
+        resent_read(&ingest->resent, intake_reader(ingest), stored_query(ingest));
+    return resent_expected(&ingest->resent);
+}
+
 void intake_each_at(struct ingest *ingest, const struct reading_record *like,
                     reading_visitor *visit, void *data)
 {
@@ -74,8 +99,7 @@ void intake_each_at(struct ingest *ingest, const struct reading_record *like,
         if (earlier[i].time == like->time && earlier[i].quantity == like->quantity &&
             g_str_equal(earlier[i].node, like->node) && !visit(&earlier[i], data))
             return;
-    struct reading_query query = reading_query_all(like->session);
-    query.as_stored = !ingest->session->progress.outdated; /* no amendment is pending then */
+    struct reading_query query = stored_query(ingest);
     query.by_time = true;
     query.from = query.to = like->time;
     query.node = like->node;
@@ -123,6 +147,7 @@ static bool compare_content(const struct reading_record *known, void *data)
     }
     if (likeness->replaces)
         intake_settle(likeness->ingest, known->key);
+    resent_note(&likeness->ingest->resent, known->key);
     likeness->known = true;
     return false;
 }
@@ -132,6 +157,8 @@ bool intake_knows_content(struct ingest *ingest, struct gathered *new, bool repl
     const struct reading_record *record = &new->record;
     if (!(record->time <= ingest->session->nodes[new->node].sensors[new->quantity].latest_stored))
         return false; /* the usual case: nothing of this sensor is as recent */
+    if (ingest->vacancy && vacancy_has_room(ingest->vacancy, new))
+        return false;
     if (!ingest->contents)
         ingest->contents = g_hash_table_new(hash_content, same_content);
     for (; ingest->indexed < ingest->count; ingest->indexed++)
@@ -139,6 +166,10 @@ bool intake_knows_content(struct ingest *ingest, struct gathered *new, bool repl
             g_hash_table_add(ingest->contents, &ingest->chunk[ingest->indexed]);
     struct likeness likeness = {ingest, new, replaces,
                                 g_hash_table_contains(ingest->contents, new)};
+    const struct reading_record *next = likeness.known ? NULL : expected_repeat(ingest);
+    if (next && next->time == record->time && next->value == record->value &&
+        next->quantity == record->quantity && g_str_equal(next->node, record->node))
+        visit_stored(next, &(struct visiting){ingest->session, compare_content, &likeness});
     if (!likeness.known)
         intake_each_at(ingest, record, compare_content, &likeness);
     return likeness.known;
@@ -147,6 +178,7 @@ bool intake_knows_content(struct ingest *ingest, struct gathered *new, bool repl
 struct comparison {
     const struct reading_record *new;
     enum id_use result;
+    int64_t key; /* of the reading that has the id */
 };
 
 static bool compare(const struct reading_record *known, void *data)
@@ -156,6 +188,7 @@ static bool compare(const struct reading_record *known, void *data)
     bool same = g_str_equal(known->node, new->node) && known->value == new->value &&
                 (known->time == new->time || (known->flags | new->flags) & READING_UNTIMED);
     comparison->result = same ? ID_REPEATED : ID_REUSED;
+    comparison->key = known->key;
     return false;
 }
 
@@ -172,12 +205,19 @@ enum id_use intake_look_up_id(struct ingest *ingest, const struct reading_record
         if (earlier[i].id &&
             earlier[i].quantity == new->quantity &&g_str_equal(earlier[i].id, new->id))
             compare(&earlier[i], &comparison);
-    if (comparison.result == ID_NEW) {
-        struct reading_query query = reading_query_all(new->session);
-        query.as_stored = true; /* an id is taken until its row gives it up */
-        query.id = new->id;
-        query.quantity = new->quantity;
+    if (comparison.result != ID_NEW)
+        return comparison.result;
+
+    const struct reading_record *next = expected_repeat(ingest);
+    struct reading_query query = stored_query(ingest);
+    query.as_stored = true; /* an id is taken until its row gives it up */
+    query.id = new->id;
+    query.quantity = new->quantity;
+    if (next && next->quantity == new->quantity &&g_strcmp0(next->id, new->id) == 0)
+        compare(next, &comparison);
+    else
         db_each_reading(intake_reader(ingest), &query, compare, &comparison);
-    }
+    if (comparison.result == ID_REPEATED)
+        resent_note(&ingest->resent, comparison.key);
     return comparison.result;
 }

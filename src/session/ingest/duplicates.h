@@ -20,3 +20,5 @@ void intake_empty_chunk(struct ingest *ingest);
 
 enum id_use { ID_NEW, ID_REPEATED, ID_REUSED }; /* the last: for other content */
 enum id_use intake_look_up_id(struct ingest *ingest, const struct reading_record *new);
+/* For a full chunk: if it is the first, and needed the store, the rest may not. */
+void intake_seek_vacancy(struct ingest *ingest);

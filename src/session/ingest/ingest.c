@@ -7,6 +7,7 @@
 #include "rehearsal.h"
 #include "rejects.h"
 #include "replacements.h"
+#include "vacancy.h"
 
 enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2, READINGS_A_SENSOR = 16 };
 static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
@@ -101,6 +102,8 @@ static void gather(struct ingest *ingest, struct gathered *new)
         g_hash_table_insert(ingest->ids, id, GSIZE_TO_POINTER(ingest->count + 1));
         new->record.id = id;
     }
+    if (ingest->vacancy)
+        vacancy_fill(ingest->vacancy, new);
     ingest->chunk[ingest->count++] = *new;
 }
 
@@ -113,6 +116,8 @@ static const char *keep_cause(struct ingest *ingest, const char *cause)
 bool ingest_flush(struct ingest *ingest, GError **error)
 {
     replacements_find(ingest);
+    if (!ingest->options.dry_run)
+        intake_seek_vacancy(ingest);
     if (!intake_give_back_reader(ingest, error))
         return false;
     if (ingest->options.dry_run)
@@ -298,6 +303,7 @@ void ingest_free(struct ingest *ingest)
     json_decref(ingest->first_outcome);
     g_free(ingest->digest);
     g_free(ingest->chunk);
+    g_free(ingest->vacancy);
     g_free(ingest);
 }
 

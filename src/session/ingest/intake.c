@@ -207,6 +207,7 @@ void intake_apply(struct ingest *ingest)
         announce(ingest);
     GArray *rows = session_changes(session)->readings;
     size_t first = rows->len;
+    g_array_set_size(g_array_set_size(rows, first + ingest->count), first); /* makes room */
     g_autoptr(GHashTable) answers = list_answers(ingest);
     for (const struct gathered *next = ingest->chunk; next < ingest->chunk + ingest->count; next++)
         (next->failure ? apply_failure : apply_reading)(ingest, next, gateway, answers);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../tracking.h"
+#include "resent.h"
 #include "sonde/formats/causes.h"
 #include "sonde/session/ingest.h"
 #include "sonde/store/amendment_records.h"
@@ -28,9 +29,11 @@ struct ingest {
     GHashTable *ids;      /* of its readings, to the index + 1 of the latest that has it */
     GHashTable *contents; /* a set of its first `indexed` records, by sensor, time and value */
     size_t indexed;
-    struct db *reader;    /* lent while duplicates are being looked for */
-    bool importing;       /* there are too many to take one by one */
-    GArray *replacements; /* of struct replacement; NULL for none */
+    struct db *reader;       /* lent while duplicates are being looked for */
+    struct resent resent;    /* what it has read ahead */
+    struct vacancy *vacancy; /* or NULL */
+    bool importing;          /* there are too many to take one by one */
+    GArray *replacements;    /* of struct replacement; NULL for none */
 
     int64_t first_key;                         /* that the request gives out */
     int64_t last_keys[SESSION_MAX_QUANTITIES]; /* that it has given to each quantity */

@@ -86,6 +86,7 @@ struct reading_query quantity_query(const struct session *session, int quantity)
 {
     struct reading_query query = reading_query_all(session->record.session);
     query.quantity = session->quantities[quantity].record.number;
+    query.brief = true;
     return query;
 }
 

@@ -9,6 +9,7 @@ void each_candidate(struct db *db, const struct amendment *amendment, bool as_st
 {
     struct reading_query query = reading_query_all(amendment->session);
     query.as_stored = as_stored;
+    query.brief = true;
     if (amendment->kind == AMEND_UNDO) {
         struct reading_query replaced = query;
         replaced.statuses = 1U << READING_REPLACED;
@@ -68,7 +69,7 @@ static void rewrite_some(struct db *db, void *data)
     struct amendment any_node = *amendment; /* the marks have seen to that */
     *any_node.node = *any_node.id = '\0';
     struct reading_query query = reading_query_all(amendment->session);
-    query.as_stored = true;
+    query.as_stored = query.brief = true;
     for (int i = 0; i < rewriting->count; i++) {
         struct reading_record reading = {0};
         query.first_key = query.last_key = rewriting->keys[i];

@@ -29,6 +29,14 @@ struct import {
 
 typedef bool batch_sink(struct batch *batch, void *destination, GError **error);
 
+static sqlite3_value *copy_value(const sqlite3_value *value)
+{
+    sqlite3_value *copy = sqlite3_value_dup(value);
+    if (!copy)
+        g_error("no memory for a value");
+    return copy;
+}
+
 static void free_value(void *value)
 {
     sqlite3_value_free(value);
@@ -54,8 +62,13 @@ static void insert_batch(struct db *db, void *data)
     sqlite3_stmt *insert = prepare_once(db, batch->insert);
     for (guint i = 0; i < batch->values->len && !db->error; i += batch->columns) {
         sqlite3_bind_int64(insert, 1, batch->session);
-        for (int c = 0; c < batch->columns; c++)
-            sqlite3_bind_value(insert, c + 2, batch->values->pdata[i + c]);
+        for (int c = 0; c < batch->columns; c++) {
+            const sqlite3_value *value = batch->values->pdata[i + c];
+            if (value)
+                sqlite3_bind_value(insert, c + 2, value);
+            else
+                sqlite3_bind_null(insert, c + 2);
+        }
         db_step(db, insert);
     }
     sqlite3_finalize(insert);
@@ -101,11 +114,11 @@ static bool copy_table(struct db *from, int64_t session, char *const table[2], s
         while (batch->values->len < BATCH_VALUES && bytes < BATCH_BYTES &&
                (more = db_step(from, rows)))
             for (int c = 0; c < batch->columns; c++) {
-                sqlite3_value *value = sqlite3_value_dup(sqlite3_column_value(rows, c));
+                sqlite3_value *value = sqlite3_column_value(rows, c);
                 int type = sqlite3_value_type(value);
                 bytes +=
                     type == SQLITE_BLOB || type == SQLITE_TEXT ? sqlite3_value_bytes(value) : 0;
-                g_ptr_array_add(batch->values, value);
+                g_ptr_array_add(batch->values, type == SQLITE_NULL ? NULL : copy_value(value));
             }
         taken = !sink || batch->values->len == 0 || sink(batch, destination, error);
     }
