@@ -73,6 +73,15 @@ static void unload_sessions(size_t bytes, void *runtime)
     runtime_unload_down_to(runtime, loaded - MIN(bytes, loaded));
 }
 
+/* Scratch arrays would otherwise be returned to the system, and faulted in again for each request.
+ * Each arena may keep this much, until trim_heap(). */
+static void keep_scratch_memory(size_t budget)
+{
+    int slack = (int)CLAMP(budget / 16 / g_get_num_processors(), 8 * MIB, 64 * MIB);
+    mallopt(M_MMAP_THRESHOLD, slack / 2);
+    mallopt(M_TRIM_THRESHOLD, slack);
+}
+
 static bool start(struct admin *daemon, const struct config *config, struct keyring *keyring,
                   struct dashboard *dashboard, GError **error)
 {
@@ -87,6 +96,7 @@ static bool start(struct admin *daemon, const struct config *config, struct keyr
     daemon->runtime = runtime_open(&options, error);
     if (!daemon->runtime)
         return false;
+    keep_scratch_memory(runtime_statistics(daemon->runtime).memory_budget);
     memory_set_relief(unload_sessions, daemon->runtime);
     daemon->started = runtime_wall_time(daemon->runtime);
     admin_start_housekeeping(daemon->runtime, config->keep_snapshots);
@@ -149,10 +159,6 @@ static void keep_heap_small(void)
 {
     enum { TRIM_SECONDS = 10 };
     mallopt(M_ARENA_MAX, (int)g_get_num_processors());
-    /* A pick's scratch arrays would otherwise be returned to the system and faulted in each time.
-     */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 8 << 20);
     g_timeout_add_seconds(TRIM_SECONDS, trim_heap, NULL);
 }
 
