@@ -138,6 +138,53 @@ static void place_points(struct node_list *list, const struct node_columns *colu
         list->xy = XY_GLOBE;
 }
 
+static bool is_called_summary(const struct node_list *list, int row)
+{
+    static const char *const words[] = {"total", "totals",  "grandtotal", "sum",
+                                        "mean",  "average", "count",      NULL};
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        if ((slot == SLOT_FIRST || node_list_slot_is_id(slot)) && node_list_get(list, row, slot) &&
+            text_find_heading(node_list_get(list, row, slot), words) >= 0)
+            return true;
+    return false;
+}
+
+/* Whether its cell is empty, or the sum, mean or count of those of the first `nodes` rows. */
+static bool sums_up(const struct node_list *list, int nodes, int row, int slot)
+{
+    const double rounding = 5e-3;
+    const char *cell = node_list_get(list, row, slot);
+    double own = 0, value = 0, sum = 0, count = 0;
+    if (!cell || cell_is_missing(cell))
+        return true;
+    if (!cell_number(cell, list->decimal, &own, NULL))
+        return false;
+    for (int i = 0; i < nodes; i++)
+        if ((cell = node_list_get(list, i, slot)) &&
+            cell_number(cell, list->decimal, &value, NULL)) {
+            sum += value;
+            count++;
+        }
+    return fabs(own - sum) <= rounding || fabs(own - sum / count) <= rounding || own == count;
+}
+
+/* A spreadsheet's totals. A node that only has such a name has a place of its own. */
+static void drop_summary_rows(struct node_list *list)
+{
+    enum { MOST_SUMMARIES = 4 };
+    int rows = (int)list->places->len, nodes = rows;
+    while (nodes > MAX(1, rows - MOST_SUMMARIES) && is_called_summary(list, nodes - 1))
+        nodes--;
+    for (; rows > nodes; rows--) {
+        for (int slot = SLOT_LONGITUDE; slot < SLOT_ELEVATION; slot++)
+            if (!sums_up(list, nodes, rows - 1, slot))
+                return;
+        draft_note(list->draft, "line %zu is read as a summary, not a node",
+                   g_array_index(list->places, size_t, rows - 1));
+        g_array_set_size(list->places, rows - 1);
+    }
+}
+
 bool read_node_table(struct draft *draft, struct sheet *sheet, char *const *headings, bool *more,
                      GError **error)
 {
@@ -162,6 +209,8 @@ bool read_node_table(struct draft *draft, struct sheet *sheet, char *const *head
     }
     if (columns.point >= 0)
         place_points(&list, &columns);
-    return node_list_settle_decimal(&list, columns.point < 0 ? sheet->separator : ',', error) &&
-           node_list_commit(&list, node_list_find_ids(&list, false), error);
+    if (!node_list_settle_decimal(&list, columns.point < 0 ? sheet->separator : ',', error))
+        return false;
+    drop_summary_rows(&list);
+    return node_list_commit(&list, node_list_find_ids(&list, false), error);
 }

@@ -66,7 +66,8 @@ static bool cut_plain_row(struct sheet *sheet)
     }
     struct sheet_place next = {stop + 1, sheet->row.line + 1};
     stop -= stop > at && stop[-1] == '\r';
-    if (memchr(at, '"', stop - at) || memchr(at, '\r', stop - at))
+    size_t length = MIN((size_t)(stop - at), LONGEST);
+    if (memchr(at, '"', length) || memchr(at, '\r', length))
         return false;
     for (const char *end = at; end < stop; at = end + 1) {
         for (end = at; end < stop && *end != sheet->separator;)
