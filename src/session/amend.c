@@ -139,9 +139,11 @@ static void rename_deltas(struct session *session, const struct succession *next
                            ? next->quantities->settings.name != NULL
                            : next->rearranged;
         for (int i = 0; changes && i < session->known_nodes; i++) {
-            g_autoptr(json_t) renamed =
-                on_change_renamed(session->nodes[i].on_change, old->name, now->record.name);
-            if (renamed && !json_equal(renamed, session->nodes[i].on_change))
+            json_t *own = session->nodes[i].on_change;
+            g_autoptr(json_t) renamed = now < next->quantities + next->count
+                                            ? on_change_renamed(own, old->name, now->record.name)
+                                            : on_change_without(own, old->name);
+            if (renamed && !json_equal(renamed, own))
                 give_on_change(session, i, renamed);
         }
     }

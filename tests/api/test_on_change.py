@@ -296,6 +296,17 @@ def test_each_quantity_has_its_own_delta(daemon):
     ]
 
 
+def test_a_dropped_quantity_takes_its_delta_with_it(daemon):
+    defaults = {"report_on_change": POLICY | {"delta": {"t": 0.2, "h": 5}}}
+    session = Session(daemon, quantities={"t": {}, "h": {}}, node_defaults=defaults)
+    session.patch("/nodes", {"id": "n2", "report_on_change": {"delta": {"t": 0.3, "h": 2}}})
+    session.patch("", {"quantities": {"h": None}})
+    session.patch("", {"node_defaults": {"report_on_change": {"heartbeat": 7200}}})
+    session.patch("", {"quantities": {"h": {}}})
+    deltas = [session.node(node)["report_on_change"]["delta"] for node in ("n1", "n2")]
+    assert deltas == [{"t": 0.2}, {"t": 0.3}]
+
+
 def test_a_quiet_quantity_is_lacking_only_after_its_heartbeat(daemon):
     policy = POLICY | {"delta": {"t": 0.2, "h": 5}}
     session = Session(

@@ -15,6 +15,7 @@ bool on_change_suits(json_t *given, json_t *defaults, const struct quantity *qua
                      const char *where, GError **error);
 /* A new one in which the delta of `from`, or one that names no quantity, is that of `to`. */
 json_t *on_change_renamed(json_t *given, const char *from, const char *to);
+json_t *on_change_without(json_t *given, const char *name); /* a copy, for a dropped quantity */
 
 /* A sensor's policy, the node's own over the session's default. False if it has none. */
 bool session_on_change(const struct session *session, int node, int quantity,

@@ -69,6 +69,14 @@ static void rename_mentions(json_t *settings, const char *from, const char *to)
     }
 }
 
+static void drop_delta(json_t *settings, const char *name)
+{
+    json_t *defaults = field_get(settings, "node_defaults");
+    if (field_get(defaults, ON_CHANGE) && field_get(field_get(settings, "quantities"), name))
+        json_object_set_new(defaults, ON_CHANGE,
+                            on_change_without(field_get(defaults, ON_CHANGE), name));
+}
+
 /* Or its unit, target and range would become the defaults of the others. */
 static void name_original(json_t *settings)
 {
@@ -137,6 +145,8 @@ json_t *quantities_patched(json_t *given, json_t *patch, struct quantity_record 
                                      error)))
             return NULL;
         json_object_del(json_object_iter_value(at), "was");
+        if (json_is_null(json_object_iter_value(at)))
+            drop_delta(settings, json_object_iter_key(at));
     }
     json_t *patched = settings_patched(settings, change);
     for (void *at = json_object_iter(named); at; at = json_object_iter_next(named, at))

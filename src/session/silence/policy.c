@@ -81,6 +81,13 @@ json_t *on_change_renamed(json_t *given, const char *from, const char *to)
     return renamed;
 }
 
+json_t *on_change_without(json_t *given, const char *name)
+{
+    json_t *rest = on_change_renamed(given, name, name);
+    json_object_del(field_get(rest, "delta"), name);
+    return rest;
+}
+
 static double delta_in(json_t *policy, const struct session *session, int quantity)
 {
     json_t *delta = field_get(policy, "delta");
