@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -186,6 +187,21 @@ def test_each_quantity_has_its_own_surface(daemon):
     assert "quantity" in daemon.post(f"{path}/estimate", body, status=422)["detail"]
     point = daemon.post(f"{path}/estimate?quantity=wet", body)["points"][0]
     assert (point["mean"], point["above"]) == pytest.approx((52.5, 1), abs=0.1)
+
+
+def test_points_keep_to_the_budget_for_bodies(start_daemon):
+    """Two of the smaller bodies do not fit it together, so they take turns."""
+    daemon = start_daemon("--memory", 32)
+    path, point = create(daemon, readings=20), {"x": 1, "y": 1, "elevation": 0, "id": "p"}
+    refusal = daemon.post(f"{path}/estimate", {"points": [point] * 50_000}, status=413)
+    assert "may take 32" in refusal["detail"]
+
+    def ask(_):
+        body = {"points": [point] * 30_000}
+        return len(daemon.client(checked=False).post(f"{path}/estimate", body)["points"])
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(ask, range(3))) == [30_000] * 3
 
 
 def test_bad_requests_name_their_fault(daemon):

@@ -4,7 +4,8 @@
 #include "sonde/base/memory.h"
 #include "sonde/formats/timestamp.h"
 
-enum { MOST_AT_ONCE = 4 }; /* half of the helper threads */
+enum { MOST_AT_ONCE = 4 };         /* half of the helper threads */
+#define MOST_BODY_BYTES (64 * MIB) /* the most points, each with every member, take about 40 */
 
 static bool run(struct inquiry *inquiry, GError **error)
 {
@@ -34,20 +35,32 @@ void inquire(struct http_request *request, void *runtime)
     graph_unref(inquiry.graph);
     surface_free(inquiry.surface);
     json_decref(inquiry.head);
+    body_leave(inquiry.footprint);
+}
+
+/* The body shares the budget of all parsed bodies, until the reply is made. */
+static bool await_turn(struct inquiry *inquiry, GError **error)
+{
+    size_t footprint = body_footprint(inquiry->request, BODY_TABLE);
+    if (footprint > MOST_BODY_BYTES)
+        return fail(error, SONDE_ERROR_TOO_LARGE,
+                    "the body has too many values: it would take %zu MiB to read, and may take "
+                    "%zu; send fewer points",
+                    footprint / MIB, MOST_BODY_BYTES / MIB);
+    enum body_turn turn = BODY_ADMITTED;
+    while (footprint && (turn = body_admit(inquiry->request, BODY_TABLE, inquiry->runtime,
+                                           footprint, error)) == BODY_WAITS) {
+        if (!inquiry_is_wanted(inquiry, error))
+            return false;
+        g_usleep(G_USEC_PER_SEC / 10);
+    }
+    inquiry->footprint = turn == BODY_ADMITTED ? footprint : 0;
+    return turn == BODY_ADMITTED;
 }
 
 json_t *inquiry_body(struct inquiry *inquiry, const char *const *known, GError **error)
 {
-    const size_t most = 64 * MIB; /* the most points, each with every member, take about 40 */
-    size_t footprint = body_footprint(inquiry->request, BODY_TABLE);
-    if (footprint > most) {
-        g_set_error(error, SONDE_ERROR, SONDE_ERROR_TOO_LARGE,
-                    "the body has too many values: it would take %zu MiB to read, and may take "
-                    "%zu; send fewer points",
-                    footprint / MIB, most / MIB);
-        return NULL;
-    }
-    if (!memory_claim(footprint, error))
+    if (!await_turn(inquiry, error))
         return NULL;
     g_autoptr(json_t) body = api_json_body(inquiry->request, error);
     return body && field_only(body, "", known, error) ? g_steal_pointer(&body) : NULL;

@@ -17,7 +17,8 @@ struct inquiry {
     double time, threshold;
     struct graph *graph;
     struct surface *surface;
-    json_t *head; /* the members that every reply begins with */
+    size_t footprint; /* of its body, in the budget for those */
+    json_t *head;     /* the members that every reply begins with */
 };
 
 /* Replies, unless it returns false. */

@@ -14,14 +14,14 @@ static void append_points(GString *out, json_t *asked, const struct map *map)
         text_open(out, NULL, '{');
         if (id)
             text_string(out, "id", id);
-        text_number(out, "mean", map->mean[k]);
-        text_number(out, "sd", map->sd[k]);
-        text_number(out, "predictive_sd", map->predictive_sd[k]);
-        text_number(out, "lower", map->lower[k]);
-        text_number(out, "upper", map->upper[k]);
+        text_rounded(out, "mean", map->mean[k]);
+        text_rounded(out, "sd", map->sd[k]);
+        text_rounded(out, "predictive_sd", map->predictive_sd[k]);
+        text_rounded(out, "lower", map->lower[k]);
+        text_rounded(out, "upper", map->upper[k]);
         if (map->above) {
-            text_number(out, "above", map->above[k]);
-            text_number(out, "below", 1 - map->above[k]);
+            text_rounded(out, "above", map->above[k]);
+            text_rounded(out, "below", 1 - map->above[k]);
         }
         g_string_append_c(out, '}');
     }
