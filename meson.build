@@ -8,7 +8,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE', '-DSONDE_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wno-missing-field-initializers',
-  '-fno-math-errno', '-fopenmp-simd', '-fstack-protector-strong',
+  '-fno-math-errno', '-ffp-contract=fast', '-fopenmp-simd', '-fstack-protector-strong',
   language: 'c',
 )
 

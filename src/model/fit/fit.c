@@ -94,7 +94,8 @@ struct search {
     const struct fit_request *request;
     GPtrArray *blocks;
     double centre[UNKNOWN_COUNT], precision[UNKNOWN_COUNT]; /* precision 0: not fitted */
-    struct prior *best;
+    struct parameters best;
+    double *node_scale;
     double cost;
 };
 
@@ -126,15 +127,15 @@ static void set_hyperpriors(struct search *search, struct parameters *usual)
     }
 }
 
-static double cost_of(const struct search *search, struct prior *prior)
+static double cost_of(const struct search *search, struct parameters *parameters)
 {
     double cost = 0;
     for (unsigned b = 0; b < search->blocks->len; b++)
-        cost += block_cost(search->blocks->pdata[b], prior);
+        cost += block_cost(search->blocks->pdata[b], parameters, search->node_scale);
     for (int x = 0; x < UNKNOWN_COUNT; x++)
         if (search->precision[x] > 0)
             cost += search->precision[x] / 2 *
-                    pow(log(*evidence_unknown(&prior->parameters, x)) - search->centre[x], 2);
+                    pow(log(*evidence_unknown(parameters, x)) - search->centre[x], 2);
     return cost;
 }
 
@@ -147,17 +148,16 @@ static double noise_floor(const struct fit_request *request, const struct parame
 /* Newton's step. */
 static bool find_step(const struct search *search, double *step)
 {
-    struct prior *best = search->best;
+    struct parameters best = search->best;
     struct slopes slopes = {0};
     for (unsigned b = 0; b < search->blocks->len; b++)
-        block_add_slopes(search->blocks->pdata[b], best, &slopes);
+        block_add_slopes(search->blocks->pdata[b], &best, &slopes);
 
     const double frozen = 1e12;
-    bool at_floor = best->parameters.noise <= noise_floor(search->request, &best->parameters);
+    bool at_floor = best.noise <= noise_floor(search->request, &best);
     for (int x = 0; x < UNKNOWN_COUNT; x++) {
         double precision = search->precision[x];
-        double stray =
-            precision > 0 ? log(*evidence_unknown(&best->parameters, x)) - search->centre[x] : 0;
+        double stray = precision > 0 ? log(*evidence_unknown(&best, x)) - search->centre[x] : 0;
         step[x] = -(slopes.gradient[x] + precision * stray);
         bool stuck = precision == 0 || (x == UNKNOWN_NOISE && at_floor && step[x] < 0);
         /* A variance that the data push down is costlier in its logarithm than the information
@@ -177,22 +177,18 @@ static double improve(struct search *search)
         return 0;
     for (int attempt = 0; attempt < SHORTENINGS; attempt++) {
         double length = pow(0.35, attempt);
-        struct parameters parameters = search->best->parameters;
+        struct parameters parameters = search->best;
         for (int x = 0; x < UNKNOWN_COUNT; x++)
             if (search->precision[x] > 0)
                 *evidence_unknown(&parameters, x) *=
                     exp(length * CLAMP(step[x], -longest_step, longest_step));
         parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
-        struct prior *trial = prior_new(request->kernels, request->climatology, &parameters,
-                                        search->best->node_scale);
-        double cost = cost_of(search, trial), drop = search->cost - cost;
+        double cost = cost_of(search, &parameters), drop = search->cost - cost;
         if (drop > 0) {
-            prior_unref(search->best);
-            search->best = trial;
+            search->best = parameters;
             search->cost = cost;
             return drop;
         }
-        prior_unref(trial);
     }
     return 0;
 }
@@ -238,22 +234,18 @@ static struct warp choose_warp(const struct search *search)
 }
 
 /* Puts the search at the given values where there are any, under the given warp. */
-static void begin(struct search *search, const struct warp *warp, const struct prior *start,
-                  const double *node_scale)
+static void begin(struct search *search, const struct warp *warp, const struct parameters *start)
 {
     const struct fit_request *request = search->request;
     struct parameters parameters = typical(request, warp);
-    struct parameters before = start ? start->parameters : parameters;
+    struct parameters before = start ? *start : parameters;
     set_hyperpriors(search, &parameters);
     for (int x = 0; x < UNKNOWN_COUNT; x++)
         if (search->precision[x] > 0 && unknown_in(before, &parameters, x) > 0)
             *evidence_unknown(&parameters, x) = unknown_in(before, &parameters, x);
     parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
-    struct prior *prior =
-        prior_new(request->kernels, request->climatology, &parameters, node_scale);
-    prior_unref(search->best); /* which start may be */
-    search->best = prior;
-    search->cost = cost_of(search, prior);
+    search->best = parameters;
+    search->cost = cost_of(search, &parameters);
 }
 
 /* Chooses the warp and the node scales anew, from the factors that the blocks hold. */
@@ -262,8 +254,9 @@ static void reshape(struct search *search)
     const struct fit_request *request = search->request;
     struct warp warp = choose_warp(search);
     g_autofree double *node_scale =
-        node_scale_estimate(request->graph, search->blocks, search->best);
-    begin(search, &warp, search->best, node_scale);
+        node_scale_estimate(request->graph, search->blocks, search->node_scale);
+    memcpy(search->node_scale, node_scale, request->kernels->node_count * sizeof(double));
+    begin(search, &warp, &search->best);
 }
 
 static void descend(struct search *search, int steps)
@@ -275,21 +268,23 @@ static void descend(struct search *search, int steps)
 struct prior *fit_prior(const struct fit_request *request)
 {
     enum { STEPS_BEFORE_WARP = 2 };
-    g_autoptr(GPtrArray) blocks =
-        blocks_choose(request->windows, request->window_count, request->kernels);
-    struct search search = {request, blocks};
+    g_autoptr(GPtrArray) blocks = blocks_choose(request);
+    const double *given = request->start ? request->start->node_scale : normal_node_scale(request);
+    g_autofree double *node_scale = linalg_zeros(request->kernels->node_count, 1);
+    for (int i = 0; i < request->kernels->node_count; i++)
+        node_scale[i] = given ? given[i] : 1;
+    struct search search = {request, blocks, .node_scale = node_scale};
     struct warp warp = request->start ? request->start->parameters.warp : first_warp(request);
-    begin(&search, &warp, request->start,
-          request->start ? request->start->node_scale : normal_node_scale(request));
+    begin(&search, &warp, request->start ? &request->start->parameters : NULL);
     if (!request->climatology && !request->start) {
         descend(&search, STEPS_BEFORE_WARP);
-        search.cost = cost_of(&search, search.best); /* a refused step left its own factors */
+        search.cost = cost_of(&search, &search.best); /* a refused step left its own factors */
     }
     /* A climatology brings its own warp and node scales, from far more readings. */
     if (!request->climatology && isfinite(search.cost))
         reshape(&search);
     descend(&search, MOST_STEPS);
     if (!isfinite(search.cost))
-        g_clear_pointer(&search.best, prior_unref);
-    return search.best;
+        return NULL;
+    return prior_new(request->kernels, request->climatology, &search.best, node_scale);
 }

@@ -5,19 +5,19 @@
 #include <cblas.h>
 #include <math.h>
 
-/* Each temporal kernel's correlation, then the derivatives of the slow and fast ones by log
- * timescale. */
-enum { BY_TIMESCALE = TEMPORAL_COUNT - TEMPORAL_SLOW, FACTORS = TEMPORAL_COUNT + 2 };
-
 struct block {
     int count;
     struct sample *samples;
     int *nodes;
+    const struct climatology *climatology;
+    const struct kernel *kernels[SPATIAL_COUNT]; /* NULL if unused, and for the level */
+    /* Their lower triangles among the readings, by columns. NULL on a small graph, whose kernels
+     * are tables already. */
+    double *tables[SPATIAL_COUNT];
     double *factor;   /* L, where G = L L' */
     double *whitened; /* L^-1 z */
     /* At the last cost: each reading's spread, its decay from the one before, and its states. */
     double *node_scale, *decay, *states;
-    double *workspace; /* for kernel_column() */
 };
 
 double *evidence_unknown(struct parameters *parameters, int x)
@@ -29,70 +29,162 @@ double *evidence_unknown(struct parameters *parameters, int x)
     return &parameters->timescale[TEMPORAL_SLOW + x - UNKNOWN_SLOW_TIMESCALE];
 }
 
-struct block *block_new(const struct sample *samples, int count, int node_count)
+/* The columns of a table lie in the order of their use, the shortest first. */
+static size_t column_start(size_t length)
+{
+    return length * (length - 1) / 2;
+}
+
+static double *tabulate_kernel(const struct block *block, const struct kernel *kernel)
+{
+    enum { AT_ONCE = 32 };
+    size_t m = block->count;
+    double *table = g_new(double, column_start(m + 1));
+    g_autofree double *workspace = linalg_zeros(kernel->node_count, 1);
+    g_autofree double *columns = g_new(double, m *AT_ONCE);
+    for (size_t first = 0; first < m; first += AT_ONCE) {
+        size_t length = m - first, width = MIN(AT_ONCE, length);
+        kernel_columns(kernel, (int)width, block->nodes + first, (int)length, block->nodes + first,
+                       workspace, columns);
+        for (size_t b = 0; b < width; b++)
+            memcpy(table + column_start(length - b), columns + b * length + b,
+                   (length - b) * sizeof(double));
+    }
+    return table;
+}
+
+struct block *block_new(const struct sample *samples, int count,
+                        const struct spatial_kernels *kernels,
+                        const struct climatology *climatology)
 {
     struct block *block = g_new(struct block, 1);
     *block = (struct block){count,
                             g_memdup2(samples, count * sizeof *samples),
                             g_new(int, (unsigned)count),
-                            linalg_zeros(count, count),
+                            climatology,
+                            .factor = linalg_zeros(count, count),
                             linalg_zeros(count, 1),
                             linalg_zeros(count, 1),
                             linalg_zeros(count, TEMPORAL_CYCLE),
-                            linalg_zeros(count, MAX_STATES),
-                            linalg_zeros(node_count, 1)};
+                            linalg_zeros(count, MAX_STATES)};
     for (int a = 0; a < count; a++)
         block->nodes[a] = samples[a].node;
+    for (int s = SPATIAL_LEVEL + 1; s < SPATIAL_COUNT; s++) {
+        block->kernels[s] = spatial_kernel(kernels, climatology, s);
+        if (block->kernels[s] && !kernels->dense)
+            block->tables[s] = tabulate_kernel(block, block->kernels[s]);
+    }
     return block;
 }
 
 void block_free(struct block *b)
 {
-    void *owned[] = {b->samples, b->nodes,     b->factor, b->whitened, b->node_scale, b->decay,
-                     b->states,  b->workspace, b};
+    for (int s = 0; s < SPATIAL_COUNT; s++)
+        g_free(b->tables[s]);
+    void *owned[] = {b->samples,    b->nodes, b->factor, b->whitened,
+                     b->node_scale, b->decay, b->states, b};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
 
-static void tabulate_times(struct block *block, const struct prior *prior)
+static void tabulate_times(struct block *block, const struct parameters *parameters,
+                           const double *node_scale)
 {
     size_t m = block->count;
     for (size_t a = 0; a < m; a++) {
         double time = block->samples[a].time, factor[MAX_STATES] = {0};
-        state_factors(&prior->parameters, time, a ? time - block->samples[a - 1].time : 0, factor);
-        block->node_scale[a] = prior->node_scale[block->nodes[a]];
+        state_factors(parameters, time, a ? time - block->samples[a - 1].time : 0, factor);
+        block->node_scale[a] = node_scale[block->nodes[a]];
         for (int c = 0; c < MAX_STATES; c++)
             (c < TEMPORAL_CYCLE ? block->decay : block->states)[c * m + a] = factor[c];
     }
 }
 
-/* out[temporal kernel count + a] = T(time_a - time_b) scale_a scale_b for a >= first, as running
- * products away from b: no exponential for each pair. */
-VECTORISED static void time_column(const struct block *block, int temporal_count, size_t b,
-                                   size_t first, double *out)
+/* The factors of G's column b, from the diagonal down. The columns come from the last to the first,
+ * so that each decay is the one before times a number: no exponential for each pair. */
+struct column {
+    size_t b, length;
+    int temporal_count;
+    const double *spatial[SPATIAL_COUNT]; /* NULL if unused */
+    double *correlation[TEMPORAL_COUNT];  /* T, which is all that a level term has */
+    double *scaled[TEMPORAL_COUNT];       /* T times both nodes' scales */
+    double *room;                         /* for all of these, which end where theirs ends */
+};
+
+static struct column columns_begin(const struct block *block, const struct parameters *parameters)
+{
+    struct column c = {block->count,
+                       .room = linalg_zeros(block->count, SPATIAL_COUNT + 2 * TEMPORAL_COUNT)};
+    for (int k = 0; k < parameters->term_count; k++)
+        c.temporal_count = MAX(c.temporal_count, parameters->terms[k].temporal + 1);
+    return c;
+}
+
+VECTORISED static void correlate(const struct block *block, struct column *c, int t)
 {
     const double vanishing = 1e-100; /* cut off before it turns subnormal, which is slow */
-    size_t m = block->count;
-    for (size_t a = first; a < m; a++)
-        out[a] = 1;
-    for (int t = TEMPORAL_SLOW; t < temporal_count; t++) {
-        double *column = out + t * m;
-        memset(column + first, 0, (m - first) * sizeof(double));
-        if (t == TEMPORAL_CYCLE) {
-            for (size_t c = TEMPORAL_CYCLE; c < MAX_STATES; c++)
-                for (size_t a = first; a < m; a++)
-                    column[a] += block->states[c * m + a] * block->states[c * m + b];
-        } else {
-            const double *decay = block->decay + t * m;
-            double later = column[b] = 1, earlier = 1;
-            for (size_t a = b + 1; a < m && later > vanishing; a++)
-                column[a] = later *= decay[a];
-            for (size_t a = b; a > first && earlier > vanishing; a--)
-                column[a - 1] = earlier *= decay[a];
+    size_t m = block->count, b = c->b, length = c->length;
+    double *restrict correlation = c->correlation[t], *restrict scaled = c->scaled[t];
+    if (t == TEMPORAL_CYCLE) {
+        const double *states = block->states + TEMPORAL_CYCLE * m + b;
+        for (size_t a = 0; a < length; a++) {
+            double sum = 0;
+            for (size_t h = 0; h < MAX_STATES - TEMPORAL_CYCLE; h++)
+                sum += states[h * m + a] * states[h * m];
+            correlation[a] = sum;
         }
-        for (size_t a = first; a < m; a++)
-            column[a] *= block->node_scale[a] * block->node_scale[b];
+    } else {
+        double decay = length > 1 ? block->decay[t * m + b + 1] : 1;
+        for (size_t a = 1; a < length && decay < 1; a++) {
+            double aged = correlation[a] * decay;
+            correlation[a] = aged > vanishing ? aged : 0;
+        }
+        correlation[0] = 1;
     }
+    const double *scale = block->node_scale + b;
+    for (size_t a = 0; a < length; a++)
+        scaled[a] = t == TEMPORAL_STILL ? 1 : correlation[a] * scale[a] * scale[0];
+}
+
+/* After the first column it frees the room, and returns false. */
+static bool column_next(const struct block *block, struct column *c)
+{
+    if (c->b == 0) {
+        g_free(c->room);
+        return false;
+    }
+    size_t m = block->count, b = --c->b;
+    c->length = m - b;
+    double *room = c->room + b;
+    for (int t = 0; t < c->temporal_count; t++, room += 2 * m) {
+        c->correlation[t] = room;
+        c->scaled[t] = room + m;
+        correlate(block, c, t);
+    }
+    for (int s = 0; s < SPATIAL_COUNT; s++, room += m)
+        if (block->tables[s]) {
+            c->spatial[s] = block->tables[s] + column_start(c->length);
+        } else if (block->kernels[s]) {
+            kernel_column(block->kernels[s], block->nodes[b], (int)c->length, block->nodes + b,
+                          NULL, room);
+            c->spatial[s] = room;
+        }
+    return true;
+}
+
+/* A term's column is its weight times these two, entry by entry. False if its kernel is unused. */
+static bool term_factors(const struct column *c, const struct term *term, const double **in_time,
+                         const double **in_space)
+{
+    bool level = term->spatial == SPATIAL_LEVEL;
+    *in_time = (level ? c->correlation : c->scaled)[term->temporal];
+    *in_space = level ? c->scaled[TEMPORAL_STILL] : c->spatial[term->spatial];
+    return *in_space;
+}
+
+static double noise_at(const struct block *block, const struct parameters *parameters, size_t b)
+{
+    return parameters->noise * block->node_scale[b] * block->node_scale[b];
 }
 
 static double whiten(const struct block *block, const struct parameters *parameters,
@@ -105,27 +197,25 @@ static double whiten(const struct block *block, const struct parameters *paramet
     return cblas_ddot(block->count, out, 1, out, 1);
 }
 
-VECTORISED double block_cost(struct block *block, const struct prior *prior)
+VECTORISED double block_cost(struct block *block, const struct parameters *parameters,
+                             const double *node_scale)
 {
     size_t m = block->count;
-    g_autofree double *times = linalg_zeros(m, TEMPORAL_COUNT);
-    g_autofree double *spatial = linalg_zeros(m, 1);
-    tabulate_times(block, prior);
-    for (size_t b = 0; b < m; b++) {
-        double *column = block->factor + b * m;
-        memset(column + b, 0, (m - b) * sizeof(double));
-        column[b] = prior_noise(prior, block->nodes[b]);
-        time_column(block, prior->temporal_count, b, b, times);
-        for (int t = 0; t < prior->temporal_count; t++) {
-            kernel_column(&prior->kernel[t], block->nodes[b], (int)(m - b), block->nodes + b,
-                          block->workspace, spatial + b);
-            for (size_t a = b; a < m; a++)
-                column[a] += times[t * m + a] * spatial[a];
+    tabulate_times(block, parameters, node_scale);
+    for (struct column c = columns_begin(block, parameters); column_next(block, &c);) {
+        double *restrict column = block->factor + c.b * m + c.b;
+        memset(column, 0, c.length * sizeof(double));
+        column[0] = noise_at(block, parameters, c.b);
+        for (int k = 0; k < parameters->term_count; k++) {
+            const double *in_time = NULL, *in_space = NULL, weight = parameters->terms[k].weight;
+            if (term_factors(&c, &parameters->terms[k], &in_time, &in_space))
+                for (size_t a = 0; a < c.length; a++)
+                    column[a] += weight * in_time[a] * in_space[a];
         }
     }
     if (!linalg_cholesky(block->count, block->factor, block->count))
         return INFINITY;
-    double cost = whiten(block, &prior->parameters, prior->climatology, block->whitened) / 2;
+    double cost = whiten(block, parameters, block->climatology, block->whitened) / 2;
     for (size_t a = 0; a < m; a++)
         cost += log(block->factor[a * m + a]);
     return cost;
@@ -146,86 +236,82 @@ void block_add_misfit(const struct block *block, const struct parameters *parame
     }
 }
 
-/* For reading b and each unknown x: (G_x a)_b, and (G^-1 G_x)_bb. */
+/* What is summed over the columns, for each unknown x. */
 struct derivatives {
-    double product[UNKNOWN_COUNT], trace[UNKNOWN_COUNT];
+    size_t count;
+    const double *inverse, *dual; /* G^-1 and a */
+    double *products;             /* G_x a */
+    double traces[UNKNOWN_COUNT]; /* of G^-1 G_x */
 };
 
-/* scratch has 2 FACTORS + 1 columns. */
-VECTORISED static void differentiate(const struct block *block, const struct prior *prior, size_t b,
-                                     const double *dual, double *scratch, struct derivatives *out)
+/* Takes in weight first second as that column of G_x and as its mirror, and adds it to `total`. */
+__attribute__((always_inline)) static inline void
+add_derivative(struct derivatives *d, const struct column *c, int x, double weight,
+               const double *first, const double *second, double *restrict total)
 {
-    const struct parameters *parameters = &prior->parameters;
-    size_t m = block->count;
-    const double *inverse = block->factor + b * m;
-    double *by_dual = scratch, *by_inverse = by_dual + FACTORS * m;
-    double *spatial = by_inverse + FACTORS * m;
-    time_column(block, prior->temporal_count, b, 0, by_dual);
-    for (int t = TEMPORAL_SLOW; t <= TEMPORAL_FAST; t++)
-        for (size_t a = 0; a < m; a++)
-            by_dual[(t + BY_TIMESCALE) * m + a] =
-                by_dual[t * m + a] * fabs(block->samples[a].time - block->samples[b].time) *
-                (1 / parameters->timescale[t]);
-    for (size_t f = 0; f < FACTORS; f++)
-        for (size_t a = 0; a < m; a++) {
-            by_inverse[f * m + a] = by_dual[f * m + a] * inverse[a];
-            by_dual[f * m + a] *= dual[a];
-        }
-
-    for (int s = 0; s < SPATIAL_COUNT; s++) {
-        const struct kernel *kernel = spatial_kernel(prior->kernels, prior->climatology, s);
-        if (!kernel)
-            continue;
-        double sums[2 * FACTORS];
-        kernel_column(kernel, block->nodes[b], block->count, block->nodes, block->workspace,
-                      spatial);
-        for (size_t a = 0; s == SPATIAL_LEVEL && a < m; a++) /* its still term is not fitted */
-            spatial[a] = prior->loading[block->nodes[a]] * prior->loading[block->nodes[b]];
-        cblas_dgemv(CblasColMajor, CblasTrans, block->count, 2 * FACTORS, 1, scratch, block->count,
-                    spatial, 1, 0, sums, 1);
-        for (int k = 0; k < parameters->term_count; k++) {
-            const struct term *term = &parameters->terms[k];
-            int t = term->temporal;
-            if (term->spatial != s)
-                continue;
-            out->product[UNKNOWN_WEIGHTS + k] = term->weight * sums[t];
-            out->trace[UNKNOWN_WEIGHTS + k] = term->weight * sums[FACTORS + t];
-            if (t != TEMPORAL_SLOW && t != TEMPORAL_FAST)
-                continue;
-            int x = UNKNOWN_SLOW_TIMESCALE + t - TEMPORAL_SLOW;
-            out->product[x] += term->weight * sums[t + BY_TIMESCALE];
-            out->trace[x] += term->weight * sums[FACTORS + t + BY_TIMESCALE];
-        }
+    const double *inverse = d->inverse + c->b * d->count + c->b, *dual = d->dual + c->b;
+    double *restrict product = d->products + x * d->count + c->b;
+    double diagonal = weight * first[0] * second[0], own = dual[0], trace = 0, across = 0;
+#pragma omp simd reduction(+ : trace, across)
+    for (size_t a = 0; a < c->length; a++) {
+        double entry = weight * first[a] * second[a];
+        trace += entry * inverse[a];
+        across += entry * dual[a];
+        product[a] += entry * own;
+        total[a] += entry;
     }
-    double noise = prior_noise(prior, block->nodes[b]);
-    out->product[UNKNOWN_NOISE] = noise * dual[b];
-    out->trace[UNKNOWN_NOISE] = noise * inverse[b];
+    product[0] += across - diagonal * own;
+    d->traces[x] += 2 * trace - diagonal * inverse[0];
 }
 
-void block_add_slopes(struct block *block, const struct prior *prior, struct slopes *slopes)
+VECTORISED static void differentiate(const struct block *block, const struct parameters *parameters,
+                                     struct derivatives *d)
 {
-    int count = block->count;
+    size_t m = block->count;
+    /* Each temporal kernel's column of G. Only those with a timescale are cleared and read. */
+    g_autofree double *totals = linalg_zeros(m, TEMPORAL_COUNT);
+    g_autofree double *lags = linalg_zeros(m, 1);
+    for (struct column c = columns_begin(block, parameters); column_next(block, &c);) {
+        memset(totals + TEMPORAL_SLOW * m, 0, c.length * sizeof(double));
+        memset(totals + TEMPORAL_FAST * m, 0, c.length * sizeof(double));
+        for (int k = 0; k < parameters->term_count; k++) {
+            const struct term *term = &parameters->terms[k];
+            const double *in_time = NULL, *in_space = NULL;
+            if (term_factors(&c, term, &in_time, &in_space))
+                add_derivative(d, &c, UNKNOWN_WEIGHTS + k, term->weight, in_time, in_space,
+                               totals + term->temporal * m);
+        }
+        for (size_t a = 0; a < c.length; a++)
+            lags[a] = block->samples[c.b + a].time - block->samples[c.b].time;
+        for (int t = TEMPORAL_SLOW; t <= TEMPORAL_FAST; t++)
+            add_derivative(d, &c, UNKNOWN_SLOW_TIMESCALE + t - TEMPORAL_SLOW,
+                           1 / parameters->timescale[t], totals + t * m, lags, totals);
+        double noise = noise_at(block, parameters, c.b);
+        d->products[UNKNOWN_NOISE * m + c.b] = noise * d->dual[c.b];
+        d->traces[UNKNOWN_NOISE] += noise * d->inverse[c.b * m + c.b];
+    }
+}
+
+void block_add_slopes(struct block *block, const struct parameters *parameters,
+                      struct slopes *slopes)
+{
+    int count = block->count, unknowns = UNKNOWN_WEIGHTS + parameters->term_count;
     size_t m = count;
     g_autofree double *dual = g_memdup2(block->whitened, m * sizeof(double));
-    g_autofree double *scratch = linalg_zeros(m, 2 * FACTORS + 1);
-    g_autofree double *products = linalg_zeros(m, UNKNOWN_COUNT);
-    g_autofree double *solved = linalg_zeros(m, UNKNOWN_COUNT);
+    g_autofree double *products = linalg_zeros(m, unknowns);
+    g_autofree double *solved = linalg_zeros(m, unknowns);
     cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, count, block->factor, count,
                 dual, 1);
     linalg_invert_factored(count, block->factor);
 
-    for (size_t b = 0; b < m; b++) {
-        struct derivatives d = {0};
-        differentiate(block, prior, b, dual, scratch, &d);
-        for (int x = 0; x < UNKNOWN_COUNT; x++) {
-            products[x * m + b] = d.product[x];
-            slopes->gradient[x] += (d.trace[x] - dual[b] * d.product[x]) / 2;
-        }
-    }
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, count, UNKNOWN_COUNT, count, 1,
-                block->factor, count, products, count, 0, solved, count);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, UNKNOWN_COUNT, UNKNOWN_COUNT, count, 0.5,
-                products, count, solved, count, 1, slopes->curvature[0], UNKNOWN_COUNT);
+    struct derivatives d = {m, block->factor, dual, products};
+    differentiate(block, parameters, &d);
+    for (int x = 0; x < unknowns; x++)
+        slopes->gradient[x] += (d.traces[x] - cblas_ddot(count, dual, 1, products + x * m, 1)) / 2;
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, count, unknowns, count, 1, block->factor,
+                count, products, count, 0, solved, count);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, unknowns, unknowns, count, 0.5, products,
+                count, solved, count, 1, slopes->curvature[0], UNKNOWN_COUNT);
 }
 
 /* The leave-one-out residual is a_b / sqrt(G^-1_bb), and column b of L^-1 gives both. */

@@ -22,15 +22,19 @@ struct slopes {
 
 struct block;
 
-/* Copies the samples, which are in time order. */
-struct block *block_new(const struct sample *samples, int count, int node_count);
+/* Copies the samples, which are in time order, and borrows the rest. climatology may be NULL. */
+struct block *block_new(const struct sample *samples, int count,
+                        const struct spatial_kernels *kernels,
+                        const struct climatology *climatology);
 void block_free(struct block *block);
 
 /* INFINITY if G cannot be factored. The block keeps G's factor for the calls below. */
-double block_cost(struct block *block, const struct prior *prior);
+double block_cost(struct block *block, const struct parameters *parameters,
+                  const double *node_scale);
 
 /* Adds to the slopes at the last block_cost. Uses the factor up. */
-void block_add_slopes(struct block *block, const struct prior *prior, struct slopes *slopes);
+void block_add_slopes(struct block *block, const struct parameters *parameters,
+                      struct slopes *slopes);
 
 /* Adds each reading's squared leave-one-out residual, and 1, at its node. Uses the factor up. */
 void block_add_residuals(struct block *block, double *squares, double *counts);

@@ -23,7 +23,7 @@ static double doubt_factor(int n, const double *squares, const double *counts, d
                       : most_doubt;
 }
 
-double *node_scale_estimate(const struct graph *graph, GPtrArray *blocks, const struct prior *prior)
+double *node_scale_estimate(const struct graph *graph, GPtrArray *blocks, const double *before)
 {
     int n = graph->node_count;
     g_autofree double *squares = linalg_zeros(n, 1);
@@ -33,7 +33,7 @@ double *node_scale_estimate(const struct graph *graph, GPtrArray *blocks, const 
 
     double all_squares = 0, all_counts = 0;
     for (int i = 0; i < n; i++) {
-        squares[i] /= prior->loading[i] * prior->loading[i]; /* as if no scale had been fitted */
+        squares[i] *= before[i] * before[i]; /* as if no scale had been fitted */
         all_squares += squares[i];
         all_counts += counts[i];
     }

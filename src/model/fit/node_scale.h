@@ -3,6 +3,6 @@
 
 #include "likelihood.h"
 
-/* New node scales for the prior at which the blocks were last costed. The caller frees them. */
-double *node_scale_estimate(const struct graph *graph, GPtrArray *blocks,
-                            const struct prior *prior);
+/* New node scales, from the blocks as they were last costed under those before. The caller frees
+ * them. */
+double *node_scale_estimate(const struct graph *graph, GPtrArray *blocks, const double *before);

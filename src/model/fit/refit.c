@@ -112,7 +112,7 @@ static void weigh_floor(struct support *support, const struct posterior *posteri
         const struct observation *seen = &posterior->observations[w];
         double zero = standardise(&prior->parameters, prior->climatology,
                                   &(struct sample){seen->time, 0, seen->node});
-        double precision = posterior->rows[(size_t)w * posterior->capacity + w];
+        double precision = posterior_row(posterior, w)[w];
         double clearance = ((seen->value - zero) * precision - posterior->whitened[w]) / scale;
         support_doubt_negatives(&imported, erfc(clearance / G_SQRT2) / 2);
     }

@@ -69,8 +69,6 @@ void tracker_make_room(struct tracker *tracker, const struct sample *coming, int
     tracker_install(tracker, tracker->next_prior ? tracker->next_prior : tracker->prior, NULL);
     g_clear_pointer(&tracker->next_prior, prior_unref);
     condition_on(tracker, series_of(all));
-    posterior_reserve(tracker->posterior,
-                      MIN(tracker->posterior->count + count, tracker->limits.full));
     tracker->checkpoint_due = true; /* readings added one by one would not end here */
 }
 

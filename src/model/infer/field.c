@@ -5,12 +5,15 @@
 #include <cblas.h>
 #include <math.h>
 
+G_STATIC_ASSERT((int)TEMPORAL_COUNT <= MOST_OPERANDS);
+
 /* v_w splits by state, v_w(i, t) = sum of ahead_c(t) v_wc(i), so the passing of time only
  * rescales these sums over the rows. */
 struct moments {
     int rows;
     double reference; /* time */
-    double sums[];    /* for each node and state c: sum v_c whitened, then sum v_c v_d, d <= c */
+    int *nodes;       /* at the places of a product; it lies behind the sums */
+    double sums[];    /* for each place and state c: sum v_c whitened, then sum v_c v_d, d <= c */
 };
 
 static size_t sums_per_node(const struct prior *prior)
@@ -18,36 +21,49 @@ static size_t sums_per_node(const struct prior *prior)
     return (size_t)prior->state_count * (prior->state_count + 3) / 2;
 }
 
-/* Rows handled together: enough for BLAS, yet in the cache at a large graph's landmarks. */
-enum { DENSE_ROWS = 64, SPARSE_ROWS = 16 };
-
-static int rows_at_once(const struct prior *prior)
+/* Rows handled together: enough for BLAS, yet in the cache at a large graph's landmarks. They never
+ * span two panels. */
+static int rows_at_once(const struct prior *prior, int first, int end)
 {
-    return prior->kernels->dense ? DENSE_ROWS
-                                 : SPARSE_ROWS / (prior->state_count > TEMPORAL_CYCLE ? 2 : 1);
+    enum { MANY_NODES = 20000 };
+    int rows = PANEL_ROWS;
+    if (!prior->kernels->dense)
+        rows >>= (prior->state_count > TEMPORAL_CYCLE) + (prior->node_count > MANY_NODES);
+    return MIN(rows - first % rows, end - first);
 }
 
-/* Vectors over the first `length` observations, `stride` apart. */
+/* Vectors over the first `length` observations: `count` numbers for each of those. */
 struct vectors {
-    const double *values;
+    double *values; /* owned */
     int count, length;
-    size_t stride;
 };
+
+/* From vectors that lie `stride` apart. */
+static struct vectors interleave(const double *in, int count, int length, size_t stride)
+{
+    struct vectors out = {g_new(double, (size_t)count *length), count, length};
+    for (size_t w = 0; w < (size_t)length; w++)
+        for (size_t b = 0; b < (size_t)count; b++)
+            out.values[w * count + b] = in[b * stride + w];
+    return out;
+}
 
 static struct vectors rows_of(const struct posterior *p, int first, int count)
 {
-    return (struct vectors){p->rows + (size_t)first * p->capacity, count, first + count,
-                            p->capacity};
+    return interleave(posterior_row(p, first), count, first + count,
+                      panel_stride(first / PANEL_ROWS));
 }
 
 /* out[slot width + b] += factor[w step] vector_b[w]: observations of one node merge. */
-static void merge_by_node(const struct posterior *p, struct vectors in, const double *factor,
-                          size_t step, size_t width, double *out)
+__attribute__((always_inline)) static inline void merge_by_node(const struct posterior *p,
+                                                                struct vectors in,
+                                                                const double *factor, size_t step,
+                                                                size_t width, double *out)
 {
-    for (int w = 0; w < in.length; w++) {
-        double *merged = out + p->slot[p->nodes[w]] * width;
+    for (size_t w = 0; w < (size_t)in.length; w++) {
+        double *restrict merged = out + p->slot[p->nodes[w]] * width, weight = factor[w * step];
         for (size_t b = 0; b < (size_t)in.count; b++)
-            merged[b] += factor[w * step] * in.values[b * in.stride + w];
+            merged[b] += weight * in.values[w * in.count + b];
     }
 }
 
@@ -60,7 +76,7 @@ static int distinct_among(const struct posterior *p, int length)
 }
 
 /* out[b N + i] = sum over w of vector_b[w] cov(observation w, (i, time)); or, if own is given,
- * cov((own[b], time), (i, time)) less that. */
+ * cov((own[b], time), (i, time)) less that. Frees the vectors. */
 VECTORISED static void project(const struct posterior *p, double time, struct vectors in,
                                const int *own, double *out)
 {
@@ -83,12 +99,14 @@ VECTORISED static void project(const struct posterior *p, double time, struct ve
         /* All but the still one share the node's scale. */
         operands[t] = (struct operand){&prior->kernel[t], merged, in.count, t > 0 ? in.count : 0};
     }
+    g_free(in.values);
     double sign = own ? -1 : 1;
     bool moves = prior->temporal_count > 1;
     struct product product = product_begin(operands, prior->temporal_count, sources, nodes);
     while (product_next(&product))
         for (size_t b = 0; b < width; b++)
-            for (size_t k = 0, i = product.first; k < product.count; k++, i++) {
+            for (size_t k = 0; k < product.count; k++) {
+                size_t i = product.nodes[k];
                 const double *row = product.rows + k * product.lanes;
                 out[b * n + i] =
                     sign * (row[b] + (moves ? prior->node_scale[i] * row[width + b] : 0));
@@ -101,7 +119,7 @@ void field_columns(const struct posterior *p, double time, int count, const int 
     for (int b = 0; b < count; b++)
         places[b] = (struct sample){.time = time, .node = nodes[b]};
     g_autofree double *weights = posterior_weights(p, places, count, NULL);
-    project(p, time, (struct vectors){weights, count, p->count, p->count}, nodes, out);
+    project(p, time, interleave(weights, count, p->count, p->count), nodes, out);
 }
 
 double field_column_cost(const struct posterior *p)
@@ -143,12 +161,9 @@ VECTORISED static void move_reference(const struct prior *prior, struct moments 
 
 __attribute__((always_inline)) static inline double dot(int count, const double *a, const double *b)
 {
-    quad sums = {0};
-    int k = 0;
-    for (; k + 4 <= count; k += 4)
-        sums += *(const quad *)(a + k) * *(const quad *)(b + k);
-    double sum = k > 0 ? (sums[0] + sums[2]) + (sums[1] + sums[3]) : *a * *b;
-    for (k = MAX(k, 1); k < count; k++)
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int k = 0; k < count; k++)
         sum += a[k] * b[k];
     return sum;
 }
@@ -159,8 +174,10 @@ static int states_of(int temporal)
 }
 
 /* A row of the product has each state's v for `count` rows of R. */
-__attribute__((always_inline)) static inline void
-add_sums(const struct product *product, int states, int count, const double *whitened, double *sum)
+__attribute__((always_inline)) static inline void add_sums(const struct product *product,
+                                                           int states, int count,
+                                                           const double *whitened,
+                                                           double *restrict sum)
 {
     for (size_t i = 0; i < product->count; i++) {
         const double *v = product->rows + i * product->lanes;
@@ -187,14 +204,19 @@ VECTORISED static void add_rows(const struct posterior *p, int first, int count)
                           merged + t * size + c * count);
         operands[t] = (struct operand){&prior->kernel[t], merged + t * size, width, t * count};
     }
+    g_free(rows.values);
     struct product product = product_begin(operands, prior->temporal_count, distinct, p->distinct);
     while (product_next(&product)) {
         double *sums = p->moments->sums + product.first * sums_per_node(prior);
+        if (first == 0)
+            memcpy(p->moments->nodes + product.first, product.nodes, product.count * sizeof(int));
         /* The usual sizes are spelled out, so that the compiler unrolls them. */
         if (states == TEMPORAL_CYCLE && count == 1)
             add_sums(&product, TEMPORAL_CYCLE, 1, p->whitened + first, sums);
-        else if (states == TEMPORAL_CYCLE && count == SPARSE_ROWS)
-            add_sums(&product, TEMPORAL_CYCLE, SPARSE_ROWS, p->whitened + first, sums);
+        else if (states == TEMPORAL_CYCLE && count == PANEL_ROWS)
+            add_sums(&product, TEMPORAL_CYCLE, PANEL_ROWS, p->whitened + first, sums);
+        else if (states == MAX_STATES && count == 1)
+            add_sums(&product, MAX_STATES, 1, p->whitened + first, sums);
         else
             add_sums(&product, states, count, p->whitened + first, sums);
     }
@@ -203,52 +225,74 @@ VECTORISED static void add_rows(const struct posterior *p, int first, int count)
 void field_catch_up(struct posterior *p)
 {
     const struct prior *prior = p->prior;
-    if (!p->moments)
-        p->moments = g_malloc0(sizeof(struct moments) +
-                               sizeof(double) * sums_per_node(prior) * prior->node_count);
+    if (!p->moments) {
+        size_t n = prior->node_count, sums = sums_per_node(prior) * n;
+        p->moments = g_malloc0(sizeof(struct moments) + sizeof(double) * sums + sizeof(int) * n);
+        p->moments->nodes = (int *)(p->moments->sums + sums);
+    }
     struct moments *m = p->moments;
     if (m->rows == p->count)
         return;
     move_reference(prior, m, p->latest);
     while (m->rows < p->count) {
-        int count = MIN(rows_at_once(prior), p->count - m->rows);
+        int count = rows_at_once(prior, m->rows, p->count);
         add_rows(p, m->rows, count);
         m->rows += count;
     }
 }
 
-static void moments_ahead(struct posterior *p, double time, double *mean, double *variance)
+__attribute__((always_inline)) static inline void read_sums(const struct posterior *p, int states,
+                                                            const double *ahead,
+                                                            double *restrict mean,
+                                                            double *restrict explained)
 {
-    const struct prior *prior = p->prior;
-    field_catch_up(p);
-    double ahead[MAX_STATES] = {0};
-    state_factors(&prior->parameters, time, time - p->moments->reference, ahead);
-    const double *sum = p->moments->sums;
-    for (int i = 0; i < prior->node_count; i++) {
-        double factor[MAX_STATES];
-        for (int c = 0; c < prior->state_count; c++) {
-            factor[c] = ahead[c] * prior_node_scale(prior, c, i);
-            mean[i] += factor[c] * *sum++;
+    const double *sum = p->moments->sums, *node_scale = p->prior->node_scale;
+    const int *nodes = p->moments->nodes;
+    for (int place = 0; place < p->prior->node_count; place++) {
+        int i = nodes[place];
+        double factor[MAX_STATES], level = 0, squares = 0;
+#pragma GCC unroll 9
+        for (int c = 0; c < states; c++) {
+            factor[c] = ahead[c] * (c == TEMPORAL_STILL ? 1 : node_scale[i]);
+            level += factor[c] * *sum++;
             double cross = 0;
             for (int d = 0; d < c; d++)
                 cross += factor[d] * *sum++;
-            variance[i] -= factor[c] * (2 * cross + factor[c] * *sum++);
+            squares += factor[c] * (2 * cross + factor[c] * *sum++);
         }
+        mean[i] = level;
+        explained[i] = squares;
     }
 }
 
-static void moments_behind(const struct posterior *p, double time, double *mean, double *variance)
+static void moments_ahead(struct posterior *p, double time, double *mean, double *explained)
+{
+    int states = p->prior->state_count;
+    field_catch_up(p);
+    double ahead[MAX_STATES] = {0};
+    state_factors(&p->prior->parameters, time, time - p->moments->reference, ahead);
+    if (states == TEMPORAL_CYCLE)
+        read_sums(p, TEMPORAL_CYCLE, ahead, mean, explained);
+    else if (states == MAX_STATES)
+        read_sums(p, MAX_STATES, ahead, mean, explained);
+    else
+        read_sums(p, MIN(states, TEMPORAL_CYCLE), ahead, mean, explained);
+}
+
+static void moments_behind(const struct posterior *p, double time, double *mean, double *explained)
 {
     size_t n = p->prior->node_count;
-    g_autofree double *explained = g_malloc_n(rows_at_once(p->prior), n * sizeof(double));
+    memset(mean, 0, n * sizeof *mean);
+    memset(explained, 0, n * sizeof *explained);
+    g_autofree double *rows = g_malloc_n(rows_at_once(p->prior, 0, p->count), n * sizeof(double));
     for (int first = 0, count = 0; first < p->count; first += count) {
-        count = MIN(rows_at_once(p->prior), p->count - first);
-        project(p, time, rows_of(p, first, count), NULL, explained);
+        count = rows_at_once(p->prior, first, p->count);
+        project(p, time, rows_of(p, first, count), NULL, rows);
         for (int b = 0; b < count; b++) {
-            const double *v = explained + b * n;
+            const double *v = rows + b * n;
             for (size_t i = 0; i < n; i++) {
                 mean[i] += v[i] * p->whitened[first + b];
-                variance[i] -= v[i] * v[i];
+                explained[i] += v[i] * v[i];
             }
         }
     }
@@ -257,15 +301,12 @@ static void moments_behind(const struct posterior *p, double time, double *mean,
 void field_moments(struct posterior *p, double time, double *mean, double *variance)
 {
     const double rounding = 1e-15; /* share of the prior variance */
-    int n = p->prior->node_count;
-    for (int i = 0; i < n; i++) {
-        mean[i] = 0;
-        variance[i] = prior_variance(p->prior, i, NULL);
-    }
-    if (time >= p->latest || p->prior->temporal_count == 1)
+    if (p->count > 0 && (time >= p->latest || p->prior->temporal_count == 1))
         moments_ahead(p, time, mean, variance);
     else
         moments_behind(p, time, mean, variance);
-    for (int i = 0; i < n; i++)
-        variance[i] = MAX(variance[i], rounding * prior_variance(p->prior, i, NULL));
+    for (int i = 0; i < p->prior->node_count; i++) {
+        double before = prior_variance(p->prior, i, NULL);
+        variance[i] = MAX(before - variance[i], rounding * before);
+    }
 }

@@ -28,18 +28,12 @@ static void end_block(struct posterior *p)
         g_free(owned[k]);
 }
 
-void posterior_reserve(struct posterior *p, int count)
+static void add_panel(struct posterior *p)
 {
-    if (count <= p->capacity)
-        return;
-    size_t capacity =
-        (size_t)(count + count / 4 + 16) | 8; /* avoids strides that share cache sets */
-    double *rows = linalg_zeros(capacity, capacity);
-    for (size_t w = 0; w < (size_t)p->count; w++)
-        memcpy(rows + w * capacity, p->rows + w * p->capacity, (w + 1) * sizeof(double));
-    g_free(p->rows);
-    p->rows = rows;
-    p->capacity = (int)capacity;
+    int panel = p->capacity / PANEL_ROWS;
+    size_t capacity = p->capacity += PANEL_ROWS;
+    p->panels = g_renew(double *, p->panels, panel + 1);
+    p->panels[panel] = g_aligned_alloc0(PANEL_ROWS, panel_stride(panel) * sizeof(double), 64);
     p->observations = g_renew(struct observation, p->observations, capacity);
     p->behind = g_renew(double, p->behind, MAX_STATES *capacity);
     p->values = g_renew(double, p->values, capacity);
@@ -88,7 +82,7 @@ static void list(struct posterior *p, int w, const struct observation *observati
 VECTORISED static void accept_row(struct posterior *p)
 {
     int w = p->count++;
-    const double *row = p->rows + (size_t)w * p->capacity;
+    const double *row = posterior_row(p, w);
     double whitened = cblas_ddot(w + 1, row, 1, p->values, 1);
     p->whitened[w] = whitened;
     p->quadratic += whitened * whitened;
@@ -180,49 +174,51 @@ static void add_prior_among(const struct posterior *p, const struct sample *plac
     }
 }
 
-/* k becomes R'R k, and the result is |R k|^2. R does not fit the cache, so each few rows are used
- * both ways while they are in it. */
-static double solve_one(const struct posterior *p, double *k)
+/* Both add R k to `half` and R'R k to `whole`, for `count` columns k and the rows of R from `first`
+ * to the panel's end. R does not fit the cache, so each few rows are used both ways while they are
+ * in it. For a few columns, level 3 BLAS would spend longer on copying R. */
+static void solve_few(const struct posterior *p, int first, int count, const double *k,
+                      double *half, double *whole)
 {
     enum { ROWS = 8 };
-    g_autofree double *sum = linalg_zeros(p->count, 1);
-    double square = 0;
-    for (int first = 0; first < p->count; first += ROWS) {
-        int rows = MIN(ROWS, p->count - first), length = first + rows;
-        const double *panel = p->rows + (size_t)first * p->capacity;
-        double solved[ROWS] = {0};
-        cblas_dgemv(CblasColMajor, CblasTrans, length, rows, 1, panel, p->capacity, k, 1, 1, solved,
-                    1);
-        cblas_dgemv(CblasColMajor, CblasNoTrans, length, rows, 1, panel, p->capacity, solved, 1, 1,
-                    sum, 1);
-        for (int r = 0; r < rows; r++)
-            square += solved[r] * solved[r];
+    int end = MIN(first + PANEL_ROWS, p->count), stride = panel_stride(first / PANEL_ROWS);
+    for (; first < end; first += ROWS) {
+        int rows = MIN(ROWS, end - first);
+        for (size_t at = 0; at < (size_t)count * p->count; at += p->count) {
+            cblas_dgemv(CblasColMajor, CblasTrans, first + rows, rows, 1, posterior_row(p, first),
+                        stride, k + at, 1, 1, half + at + first, 1);
+            cblas_dgemv(CblasColMajor, CblasNoTrans, first + rows, rows, 1, posterior_row(p, first),
+                        stride, half + at + first, 1, 1, whole + at, 1);
+        }
     }
-    memcpy(k, sum, p->count * sizeof(double));
-    return square;
+}
+
+static void solve_many(const struct posterior *p, int first, int count, const double *k,
+                       double *half, double *whole)
+{
+    int end = MIN(first + PANEL_ROWS, p->count), stride = panel_stride(first / PANEL_ROWS);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, end - first, count, end, 1,
+                posterior_row(p, first), stride, k, p->count, 1, half + first, p->count);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, end, count, end - first, 1,
+                posterior_row(p, first), stride, half + first, p->count, 1, whole, p->count);
 }
 
 double *posterior_weights(const struct posterior *p, const struct sample *places, int count,
                           double *explained)
 {
+    enum { FEW = 4 };
     int length = p->count;
     if (length == 0)
         return linalg_zeros(1, 1);
-    double *weights = g_new(double, (size_t)length *count);
-    prior_columns(p, places, count, weights);
-    if (count == 1) {
-        double square = solve_one(p, weights);
-        if (explained)
-            *explained = square;
-        return weights;
-    }
-    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, length, count, 1,
-                p->rows, p->capacity, weights, length);
+    g_autofree double *columns = g_new(double, (size_t)length *count);
+    g_autofree double *half = linalg_zeros(length, count);
+    double *weights = linalg_zeros(length, count);
+    prior_columns(p, places, count, columns);
+    for (int first = 0; first < length; first += PANEL_ROWS)
+        (count <= FEW ? solve_few : solve_many)(p, first, count, columns, half, weights);
     if (explained)
-        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, count, length, 1, weights, length, 0,
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, count, length, 1, half, length, 0,
                     explained, count);
-    cblas_dtrmm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, length, count, 1,
-                p->rows, p->capacity, weights, length);
     return weights;
 }
 
@@ -239,7 +235,7 @@ struct posterior *posterior_new(const struct prior *prior, const struct observat
     size_t slot_bytes = prior->node_count * sizeof(int);
     p->slot = memset(g_malloc(slot_bytes), -1, slot_bytes);
     p->work.landmarks = linalg_zeros(prior->node_count, 1);
-    posterior_reserve(p, MAX(count, 1));
+    add_panel(p);
     for (int first = 0; first < count; first += MOST_EXPECTED) {
         const struct observation *block = observations + first;
         struct sample places[MOST_EXPECTED];
@@ -258,8 +254,10 @@ void posterior_free(struct posterior *p)
     if (!p)
         return;
     end_block(p);
-    void *owned[] = {p->behind,  p->observations, p->nodes,          p->rows, p->whitened,
-                     p->dual,    p->precision,    p->distinct,       p->slot, p->values,
+    for (int panel = 0; panel < p->capacity / PANEL_ROWS; panel++)
+        g_aligned_free(p->panels[panel]);
+    void *owned[] = {p->behind,  p->observations, p->nodes,          p->panels, p->whitened,
+                     p->dual,    p->precision,    p->distinct,       p->slot,   p->values,
                      p->moments, p->work.lags,    p->work.landmarks, p};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
@@ -269,8 +267,9 @@ size_t posterior_bytes(const struct posterior *p)
 {
     size_t states = p->prior->state_count, capacity = p->capacity;
     size_t for_each_node = 2 + states * (states + 3) / 2;
-    return sizeof(double) * (capacity * (capacity + 10 + TEMPORAL_COUNT + MAX_STATES) +
-                             p->prior->node_count * for_each_node);
+    return sizeof(double) *
+           (capacity * (capacity / 2 + PANEL_ROWS + 10 + TEMPORAL_COUNT + MAX_STATES) +
+            p->prior->node_count * for_each_node);
 }
 
 void posterior_expect(struct posterior *p, const struct sample *coming, int count)
@@ -345,10 +344,11 @@ void posterior_add(struct posterior *p, const struct observation *observation)
     double mean = 0, variance = 0;
     posterior_predict(p, observation->node, observation->time, &mean, &variance);
     variance += noise_of(p, observation);
-    posterior_reserve(p, p->count + 1);
+    if (p->count == p->capacity)
+        add_panel(p);
     struct expected *e = p->expected;
     const double *mixture = e->mixture + (size_t)e->next * e->count;
-    double *row = p->rows + (size_t)p->count * p->capacity, precision = 1 / sqrt(variance);
+    double *row = posterior_row(p, p->count), precision = 1 / sqrt(variance);
     cblas_dgemv(CblasColMajor, CblasNoTrans, e->base, e->next + 1, -precision, e->weights,
                 MAX(e->base, 1), mixture, 1, 1, row, 1);
     e->added[e->next] = true;

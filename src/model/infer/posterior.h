@@ -21,7 +21,7 @@ struct posterior {
     double latest;  /* time */
     double *behind; /* for each observation, its state factors at `latest`, times its scale */
 
-    double *rows;      /* R', so that row w of R starts at rows[w capacity]; the rest is 0 */
+    double **panels;   /* R, PANEL_ROWS rows in each; see posterior_row */
     double *whitened;  /* R z */
     double *dual;      /* G^-1 z */
     double *precision; /* diag G^-1 */
@@ -40,10 +40,23 @@ struct posterior {
     struct moments *moments; /* kept by field.c; free with g_free */
 };
 
+/* A panel's rows are as long as its last, and end in zeros. */
+enum { PANEL_ROWS = 32 };
+
+static inline int panel_stride(int panel)
+{
+    return PANEL_ROWS * (panel + 1) + 8; /* the 8 keeps rows from sharing cache sets */
+}
+
+static inline double *posterior_row(const struct posterior *posterior, int w)
+{
+    return posterior->panels[w / PANEL_ROWS] +
+           (size_t)(w % PANEL_ROWS) * panel_stride(w / PANEL_ROWS);
+}
+
 struct posterior *posterior_new(const struct prior *prior, const struct observation *observations,
                                 int count);
-void posterior_free(struct posterior *posterior);               /* accepts NULL */
-void posterior_reserve(struct posterior *posterior, int count); /* room for that many in all */
+void posterior_free(struct posterior *posterior); /* accepts NULL */
 size_t posterior_bytes(const struct posterior *posterior);
 
 enum { MOST_EXPECTED = 64 }; /* more would gain little in BLAS, and each would cost more after */

@@ -45,13 +45,31 @@ static inline double row_times(const struct feature_row *row, const double *at_l
     return even + odd;
 }
 
+void features_arrange(struct features *features, int node_count, const int *place, const int *order,
+                      bool knots)
+{
+    g_autofree struct feature_row *by_node =
+        g_memdup2(features->rows, node_count * sizeof *by_node);
+    g_autofree int *number = g_new0(int, (unsigned)features->landmark_count); /* from 1 */
+    features->place = place;
+    features->order = order;
+    for (int i = 0, met = 0; i < node_count; i++) {
+        features->rows[i] = by_node[order[i]];
+        for (int k = 0; k < FEATURE_WIDTH && !knots; k++) {
+            int *landmark = &features->rows[i].landmark[k];
+            number[*landmark] = number[*landmark] ? number[*landmark] : ++met;
+            *landmark = number[*landmark] - 1;
+        }
+    }
+}
+
 void kernel_interpolate(struct kernel *kernel, const struct features *knots)
 {
     size_t m = knots->landmark_count;
     kernel->knots = knots;
     kernel->interpolated = linalg_zeros(kernel->node_count, 1);
     for (int i = 0; i < kernel->node_count; i++) {
-        const struct feature_row *row = &knots->rows[i];
+        const struct feature_row *row = features_of(knots, i);
         for (int k = 0; k < FEATURE_WIDTH; k++)
             kernel->interpolated[i] +=
                 row->weight[k] * row_times(row, kernel->dense + row->landmark[k] * m);
@@ -131,7 +149,7 @@ double kernel_diagonal(const struct kernel *kernel, int node)
 /* The node's column of dense P'. */
 static inline void dense_at_knots(const struct kernel *kernel, int node, double *restrict out)
 {
-    const struct feature_row *own = &kernel->knots->rows[node];
+    const struct feature_row *own = features_of(kernel->knots, node);
     size_t m = kernel_dense_order(kernel);
     for (size_t j = 0; j < m; j++) {
         double sum = 0;
@@ -146,13 +164,15 @@ VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, 
 {
     double alone = kernel_unshared(kernel, node),
            constant = kernel->constant * kernel_loading(kernel, node);
+    const double *loading = constant != 0 ? kernel->loading : NULL;
     for (int u = 0; u < count; u++)
-        out[u] = constant * kernel_loading(kernel, nodes[u]) + (nodes[u] == node ? alone : 0);
+        out[u] =
+            (loading ? constant * loading[nodes[u]] : constant) + (nodes[u] == node ? alone : 0);
     if (kernel->knots) {
         double at_knots[MOST_KNOTS];
         dense_at_knots(kernel, node, at_knots);
         for (int u = 0; u < count; u++)
-            out[u] += row_times(&kernel->knots->rows[nodes[u]], at_knots);
+            out[u] += row_times(features_of(kernel->knots, nodes[u]), at_knots);
     } else if (kernel->dense) {
         const double *column = kernel->dense + (size_t)node * kernel->node_count;
         for (int u = 0; u < count; u++)
@@ -166,24 +186,34 @@ VECTORISED void kernel_column(const struct kernel *kernel, int node, int count, 
         const struct features *features = kernel->levels[l].features;
         if (!features)
             continue;
-        const struct feature_row *own = &features->rows[node];
+        const struct feature_row *own = features_of(features, node);
         for (int k = 0; k < FEATURE_WIDTH; k++)
             workspace[own->landmark[k]] += kernel->levels[l].weight * own->weight[k];
         for (int u = 0; u < count; u++)
-            out[u] += row_times(&features->rows[nodes[u]], workspace);
+            out[u] += row_times(features_of(features, nodes[u]), workspace);
         for (int k = 0; k < FEATURE_WIDTH; k++)
             workspace[own->landmark[k]] = 0;
     }
 }
 
-enum { TILE = 8 }; /* columns that are carried together in vector registers */
+enum { TILE = 16 }; /* columns that are carried together in vector registers */
+
+__attribute__((always_inline)) static inline void add_transposed(size_t rows, size_t columns,
+                                                                 double in[TILE][TILE],
+                                                                 size_t stride,
+                                                                 double *restrict out)
+{
+    for (size_t b = 0; b < columns; b++)
+        for (size_t u = 0; u < rows; u++)
+            out[b * stride + u] += in[u][b];
+}
 
 /* Adds up to TILE columns of P dense P'. */
 VECTORISED static void add_knot_columns(const struct kernel *kernel, int width, const int *columns,
                                         size_t count, const int *nodes, double *out)
 {
     size_t m = kernel_dense_order(kernel);
-    _Alignas(64) double at_knots[MOST_KNOTS][TILE] = {0};
+    _Alignas(64) double at_knots[MOST_KNOTS][TILE] = {0}, sums[TILE][TILE];
     for (int b = 0; b < width; b++) {
         double column[MOST_KNOTS];
         dense_at_knots(kernel, columns[b], column);
@@ -191,15 +221,18 @@ VECTORISED static void add_knot_columns(const struct kernel *kernel, int width, 
             at_knots[j][b] = column[j];
     }
     for (size_t u = 0; u < count; u++) {
-        const struct feature_row *row = &kernel->knots->rows[nodes[u]];
-        quad sum[TILE / 4] = {0};
+        const struct feature_row *row = features_of(kernel->knots, nodes[u]);
+        double sum[TILE] = {0};
 #pragma GCC unroll 1
         for (int k = 0; k < FEATURE_WIDTH; k++)
-            for (int q = 0; q < TILE / 4; q++)
-                sum[q] += (double)row->weight[k] * ((const quad *)at_knots[row->landmark[k]])[q];
+            add_scaled(TILE, row->weight[k], at_knots[row->landmark[k]], sum);
         for (int b = 0; b < TILE; b++)
-            if (b < width)
-                out[b * count + u] += sum[b / 4][b % 4];
+            sums[u % TILE][b] = sum[b];
+        size_t done = u % TILE + 1;
+        if (done == TILE && width == TILE)
+            add_transposed(TILE, TILE, sums, count, out + u + 1 - done);
+        else if (done == TILE || u + 1 == count)
+            add_transposed(done, width, sums, count, out + u + 1 - done);
     }
 }
 
@@ -216,25 +249,25 @@ static void add_level_columns(const struct features *features, double weight, in
     g_autofree struct link *links = g_new0(struct link, 1 + (size_t)width * FEATURE_WIDTH);
     for (int b = 0, place = 1; b < width; b++)
         for (int k = 0; k < FEATURE_WIDTH; k++, place++) {
-            const struct feature_row *row = &features->rows[columns[b]];
+            const struct feature_row *row = features_of(features, columns[b]);
             links[place] = (struct link){weight * row->weight[k], b, (int)first[row->landmark[k]]};
             first[row->landmark[k]] = place;
         }
     for (size_t u = 0; u < count; u++) {
-        const struct feature_row *row = &features->rows[nodes[u]];
+        const struct feature_row *row = features_of(features, nodes[u]);
         for (int k = 0; k < FEATURE_WIDTH; k++)
             for (int at = (int)first[row->landmark[k]]; at; at = links[at].next)
                 out[links[at].column * count + u] += row->weight[k] * links[at].weight;
     }
     for (int b = 0; b < width; b++)
         for (int k = 0; k < FEATURE_WIDTH; k++)
-            first[features->rows[columns[b]].landmark[k]] = 0;
+            first[features_of(features, columns[b])->landmark[k]] = 0;
 }
 
 void kernel_columns(const struct kernel *kernel, int width, const int *columns, int count,
                     const int *nodes, double *workspace, double *out)
 {
-    bool together = width >= TILE / 2;
+    bool together = width > 1;
     struct kernel rest = *kernel;
     if (together) {
         memset(rest.levels, 0, sizeof rest.levels);

@@ -15,6 +15,9 @@ enum factor { FACTOR_ELEVATION, FACTOR_HISTORY, FACTOR_HISTORY_STEPS, FACTOR_COU
  * diag F F' = 1. Those of a P interpolate, and its landmarks are called knots. */
 struct features {
     int landmark_count;
+    /* The rows are in an order that keeps neighbours close, so that a pass over them finds its
+     * landmarks in the cache. These are each node's row and each row's node, both borrowed. */
+    const int *place, *order;
     struct feature_row {
         int landmark[FEATURE_WIDTH];
         float weight[FEATURE_WIDTH];
@@ -44,8 +47,19 @@ struct kernel {
     double *interpolated;         /* diag P dense P'; owned; only with knots */
 };
 
-/* Four doubles in one register, at any address. */
-typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
+static inline const struct feature_row *features_of(const struct features *features, int node)
+{
+    return &features->rows[features->place[node]];
+}
+
+/* sum += weight in. With a constant count, the sums stay in vector registers. */
+__attribute__((always_inline)) static inline void
+add_scaled(int count, double weight, const double *restrict in, double *restrict sum)
+{
+#pragma GCC unroll 48
+    for (int k = 0; k < count; k++)
+        sum[k] += weight * in[k];
+}
 
 /* Matern's correlation at x ranges, for a field with 0, 1 or 2 derivatives. */
 static inline double matern(int derivatives, double x)
@@ -71,6 +85,11 @@ static inline double kernel_unshared(const struct kernel *kernel, int node)
 
 /* All zero. The caller frees them with g_free. */
 struct modes *modes_new(int node_count, int count);
+
+/* Finishes features whose rows are in the order of the nodes. Unless the landmarks are knots, they
+ * are numbered anew as the rows meet them. */
+void features_arrange(struct features *features, int node_count, const int *place, const int *order,
+                      bool knots);
 
 /* Gives a kernel whose dense part is among knots the way from them to the nodes. */
 void kernel_interpolate(struct kernel *kernel, const struct features *knots);

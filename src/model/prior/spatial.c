@@ -108,6 +108,7 @@ static void add_sparse_kernels(struct spatial_kernels *kernels, const struct gra
     int knot_count = points ? knots_choose(n, points, knots) : 0;
     if (points && add_distance_kernels(kernels, knot_count, knots)) {
         kernels->knots = knots_interpolation(knot_count, knots, n, points);
+        features_arrange(kernels->knots, n, kernels->locality, kernels->order, true);
         for (int k = 0; k < DISTANCE_KERNELS; k++)
             kernel_interpolate(&kernels->kernel[SPATIAL_DISTANCE + k], kernels->knots);
         used = kernels->levels_in_space = landmarks_in_space(
@@ -116,6 +117,7 @@ static void add_sparse_kernels(struct spatial_kernels *kernels, const struct gra
     if (along_edges)
         landmarks_along_edges(graph, FEATURE_LEVELS - used, kernels->levels + used);
     for (int l = 0; l < FEATURE_LEVELS && kernels->levels[l]; l++) {
+        features_arrange(kernels->levels[l], n, kernels->locality, kernels->order, false);
         kernels->kernel[SPATIAL_SMOOTH + l].levels[l].features = kernels->levels[l];
         kernels->kernel[SPATIAL_SMOOTH + l].levels[l].weight = 1;
     }
@@ -143,7 +145,7 @@ static void take_stock(struct spatial_kernels *kernels)
     size_t n = kernels->node_count, features = kernels->knots != NULL;
     for (int l = 0; l < FEATURE_LEVELS; l++)
         features += kernels->levels[l] != NULL;
-    kernels->bytes = n * (sizeof(int) + features * sizeof(struct feature_row) +
+    kernels->bytes = n * (2 * sizeof(int) + features * sizeof(struct feature_row) +
                           (kernels->elevation ? 2 * sizeof(double) : 0));
     for (int s = SPATIAL_DISTANCE; s < SPATIAL_HISTORY; s++) {
         kernels->bytes += kernel_bytes(&kernels->kernel[s]);
@@ -157,6 +159,9 @@ struct spatial_kernels *spatial_new(const struct graph *graph, bool dense)
     kernels->kernel[SPATIAL_LEVEL].constant = 1;
     kernels->kernel[SPATIAL_LOCAL].identity = 1;
     kernels->locality = landmarks_locality(graph);
+    kernels->order = g_new(int, (unsigned)graph->node_count);
+    for (int i = 0; i < graph->node_count; i++)
+        kernels->order[kernels->locality[i]] = i;
     kernels->dense = dense;
     g_autofree double *points = graph->coordinates ? graph_points(graph) : NULL;
     (dense ? add_dense_kernels : add_sparse_kernels)(kernels, graph, points);
@@ -243,6 +248,7 @@ static void clear(void *data)
     g_free(kernels->knots);
     g_free(kernels->elevation);
     g_free(kernels->locality);
+    g_free(kernels->order);
 }
 
 void spatial_unref(struct spatial_kernels *kernels)

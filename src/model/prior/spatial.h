@@ -30,7 +30,7 @@ struct spatial_kernels {
     struct features *knots, *levels[FEATURE_LEVELS];
     int levels_in_space; /* the first so many; the others follow the edges */
     struct modes *elevation;
-    int *locality; /* see landmarks_locality */
+    int *locality, *order; /* see landmarks_locality; and the node at each place */
     size_t bytes;
 };
 

@@ -118,19 +118,32 @@ static void sparse_posterior_is_exact(void)
     follow_arrivals(false);
 }
 
-static void gradient_matches_differences(void)
+static void compare_gradient(bool dense)
 {
     g_autoptr(GRand) generator = g_rand_new_with_seed(2);
     g_autoptr(Graph) graph = scattered(N, 2);
-    struct prior *prior = some_prior(graph, true, generator);
+    struct prior *prior = some_prior(graph, dense, generator);
     struct sample samples[W];
     for (int w = 0; w < W; w++)
         samples[w] =
             (struct sample){T0 + HOUR * floor(w / 3.0), random_normal(generator), w * 11 % N};
-    struct block *block = block_new(samples, W, N);
+    struct block *block = block_new(samples, W, prior->kernels, NULL);
     struct slopes slopes = {0};
-    block_cost(block, prior);
-    block_add_slopes(block, prior, &slopes);
+    static double gram[CELLS];
+    double values[W], solved[W], log_determinant = 0;
+    for (int a = 0; a < W; a++) {
+        values[a] = samples[a].value;
+        for (int b = 0; b < W; b++)
+            gram[a * W + b] = covariance(prior, samples[a].node, samples[a].time, samples[b].node,
+                                         samples[b].time) +
+                              (a == b ? prior_noise(prior, samples[a].node) : 0);
+    }
+    g_assert_true(linalg_invert(W, gram, &log_determinant));
+    cblas_dsymv(CblasColMajor, CblasLower, W, 1, gram, W, values, 1, 0, solved, 1);
+    g_assert_cmpfloat_with_epsilon(block_cost(block, &prior->parameters, prior->node_scale),
+                                   (cblas_ddot(W, values, 1, solved, 1) + log_determinant) / 2,
+                                   1e-8);
+    block_add_slopes(block, &prior->parameters, &slopes);
 
     const double step = 1e-5;
     for (int x = 0; x < UNKNOWN_WEIGHTS + prior->parameters.term_count; x++) {
@@ -140,14 +153,18 @@ static void gradient_matches_differences(void)
         for (int side = 0; side < 2; side++) {
             struct parameters parameters = prior->parameters;
             *evidence_unknown(&parameters, x) *= exp(side ? step : -step);
-            struct prior *moved = prior_new(prior->kernels, NULL, &parameters, prior->node_scale);
-            cost[side] = block_cost(block, moved);
-            prior_unref(moved);
+            cost[side] = block_cost(block, &parameters, prior->node_scale);
         }
         g_assert_cmpfloat_with_epsilon(slopes.gradient[x], (cost[1] - cost[0]) / (2 * step), 1e-5);
     }
     block_free(block);
     prior_unref(prior);
+}
+
+static void gradient_matches_differences(void)
+{
+    compare_gradient(true);
+    compare_gradient(false);
 }
 
 static void a_warp_is_undone(void)
