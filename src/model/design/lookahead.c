@@ -25,7 +25,7 @@ struct lookahead {
     size_t n;
     double *variance;
 
-    int pool_size, pool_capacity; /* columns of C for candidates */
+    int pool_size, pool_allocated, pool_capacity; /* columns of C for candidates */
     int pool_node[MOST_COLUMNS];
     double pool_score[MOST_COLUMNS];
     double *pool;
@@ -50,7 +50,6 @@ struct lookahead *lookahead_new(const struct tracker *tracker, const struct view
                                 CLAMP(POOLED_NUMBERS / (int)n, 2 * USUAL_LIST, MOST_COLUMNS),
                             .pooled = g_new0(bool, n),
                             .update_capacity = fitting};
-    l->pool = g_malloc_n(l->pool_capacity, n * sizeof(double));
     return l;
 }
 
@@ -76,7 +75,7 @@ static double noisy_variance(const struct lookahead *l, int node)
     return l->variance[node] + prior_noise(l->tracker->prior, node);
 }
 
-static double removed_by(const struct lookahead *l, int slot)
+VECTORISED static double removed_by(const struct lookahead *l, int slot)
 {
     const double *column = l->pool + slot * l->n;
     double sum = 0;
@@ -105,10 +104,14 @@ static void make_room(struct lookahead *l, int count)
     }
 }
 
-static void add_to_pool(struct lookahead *l, int count, const int *nodes)
+VECTORISED static void add_to_pool(struct lookahead *l, int count, const int *nodes)
 {
     int n = (int)l->n, updates = MIN(l->update_count, l->update_capacity);
     make_room(l, count);
+    if (l->pool_size + count > l->pool_allocated) {
+        l->pool_allocated = l->pool ? l->pool_capacity : count; /* most requests want one pick */
+        l->pool = g_realloc_n(l->pool, l->pool_allocated, l->n * sizeof(double));
+    }
     double *column = l->pool + l->pool_size * l->n;
     field_columns(l->tracker->posterior, l->view->time, count, nodes, column);
     const double *correction = l->view->correction;
@@ -174,7 +177,7 @@ static int shortlist(const struct prospect *prospects, int fields, int length, i
             continue;
         double guess = guess_gain(prospects, fields, i);
 
-        size_t region = (size_t)(locality ? locality[i] : i) * length / l->n;
+        unsigned region = (unsigned)(locality ? locality[i] : i) * length / (unsigned)l->n;
         if (nodes[region] < 0 || clearly_above(guess, guesses[region])) {
             nodes[region] = i;
             guesses[region] = guess;
@@ -239,7 +242,7 @@ int lookahead_best(const struct prospect *prospects, int fields)
     return best;
 }
 
-double lookahead_read(struct lookahead *l, int node)
+VECTORISED double lookahead_read(struct lookahead *l, int node)
 {
     int n = (int)l->n, slot = slot_of(l, node);
     double share = removed_by(l, slot) / lookahead_total(l);
@@ -250,7 +253,7 @@ double lookahead_read(struct lookahead *l, int node)
     double scale = 1 / sqrt(noisy_variance(l, node));
     for (int i = 0; i < n; i++) {
         update[i] = scale * l->pool[slot * l->n + i];
-        l->variance[i] = fmax(l->variance[i] - update[i] * update[i], 1e-9 * l->variance[i]);
+        l->variance[i] = MAX(l->variance[i] - update[i] * update[i], 1e-9 * l->variance[i]);
     }
     drop(l, slot);
     for (int other = 0; other < l->pool_size; other++)

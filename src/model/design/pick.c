@@ -6,6 +6,7 @@
 #include "baselines.h"
 #include "lookahead.h"
 #include "sonde/base/random.h"
+#include "sonde/base/vector_math.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
@@ -29,31 +30,43 @@ struct picker {
         weight; /* of a unit of its weighted variance, in a gain that is then squared; at most 1 */
 };
 
-/* How much a unit of each node's standardised variance matters. */
-static double *weigh_nodes(const struct tracker *tracker, const struct view *view,
-                           const struct pick_request *request)
+/* The chance of a wrong call falls by the density at the limit over the variance. */
+static void weigh_by_limit(const struct tracker *tracker, double limit, double *worth)
 {
     const double settled = 1e-4; /* keeps an order among nodes far from the limit */
-    const struct parameters *parameters = &tracker->prior->parameters;
-    double *worth = linalg_zeros(tracker->sites->node_count, 1);
     struct scaling scaling = tracker_scaling(tracker);
+    double warped = warp_forward(&scaling.parameters->warp, limit);
     for (int i = 0; i < tracker->graph->node_count; i++) {
-        struct marginal field = view_at(view, &scaling, i);
-        worth[i] = request->importance ? request->importance[i] : 1;
-        if (request->strategy == STRATEGY_THRESHOLD && !isnan(request->limit) &&
-            !tracker_is_warming_up(tracker)) {
-            /* The chance of a wrong call falls by the density at the limit over the variance. */
-            double score =
-                (field.centre - warp_forward(field.warp, request->limit)) / field.deviation;
-            if (scaling.bounds.period > 0)
-                score = remainder(score, scaling.bounds.period / field.deviation);
-            worth[i] *= (exp(-score * score / 2) + settled) / view->variance[i];
-        } else if (parameters->warp.bend > 0) {
-            double mean = 0, sd = 0;
-            marginal_moments(&field, &mean, &sd);
-            worth[i] *= pow(pow(sd / parameters->unit, 2) / view->variance[i], slope_power);
-        }
+        struct marginal field = view_at(&tracker->view, &scaling, i);
+        double score = (field.centre - warped) / field.deviation;
+        if (scaling.bounds.period > 0)
+            score = remainder(score, scaling.bounds.period / field.deviation);
+        worth[i] *= (exp(-score * score / 2) + settled) / tracker->view.variance[i];
     }
+}
+
+VECTORISED static void weigh_by_slope(struct tracker *tracker, double *worth)
+{
+    tracker_measure(tracker);
+    const double *sd = tracker->view.sd, *variance = tracker->view.variance;
+    double unit = tracker->prior->parameters.unit;
+    int n = tracker->graph->node_count;
+#pragma omp simd
+    for (int i = 0; i < n; i++)
+        worth[i] *= exp(slope_power * log((sd[i] / unit) * (sd[i] / unit) / variance[i]));
+}
+
+/* How much a unit of each node's standardised variance matters, in the tracker's latest view. */
+static double *weigh_nodes(struct tracker *tracker, const struct pick_request *request)
+{
+    double *worth = linalg_zeros(tracker->sites->node_count, 1);
+    for (int i = 0; i < tracker->graph->node_count; i++)
+        worth[i] = request->importance ? request->importance[i] : 1;
+    if (request->strategy == STRATEGY_THRESHOLD && !isnan(request->limit) &&
+        !tracker_is_warming_up(tracker))
+        weigh_by_limit(tracker, request->limit, worth);
+    else if (tracker->prior->parameters.warp.bend > 0)
+        weigh_by_slope(tracker, worth);
     return worth;
 }
 
@@ -181,7 +194,7 @@ static int most_telling(struct picker *const *pickers, int count)
         prospects[k] = (struct prospect){p->lookahead, p->open, prices + k * sites, p->weight};
         for (int i = 0; i < p->n; i++)
             prospects[k].price[i] = (p->request->cost ? p->request->cost[i] : 1) /
-                                    (1 + fmin(log_waited(&p->tracker->log, i), 2));
+                                    (1 + MIN(log_waited(&p->tracker->log, i), 2));
     }
     return lookahead_best(prospects, count);
 }
@@ -329,7 +342,7 @@ static struct picker picker_open(struct tracker *tracker, const struct pick_requ
                        n,
                        g_new0(bool, (unsigned)tracker->log.node_count),
                        tracker->outliers ? outliers_active(tracker->outliers) : NULL,
-                       .worth = weigh_nodes(tracker, view, request)};
+                       .worth = weigh_nodes(tracker, request)};
     p.lookahead = lookahead_new(tracker, view, p.worth);
     p.weight = log(say_of(request)) / 2 - log(lookahead_total(p.lookahead));
     if (request->audit)

@@ -166,6 +166,7 @@ void tracker_adopt(struct tracker *tracker, struct refit *refit)
 {
     g_autoptr(GArray) since = g_steal_pointer(&tracker->since_refit);
     tracker->checkpoint_due |= refit->ran;
+    tracker->view.measured = false; /* the bounds may move, even if the posterior stays */
     if (refit->ran && !tracker->refit_spoiled) {
         record(tracker, refit);
         swap_in(tracker, refit, since);

@@ -46,6 +46,7 @@ const struct view *tracker_view(struct tracker *tracker, double time)
     if (view->time == time || (prior->temporal_count == 1 && !isnan(view->time)))
         return view;
     view->time = time;
+    view->measured = false;
     field_moments(tracker->posterior, time, view->mean, view->variance);
     correct_view(tracker, view);
     silence_narrow_view(tracker, view);
@@ -75,6 +76,29 @@ void tracker_estimate(struct tracker *tracker, double time, const struct map *ma
     silence_estimate(tracker, &basis, time, map);
 }
 
+void tracker_measure(struct tracker *tracker)
+{
+    struct view *view = &tracker->view;
+    if (view->measured)
+        return;
+    struct scaling scaling = tracker_scaling(tracker);
+    double sum = 0, energy = 0, means[MOST_MARGINALS];
+    for (int first = 0; first < tracker->graph->node_count; first += MOST_MARGINALS) {
+        int count = MIN(MOST_MARGINALS, tracker->graph->node_count - first);
+        struct marginal fields[MOST_MARGINALS];
+        for (int k = 0; k < count; k++)
+            fields[k] = view_at(view, &scaling, first + k);
+        marginals_moments(fields, count, means, view->sd + first);
+        for (int k = 0; k < count; k++) {
+            sum += means[k];
+            energy += means[k] * means[k];
+        }
+    }
+    view->sum = sum;
+    view->energy = energy;
+    view->measured = true;
+}
+
 struct totals {
     double error, variance_ratio, mean;
 };
@@ -82,21 +106,17 @@ struct totals {
 static struct totals total_up(struct tracker *tracker, double time, const double *importance)
 {
     const struct view *view = tracker_present(tracker, time);
-    struct scaling scaling = tracker_scaling(tracker);
-    double weighted = 0, weights = 0, trace = 0, energy = 0, sum = 0;
+    tracker_measure(tracker);
+    double weighted = 0, weights = 0, trace = 0;
     for (int i = 0; i < tracker->graph->node_count; i++) {
-        double mean = 0, sd = 0, weight = importance ? importance[i] : 1;
-        struct marginal field = view_at(view, &scaling, i);
-        marginal_moments(&field, &mean, &sd);
+        double sd = view->sd[i], weight = importance ? importance[i] : 1;
         weighted += weight * sd * sd;
         weights += weight;
-        sum += mean;
         trace += sd * sd;
-        energy += mean * mean;
     }
     return (struct totals){weights > 0 ? fmin(sqrt(weighted / weights), DBL_MAX) : 0,
-                           energy > 0 ? trace / energy : INFINITY,
-                           sum / tracker->graph->node_count};
+                           view->energy > 0 ? trace / view->energy : INFINITY,
+                           view->sum / tracker->graph->node_count};
 }
 
 double tracker_stated_error(struct tracker *tracker, double time, const double *importance)

@@ -11,6 +11,9 @@ const struct view *tracker_view(struct tracker *tracker, double time);
 /* The view for decisions, which never look back past the latest reading. */
 const struct view *tracker_present(struct tracker *tracker, double time);
 
+/* Fills in the latest view's part in the sensor's unit. */
+void tracker_measure(struct tracker *tracker);
+
 /* Takes standardised values back to the sensor's unit, until the tracker changes. */
 struct scaling {
     const struct parameters *parameters;

@@ -1,6 +1,7 @@
 #include "marginal.h"
 
 #include "../constants.h"
+#include "sonde/base/vectorised.h"
 
 static const double normal_reach = 1.959964;
 
@@ -21,46 +22,62 @@ double marginal_point(const struct marginal *m, double deviations)
 
 enum { POINTS = 5 };
 
-static void moments_of(const double values[POINTS], double unit, double *mean, double *sd)
+/* Gauss-Hermite quadrature, in deviations. */
+static const double abscissa[POINTS] = {-2.856970013872806, -1.355626179974266, 0,
+                                        1.355626179974266, 2.856970013872806};
+static const double weight[POINTS] = {0.011257411327720691, 0.22207592200561265, 8.0 / 15,
+                                      0.22207592200561265, 0.011257411327720691};
+
+static inline void moments_of(const double values[POINTS], double unit, double *mean, double *sd)
 {
-    static const double weight[POINTS] = {0.011257411327720691, 0.22207592200561265, 8.0 / 15,
-                                          0.22207592200561265, 0.011257411327720691};
-    double first = 0, second = 0;
+    double first = 0, second = 0, scale = 1 / unit;
     for (int k = 0; k < POINTS; k++)
         first += weight[k] * values[k];
     for (int k = 0; k < POINTS; k++)
-        second += weight[k] * ((values[k] - first) / unit) * ((values[k] - first) / unit);
+        second += weight[k] * ((values[k] - first) * scale) * ((values[k] - first) * scale);
     *mean = first;
     *sd = unit * sqrt(second);
 }
 
-/* By Gauss-Hermite quadrature. */
-void marginal_moments(const struct marginal *m, double *mean, double *sd)
+/* From the quadrature's points, taken back through the warp. */
+static inline void moments_from(const struct marginal *m, double values[POINTS], double *mean,
+                                double *sd)
 {
-    static const double at[POINTS] = {-2.856970013872806, -1.355626179974266, 0, 1.355626179974266,
-                                      2.856970013872806};
     const struct bounds *bounds = m->bounds;
-    *mean = m->centre;
-    *sd = m->deviation;
     if (bounds->period > 0) {
-        *mean = bounds_confine(bounds, *mean);
-        *sd = fmin(*sd, bounds->period / sqrt(12));
+        *mean = bounds_confine(bounds, m->centre);
+        *sd = fmin(m->deviation, bounds->period / sqrt(12));
         return;
     }
-    double values[POINTS];
-    for (int k = 0; k < POINTS; k++)
-        values[k] = warp_back(m->warp, m->centre + at[k] * m->deviation);
     *mean = values[POINTS / 2];
-    if (m->warp->bend > 0 && m->deviation > 0)
+    *sd = m->deviation;
+    if (m->warp->bend > 0 && m->deviation > DBL_MIN)
         moments_of(values, m->deviation, mean, sd);
     if (values[0] >= bounds->lowest && values[POINTS - 1] <= bounds->highest)
         return;
-    double uncut = *sd;
+    double least = least_spread * *sd;
     for (int k = 0; k < POINTS; k++)
         values[k] = bounds_confine(bounds, values[k]);
     moments_of(values, m->deviation + DBL_MIN, mean, sd);
     *mean = bounds_confine(bounds, *mean);
-    *sd = fmax(*sd, least_spread * uncut);
+    *sd = MAX(*sd, least);
+}
+
+VECTORISED void marginals_moments(const struct marginal *marginals, int count, double *means,
+                                  double *sds)
+{
+    double values[MOST_MARGINALS * POINTS];
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < POINTS; k++)
+            values[i * POINTS + k] = marginals[i].centre + abscissa[k] * marginals[i].deviation;
+    warp_back_all(marginals->warp, count * POINTS, values);
+    for (size_t i = 0; i < (size_t)count; i++)
+        moments_from(&marginals[i], values + i * POINTS, &means[i], &sds[i]);
+}
+
+void marginal_moments(const struct marginal *m, double *mean, double *sd)
+{
+    marginals_moments(m, 1, mean, sd);
 }
 
 static double beyond(const struct marginal *m, const double reach[2], double warped)

@@ -14,6 +14,10 @@ double bounds_confine(const struct bounds *bounds, double value);
 
 void marginal_moments(const struct marginal *marginal, double *mean, double *sd);
 
+/* The same for up to this many under one warp, several times faster. */
+enum { MOST_MARGINALS = 64 };
+void marginals_moments(const struct marginal *marginals, int count, double *means, double *sds);
+
 /* The point that many deviations from the centre. */
 double marginal_point(const struct marginal *marginal, double deviations);
 

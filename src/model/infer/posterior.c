@@ -206,7 +206,7 @@ static void solve_many(const struct posterior *p, int first, int count, const do
 double *posterior_weights(const struct posterior *p, const struct sample *places, int count,
                           double *explained)
 {
-    enum { FEW = 4 };
+    enum { FEW = 6 };
     int length = p->count;
     if (length == 0)
         return linalg_zeros(1, 1);

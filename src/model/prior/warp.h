@@ -11,3 +11,4 @@ struct warp {
 double warp_forward(const struct warp *warp, double y);
 double warp_slope(const struct warp *warp, double y); /* dz / dy */
 double warp_back(const struct warp *warp, double z);
+void warp_back_all(const struct warp *warp, int count, double *values); /* in place */
