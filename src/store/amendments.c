@@ -124,18 +124,15 @@ bool amendment_apply(struct db *db, const struct amendment *amendment,
     return reading->status != before;
 }
 
+#define REWRITE(more)                                                                              \
+    "UPDATE OR FAIL readings SET status = ?, former = ?, flags = ?, replaced_by = ?" more          \
+    " WHERE session = ? AND key = ?"
+
 void db_rewrite_reading(struct db *db, const struct reading_record *amended)
 {
-    db_run(db,
-           "UPDATE OR FAIL readings SET status = ?, former = ?, flags = ?, replaced_by = ?"
-           " WHERE session = ? AND key = ?",
-           "iiilll", amended->status, amended->former, amended->flags, amended->replaced_by,
-           amended->session, amended->key);
-    if (amended->status == READING_UNDONE)
-        db_run(
-            db,
-            "UPDATE OR FAIL readings SET id = NULL WHERE session = ? AND key = ? AND id NOT NULL",
-            "ll", amended->session, amended->key);
+    db_run(db, amended->status == READING_UNDONE ? REWRITE(", id = NULL") : REWRITE(""), "iiilll",
+           amended->status, amended->former, amended->flags, amended->replaced_by, amended->session,
+           amended->key);
 }
 
 /* ---- Imports ---- */
