@@ -4,6 +4,7 @@
 The networks have 100 and 1,000 nodes, with 200 readings of each. Graph learning and the analyses,
 whose cost grows with the cube, get a fifth of those nodes. A route that changes nothing is timed
 just after a new reading, so that no remembered reply serves it. Needs HAProxy, for `rebalance`.
+The bridge has bridge.py.
 
 usage: tests/bench/interfaces.py [routes] [commands]
 """
@@ -18,16 +19,18 @@ from pathlib import Path
 from service import START, grid, run_parts, running, table, timed, value
 
 from crash.test_sharding import Cluster
-from support.daemon import Daemon, sonde, wait_until
+from support.daemon import ROOT, Daemon, sonde, wait_until
 
 SIZES, ROWS, REPEATS = (100, 1000), 200, 5
 SESSION = "/v1/sessions/{id}"
 VIEWS = """/next /plan?readings_per_day=1000 /estimate /readings /trace /rejects /events /snapshots
     /snapshots/{number} /nodes /gateways /graph /graph/versions /trial /estimate.csv
     /estimate.geojson /readings.csv /nodes.csv /edges.csv /graph.graphml /archive /tally
-    /waiting"""
+    /waiting /alerts /latest /imports /site-plan /site-plan/image /record?step=600
+    /record.csv?step=600 /raster /raster.json"""
 GENERAL = """/healthz /readyz /v1/sessions /openapi.json /v1/routes /v1/whoami /metrics / /ping
-    /health /query?q=SHOW%20DATABASES"""
+    /health /v1/alerts /v1/map-tiles /query?q=SHOW%20DATABASES"""
+PICTURE = (ROOT / "docs/dashboard.png").read_bytes()
 
 
 def print_table(heading, small, large):
@@ -49,6 +52,7 @@ class RouteTimer:
         self.daemon, self.count, self.seconds = daemon, count, {}
         self.numbers = itertools.count()
         self.parameters = {"id": "s", "number": 1, "gateway": "g", "job": 1, "reading": "r0"}
+        self.parameters["import"] = 1
 
     def reading(self):
         number = next(self.numbers)
@@ -64,6 +68,7 @@ class RouteTimer:
         return replies[0]
 
     def views(self):
+        self.once("PUT", f"{SESSION}/site-plan?west=0&south=0&east=1&north=1", PICTURE, "image/png")
         asset = re.search(r'assets/([^"]+\.js)"', self.daemon.request("GET", "/").text)[1]
         paths = [*GENERAL.split(), "/assets/{file}", SESSION, *(SESSION + v for v in VIEWS.split())]
         for path in paths * REPEATS:
@@ -83,6 +88,8 @@ class RouteTimer:
             for rest in "", "/", "/{event}":
                 self.once("POST", f"{SESSION}/webhook{rest}", self.reading(), event="up")
             self.once("DELETE", f"{SESSION}/waiting")
+            self.once("POST", f"{SESSION}/commands", {"node": "n1", "interval": 600})
+            self.once("POST", f"{SESSION}/estimate", {"points": [{"lon": 0.01, "lat": 0.02}] * 100})
             self.once("POST", f"{SESSION}/snapshots")
             self.once("PATCH", SESSION, {"title": "A field"})
             self.once("PATCH", f"{SESSION}/nodes", {"id": "n1", "cost": 2})
@@ -90,7 +97,10 @@ class RouteTimer:
             self.once("DELETE", f"{SESSION}/gateways/{{gateway}}")
 
     def large_changes(self):
+        self.once("DELETE", f"{SESSION}/site-plan")
+        self.once("POST", f"{SESSION}/placement", {"add": 3, "remove": 3})
         self.once("DELETE", f"{SESSION}/readings/{{reading}}")
+        self.once("POST", f"{SESSION}/restore", {"id": "r0"})
         self.once("POST", f"{SESSION}/accept", {"id": "r0"})
         self.once("POST", f"{SESSION}/retract", {"node": "n1"})
         self.once("PUT", f"{SESSION}/graph", self.once("GET", f"{SESSION}/graph").body)
@@ -105,6 +115,7 @@ class RouteTimer:
         self.once("PUT", SESSION, {"nodes": grid(self.count)}, id="new")
         history = table(self.count, 0, ROWS)
         self.once("POST", f"{SESSION}/readings", history, "text/csv", id="new", note=" (CSV)")
+        self.once("DELETE", f"{SESSION}/imports/{{import}}", id="new")
 
     def learning(self):
         create(self.daemon, "few", self.count // 5)
@@ -179,6 +190,9 @@ def time_commands(count):
             "graph": [nodes],
             "create": ["s", nodes, "--clock", "data"],
             "import": ["s", readings],
+            "imports": ["s"],
+            "place": ["s", "--add", 3],
+            "fill": [nodes, readings],
             "list": [],
             "status": ["s"],
             "export": ["s", "readings"],
@@ -200,7 +214,7 @@ def time_commands(count):
         seconds["serve"] = timed(daemon.start)
         seconds["rebalance"] = time_rebalance(Path(tempfile.mkdtemp(dir=folder)), count)
     listed = re.findall(r"^  (\w+)  ", sonde("--help").stdout, re.MULTILINE)
-    assert set(listed) == set(seconds), listed
+    assert set(listed) == {*seconds, "bridge"}, listed
     return {f"sonde {name}": took for name, took in seconds.items()}
 
 
