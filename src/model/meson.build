@@ -21,6 +21,7 @@ library_sources += files(
   'infer/correction.c',
   'infer/estimate.c',
   'infer/field.c',
+  'infer/foresight.c',
   'infer/marginal.c',
   'infer/posterior.c',
   'infer/silence.c',

@@ -33,9 +33,9 @@ struct view {
 struct batch {
     GArray *coming; /* of struct sample; NULL between batches */
     int count, next, used;
-    int room_until;         /* the working set has been shed for those before this */
-    int unused;             /* places that were left free, for readings that were then held */
-    int block, block_until; /* the length and the end of the posterior's latest block */
+    int room_from, room_until; /* the working set has been shed for those between */
+    int unused;                /* places that were left free, for readings that were then held */
+    int block, block_until;    /* the length and the end of the posterior's latest block */
 };
 
 struct tracker {

@@ -16,8 +16,9 @@ struct choosing {
     uint32_t resting;                           /* a bit for each quantity that is at its target */
     double audit_times[SESSION_MAX_QUANTITIES]; /* when it then owes its next reading */
     double now;                                 /* for leases and policies */
-    bool *allowed;   /* by the candidates and the gateway's reach; NULL for all */
-    GArray *pending; /* the leased nodes, and those chosen so far */
+    bool *allowed;    /* by the candidates and the gateway's reach; NULL for all */
+    GArray *pending;  /* the leased nodes, and those chosen so far */
+    uint32_t *useful; /* for each ordinary node, a bit for each quantity that its reading serves */
 };
 
 static bool may_ask(const struct choosing *choosing, int node)
@@ -113,11 +114,7 @@ static struct pick_request request_for(const struct choosing *choosing, int quan
     bool wanted = readings_left(session, quantity, 0) > 0;
     for (int i = 0; i < session->graph->node_count; i++)
         eligible[i] =
-            members[i] &&
-            (urgency != ORDINARY ||
-             (wanted && node_supplies(session, i, quantity) &&
-              silence_suffices_until(session, i, quantity, choosing->resting & 1U << quantity) <
-                  choosing->now));
+            members[i] && (urgency != ORDINARY || (wanted && choosing->useful[i] & 1U << quantity));
     int pending_count = 0;
     for (unsigned k = 0; k < choosing->pending->len; k++) {
         int node = g_array_index(choosing->pending, int, k);
@@ -184,12 +181,28 @@ static void choose_among(struct choosing *choosing, enum urgency urgency, const 
     }
 }
 
+static uint32_t quantities_served(const struct choosing *choosing, int node)
+{
+    const struct session *session = choosing->session;
+    uint32_t served = 0;
+    for (int q = 0, count = quantity_count(session); q < count; q++)
+        if (node_supplies(session, node, q) &&
+            silence_suffices_until(session, node, q, choosing->resting & 1U << q) < choosing->now)
+            served |= 1U << q;
+    return served;
+}
+
+/* On a large graph the nodes do not fit the cache, so this is the one pass over them. */
 static void choose(struct choosing *choosing)
 {
     int count = choosing->session->graph->node_count, members[ORDINARY + 1] = {0};
     g_autofree bool *masks = g_new0(bool, (size_t)count *(ORDINARY + 1));
+    g_autofree uint32_t *useful = choosing->useful = g_new(uint32_t, count);
+    enum { AHEAD = 16 };
     for (int i = 0; i < count; i++) {
+        __builtin_prefetch(&choosing->session->nodes[MIN(i + AHEAD, count - 1)].sensors->verdict);
         enum urgency urgency = classify(choosing, i);
+        useful[i] = urgency == ORDINARY ? quantities_served(choosing, i) : 0;
         masks[(size_t)urgency * count + i] = true;
         members[urgency]++;
     }

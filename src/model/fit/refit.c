@@ -157,7 +157,7 @@ static void swap_in(struct tracker *tracker, struct refit *refit, const GArray *
     for (unsigned k = 0; k < since->len; k++) {
         if (tracker->posterior && k % MOST_EXPECTED == 0)
             posterior_expect(tracker->posterior, samples + k,
-                             (int)MIN(MOST_EXPECTED, since->len - k));
+                             (int)MIN(MOST_EXPECTED, since->len - k), NULL);
         tracker_observe(tracker, samples + k);
     }
 }

@@ -1,6 +1,8 @@
 #include "batch.h"
 
 #include "conditioning.h"
+#include "field.h"
+#include "foresight.h"
 #include "sonde/graph/moves.h"
 
 enum { SHORTEST_BLOCK = 8 };
@@ -10,6 +12,8 @@ static void end_batch(struct tracker *tracker)
     const struct working_limits *limits = &tracker->limits;
     if (tracker->batch.unused > limits->crowded - limits->kept) /* older readings fill them */
         tracker_install(tracker, tracker->prior, NULL);
+    if (tracker->posterior)
+        foresight_begin(tracker->posterior, NULL, 0);
     if (tracker->batch.room_until > 0)
         schedule_discount(&tracker->schedule, tracker->batch.used);
     g_clear_pointer(&tracker->batch.coming, g_array_unref);
@@ -51,7 +55,10 @@ static void shed_ahead(struct tracker *tracker)
     int parts = (left + limits->kept - 1) / limits->kept, part = (left + parts - 1) / parts;
     tracker_make_room(tracker, next_of(batch), part);
     batch->room_until = batch->next + MIN(part, limits->full - tracker->posterior->count);
+    batch->room_from = batch->next;
     batch->unused = 0;
+    if (parts == 1) /* the rows of earlier parts are never taken to the nodes */
+        foresight_begin(tracker->posterior, next_of(batch), batch->room_until - batch->next);
 }
 
 void batch_prepare(struct tracker *tracker, const struct reading *reading)
@@ -72,7 +79,13 @@ void batch_prepare(struct tracker *tracker, const struct reading *reading)
                                                     : MIN(batch->block * 2, MOST_EXPECTED);
     int end = batch->next < batch->room_until ? batch->room_until : batch->count;
     batch->block_until = MIN(batch->next + batch->block, end);
-    posterior_expect(tracker->posterior, next, batch->block_until - batch->next);
+    int first = batch->next - batch->room_from, count = batch->block_until - batch->next;
+    double *half = NULL;
+    if (foresight_covers(tracker->posterior, first, count)) {
+        field_catch_up(tracker->posterior);
+        half = foresight_columns(tracker->posterior, first, count);
+    }
+    posterior_expect(tracker->posterior, next, count, half);
 }
 
 void batch_advance(struct tracker *tracker, bool held)

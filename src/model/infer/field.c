@@ -1,5 +1,6 @@
 #include "field.h"
 
+#include "foresight.h"
 #include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
@@ -21,15 +22,16 @@ static size_t sums_per_node(const struct prior *prior)
     return (size_t)prior->state_count * (prior->state_count + 3) / 2;
 }
 
-/* Rows handled together: enough for BLAS, yet in the cache at a large graph's landmarks. They never
- * span two panels. */
-static int rows_at_once(const struct prior *prior, int first, int end)
+/* Rows handled together: enough for BLAS, yet in the cache at a large graph's landmarks. */
+enum { DENSE_ROWS = 64, SPARSE_ROWS = 32, FEWER_ROWS = 16 };
+
+static int rows_at_once(const struct prior *prior)
 {
     enum { MANY_NODES = 20000 };
-    int rows = PANEL_ROWS;
-    if (!prior->kernels->dense)
-        rows >>= (prior->state_count > TEMPORAL_CYCLE) + (prior->node_count > MANY_NODES);
-    return MIN(rows - first % rows, end - first);
+    if (prior->kernels->dense)
+        return DENSE_ROWS;
+    return SPARSE_ROWS >>
+           ((prior->state_count > TEMPORAL_CYCLE) + (prior->node_count > MANY_NODES));
 }
 
 /* Vectors over the first `length` observations: `count` numbers for each of those. */
@@ -38,20 +40,23 @@ struct vectors {
     int count, length;
 };
 
-/* From vectors that lie `stride` apart. */
-static struct vectors interleave(const double *in, int count, int length, size_t stride)
+static struct vectors vectors_new(int count, int length)
 {
-    struct vectors out = {g_new(double, (size_t)count *length), count, length};
-    for (size_t w = 0; w < (size_t)length; w++)
-        for (size_t b = 0; b < (size_t)count; b++)
-            out.values[w * count + b] = in[b * stride + w];
-    return out;
+    return (struct vectors){linalg_zeros(count, length), count, length};
+}
+
+static void set_vector(struct vectors vectors, size_t b, const double *values, size_t length)
+{
+    for (size_t w = 0; w < length; w++)
+        vectors.values[w * vectors.count + b] = values[w];
 }
 
 static struct vectors rows_of(const struct posterior *p, int first, int count)
 {
-    return interleave(posterior_row(p, first), count, first + count,
-                      panel_stride(first / PANEL_ROWS));
+    struct vectors rows = vectors_new(count, first + count);
+    for (int b = 0; b < count; b++)
+        set_vector(rows, b, posterior_row(p, first + b), first + b + 1);
+    return rows;
 }
 
 /* out[slot width + b] += factor[w step] vector_b[w]: observations of one node merge. */
@@ -118,8 +123,11 @@ void field_columns(const struct posterior *p, double time, int count, const int 
     g_autofree struct sample *places = g_new(struct sample, (unsigned)count);
     for (int b = 0; b < count; b++)
         places[b] = (struct sample){.time = time, .node = nodes[b]};
-    g_autofree double *weights = posterior_weights(p, places, count, NULL);
-    project(p, time, interleave(weights, count, p->count, p->count), nodes, out);
+    g_autofree double *weights = posterior_weights(p, places, count);
+    struct vectors vectors = vectors_new(count, p->count);
+    for (size_t b = 0; b < (size_t)count; b++)
+        set_vector(vectors, b, weights + b * p->count, p->count);
+    project(p, time, vectors, nodes, out);
 }
 
 double field_column_cost(const struct posterior *p)
@@ -189,6 +197,22 @@ __attribute__((always_inline)) static inline void add_sums(const struct product 
     }
 }
 
+/* The usual sizes are spelled out, so that the compiler unrolls them. */
+__attribute__((always_inline)) static inline void add_usual_sums(const struct product *product,
+                                                                 int states, int count,
+                                                                 const double *whitened,
+                                                                 double *sums)
+{
+    if (count == 1)
+        add_sums(product, states, 1, whitened, sums);
+    else if (count == FEWER_ROWS)
+        add_sums(product, states, FEWER_ROWS, whitened, sums);
+    else if (count == SPARSE_ROWS)
+        add_sums(product, states, SPARSE_ROWS, whitened, sums);
+    else
+        add_sums(product, states, count, whitened, sums);
+}
+
 VECTORISED static void add_rows(const struct posterior *p, int first, int count)
 {
     const struct prior *prior = p->prior;
@@ -210,13 +234,11 @@ VECTORISED static void add_rows(const struct posterior *p, int first, int count)
         double *sums = p->moments->sums + product.first * sums_per_node(prior);
         if (first == 0)
             memcpy(p->moments->nodes + product.first, product.nodes, product.count * sizeof(int));
-        /* The usual sizes are spelled out, so that the compiler unrolls them. */
-        if (states == TEMPORAL_CYCLE && count == 1)
-            add_sums(&product, TEMPORAL_CYCLE, 1, p->whitened + first, sums);
-        else if (states == TEMPORAL_CYCLE && count == PANEL_ROWS)
-            add_sums(&product, TEMPORAL_CYCLE, PANEL_ROWS, p->whitened + first, sums);
-        else if (states == MAX_STATES && count == 1)
-            add_sums(&product, MAX_STATES, 1, p->whitened + first, sums);
+        foresight_note(p, &product, first, count);
+        if (states == TEMPORAL_CYCLE)
+            add_usual_sums(&product, TEMPORAL_CYCLE, count, p->whitened + first, sums);
+        else if (states == MAX_STATES)
+            add_usual_sums(&product, MAX_STATES, count, p->whitened + first, sums);
         else
             add_sums(&product, states, count, p->whitened + first, sums);
     }
@@ -235,7 +257,7 @@ void field_catch_up(struct posterior *p)
         return;
     move_reference(prior, m, p->latest);
     while (m->rows < p->count) {
-        int count = rows_at_once(prior, m->rows, p->count);
+        int count = MIN(rows_at_once(prior), p->count - m->rows);
         add_rows(p, m->rows, count);
         m->rows += count;
     }
@@ -284,9 +306,9 @@ static void moments_behind(const struct posterior *p, double time, double *mean,
     size_t n = p->prior->node_count;
     memset(mean, 0, n * sizeof *mean);
     memset(explained, 0, n * sizeof *explained);
-    g_autofree double *rows = g_malloc_n(rows_at_once(p->prior, 0, p->count), n * sizeof(double));
+    g_autofree double *rows = g_malloc_n(MIN(rows_at_once(p->prior), p->count), n * sizeof(double));
     for (int first = 0, count = 0; first < p->count; first += count) {
-        count = rows_at_once(p->prior, first, p->count);
+        count = MIN(rows_at_once(p->prior), p->count - first);
         project(p, time, rows_of(p, first, count), NULL, rows);
         for (int b = 0; b < count; b++) {
             const double *v = rows + b * n;

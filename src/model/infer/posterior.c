@@ -12,7 +12,7 @@ struct expected {
     int next; /* those before it have come, or will not */
     struct sample *places;
     bool *added;
-    double *weights; /* base x count, from posterior_weights */
+    double *weights; /* base x count, from solve */
     double *mean;
     double *covariance; /* its lower triangle */
     double *mixture;    /* column b: b's innovation, in terms of the innovations at `base` */
@@ -127,6 +127,8 @@ VECTORISED static void prior_columns(const struct posterior *p, const struct sam
 {
     const struct prior *prior = p->prior;
     size_t length = p->count, size = length * count;
+    if (length == 0)
+        return;
     g_autofree int *nodes = g_new(int, (unsigned)count);
     for (int b = 0; b < count; b++)
         nodes[b] = places[b].node;
@@ -174,52 +176,58 @@ static void add_prior_among(const struct posterior *p, const struct sample *plac
     }
 }
 
-/* Both add R k to `half` and R'R k to `whole`, for `count` columns k and the rows of R from `first`
- * to the panel's end. R does not fit the cache, so each few rows are used both ways while they are
- * in it. For a few columns, level 3 BLAS would spend longer on copying R. */
-static void solve_few(const struct posterior *p, int first, int count, const double *k,
-                      double *half, double *whole)
+/* For `count` columns and the rows of R from `first` to the end of their panel: adds R k to `half`
+ * unless k is NULL, and R' half to `whole`. R does not fit the cache, so each few rows are used
+ * both ways while they are in it. For a few columns, level 3 BLAS would spend longer on copying R.
+ */
+static void solve_panel(const struct posterior *p, int first, int count, const double *k,
+                        double *half, double *whole)
 {
-    enum { ROWS = 8 };
+    enum { FEW = 6, ROWS = 8 };
     int end = MIN(first + PANEL_ROWS, p->count), stride = panel_stride(first / PANEL_ROWS);
+    if (count > FEW) {
+        const double *panel = posterior_row(p, first);
+        if (k)
+            cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, end - first, count, end, 1, panel,
+                        stride, k, p->count, 1, half + first, p->count);
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, end, count, end - first, 1, panel,
+                    stride, half + first, p->count, 1, whole, p->count);
+        return;
+    }
     for (; first < end; first += ROWS) {
+        const double *part = posterior_row(p, first);
         int rows = MIN(ROWS, end - first);
         for (size_t at = 0; at < (size_t)count * p->count; at += p->count) {
-            cblas_dgemv(CblasColMajor, CblasTrans, first + rows, rows, 1, posterior_row(p, first),
-                        stride, k + at, 1, 1, half + at + first, 1);
-            cblas_dgemv(CblasColMajor, CblasNoTrans, first + rows, rows, 1, posterior_row(p, first),
-                        stride, half + at + first, 1, 1, whole + at, 1);
+            if (k)
+                cblas_dgemv(CblasColMajor, CblasTrans, first + rows, rows, 1, part, stride, k + at,
+                            1, 1, half + at + first, 1);
+            cblas_dgemv(CblasColMajor, CblasNoTrans, first + rows, rows, 1, part, stride,
+                        half + at + first, 1, 1, whole + at, 1);
         }
     }
 }
 
-static void solve_many(const struct posterior *p, int first, int count, const double *k,
-                       double *half, double *whole)
+/* Returns R'R k for the places' columns k. *half is R k, which is made if it is NULL. */
+static double *solve(const struct posterior *p, const struct sample *places, int count,
+                     double **half)
 {
-    int end = MIN(first + PANEL_ROWS, p->count), stride = panel_stride(first / PANEL_ROWS);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, end - first, count, end, 1,
-                posterior_row(p, first), stride, k, p->count, 1, half + first, p->count);
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, end, count, end - first, 1,
-                posterior_row(p, first), stride, half + first, p->count, 1, whole, p->count);
+    size_t length = MAX(p->count, 1);
+    g_autofree double *columns = NULL;
+    if (!*half) {
+        *half = linalg_zeros(length, count);
+        columns = g_new(double, length *count);
+        prior_columns(p, places, count, columns);
+    }
+    double *weights = linalg_zeros(length, count);
+    for (int first = 0; first < p->count; first += PANEL_ROWS)
+        solve_panel(p, first, count, columns, *half, weights);
+    return weights;
 }
 
-double *posterior_weights(const struct posterior *p, const struct sample *places, int count,
-                          double *explained)
+double *posterior_weights(const struct posterior *p, const struct sample *places, int count)
 {
-    enum { FEW = 6 };
-    int length = p->count;
-    if (length == 0)
-        return linalg_zeros(1, 1);
-    g_autofree double *columns = g_new(double, (size_t)length *count);
-    g_autofree double *half = linalg_zeros(length, count);
-    double *weights = linalg_zeros(length, count);
-    prior_columns(p, places, count, columns);
-    for (int first = 0; first < length; first += PANEL_ROWS)
-        (count <= FEW ? solve_few : solve_many)(p, first, count, columns, half, weights);
-    if (explained)
-        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, count, length, 1, half, length, 0,
-                    explained, count);
-    return weights;
+    g_autofree double *half = NULL;
+    return solve(p, places, count, &half);
 }
 
 static double noise_of(const struct posterior *p, const struct observation *observation)
@@ -242,7 +250,7 @@ struct posterior *posterior_new(const struct prior *prior, const struct observat
         int length = MIN(MOST_EXPECTED, count - first);
         for (int b = 0; b < length; b++)
             places[b] = (struct sample){.time = block[b].time, .node = block[b].node};
-        posterior_expect(p, places, length);
+        posterior_expect(p, places, length, NULL);
         for (int b = 0; b < length; b++)
             posterior_add(p, &block[b]);
     }
@@ -256,9 +264,9 @@ void posterior_free(struct posterior *p)
     end_block(p);
     for (int panel = 0; panel < p->capacity / PANEL_ROWS; panel++)
         g_aligned_free(p->panels[panel]);
-    void *owned[] = {p->behind,  p->observations, p->nodes,          p->panels, p->whitened,
-                     p->dual,    p->precision,    p->distinct,       p->slot,   p->values,
-                     p->moments, p->work.lags,    p->work.landmarks, p};
+    void *owned[] = {p->behind,  p->observations, p->nodes,     p->panels,         p->whitened,
+                     p->dual,    p->precision,    p->distinct,  p->slot,           p->values,
+                     p->moments, p->foresight,    p->work.lags, p->work.landmarks, p};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -272,7 +280,7 @@ size_t posterior_bytes(const struct posterior *p)
             p->prior->node_count * for_each_node);
 }
 
-void posterior_expect(struct posterior *p, const struct sample *coming, int count)
+void posterior_expect(struct posterior *p, const struct sample *coming, int count, double *half)
 {
     end_block(p);
     struct expected *e = p->expected = g_new(struct expected, 1);
@@ -283,8 +291,10 @@ void posterior_expect(struct posterior *p, const struct sample *coming, int coun
                            .mean = linalg_zeros(count, 1),
                            .covariance = linalg_zeros(count, count),
                            .mixture = linalg_zeros(count, count)};
-    e->weights = posterior_weights(p, coming, count, e->covariance);
-    cblas_dscal(count * count, -1, e->covariance, 1);
+    e->weights = solve(p, coming, count, &half);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, count, p->count, -1, half, MAX(p->count, 1),
+                0, e->covariance, count);
+    g_free(half);
     add_prior_among(p, coming, count, e->covariance);
     for (size_t b = 0; b < (size_t)count; b++) {
         e->mean[b] = cblas_ddot(e->base, e->weights + b * e->base, 1, p->values, 1);
@@ -310,7 +320,7 @@ static struct expected *turn_to(struct posterior *p, int node, double time)
 {
     int b = place_in_block(p->expected, node, time);
     if (b < 0)
-        posterior_expect(p, &(struct sample){.time = time, .node = node}, 1);
+        posterior_expect(p, &(struct sample){.time = time, .node = node}, 1, NULL);
     p->expected->next = MAX(b, 0);
     return p->expected;
 }

@@ -37,7 +37,8 @@ struct posterior {
         double *lags, *landmarks;
     } work;
 
-    struct moments *moments; /* kept by field.c; free with g_free */
+    struct moments *moments;     /* kept by field.c; free with g_free */
+    struct foresight *foresight; /* by foresight.c, likewise */
 };
 
 /* A panel's rows are as long as its last, and end in zeros. */
@@ -62,8 +63,11 @@ size_t posterior_bytes(const struct posterior *posterior);
 enum { MOST_EXPECTED = 64 }; /* more would gain little in BLAS, and each would cost more after */
 
 /* Prepares for observations at these nodes and times, in this order, of which any may stay away.
- * It changes no result. Any other observation ends the block, and is a block of its own. */
-void posterior_expect(struct posterior *posterior, const struct sample *coming, int count);
+ * It changes no result. Any other observation ends the block, and is a block of its own.
+ * It takes over `half`, a column R k for each with k its covariances, and makes that if it is NULL.
+ */
+void posterior_expect(struct posterior *posterior, const struct sample *coming, int count,
+                      double *half);
 bool posterior_expects(const struct posterior *posterior, int node, double time);
 
 /* The field's mean and variance at one node. */
@@ -76,10 +80,9 @@ void posterior_add(struct posterior *posterior, const struct observation *observ
  */
 void posterior_lags(const struct posterior *posterior, double time, int count, double *out);
 
-/* Column b of the result, W long, is G^-1 cov(observations, places[b]). If `explained` is given,
- * it gets the lower triangle of cov(places, observations) times that. The caller frees it. */
-double *posterior_weights(const struct posterior *posterior, const struct sample *places, int count,
-                          double *explained);
+/* Column b of the result, W long, is G^-1 cov(observations, places[b]). The caller frees it. */
+double *posterior_weights(const struct posterior *posterior, const struct sample *places,
+                          int count);
 
 /* The factor by which one EM step would scale the noise against the signal. O(W). */
 double posterior_noise_step(const struct posterior *posterior);

@@ -4,7 +4,7 @@
 
 #include <cblas.h>
 
-enum { STRETCH_NUMBERS = 2048, SHORTEST_STRETCH = 32, CACHE_LINE = 64 };
+enum { STRETCH_NUMBERS = 512, SHORTEST_STRETCH = 32, CACHE_LINE = 64 };
 /* Lanes that are carried together in vector registers. */
 enum { NARROW = 4, MIDDLING = 8, WIDE = 48 };
 
@@ -198,7 +198,7 @@ static void take_dense(struct product_parts *p, const struct operand *o)
     size_t n = p->node_count, count = p->source_count, width = o->width;
     const double *dense = o->kernel->dense;
     p->whole = p->whole ? p->whole : linalg_zeros(p->lanes, n);
-    if (3 * count > 2 * n) {
+    if (3 * count > 2 * n) { /* too few zeros to pay for copying the other columns */
         g_autofree double *in = linalg_zeros(width, n);
         for (size_t u = 0; u < count; u++)
             for (size_t b = 0; b < width; b++)
@@ -280,6 +280,12 @@ struct product product_begin(const struct operand *operands, int operand_count, 
 
 /* ---- To the nodes ---- */
 
+/* How far on the next stretch lies, whose memory is asked for while this one is worked on. */
+static size_t nodes_ahead(const struct product *product)
+{
+    return MIN(product->count, product->parts->node_count - product->first - product->count);
+}
+
 /* memcpy would take the lanes through memory. */
 __attribute__((always_inline)) static inline void copy_lanes(int width, const double *restrict in,
                                                              double *restrict out)
@@ -298,7 +304,10 @@ __attribute__((always_inline)) static inline void scatter_part(const struct prod
     const struct feature_row *row = part->features->rows + product->first;
     const double *at = part->at_landmarks + lane;
     double *out = product->rows + lane;
+    size_t ahead = nodes_ahead(product);
     for (size_t i = 0; i < count; i++, row++, out += lanes) {
+        __builtin_prefetch(row[ahead].landmark, 0, 2);
+        __builtin_prefetch(row[ahead].weight, 0, 2);
         double sum[WIDE];
         copy_lanes(width, out, sum);
 #pragma GCC unroll 10
@@ -315,7 +324,9 @@ __attribute__((always_inline)) static inline void scatter_tile(const struct prod
 {
     const struct product_parts *p = product->parts;
     const size_t lanes = p->lanes;
-    for (size_t i = 0; i < product->count; i++) {
+    for (size_t i = 0, ahead = nodes_ahead(product); i < product->count; i++) {
+        if (p->loading)
+            __builtin_prefetch(p->loading + product->nodes[i + ahead], 0, 2);
         double sum[WIDE];
         copy_lanes(width, p->level + lanes + lane, sum);
         add_scaled(width, p->loading ? p->loading[product->nodes[i]] : 1, p->level + lane, sum);

@@ -20,7 +20,7 @@ static void post(struct driver *driver, const GArray *readings)
 static struct driver running(int n)
 {
     struct driver driver = driver_new(scattered(n, 1), NULL);
-    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(9); /* the graph's would make no noise */
     for (int round = 0; round < 4; round++) {
         g_autoptr(GArray) readings = round_of(driver.graph, round, 50, generator);
         post(&driver, readings);
@@ -72,6 +72,35 @@ static void a_block_equals_its_readings_one_by_one(void)
 {
     compare_with_one_by_one(60);
     compare_with_one_by_one(900);
+}
+
+/* The rows of a batch that sheds come from the pass over the nodes, until a reading is late. */
+static void compare_with_conditioning_afresh(int n, int late)
+{
+    g_auto(Driver) driver = running(n);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(5);
+    for (int round = 5; round < 8; round++) {
+        g_autoptr(GArray) batch = round_of(driver.graph, round, 600, generator);
+        struct reading *readings = (struct reading *)batch->data;
+        for (int k = 0; k < 600; k++) {
+            readings[k].time += k == late ? -1 : floor(k / 20.0);
+            readings[k].value += k % 170 == 99 ? 300 + 200 * k : 0;
+        }
+        post(&driver, batch);
+    }
+    g_assert_cmpint(driver_held(&driver), >=, 9);
+    const struct posterior *got = driver.model->posterior;
+    struct posterior *wanted = posterior_new(got->prior, got->observations, got->count);
+    for (int w = 0; w < got->count; w++)
+        g_assert_cmpfloat_with_epsilon(got->whitened[w], wanted->whitened[w], 1e-6);
+    posterior_free(wanted);
+}
+
+static void a_batch_that_sheds_is_exact(void)
+{
+    compare_with_conditioning_afresh(250, -1);
+    compare_with_conditioning_afresh(900, -1);
+    compare_with_conditioning_afresh(900, 300);
 }
 
 static void dense_rounds_are_mapped_and_restored(void)
@@ -148,6 +177,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/batches/a_block_equals_its_readings_one_by_one",
                     a_block_equals_its_readings_one_by_one);
+    g_test_add_func("/batches/a_batch_that_sheds_is_exact", a_batch_that_sheds_is_exact);
     g_test_add_func("/batches/dense_rounds_are_mapped_and_restored",
                     dense_rounds_are_mapped_and_restored);
     g_test_add_func("/batches/a_batch_does_not_empty_the_working_set",

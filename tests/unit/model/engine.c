@@ -96,7 +96,7 @@ static void follow_arrivals(bool dense)
             coming[b] = (struct sample){observations[MIN(w + b, W - 1)].time, NAN,
                                         observations[MIN(w + b, W - 1)].node};
         if (w % 20 == 2)
-            posterior_expect(posterior, coming, 15);
+            posterior_expect(posterior, coming, 15, NULL);
         if (w % 7 != 3) /* some that were expected stay away */
             posterior_add(posterior, &observations[w]);
         if (w < 24 || w % 40 == 9)
