@@ -63,6 +63,19 @@ bool linalg_eigen(int n, double *a, double *values)
            all_finite(n, values, 1);
 }
 
+bool linalg_diagonalise(int n, double *a, double *real, double *imaginary, double *vectors,
+                        double *inverse)
+{
+    g_autofree int *pivots = g_new(int, n);
+    if (!all_finite(n * n, a, 1) ||
+        LAPACKE_dgeev(LAPACK_COL_MAJOR, 'N', 'V', n, a, n, real, imaginary, NULL, 1, vectors, n))
+        return false;
+    memcpy(inverse, vectors, sizeof(double) * n * n);
+    return LAPACKE_dgetrf(LAPACK_COL_MAJOR, n, n, inverse, n, pivots) == 0 &&
+           LAPACKE_dgetri(LAPACK_COL_MAJOR, n, inverse, n, pivots) == 0 &&
+           all_finite(n * n, inverse, 1);
+}
+
 void linalg_compose(int n, const double *vectors, const double *gains, double *out)
 {
     g_autofree double *scaled = g_memdup2(vectors, sizeof(double) * n * n);
@@ -80,16 +93,6 @@ bool linalg_tridiagonalise(int n, double *a, double *y, double *diagonal, double
            LAPACKE_dormtr_work(LAPACK_COL_MAJOR, 'L', 'L', 'T', n, 1, a, n, reflectors, y, n, &work,
                                1) == 0 &&
            all_finite(n, diagonal, 1);
-}
-
-void linalg_mirror(int n, double *a)
-{
-    enum { TILE = 32 }; /* keeps the strided side in cache */
-    size_t size = n;
-    for (size_t j0 = 0; j0 < size; j0 += TILE)
-        for (size_t i = j0; i < size; i++)
-            for (size_t j = j0; j < MIN(j0 + TILE, i); j++)
-                a[j + i * size] = a[i + j * size];
 }
 
 static int ascending(const void *a, const void *b)

@@ -1,1 +1,1 @@
-library_sources += files('dense.c')
+library_sources += files('dense.c', 'symmetry.c')

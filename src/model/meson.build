@@ -62,6 +62,7 @@ library_sources += files(
   'record/kalman.c',
   'record/outline.c',
   'record/patch.c',
+  'record/sight.c',
   'record/smoother.c',
   'record/study.c',
   'record/system.c',

@@ -27,6 +27,11 @@ bool linalg_solve(int n, double *a, int columns, double *b);
 /* Overwrites the symmetric a with its eigenvectors; values[n] ascend. */
 bool linalg_eigen(int n, double *a, double *values);
 
+/* For any square a, which is destroyed: a = vectors B inverse, where B has real[n] on its diagonal.
+ * A pair with imaginary[k] = -imaginary[k + 1] > 0 adds those as B(k, k + 1) and B(k + 1, k). */
+bool linalg_diagonalise(int n, double *a, double *real, double *imaginary, double *vectors,
+                        double *inverse);
+
 /* out = vectors diag(gains) vectors', n x n in both triangles, for gains >= 0. */
 void linalg_compose(int n, const double *vectors, const double *gains, double *out);
 
@@ -36,6 +41,9 @@ bool linalg_tridiagonalise(int n, double *a, double *y, double *diagonal, double
 
 /* Copies the lower triangle to the upper. */
 void linalg_mirror(int n, double *a);
+
+/* a = (a + a') / 2 */
+void linalg_symmetrise(int n, double *a);
 
 /* The value below which a share q of values[count > 0] lies. Sorts values. */
 double linalg_quantile(size_t count, double *values, double q);

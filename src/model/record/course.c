@@ -30,8 +30,8 @@ struct course course_new(const struct step *step, int steps, int members, int ta
 
 void course_clear(struct course *c)
 {
-    void *owned[] = {c->cells, c->joint_noise, c->scale,     c->tail,
-                     c->mean,  c->variance,    c->disturbed, c->residual};
+    void *owned[] = {c->cells,    c->joint_noise, c->scale,    c->tail,      c->mean,
+                     c->variance, c->disturbed,   c->residual, c->last_state};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }

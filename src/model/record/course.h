@@ -27,6 +27,7 @@ struct course {
     double *mean, *variance;      /* for each step, each target's */
     struct misfit_sum *disturbed; /* of each step */
     struct misfit_sum *residual;  /* of each cell */
+    double *last_state; /* x and then P after the last step, if the caller gives them room */
 };
 
 /* With empty cells, and scales of 1. */

@@ -7,13 +7,14 @@
 #include <cblas.h>
 #include <math.h>
 
-struct iteration iteration_new(const struct system *system)
+struct iteration iteration_new(const struct system *system, int steps)
 {
+    const double enough_steps = 2000;
     size_t size = system->size;
-    return (struct iteration){
-        {linalg_zeros(size, size), linalg_zeros(size, size), linalg_zeros(size, size)},
-        linalg_zeros(size, size),
-        g_new0(struct misfit_sum, (unsigned)system->members)};
+    return (struct iteration){{linalg_zeros(size, size), linalg_zeros(size, size),
+                               linalg_zeros(size, size), .share = fmin(enough_steps / steps, 1)},
+                              linalg_zeros(size, size),
+                              g_new0(struct misfit_sum, (unsigned)system->members)};
 }
 
 void iteration_clear(struct iteration *iteration)
@@ -126,7 +127,7 @@ static double *next_coupling(const struct system *system, const struct iteration
 static bool make_stable(struct system *system)
 {
     int entries = system->size * system->size;
-    g_auto(Transitions) transitions = transitions_new(system);
+    g_auto(Transitions) transitions = transitions_new(system, NULL);
     double norm[2];
     for (int k = 0; k < 2; k++)
         norm[k] = cblas_dnrm2(
@@ -143,7 +144,7 @@ struct system *iteration_conclude(const struct iteration *iteration, const struc
                                   const struct system *start)
 {
     size_t size = system->size;
-    g_auto(Transitions) now = transitions_new(system), first = transitions_new(start);
+    g_auto(Transitions) now = transitions_new(system, NULL), first = transitions_new(start, NULL);
     const double *disturbance = transition_over(&now, system->step)->disturbance;
     g_autofree double *next_q = next_disturbance(system->size, iteration, disturbance,
                                                  transition_over(&first, start->step)->disturbance);
@@ -160,5 +161,8 @@ struct system *iteration_conclude(const struct iteration *iteration, const struc
         next->noise[i] =
             (system->noise[i] * iteration->residual[i].squares + noise_doubt * start->noise[i]) /
             (iteration->residual[i].freedom + noise_doubt);
-    return make_stable(next) ? g_steal_pointer(&next) : NULL;
+    if (!make_stable(next))
+        return NULL;
+    transition_diagonalise(next);
+    return g_steal_pointer(&next);
 }

@@ -11,7 +11,7 @@ struct iteration {
     struct misfit_sum *residual; /* of each member */
 };
 
-struct iteration iteration_new(const struct system *system);
+struct iteration iteration_new(const struct system *system, int steps);
 void iteration_clear(struct iteration *iteration);
 
 /* Smooths the course, with its marginals, adds it to the sums, and rescales it. */

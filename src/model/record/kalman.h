@@ -28,9 +28,11 @@ struct sums {
     double *slopes;      /* E[r x'] */
     double *information; /* w N */
     double *pulls;       /* for each step of the course, r; zero if it is not counted */
+    double share; /* of the steps that stand for all in the covariances, which are costly and vary
+                     little */
 };
 
-/* Fills the course's misfits, and its marginals if asked. Adds to the sums, unless they are NULL.
- */
+/* Fills the course's misfits; or its marginals, and then its misfits only from the first row on.
+ * Adds to the sums, unless they are NULL. */
 void kalman_smooth(const struct system *system, struct course *course, struct tape *tape,
                    bool marginals, struct sums *sums);

@@ -189,7 +189,7 @@ static struct system *learn(const struct patches *patches, double step, struct t
         FEWEST_ITERATIONS * MOST_CELLS / (patches->table->steps * patches->table->sites);
     for (int k = 0; k < CLAMP(iterations, FEWEST_ITERATIONS, MOST_ITERATIONS) && system; k++) {
         g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct gap_error));
-        struct iteration iteration = iteration_new(system);
+        struct iteration iteration = iteration_new(system, patches->table->steps);
         double error = work_through(exercises, system, tape, &iteration, found);
         bool clearly = error < (1 - clear_gain) * before;
         struct system *next = clearly ? iteration_conclude(&iteration, system, start) : NULL;
@@ -257,5 +257,5 @@ size_t study_bytes(const struct study *study)
     const struct prior *prior = study->prior;
     size_t size = study->learned ? study->learned->size : 0;
     return prior_bytes(prior) - prior->kernels->bytes - climatology_bytes(prior->climatology) +
-           4 * size * size * sizeof(double);
+           8 * size * size * sizeof(double);
 }

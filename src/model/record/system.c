@@ -115,6 +115,7 @@ struct system *system_copy(const struct system *system)
     copy->stationary = g_memdup2(system->stationary, size * system->size);
     copy->drive = g_memdup2(system->drive, size * system->size);
     copy->coupling = g_memdup2(system->coupling, size * system->size);
+    copy->eigenbasis = NULL;
     return copy;
 }
 
@@ -122,8 +123,9 @@ void system_free(struct system *s)
 {
     if (!s)
         return;
-    void *owned[] = {s->loading,    s->noise, s->timescale, s->frequency,
-                     s->stationary, s->drive, s->coupling,  s};
+    void *owned[] = {s->loading,   s->noise,      s->timescale,
+                     s->frequency, s->stationary, s->drive,
+                     s->coupling,  s->eigenbasis, s};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -132,32 +134,4 @@ double system_renewal(const struct system *system, size_t state, double lag)
 {
     double timescale = system->timescale[state];
     return isinf(timescale) ? 0 : sqrt(-expm1(-2 * lag / timescale));
-}
-
-void system_observe(const struct system *system, int rows, const double *in, double *out)
-{
-    size_t layer = (size_t)rows * system->members;
-    memcpy(out, in, layer * sizeof(double));
-    for (size_t l = 1; l < (size_t)system->layers; l++)
-        cblas_daxpy((int)layer, 1, in + l * layer, 1, out, 1);
-    if (system->shared > 0)
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, rows, system->members, system->shared,
-                    1, in + system->layers * layer, rows, system->loading, system->members, 1, out,
-                    rows);
-}
-
-void system_spread(const struct system *system, int rows, int count, const int *members,
-                   const double *in, double *out)
-{
-    size_t n = system->members, length = rows;
-    g_autofree double *loading = g_new(double, (size_t)count * system->shared);
-    for (size_t j = 0; j < (size_t)count; j++) {
-        for (size_t l = 0; l < (size_t)system->layers; l++)
-            cblas_daxpy(rows, 1, in + j * length, 1, out + (l * n + members[j]) * length, 1);
-        for (size_t e = 0; e < (size_t)system->shared; e++)
-            loading[e * count + j] = system->loading[e * n + members[j]];
-    }
-    if (system->shared > 0 && count > 0)
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, system->shared, count, 1, in,
-                    rows, loading, count, 1, out + system->layers * n * length, rows);
 }

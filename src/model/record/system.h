@@ -15,7 +15,17 @@ struct system {
     double *stationary;                /* the covariance of x */
     /* Over a lag the disturbance has the covariance D drive D, with D^2 = 1 - decay^2. */
     double *drive;
-    double *coupling, step; /* what history adds to A over `step` seconds; or NULL */
+    double *coupling, step;        /* what history adds to A over `step` seconds; or NULL */
+    struct eigenbasis *eigenbasis; /* of that A; may be NULL */
+};
+
+/* With a full A, carrying a covariance over a step costs size^3. For z, where x = vectors z, each
+ * state only fades, or turns with its partner, and that costs size^2. One block holds it all. */
+struct eigenbasis {
+    double *keep, *turn; /* over `step` seconds; see struct transition */
+    double *vectors, *inverse;
+    double *loading, *stationary; /* H vectors, and the covariance of z */
+    double numbers[];
 };
 
 /* covariance[temporal] is members x members, without the flat level, and level[] what that adds
@@ -23,17 +33,10 @@ struct system {
 struct system *system_new(const struct prior *prior, int members, double *const *covariance,
                           const double *level, double *noise);
 int system_size(const struct prior *prior, int members); /* at most */
-struct system *system_copy(const struct system *system);
-void system_free(struct system *system); /* accepts NULL */
+struct system *system_copy(const struct system *system); /* without its eigenbasis */
+void system_free(struct system *system);                 /* accepts NULL */
 typedef struct system System;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(System, system_free)
 
 /* D of one state. */
 double system_renewal(const struct system *system, size_t state, double lag);
-
-/* out (rows x members) = in (rows x size) H' */
-void system_observe(const struct system *system, int rows, const double *in, double *out);
-
-/* out (rows x size) += in (rows x count) H[members listed] */
-void system_spread(const struct system *system, int rows, int count, const int *members,
-                   const double *in, double *out);

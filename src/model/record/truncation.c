@@ -23,36 +23,56 @@ static struct normal truncated(struct normal n, double low, double high, double 
                            n.variance * fmax(second - first * first, narrowest)};
 }
 
-/* Conditions on one more reading of member j, whose variance may be negative to take one back. */
-static void condition(size_t count, double *mean, double *covariance, size_t j, double pull,
-                      double gain, double *column)
+/* The covariance, less gain u u' for each u so far. Only the columns asked for are worked out. */
+struct downdates {
+    int order, count;
+    const double *covariance;
+    double *columns, *gains, *weights;
+};
+
+/* Its column j, from the row `first` on. It becomes the next u if downdate() follows. */
+static const double *column_of(const struct downdates *d, size_t j, size_t first)
 {
-    memcpy(column, covariance + j * count, count * sizeof(double));
-    cblas_daxpy((int)count, pull, column, 1, mean, 1);
-    cblas_dger(CblasColMajor, (int)count, (int)count, -gain, column, 1, column, 1, covariance,
-               (int)count);
+    size_t m = d->order;
+    double *column = d->columns + d->count * m;
+    memcpy(column + first, d->covariance + j * m + first, (m - first) * sizeof(double));
+    for (size_t k = 0; k < (size_t)d->count; k++)
+        d->weights[k] = d->gains[k] * d->columns[k * m + j];
+    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)(m - first), d->count, -1, d->columns + first,
+                d->order, d->weights, 1, 1, column + first, 1);
+    return column;
 }
 
-void truncation_propagate(int count, struct evidence *evidence, double *mean, double *covariance,
-                          double loss)
+/* Conditions on one more reading, whose variance may be negative to take one back. */
+static void downdate(struct downdates *d, size_t first, double pull, double gain, double *mean)
 {
-    size_t m = count;
-    g_autofree double *column = g_new(double, m);
+    cblas_daxpy(d->order - (int)first, pull, d->columns + (size_t)d->count * d->order + first, 1,
+                mean + first, 1);
+    d->gains[d->count++] = gain;
+}
+
+void truncation_propagate(int count, struct evidence *evidence, double *mean,
+                          const double *covariance, double loss)
+{
+    size_t m = count, most = SWEEPS * m;
+    g_autofree double *numbers = g_new(double, most *(m + 2));
+    struct downdates d = {count, 0, covariance, numbers + 2 * most, numbers, numbers + most};
     for (size_t j = 0; j < m; j++) {
         struct evidence *e = &evidence[j];
-        double variance = covariance[j * m + j];
         *e = (struct evidence){e->low, e->high, (e->low + e->high) / 2,
                                e->low < e->high ? INFINITY : 0};
-        if (e->variance == 0 && variance > 0)
-            condition(m, mean, covariance, j, (e->value - mean[j]) / variance, 1 / variance,
-                      column);
+        double variance = e->variance == 0 ? column_of(&d, j, 0)[j] : 0;
+        if (variance > 0)
+            downdate(&d, 0, (e->value - mean[j]) / variance, 1 / variance, mean);
     }
     for (size_t k = 0; k < SWEEPS * m; k++) {
-        size_t j = k % m;
+        size_t j = k % m, first = k / m == SWEEPS - 1 ? j : 0; /* the last sweep never looks back */
         struct evidence *e = &evidence[j];
-        double variance = covariance[j * m + j], before = 1 / e->variance;
+        if (e->variance == 0)
+            continue;
+        double variance = column_of(&d, j, first)[j], before = 1 / e->variance;
         struct normal cavity = {.variance = 1 / (1 / variance - before)};
-        if (e->variance == 0 || !(cavity.variance > 0) || isinf(cavity.variance))
+        if (!(cavity.variance > 0) || isinf(cavity.variance))
             continue;
         cavity.mean = cavity.variance * (mean[j] / variance - before * e->value);
         struct normal tilted =
@@ -61,9 +81,8 @@ void truncation_propagate(int count, struct evidence *evidence, double *mean, do
             fmax(1 / tilted.variance - 1 / cavity.variance, least_band_say / cavity.variance);
         double value = tilted.mean + (tilted.mean - cavity.mean) / (precision * cavity.variance);
         double more = precision - before, share = 1 / (1 + more * variance);
-        condition(m, mean, covariance, j,
-                  share * (precision * (value - mean[j]) - before * (e->value - mean[j])),
-                  share * more, column);
+        downdate(&d, first, share * (precision * (value - mean[j]) - before * (e->value - mean[j])),
+                 share * more, mean);
         e->value = value;
         e->variance = 1 / precision;
     }

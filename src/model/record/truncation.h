@@ -10,10 +10,10 @@ struct evidence {
     double value, variance; /* the latter is 0 for a reading */
 };
 
-/* mean[count] and covariance (count x count) are of new readings, and are overwritten. loss is the
- * share of messages that never arrive. */
-void truncation_propagate(int count, struct evidence *evidence, double *mean, double *covariance,
-                          double loss);
+/* mean[count] and covariance (count x count) are of new readings, and the former is overwritten.
+ * loss is the share of messages that never arrive. */
+void truncation_propagate(int count, struct evidence *evidence, double *mean,
+                          const double *covariance, double loss);
 
 struct silence {
     double low, high; /* the band, in warped values */
