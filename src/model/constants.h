@@ -171,6 +171,9 @@ static const double heading_doubt = 20;    /* pairs of messages that no persiste
 static const double outage_pauses = 30;  /* usual pauses between messages, that no calm explains; */
 static const double outlasting_calm = 4; /* and times the longest calm or sample interval so far */
 static const double silent_share = 0.25; /* of the nodes, from which bands inform the others too */
+static const double nowcast_lifetime =
+    0.25;                                 /* sample intervals: nodes have hardly measured again */
+static const double nowcast_drift = 0.25; /* of the scale or the loss rate, that outdates a patch */
 static const double typical_loss = 0.02, loss_messages = 20; /* and the messages it counts as */
 static const double most_loss = 0.9;
 static const double doubled_within = 0.5; /* deltas either side of a jump of two */

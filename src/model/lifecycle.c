@@ -3,6 +3,7 @@
 
 #include "design/baselines.h"
 #include "infer/conditioning.h"
+#include "infer/nowcast.h"
 #include "infer/working_set.h"
 #include "record/study.h"
 #include "sonde/graph/moves.h"
@@ -89,6 +90,7 @@ void tracker_free(struct tracker *tracker)
     end(tracker);
     baselines_free(tracker->baselines);
     study_unref(tracker->study);
+    nowcast_free(tracker->nowcast);
     g_free(tracker->bands.kept);
     spatial_unref(tracker->kernels);
     graph_unref(tracker->graph);
@@ -111,7 +113,7 @@ size_t tracker_bytes(const struct tracker *tracker)
            (tracker->prior ? prior_bytes(tracker->prior) : tracker->kernels->bytes) +
            (tracker->posterior ? posterior_bytes(tracker->posterior) : 0) +
            baselines_bytes(tracker->baselines) + bands_bytes(&tracker->bands) +
-           study_bytes(tracker->study);
+           study_bytes(tracker->study) + nowcast_bytes(tracker->nowcast);
 }
 
 struct tracker *tracker_fork(struct tracker *tracker, struct series samples, int kept)

@@ -67,5 +67,6 @@ struct tracker {
     int since_checkpoint;
     bool checkpoint_due, climatology_unsaved;
     struct baselines *baselines;
-    struct study *study; /* for its smoothers; may be NULL, or of an earlier climatology */
+    struct nowcast *nowcast; /* NULL until an estimate needs it */
+    struct study *study;     /* for its smoothers; may be NULL, or of an earlier climatology */
 };

@@ -4,6 +4,7 @@
 #include "../record/hearing.h"
 #include "conditioning.h"
 #include "marginal.h"
+#include "nowcast.h"
 #include "sonde/graph/moves.h"
 #include "sonde/linalg/linalg.h"
 
@@ -28,19 +29,26 @@ double silence_patience(const struct tracker *tracker)
     return fmax(outage_pauses * (sum - longest) / count, outlasting_calm * fmax(second, interval));
 }
 
+/* The bands that are open at that time, by node. Those that span an outage are cut. */
+static GArray *latest_bands(const struct tracker *tracker, double time)
+{
+    int n = tracker->graph->node_count;
+    GArray *bands = g_array_sized_new(false, false, sizeof(struct band), n);
+    for (int i = 0; i < n; i++) {
+        const struct band *band = bands_open(&tracker->bands, i, time);
+        if (band)
+            g_array_append_vals(bands, band, 1);
+    }
+    struct hearing hearing = {silence_patience(tracker), tracker->log.forgotten_until, time};
+    hearing_cut_outages(&hearing, tracker->log.recent, bands);
+    return bands;
+}
+
 void silence_narrow_view(const struct tracker *tracker, struct view *view)
 {
     if (!tracker->bands.kept)
         return;
-    g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
-    for (int i = 0; i < tracker->graph->node_count; i++) {
-        const struct band *band = bands_open(&tracker->bands, i, view->time);
-        if (band)
-            g_array_append_vals(bands, band, 1);
-    }
-    struct hearing hearing = {silence_patience(tracker), tracker->log.forgotten_until, view->time};
-    hearing_cut_outages(&hearing, tracker->log.recent, bands);
-
+    g_autoptr(GArray) bands = latest_bands(tracker, view->time);
     const struct parameters *parameters = &tracker->prior->parameters;
     double doubt = band_variance + bands_loss(&tracker->bands);
     double scale = bands->len > 0 ? tracker_scale(tracker) : 1;
@@ -62,73 +70,117 @@ void silence_narrow_view(const struct tracker *tracker, struct view *view)
     }
 }
 
-/* The recent readings, and the latest of each node that has none among them. */
-static GArray *samples_at_hand(const struct log *log)
+/* With the recent readings, and the latest of each node that has none among them. Fills the arrays,
+ * which the request borrows. */
+static struct table_request request_at_hand(const struct tracker *tracker,
+                                            const struct basis *basis, GArray *samples,
+                                            GArray *bands)
 {
-    GArray *samples = g_array_copy(log->recent);
+    const struct log *log = &tracker->log;
+    g_array_append_vals(samples, log->recent->data, log->recent->len);
     for (int i = 0; i < log->node_count; i++) {
         const struct tally *tally = &log->tallies[i];
         if (tally->count > 0 && tally->time < log->forgotten_until)
             g_array_append_vals(samples, &(struct sample){tally->time, tally->value, i}, 1);
     }
-    return samples;
+    bands_list(&tracker->bands, basis->now, bands);
+    return basis_request(basis, samples, log->forgotten_until, bands);
+}
+
+static void bring_up_to_date(struct tracker *tracker, const struct basis *basis,
+                             const GArray *latest, const bool *wanted)
+{
+    unsigned sites = tracker->sites->node_count;
+    g_autofree struct news *news = g_new(struct news, sites);
+    for (int i = 0; i < (int)sites; i++) {
+        const struct tally *tally = &tracker->log.tallies[i];
+        news[i] = (struct news){tally->count, tally->time, tally->value,
+                                .variance = prior_variance(basis->prior, i, NULL),
+                                .noise = prior_noise(basis->prior, i)};
+    }
+    double interval = INFINITY;
+    for (unsigned b = 0; b < latest->len; b++) {
+        const struct band *band = &g_array_index(latest, struct band, b);
+        struct news *own = &news[graph_site_at(tracker->graph, band->node, band->from)];
+        own->from = band->from;
+        own->until = band->until;
+        interval = MIN(interval, band->interval);
+    }
+    if (!tracker->nowcast)
+        tracker->nowcast = nowcast_new((int)sites);
+    g_autofree bool *unknown = g_memdup2(wanted, sites * sizeof *wanted);
+    if (!nowcast_review(tracker->nowcast, basis, news, nowcast_lifetime * interval, unknown))
+        return;
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sample));
+    g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
+    nowcast_renew(tracker->nowcast, basis, request_at_hand(tracker, basis, samples, bands),
+                  unknown);
+}
+
+static void take_row(void *findings, const struct smoothed *smoothed)
+{
+    for (int t = 0; t < smoothed->course->steps; t++)
+        for (int i = 0; i < smoothed->patch->targets && smoothed->course->step[t].row >= 0; i++)
+            ((struct finding *)findings)[smoothed->patch->site[i]] = finding_of(smoothed, t, i);
+}
+
+/* For a time after the latest reading, when the silence has gone on since. */
+static void look_back(const struct tracker *tracker, const struct basis *basis, double time,
+                      const bool *wanted, struct finding *findings)
+{
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sample));
+    g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
+    g_auto(Tape) tape = {0};
+    struct table_request request = request_at_hand(tracker, basis, samples, bands);
+    request.first = time;
+    request.step = request.rows = 1;
+    fill_patches(basis, &request, &(struct harvest){wanted, take_row, findings}, &tape);
 }
 
 /* A long pause may be a calm after all, as between two storms. So while the interval is that of an
  * outage, the mean stays in the band. */
 static void allow_for_calm(const struct band *band, const struct bounds *bounds,
-                           const struct map *map, size_t k)
+                           const struct map *map)
 {
-    double half = (band->high - band->low) / 2,
-           shift = band_offset(band, map->mean[k], bounds->period);
-    map->mean[k] = bounds_confine(bounds, band->low + half + CLAMP(shift, -half, half) / 2);
-    if (bounds->period > 0)
-        return;
-    map->lower[k] = fmin(map->lower[k], bounds_confine(bounds, band->low));
-    map->upper[k] = fmax(map->upper[k], bounds_confine(bounds, band->high));
+    int i = band->node;
+    double half = (band->high - band->low) / 2;
+    if (map->mean) {
+        double shift = band_offset(band, map->mean[i], bounds->period);
+        map->mean[i] = bounds_confine(bounds, band->low + half + CLAMP(shift, -half, half) / 2);
+    }
+    if (map->lower && bounds->period == 0)
+        map->lower[i] = fmin(map->lower[i], bounds_confine(bounds, band->low));
+    if (map->upper && bounds->period == 0)
+        map->upper[i] = fmax(map->upper[i], bounds_confine(bounds, band->high));
 }
 
-void silence_estimate(const struct tracker *tracker, const struct basis *basis, double time,
+void silence_estimate(struct tracker *tracker, const struct basis *basis, double time,
                       const struct map *map)
 {
-    int n = tracker->graph->node_count, count = 0;
-    g_autofree int *nodes = tracker->bands.kept ? g_new(int, (unsigned)n) : NULL;
-    for (int i = 0; nodes && i < n; i++)
-        if (bands_open(&tracker->bands, i, basis->now))
-            nodes[count++] = i;
-    if (count == 0)
+    if (!tracker->bands.kept)
         return;
-    g_autoptr(GArray) samples = samples_at_hand(&tracker->log);
-    g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
-    bands_list(&tracker->bands, basis->now, bands);
+    const struct graph *graph = tracker->graph;
+    g_autoptr(GArray) latest = latest_bands(tracker, basis->now);
+    const struct band *band = (struct band *)latest->data;
+    if (latest->len == 0)
+        return;
+    unsigned sites = tracker->sites->node_count;
+    g_autofree bool *wanted = g_new0(bool, sites);
+    bool all = latest->len >= silent_share * graph->node_count;
+    for (int k = 0; k < (all ? graph->node_count : (int)latest->len); k++)
+        wanted[graph_site_at(graph, all ? k : band[k].node, time)] = true;
 
-    double *const columns[] = {map->mean,  map->sd,    map->predictive_sd,
-                               map->lower, map->upper, map->above};
-    bool all = count >= silent_share * n;
-    size_t width = all ? n : count;
-    g_autofree double *m = linalg_zeros(width, G_N_ELEMENTS(columns));
-    struct rows rows = {time,
-                        1,
-                        1,
-                        (int)width,
-                        all ? NULL : nodes,
-                        {m, m + width, m + 2 * width, m + 3 * width, m + 4 * width,
-                         map->above ? m + 5 * width : NULL, map->limit}};
-    g_auto(Tape) tape = {0};
-    fill_rows(basis, basis_request(basis, samples, tracker->log.forgotten_until, bands), &rows, 0,
-              &tape);
-    g_autofree bool *uncut = g_new0(bool, (unsigned)basis->sites->node_count);
-    for (unsigned b = 0; b < bands->len; b++) {
-        const struct band *band = &g_array_index(bands, struct band, b);
-        uncut[band->node] |= band->end == BAND_OPEN;
+    g_autofree struct finding *findings = g_new(struct finding, sites);
+    if (time < basis->now) {
+        look_back(tracker, basis, time, wanted, findings);
+    } else {
+        bring_up_to_date(tracker, basis, latest, wanted);
+        nowcast_find(tracker->nowcast, basis, time, findings);
     }
-    for (size_t k = 0; k < width; k++) {
-        int node = all ? (int)k : nodes[k];
-        const struct band *band = bands_open(&tracker->bands, node, time);
-        if (band && !uncut[graph_site_at(tracker->graph, node, band->from)])
-            allow_for_calm(band, &basis->bounds, &rows.map, k);
-        for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
-            if (columns[c])
-                columns[c][node] = m[c * width + k];
-    }
+    for (int site = 0; site < (int)sites; site++)
+        if (wanted[site])
+            finding_write(basis, &findings[site], map, graph_node_of_site(graph, site));
+    for (unsigned b = 0; b < latest->len; b++)
+        if (band[b].end != BAND_OPEN && bands_open(&tracker->bands, band[b].node, time))
+            allow_for_calm(&band[b], &basis->bounds, map);
 }

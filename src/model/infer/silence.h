@@ -13,5 +13,5 @@ void silence_narrow_view(const struct tracker *tracker, struct view *view);
 
 /* For the map: the nodes whose bands are open are estimated anew, by filtering the latest bands and
  * readings together. So are all the others, if those nodes are many. */
-void silence_estimate(const struct tracker *tracker, const struct basis *basis, double time,
+void silence_estimate(struct tracker *tracker, const struct basis *basis, double time,
                       const struct map *map);

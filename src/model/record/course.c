@@ -70,6 +70,17 @@ double course_usual_step(const struct course *course)
 }
 
 /* MacKay's fixed point, scale = squares / freedom, shrunk toward 1. */
+static double scale_for(double squares, double freedom)
+{
+    return CLAMP((gust_doubt + squares) / (gust_doubt + freedom), 1 / most_gust, most_gust);
+}
+
+double gust_scale(const struct gust *gust, double lag)
+{
+    double fade = exp(-lag / gust->reach);
+    return scale_for(fade * gust->misfit.squares, fade * gust->misfit.freedom);
+}
+
 void course_rescale(struct course *course, double *change)
 {
     size_t n = course->members;
@@ -82,11 +93,11 @@ void course_rescale(struct course *course, double *change)
         }
         sums[t].squares *= course->scale[t];
     }
-    g_autofree struct misfit_sum *own =
-        pooled(course, sums, gust_steps * course_usual_step(course));
+    double reach = gust_steps * course_usual_step(course);
+    g_autofree struct misfit_sum *own = pooled(course, sums, reach);
     for (size_t t = 0; t < (size_t)course->steps; t++) {
-        double scale = (gust_doubt + own[t].squares) / (gust_doubt + own[t].freedom);
-        scale = CLAMP(scale, 1 / most_gust, most_gust);
+        double scale = scale_for(own[t].squares, own[t].freedom);
+        course->last_gust = (struct gust){own[t], reach};
         double ratio = course->scale[t] / scale;
         course->scale[t] = scale;
         for (size_t k = t * n; k < (t + 1) * n; k++)

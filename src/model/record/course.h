@@ -10,6 +10,15 @@ struct misfit_sum {
     double squares, freedom;
 };
 
+/* What sets a step's scale, and fades by e in `reach` seconds. */
+struct gust {
+    struct misfit_sum misfit;
+    double reach;
+};
+
+/* At a step that much later, which has no misfit of its own. */
+double gust_scale(const struct gust *gust, double lag);
+
 struct course {
     int steps, members;
     int targets; /* the first members, whose marginals are wanted at the steps with a row */
@@ -21,7 +30,8 @@ struct course {
     double loss, turn; /* the share of messages lost; a direction's period, or 0 */
 
     double *scale; /* of each step */
-    double *tail;  /* of each cell */
+    struct gust last_gust;
+    double *tail; /* of each cell */
 
     /* What smoothing leaves. The field's marginal leaves out the cell's own band. */
     double *mean, *variance;      /* for each step, each target's */

@@ -2,10 +2,8 @@
 
 #include "../constants.h"
 #include "hearing.h"
-#include "patch.h"
 #include "sonde/graph/moves.h"
 #include "sonde/linalg/linalg.h"
-#include "truncation.h"
 
 enum {
     MOST_STEPS = 512,      /* from the first row to the last, */
@@ -106,9 +104,7 @@ struct table_request basis_request(const struct basis *basis, GArray *samples, d
 
 struct filling {
     const struct basis *basis;
-    const struct rows *rows;
-    int first_row;
-    int *column; /* of each node in the rows, or -1 */
+    const struct harvest *harvest;
     struct patches patches;
     int first_step, last_step; /* that have a row */
 };
@@ -133,50 +129,13 @@ static int margin_end(const struct filling *f, const struct patch *patch, int fr
     return end;
 }
 
-static void write_cell(const struct filling *f, const struct system *system,
-                       const struct course *course, size_t t, size_t member, int site, enum gap gap)
-{
-    const struct basis *basis = f->basis;
-    const struct prior *prior = basis->prior;
-    const struct gap_calibration *calibration = &basis->calibration[gap];
-    const struct step *step = &course->step[t];
-    int node = graph_node_of_site(basis->graph, site);
-    if (f->column[node] < 0 || graph_site_at(basis->graph, node, step->time) != site)
-        return;
-    size_t index = (size_t)(f->first_row + step->row) * f->rows->node_count + f->column[node];
-    double normal = prior->parameters.centre;
-    if (prior->climatology)
-        climatology_add(prior->climatology, step->time, site, 1, &normal);
-    double variance = course->variance[t * course->targets + member];
-    const struct cell *cell = &course->cells[t * course->members + member];
-    /* Where there is a reading, the mean has taken up what the step's scale adds to the noise. */
-    double noise = (cell_is_reading(cell) ? fmin(course->scale[t], 1) : course->scale[t]) *
-                   system->noise[member];
-    struct marginal field = {&prior->parameters.warp, &basis->bounds,
-                             normal + basis->deviation * course->mean[t * course->targets + member],
-                             calibration->stretch * basis->deviation *
-                                 sqrt(variance + DBL_EPSILON * noise)};
-    struct marginal reading = field;
-    reading.deviation = calibration->stretch * basis->deviation * sqrt(variance + noise);
-    if (!cell_is_band(cell)) {
-        marginal_write(&field, &reading, calibration->reach, &f->rows->map, index);
-        return;
-    }
-    double low = normal + basis->deviation * cell->low;
-    if (basis->bounds.period > 0)
-        reading.centre = low + remainder(reading.centre - low, basis->bounds.period);
-    struct silence silence = {low, normal + basis->deviation * cell->high, basis->loss,
-                              cell->heading * fmax(f->patches.table->persistence, 0)};
-    truncation_write(&reading, &silence, &f->rows->map, index);
-}
-
 static void fill_patch(struct filling *f, int index, struct tape *tape)
 {
     const struct basis *basis = f->basis;
     struct patch patch = patch_begin(&f->patches, index);
     bool wanted = false;
     for (int i = 0; i < patch.targets; i++)
-        wanted |= f->column[graph_node_of_site(basis->graph, patch.site[i])] >= 0;
+        wanted |= f->harvest->wanted[patch.site[i]];
     if (!wanted)
         return;
     int first = margin_end(f, &patch, f->first_step, -1);
@@ -192,33 +151,19 @@ static void fill_patch(struct filling *f, int index, struct tape *tape)
         kalman_smooth(system, &course, tape, false, NULL);
         course_rescale(&course, NULL);
     }
+    if (f->harvest->last_state)
+        course.last_state = g_new(double, (size_t)system->size *(system->size + 1));
     kalman_smooth(system, &course, tape, true, NULL);
     g_autofree guint8 *gaps = gaps_of(&course);
-    for (int t = 0; t < steps; t++)
-        for (int i = 0; i < patch.targets && course.step[t].row >= 0; i++)
-            write_cell(f, system, &course, t, i, patch.site[i],
-                       gaps[(size_t)t * patch.targets + i]);
+    f->harvest->take(f->harvest->data,
+                     &(struct smoothed){basis, f->patches.table, &patch, system, &course, gaps});
 }
 
-static int *rows_columns(const struct rows *rows, int node_count)
+int fill_patches(const struct basis *basis, const struct table_request *request,
+                 const struct harvest *harvest, struct tape *tape)
 {
-    size_t bytes = node_count * sizeof(int);
-    int *column = memset(g_malloc(bytes), -1, bytes);
-    for (int k = 0; k < rows->node_count; k++)
-        column[rows->nodes ? rows->nodes[k] : k] = k;
-    return column;
-}
-
-int fill_rows(const struct basis *basis, struct table_request request, const struct rows *rows,
-              int first, struct tape *tape)
-{
-    request.first = rows->first + first * rows->step;
-    request.step = rows->step;
-    request.rows = rows->count - first;
-    g_auto(Table) table = table_of_rows(&request);
-    g_autofree int *column = rows_columns(rows, basis->graph->node_count);
-    struct filling f = {basis, rows, first, column,
-                        patches_new(basis->prior, basis->sites, &table)};
+    g_auto(Table) table = table_of_rows(request);
+    struct filling f = {basis, harvest, patches_new(basis->prior, basis->sites, &table)};
     for (int t = 0; t < table.steps; t++) {
         f.first_step = table.step[t].row == 0 ? t : f.first_step;
         f.last_step = table.step[t].row >= 0 ? t : f.last_step;
@@ -227,4 +172,97 @@ int fill_rows(const struct basis *basis, struct table_request request, const str
         fill_patch(&f, index, tape);
     patches_clear(&f.patches);
     return table.rows;
+}
+
+/* ---- Findings ---- */
+
+struct finding finding_new(double normal, double deviation, double mean, double variance,
+                           double noise)
+{
+    return (struct finding){normal + deviation * mean,
+                            deviation * sqrt(variance + DBL_EPSILON * noise),
+                            deviation * sqrt(variance + noise), GAP_BLACKOUT};
+}
+
+struct finding finding_of(const struct smoothed *smoothed, size_t step, size_t target)
+{
+    const struct course *course = smoothed->course;
+    const struct table *table = smoothed->table;
+    const struct cell *cell = &course->cells[step * course->members + target];
+    size_t at = step * course->targets + target;
+    double deviation = smoothed->basis->deviation;
+    double normal = table->normals[(course->step + step - table->step) * table->sites +
+                                   smoothed->patch->site[target]];
+    /* Where there is a reading, the mean has taken up what the step's scale adds to the noise. */
+    double scale = cell_is_reading(cell) ? fmin(course->scale[step], 1) : course->scale[step];
+    struct finding finding = finding_new(normal, deviation, course->mean[at], course->variance[at],
+                                         scale * smoothed->system->noise[target]);
+    finding.gap = smoothed->gaps[at];
+    if (cell_is_band(cell))
+        finding.silence =
+            (struct silence){normal + deviation * cell->low, normal + deviation * cell->high,
+                             course->loss, cell->heading * fmax(table->persistence, 0)};
+    return finding;
+}
+
+void finding_write(const struct basis *basis, const struct finding *finding, const struct map *map,
+                   size_t index)
+{
+    const struct gap_calibration *calibration = &basis->calibration[finding->gap];
+    const struct silence *silence = &finding->silence;
+    struct marginal field = {&basis->prior->parameters.warp, &basis->bounds, finding->centre,
+                             calibration->stretch * finding->field_sd};
+    struct marginal reading = field;
+    reading.deviation = calibration->stretch * finding->reading_sd;
+    if (!(silence->low < silence->high)) {
+        marginal_write(&field, &reading, calibration->reach, map, index);
+        return;
+    }
+    if (basis->bounds.period > 0)
+        reading.centre =
+            silence->low + remainder(reading.centre - silence->low, basis->bounds.period);
+    truncation_write(&reading, silence, map, index);
+}
+
+/* ---- Rows ---- */
+
+struct writing {
+    const struct rows *rows;
+    int first_row;
+    const int *column; /* of each node in the rows, or -1 */
+};
+
+static void write_rows(void *data, const struct smoothed *smoothed)
+{
+    const struct writing *w = data;
+    const struct graph *graph = smoothed->basis->graph;
+    for (int t = 0; t < smoothed->course->steps; t++) {
+        const struct step *step = &smoothed->course->step[t];
+        for (int i = 0; i < smoothed->patch->targets && step->row >= 0; i++) {
+            int site = smoothed->patch->site[i], node = graph_node_of_site(graph, site);
+            if (w->column[node] < 0 || graph_site_at(graph, node, step->time) != site)
+                continue;
+            struct finding finding = finding_of(smoothed, t, i);
+            finding_write(smoothed->basis, &finding, &w->rows->map,
+                          (size_t)(w->first_row + step->row) * w->rows->node_count +
+                              w->column[node]);
+        }
+    }
+}
+
+int fill_rows(const struct basis *basis, struct table_request request, const struct rows *rows,
+              int first, struct tape *tape)
+{
+    request.first = rows->first + first * rows->step;
+    request.step = rows->step;
+    request.rows = rows->count - first;
+    size_t bytes = basis->graph->node_count * sizeof(int);
+    g_autofree int *column = memset(g_malloc(bytes), -1, bytes);
+    for (int k = 0; k < rows->node_count; k++)
+        column[rows->nodes ? rows->nodes[k] : k] = k;
+    g_autofree bool *wanted = g_new(bool, (unsigned)basis->sites->node_count);
+    for (int site = 0; site < basis->sites->node_count; site++)
+        wanted[site] = column[graph_node_of_site(basis->graph, site)] >= 0;
+    struct writing writing = {rows, first, column};
+    return fill_patches(basis, &request, &(struct harvest){wanted, write_rows, &writing}, tape);
 }

@@ -4,7 +4,9 @@
 #include "../quality/support.h"
 #include "gaps.h"
 #include "kalman.h"
+#include "patch.h"
 #include "sonde/model/record.h"
+#include "truncation.h"
 
 /* The model that smooths. It borrows everything. */
 struct basis {
@@ -22,6 +24,42 @@ struct basis {
  * at sites, cuts them where nothing could be heard, and asks for a table of both. */
 struct table_request basis_request(const struct basis *basis, GArray *samples, double complete_from,
                                    GArray *bands);
+
+/* A patch that has been smoothed. */
+struct smoothed {
+    const struct basis *basis;
+    const struct table *table;
+    const struct patch *patch;
+    const struct system *system;
+    const struct course *course;
+    const guint8 *gaps; /* see gaps_of() */
+};
+
+struct harvest {
+    const bool *wanted; /* each site */
+    void (*take)(void *data, const struct smoothed *smoothed);
+    void *data;
+    bool last_state; /* the course is to have it */
+};
+
+/* Smooths each patch that has a wanted target. Returns how many of the request's rows it reached.
+ */
+int fill_patches(const struct basis *basis, const struct table_request *request,
+                 const struct harvest *harvest, struct tape *tape);
+
+/* What is known of a site at one time, in warped values. */
+struct finding {
+    double centre, field_sd, reading_sd; /* without its own band, and before any calibration */
+    enum gap gap;
+    struct silence silence; /* its band, if low < high */
+};
+
+/* The last three are in deviations from the normal. */
+struct finding finding_new(double normal, double deviation, double mean, double variance,
+                           double noise);
+struct finding finding_of(const struct smoothed *smoothed, size_t step, size_t target);
+void finding_write(const struct basis *basis, const struct finding *finding, const struct map *map,
+                   size_t index);
 
 /* Fills rows from `first` on, and returns how many: at least one, and no more than a fixed amount
  * of memory allows. request comes from basis_request(). */

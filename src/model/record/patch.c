@@ -73,19 +73,21 @@ static GArray *list_candidates(struct patches *p, int index, const struct patch 
     return candidates;
 }
 
-/* out[u] += cov(sites[u], site) under one temporal kernel. */
-static void add_column(const struct patches *p, enum temporal temporal, int site, int count,
-                       const int *sites, double *out)
+/* out[u + stride b] += cov(sites[u], columns[b]) under one temporal kernel. */
+static void add_columns(const struct patches *p, enum temporal temporal, int width,
+                        const int *columns, int count, const int *sites, size_t stride, double *out)
 {
     const struct prior *prior = p->prior;
-    struct kernel kernel = prior_kernel_without_level(prior, temporal);
-    g_autofree double *column = g_new(double, (unsigned)count);
     if ((int)temporal >= prior->temporal_count)
         return;
-    kernel_column(&kernel, site, count, sites, p->workspace, column);
-    for (int u = 0; u < count; u++)
-        out[u] += column[u] * prior_node_scale(prior, temporal, site) *
-                  prior_node_scale(prior, temporal, sites[u]);
+    struct kernel kernel = prior_kernel_without_level(prior, temporal);
+    g_autofree double *block = g_new(double, (size_t)width *count);
+    kernel_columns(&kernel, width, columns, count, sites, p->workspace, block);
+    for (size_t b = 0; b < (size_t)width; b++)
+        for (size_t u = 0; u < (size_t)count; u++)
+            out[b * stride + u] += block[b * count + u] *
+                                   prior_node_scale(prior, temporal, columns[b]) *
+                                   prior_node_scale(prior, temporal, sites[u]);
 }
 
 /* The candidates that move most like one of the targets. */
@@ -96,14 +98,18 @@ static void choose_halo(struct patches *p, int index, struct patch *patch)
     const int *site = (int *)candidates->data;
     int count = (int)candidates->len;
     g_autofree double *likeness = linalg_zeros(count, 1);
-    for (int i = 0; i < patch->targets && count > PATCH_HALO; i++) {
-        g_autofree double *column = linalg_zeros(count, 1);
-        add_column(p, TEMPORAL_SLOW, patch->site[i], count, site, column);
-        add_column(p, TEMPORAL_FAST, patch->site[i], count, site, column);
-        double own = prior_variance(p->prior, patch->site[i], moving);
+    if (count > PATCH_HALO) {
+        g_autofree double *shared = linalg_zeros(count, patch->targets);
+        add_columns(p, TEMPORAL_SLOW, patch->targets, patch->site, count, site, count, shared);
+        add_columns(p, TEMPORAL_FAST, patch->targets, patch->site, count, site, count, shared);
+        for (size_t i = 0; i < (size_t)patch->targets; i++) {
+            const double *column = shared + i * count;
+            double own = 1 / prior_variance(p->prior, patch->site[i], moving);
+            for (int u = 0; u < count; u++)
+                likeness[u] = fmax(likeness[u], column[u] * column[u] * own);
+        }
         for (int u = 0; u < count; u++)
-            likeness[u] = fmax(likeness[u], column[u] * column[u] / own /
-                                                prior_variance(p->prior, site[u], moving));
+            likeness[u] = fmax(likeness[u] / prior_variance(p->prior, site[u], moving), 0);
     }
     for (int k = 0; k < MIN(count, PATCH_HALO); k++) {
         int best = 0;
@@ -140,9 +146,7 @@ struct system *patch_system(const struct patches *p, const struct patch *patch, 
     double *covariance[TEMPORAL_COUNT], *level = numbers + TEMPORAL_COUNT * n * n;
     for (int t = 0; t < TEMPORAL_COUNT; t++) {
         covariance[t] = numbers + t * n * n;
-        for (size_t j = 0; j < count; j++)
-            add_column(p, t, patch->site[j], (int)(count - j), patch->site + j,
-                       covariance[t] + j * n + j);
+        add_columns(p, t, patch->count, patch->site, patch->count, patch->site, n, covariance[t]);
         linalg_mirror((int)n, covariance[t]);
         if (patch->outlined)
             outline_covariance(p->outline, t, patch->count, patch->site, covariance[t]);

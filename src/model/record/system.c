@@ -6,8 +6,6 @@
 #include <cblas.h>
 #include <math.h>
 
-enum { PATTERNS = 2, HARMONICS = 2 }; /* of the cycle, that get states of their own */
-
 static const enum temporal layer_term[] = {TEMPORAL_FAST, TEMPORAL_SLOW, TEMPORAL_STILL};
 
 static void add_block(struct system *system, int layer, const double *covariance)
@@ -32,7 +30,7 @@ static void add_cycle(struct system *system, const struct parameters *parameters
         if (found)
             cblas_dger(CblasColMajor, (int)n, (int)n, -variance, vectors + p * n, 1,
                        vectors + p * n, 1, covariance, (int)n);
-        for (int h = 0; h < HARMONICS; h++, column += 2) {
+        for (int h = 0; h < SYSTEM_HARMONICS; h++, column += 2) {
             if (found)
                 cblas_daxpy((int)n, sqrt((double)n), vectors + p * n, 1,
                             system->loading + column * n, 1);
@@ -62,12 +60,12 @@ static int layers_of(const struct prior *prior)
 
 static int patterns_of(const struct prior *prior, int members)
 {
-    return prior->temporal_count > TEMPORAL_CYCLE ? MIN(PATTERNS, members) : 0;
+    return prior->temporal_count > TEMPORAL_CYCLE ? MIN(SYSTEM_PATTERNS, members) : 0;
 }
 
 int system_size(const struct prior *prior, int members)
 {
-    return members * layers_of(prior) + 2 * HARMONICS * patterns_of(prior, members) + 1;
+    return members * layers_of(prior) + 2 * SYSTEM_HARMONICS * patterns_of(prior, members) + 1;
 }
 
 struct system *system_new(const struct prior *prior, int members, double *const *covariance,

@@ -7,6 +7,8 @@
 
 #include "../prior/prior.h"
 
+enum { SYSTEM_PATTERNS = 2, SYSTEM_HARMONICS = 2 }; /* of the cycle, that get states of their own */
+
 struct system {
     int members, layers, shared, size; /* size = members layers + shared */
     double *loading;                   /* members x shared */

@@ -186,7 +186,7 @@ static double persistence_of(const struct table_request *request)
 /* A band speaks of the node's measurements after the one that opened it, and before the next that
  * it sent. Each stands for the half interval on either side of it. */
 static void fill_band(const struct table_request *request, const struct band *band,
-                      const double *normals, struct table *table)
+                      struct table *table)
 {
     double first = band->from + band->interval / 2;
     double last = band->end == BAND_KEPT ? band->until - band->interval / 2 : band->until;
@@ -199,8 +199,8 @@ static void fill_band(const struct table_request *request, const struct band *ba
     for (; t < table->steps && table->step[t].time < last && table->step[t].time <= request->now;
          t++) {
         size_t at = (size_t)t * table->sites + band->node;
-        struct cell cell = {in_deviations(request, normals[at], band->low),
-                            in_deviations(request, normals[at], band->high), .count = 1,
+        struct cell cell = {in_deviations(request, table->normals[at], band->low),
+                            in_deviations(request, table->normals[at], band->high), .count = 1,
                             .heading = (gint16)heading_of(request, band)};
         if (!cell_is_reading(&table->cells[at]) && cell_is_band(&cell))
             table->cells[at] = cell;
@@ -219,8 +219,9 @@ static struct table lay_out(struct walk *walk, int rows)
                           rows,
                           g_new(struct step, groups->len),
                           g_new(struct cell, size),
-                          persistence_of(request)};
-    g_autofree double *normals = linalg_zeros(sites, groups->len);
+                          persistence_of(request),
+                          g_new(double, size)};
+    double *normals = table.normals;
     for (size_t k = 0; k < size; k++)
         table.cells[k] = (struct cell){NAN, NAN};
     for (unsigned g = 0; g < groups->len; g++) {
@@ -235,7 +236,7 @@ static struct table lay_out(struct walk *walk, int rows)
         fill_readings(request, group, normals + t * sites, table.cells + t * sites);
     }
     for (size_t b = 0; b < request->band_count; b++)
-        fill_band(request, &request->bands[b], normals, &table);
+        fill_band(request, &request->bands[b], &table);
     return table;
 }
 
@@ -265,4 +266,5 @@ void table_clear(struct table *table)
 {
     g_free(table->step);
     g_free(table->cells);
+    g_free(table->normals);
 }

@@ -36,6 +36,7 @@ struct table {
     struct step *step;
     struct cell *cells; /* for each step, each site's */
     double persistence; /* the correlation between the headings of a node's successive bands */
+    double *normals;    /* of each cell */
 };
 
 struct table_request {

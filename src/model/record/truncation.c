@@ -1,6 +1,7 @@
 #include "truncation.h"
 
 #include "../constants.h"
+#include "sonde/base/vectorised.h"
 
 #include <cblas.h>
 
@@ -95,6 +96,8 @@ enum { INSIDE = 16, BESIDE = INSIDE / 2, BINS = INSIDE + 2 * BESIDE, ASTRAY = BE
 struct histogram {
     double start, width; /* in the sensor's unit */
     double share[BINS];
+    double shown[BINS];    /* its middle, within the bounds */
+    double possible[BINS]; /* 1 if that is where it was, and else 0 */
 };
 
 /* The upper tail of Student's distribution with four degrees of freedom, free of cancellation. */
@@ -109,29 +112,37 @@ static double mass_between(double a, double b)
     return a > 0 ? student_tail(a) - student_tail(b) : student_tail(-b) - student_tail(-a);
 }
 
-/* Adds a part of that weight, in proportion to shape[BINS] within the bounds. */
-static void add_part(struct histogram *h, const struct bounds *bounds, double weight, double *shape)
+/* Adds a part of that weight in proportion to shape[BINS], within the bounds if it is confined. */
+static inline void add_part(struct histogram *h, bool confined, double weight,
+                            double *restrict shape)
 {
     double sum = 0;
-    for (int k = 0; k < BINS; k++) {
-        double middle = h->start + (k + 0.5) * h->width;
-        sum += shape[k] *=
-            !bounds || bounds->period > 0 || bounds_confine(bounds, middle) == middle;
-    }
-    for (int k = 0; k < BINS && sum > 0; k++)
-        h->share[k] += weight * shape[k] / sum;
+#pragma omp simd reduction(+ : sum)
+    for (int k = 0; k < BINS; k++)
+        sum += shape[k] *= confined ? h->possible[k] : 1;
+    if (sum > 0)
+        for (int k = 0; k < BINS; k++)
+            h->share[k] += weight * (shape[k] / sum);
 }
 
 /* A mixture. Mostly the node lies where the other readings put it. It may instead wander about its
  * last reading; and since the prior has no momentum, where changes tend to go on the same way it
  * may lie anywhere on that side. The band may also be broken, the more likely the harder the others
  * push the node out of it. */
-static struct histogram histogram_of(const struct marginal *others, const struct silence *silence)
+VECTORISED static struct histogram histogram_of(const struct marginal *others,
+                                                const struct silence *silence)
 {
     double low = silence->low, high = silence->high, drift = silence->drift;
     double bottom = warp_back(others->warp, low), top = warp_back(others->warp, high);
     struct histogram h = {.width = (top - bottom) / INSIDE};
     h.start = bottom - BESIDE * h.width;
+    const struct bounds *bounds = others->bounds;
+    bool clear = h.start >= bounds->lowest && h.start + BINS * h.width < bounds->highest;
+    for (int k = 0; k < BINS; k++) {
+        double middle = h.start + (k + 0.5) * h.width;
+        h.shown[k] = clear ? middle : bounds_confine(bounds, middle);
+        h.possible[k] = bounds->period > 0 || h.shown[k] == middle;
+    }
     double spread = hypot(cavity_stretch * others->deviation, cavity_floor * (high - low));
     double first = (low - others->centre) / spread, edge = first, inside = 0;
     double told[BINS] = {0}, wandering[BINS] = {0}, drifting[BINS] = {0};
@@ -143,14 +154,14 @@ static struct histogram histogram_of(const struct marginal *others, const struct
         drifting[BESIDE + k] = (2 * k >= INSIDE) == (drift > 0);
         edge = next;
     }
-    add_part(&h, NULL, (1 - drift * drift) * (1 - holding_say), told);
-    add_part(&h, others->bounds, (1 - drift * drift) * holding_say, wandering);
-    add_part(&h, others->bounds, drift * drift, drifting);
+    add_part(&h, false, (1 - drift * drift) * (1 - holding_say), told);
+    add_part(&h, true, (1 - drift * drift) * holding_say, wandering);
+    add_part(&h, true, drift * drift, drifting);
     for (int way = -1; way <= 1; way += 2) {
         double astray[BINS] = {0}, push = student_tail(way > 0 ? edge : -first) / inside;
         for (int k = 0; k < ASTRAY; k++)
             astray[way > 0 ? BINS - 1 - k : k] = 1;
-        add_part(&h, others->bounds,
+        add_part(&h, true,
                  silence->loss * (1 + way * drift) *
                      fmin(unseen_break / 2 + pushed_break * push, most_break),
                  astray);
@@ -174,12 +185,12 @@ void truncation_write(const struct marginal *others, const struct silence *silen
     struct histogram h = histogram_of(others, silence);
     double mean = 0, squares = 0, above = 0;
     for (int k = 0; k < BINS; k++) {
-        double middle = h.start + (k + 0.5) * h.width, shown = bounds_confine(bounds, middle);
-        double bins = ((bounds->period > 0 ? middle : shown) - h.start) / h.width;
+        double bins = h.possible[k] > 0 ? k + 0.5 : (h.shown[k] - h.start) / h.width;
         mean += h.share[k] * bins;
         squares += h.share[k] * bins * bins;
-        above += h.share[k] * CLAMP((shown - map->limit) / h.width + 0.5, 0, 1);
     }
+    for (int k = 0; k < BINS && map->above; k++)
+        above += h.share[k] * CLAMP((h.shown[k] - map->limit) / h.width + 0.5, 0, 1);
     double sd = h.width * sqrt(fmax(squares - mean * mean, 0) + 1.0 / 12);
     const double values[] = {bounds_confine(bounds, h.start + h.width * mean),
                              sd,

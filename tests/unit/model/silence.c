@@ -1,4 +1,5 @@
 /* Nodes that report on change, on simulated networks. */
+#include "../../../src/model/infer/nowcast.h"
 #include "../../../src/model/record/hearing.h"
 #include "../../../src/model/record/truncation.h"
 #include "../../../src/model/state.h"
@@ -214,6 +215,44 @@ static void a_lone_step_shows_at_once(void)
     g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 0, T0 + HOUR), value, 0.1);
 }
 
+/* The largest difference from the map that filtering every patch afresh gives. */
+static double staleness(struct driver *driver, double time)
+{
+    double kept[MOST_NODES], fresh[MOST_NODES], largest = 0;
+    tracker_hear_until(driver->model, time);
+    tracker_estimate(driver->model, time, &(struct map){kept});
+    g_clear_pointer(&driver->model->nowcast, nowcast_free);
+    tracker_estimate(driver->model, time, &(struct map){fresh});
+    for (int i = 0; i < driver->graph->node_count; i++)
+        largest = fmax(largest, fabs(kept[i] - fresh[i]));
+    g_test_message("stale by %.4f", largest);
+    return largest;
+}
+
+static void a_patch_is_kept_until_it_has_news_or_has_aged(void)
+{
+    const struct on_change policy = {0.3, HOUR, 50 * HOUR};
+    g_auto(Driver) driver = driver_new(scattered(MOST_NODES, 6), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(6);
+    g_autofree struct moving_field *field =
+        moving_field_new(driver.graph, 0.4, 20 * HOUR, generator);
+    for (int t = -5; t <= 0; t++) {
+        g_autoptr(GArray) round = readings_new();
+        const double *now = moving_field_step(field, HOUR);
+        for (int i = 0; i < MOST_NODES; i++)
+            readings_add(round, i, T0 + HOUR * t, now[i]);
+        logbook_report(&driver.logbook, &policy, (void *)round->data, round->len);
+    }
+    g_assert_cmpfloat(staleness(&driver, T0 + HOUR), ==, 0);
+    double soon = staleness(&driver, T0 + 1.2 * HOUR);
+    g_assert_true(soon > 0 && soon < 0.2 * policy.delta);
+    g_assert_cmpfloat(staleness(&driver, T0 + 1.5 * HOUR), ==, 0);
+    double value = driver_mean(&driver, 7, T0 + 1.5 * HOUR) + 2 * policy.delta;
+    logbook_report(&driver.logbook, &policy,
+                   &(struct reading){0, T0 + 1.5 * HOUR, value, 7, TRUST_ACCEPTED}, 1);
+    g_assert_cmpfloat(staleness(&driver, T0 + 1.5 * HOUR), <, 0.2 * policy.delta);
+}
+
 /* The plan is made from history, and then followed on what comes after. */
 static void a_plan_gives_its_messages_and_its_error(void)
 {
@@ -264,6 +303,7 @@ int main(int argc, char **argv)
     g_test_add_func("/silence/kept", a_node_keeps_its_latest_bands_in_any_order);
     g_test_add_func("/silence/holding", silence_and_the_others_readings_beat_holding);
     g_test_add_func("/silence/clock", silence_counts_only_while_the_node_could_have_been_heard);
+    g_test_add_func("/silence/nowcast", a_patch_is_kept_until_it_has_news_or_has_aged);
     g_test_add_func("/silence/step", a_lone_step_shows_at_once);
     g_test_add_func("/simulation/silence/loss", lost_messages_are_noticed_and_allowed_for);
     g_test_add_func("/simulation/silence/plan", a_plan_gives_its_messages_and_its_error);

@@ -1,6 +1,8 @@
 /* The Kalman smoother against the equations written out, and the record on simulated networks. */
+#include "../../../src/model/record/forecast.h"
 #include "../../../src/model/record/kalman.h"
 #include "../../../src/model/record/patch.h"
+#include "../../../src/model/record/transition.h"
 #include "../../../src/model/state.h"
 #include "support.h"
 
@@ -70,6 +72,92 @@ static void smoothing_is_conditioning_on_all_readings(void)
         g_assert_cmpfloat_with_epsilon(course.variance[k], variance, 1e-6);
     }
     prior_unref(prior);
+}
+
+/* A small system with a cycle, and readings with gaps at all steps but the last. */
+struct fixture {
+    struct prior *prior;
+    struct system *system;
+    struct step step[STEPS];
+    struct course course;
+};
+
+static void fixture_begin(struct fixture *f, const double lags[STEPS])
+{
+    g_auto(Driver) driver = driver_new(scattered(FEW, 1), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(2);
+    struct parameters p = {.noise = 0.05, .timescale = {INFINITY, 900, 70}, .period = 400};
+    for (int t = 0; t < TEMPORAL_COUNT; t++)
+        parameters_add_term(&p, t, SPATIAL_DISTANCE + t % 2, 0.2 + 0.1 * t);
+    f->prior = prior_new(driver.model->kernels, NULL, &p, NULL);
+    struct cell cells[CELLS];
+    for (int k = 0; k < CELLS; k++) {
+        int t = k / FEW;
+        double value = t < STEPS - 1 && k % 3 ? random_normal(generator) : NAN;
+        f->step[t] = (struct step){(t > 0 ? f->step[t - 1].time : 0) + lags[t], t, true};
+        cells[k] = (struct cell){value, value, .count = 1};
+    }
+    struct table table = {STEPS, FEW, STEPS, f->step, cells};
+    g_auto(Patches) patches = patches_new(f->prior, driver.graph, &table);
+    struct patch patch = patch_begin(&patches, 0);
+    f->system = patch_system(&patches, &patch, false);
+    f->course = patch_course(&patches, &patch, 0, STEPS);
+}
+
+static void fixture_end(struct fixture *f)
+{
+    course_clear(&f->course);
+    system_free(f->system);
+    prior_unref(f->prior);
+}
+
+static void a_forecast_is_the_filter_s_next_step(void)
+{
+    struct fixture f;
+    fixture_begin(&f, (double[]){0, 10, 10, 30, 10, 5, 10, 10, 130});
+    g_auto(Tape) tape = {0};
+    f.course.scale[STEPS - 1] = 1.7;
+    kalman_smooth(f.system, &f.course, &tape, true, NULL);
+    f.course.steps--;
+    f.course.last_state = linalg_zeros(f.system->size, f.system->size + 1);
+    kalman_smooth(f.system, &f.course, &tape, true, NULL);
+    struct fadings fadings = fadings_of(f.system);
+    struct lead lead = lead_of(&fadings, 130, 1.7);
+    for (int i = 0; i < FEW; i++) {
+        struct forecast forecast = forecast_of(f.system, &fadings, f.course.last_state, i);
+        double mean = 0, variance = 0;
+        forecast_moments(&forecast, &lead, &mean, &variance);
+        g_assert_cmpfloat_with_epsilon(mean, f.course.mean[CELLS - FEW + i], 1e-9);
+        g_assert_cmpfloat_with_epsilon(variance, f.course.variance[CELLS - FEW + i], 1e-9);
+    }
+    fixture_end(&f);
+}
+
+static void the_eigenbasis_changes_no_result(void)
+{
+    struct fixture f;
+    fixture_begin(&f, (double[]){0, 10, 10, 30, 10, 4, 10, 10, 130});
+    g_autoptr(GRand) generator = g_rand_new_with_seed(3);
+    size_t size = f.system->size, entries = size * size, summed = size * (3 * size + STEPS);
+    f.system->step = 10;
+    f.system->coupling = linalg_zeros(size, size);
+    for (size_t e = 0; e < entries; e++)
+        f.system->coupling[e] = 0.01 * random_normal(generator) - 0.1 * (e % (size + 1) == 0);
+    size_t each = summed + 2 * (size_t)CELLS;
+    g_autofree double *results = linalg_zeros(each, 2);
+    g_auto(Tape) tape = {0};
+    for (double *r = results; r < results + 2 * each; r += each) {
+        kalman_smooth(f.system, &f.course, &tape, true,
+                      &(struct sums){r, r + entries, r + 2 * entries, r + 3 * entries, 1});
+        memcpy(r + summed, f.course.mean, CELLS * sizeof *r);
+        memcpy(r + summed + CELLS, f.course.variance, CELLS * sizeof *r);
+        if (r == results)
+            transition_diagonalise(f.system);
+    }
+    g_assert_nonnull(f.system->eigenbasis);
+    for (size_t k = 0; k < each; k++)
+        g_assert_cmpfloat_with_epsilon(results[k], results[each + k], 1e-7);
+    fixture_end(&f);
 }
 
 /* ---- Records ---- */
@@ -231,6 +319,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/smoothing/equations", smoothing_is_conditioning_on_all_readings);
+    g_test_add_func("/smoothing/forecast", a_forecast_is_the_filter_s_next_step);
+    g_test_add_func("/smoothing/eigenbasis", the_eigenbasis_changes_no_result);
     g_test_add_func("/smoothing/followers", a_node_is_filled_from_those_that_it_follows);
     g_test_add_func("/smoothing/outline", a_patch_learns_from_readings_far_outside_it);
     g_test_add_func("/smoothing/event", a_brief_local_event_stays_in_the_past);
