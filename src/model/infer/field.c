@@ -306,7 +306,7 @@ static void moments_behind(const struct posterior *p, double time, double *mean,
     size_t n = p->prior->node_count;
     memset(mean, 0, n * sizeof *mean);
     memset(explained, 0, n * sizeof *explained);
-    g_autofree double *rows = g_malloc_n(MIN(rows_at_once(p->prior), p->count), n * sizeof(double));
+    g_autofree double *rows = linalg_zeros(MIN(rows_at_once(p->prior), p->count), n);
     for (int first = 0, count = 0; first < p->count; first += count) {
         count = MIN(rows_at_once(p->prior), p->count - first);
         project(p, time, rows_of(p, first, count), NULL, rows);

@@ -126,22 +126,17 @@ VECTORISED static struct sparse_part gather(const struct product_parts *p,
     return part;
 }
 
-/* out += in dense. Memory is the limit: for one vector this reads only half of it, and asks for
- * that at once, as the columns are too short for the processor to foresee. */
+/* out += in dense. Memory is the limit: for one vector this reads only half of it. */
 static void times_dense(const struct operand *operand, const double *in, int stride, double *out,
                         int out_stride)
 {
     const double *dense = operand->kernel->dense;
     int m = (int)kernel_dense_order(operand->kernel);
-    if (operand->width > 1) {
+    if (operand->width == 1)
+        cblas_dsymv(CblasColMajor, CblasLower, m, 1, dense, m, in, stride, 1, out, out_stride);
+    else
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, operand->width, m, m, 1, in, stride,
                     dense, m, 1, out, out_stride);
-        return;
-    }
-    for (size_t j = 0; j < (size_t)m; j++)
-        for (size_t i = j; i < (size_t)m; i += CACHE_LINE / sizeof(double))
-            __builtin_prefetch(dense + j * m + i, 0, 2);
-    cblas_dsymv(CblasColMajor, CblasLower, m, 1, dense, m, in, stride, 1, out, out_stride);
 }
 
 static void take_knots(struct product_parts *p)
