@@ -92,11 +92,19 @@ static const double far_tails = 2.5;      /* beyond this a reading is held */
 static const double widest_gap = 3;       /* widths of the first readings' bulk, */
 static const double small_sample = 100;   /* plus this over their count; */
 static const double code_gaps = 6;        /* and that many times fewer, if the value repeats */
-static const double lone_gap = 20; /* widths, if one node keeps giving such values: an odd site */
+static const double lone_gap = 20;  /* widths, if one node keeps giving such values: an odd site */
+static const double crowd_gaps = 4; /* values this many times closer than their gap are a crowd */
+static const double homing_ratio = 4; /* times nearer the network's values than its last reading */
+static const double unsigned_lead =
+    4; /* directions past half a turn, which rule out negative ones */
 
 /* ---- Witnesses ---- */
 
-static const double like_size = 4;        /* the largest ratio of two witnesses' residuals */
+static const double like_size = 4;       /* the largest ratio of two witnesses' residuals */
+static const double plausible_steps = 4; /* of a coarse sensor beyond the range, */
+static const double plausible_ratio = 4; /* or times the highest reading, that many may share */
+static const double reopening =
+    0.5; /* of its distance, to which a buddy's reading must cut a held one's */
 static const double event_rate = 2e-5;    /* of far, real events, for each reading */
 static const double event_ranges = 5;     /* beyond which they get rarer, by the cube */
 static const double nearly_all = 0.75;    /* of a node's buddies, who then outweigh any yardstick */

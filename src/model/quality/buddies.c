@@ -248,11 +248,11 @@ struct departure buddies_compare(const struct buddies *b, int node, double value
         .tail = tail_at(b, own, PEAK_EXCESS),
         .run = tail_at(b, own, PEAK_RUN),
         .extreme = b->low < b->high && (value == b->low || value == b->high),
-        .familiar =
-            value > b->present[0] &&
-            value<b->present[1], .highest = b->high, .homing = outside_present(b, own->value)>
-                    like_size *
-                (outside_present(b, value) + fabs(b->present[1] - b->present[0]) / 2),
+        .familiar = b->present[0] < value && value < b->present[1],
+        .highest = b->high,
+        .homing =
+            homing_ratio * (outside_present(b, value) + fabs(b->present[1] - b->present[0]) / 2) <
+            outside_present(b, own->value),
         .readings = own->readings,
         .buddies = count,
     };

@@ -53,7 +53,7 @@ struct bulk bulk_of(const struct reading *readings, int count)
         double gap = MIN(below, above);
         int last = below < above ? low - CROWD : high + CROWD;
         bool crowd =
-            last >= 0 && last < distinct && fabs(values[last] - values[next]) < gap / like_size;
+            last >= 0 && last < distinct && fabs(values[last] - values[next]) < gap / crowd_gaps;
         if (crowd && (!come_from_one_node(readings, count, values[next], values[last]) ||
                       come_from_one_node(readings, count, values[low], values[high])))
             widths = INFINITY;

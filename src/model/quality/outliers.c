@@ -128,7 +128,7 @@ static void advance(struct outliers *f, double time)
 /* A direction must lie within one turn, counted as the network counts it: from 0, or about 0. */
 static bool is_direction(struct outliers *f, double value, double period)
 {
-    if (fabs(value) > period || (value < 0 && f->below_zero < -like_size))
+    if (fabs(value) > period || (value < 0 && f->below_zero < -unsigned_lead))
         return false;
     f->below_zero += (value < 0) - (value > period / 2);
     return true;
@@ -146,6 +146,29 @@ static double measure(struct outliers *f, const struct entry *entry, const struc
     /* While all residuals run high, a value within the range is measured more loosely. */
     double slack = entry->departure.beyond == 0 ? fmax(2 * f->unrest / uproar - 1, 1) : 1;
     return distance(&entry->departure) / slack;
+}
+
+/* Hears the others on a far reading, and lets in the held ones that it bears out. */
+static enum testimony try_case(struct outliers *f, const struct entry *entry, double step,
+                               bool own_word, GArray *changes)
+{
+    struct docket *docket = &f->docket;
+    int node = entry->reading.node;
+    const struct sensor *sensor = &docket->sensors[node];
+    bool again = sensor->turn > 0 && residuals_agree(sensor->residual, entry->departure.residual);
+    bool repeats_held = entry->reading.value == sensor->value && sensor->held_run > 0;
+    enum testimony testimony = UNWITNESSED;
+    if (moves_with_all(docket, entry, step, changes))
+        testimony = BORNE_OUT;
+    else if (!sensor->health.suspicion)
+        testimony = own_word && again && !repeats_held
+                        ? BORNE_OUT
+                        : hear_witnesses(docket, entry, is_at_limit(f, entry), changes);
+    if (testimony == BORNE_OUT)
+        docket_let_in(docket, node, again ? sensor->held_run : 0, changes);
+    else if (testimony == BY_A_FEW && again)
+        docket_let_in_on_trial(docket, node, changes);
+    return testimony;
 }
 
 static struct symptoms examine(struct outliers *f, const struct entry *entry, bool late,
@@ -167,18 +190,7 @@ static struct symptoms examine(struct outliers *f, const struct entry *entry, bo
     bool own_word =
         (d->familiar && (fabs(d->residual) < odd_spreads * d->spread || tails < odd_tails)) ||
         rounding || d->buddies < 2 || d->range == 0 || reading->trust == TRUST_VOUCHED;
-    bool again = sensor->turn > 0 && residuals_agree(sensor->residual, d->residual);
-    enum testimony testimony = UNWITNESSED;
-    if (far && moves_with_all(docket, entry, step, changes))
-        testimony = BORNE_OUT;
-    else if (far && !sensor->health.suspicion)
-        testimony = own_word && again && !(repeats && sensor->held_run > 0)
-                        ? BORNE_OUT
-                        : hear_witnesses(docket, entry, at_limit, changes);
-    if (testimony == BORNE_OUT)
-        docket_let_in(docket, reading->node, again ? sensor->held_run : 0, changes);
-    else if (testimony == BY_A_FEW && again)
-        docket_let_in_on_trial(docket, reading->node, changes);
+    enum testimony testimony = far ? try_case(f, entry, step, own_word, changes) : UNWITNESSED;
     /* A storm comes and goes; a wrong unit stays as it is. */
     bool steady = fabs(d->residual - sensor->residual) < steady_share * fabs(d->residual);
     bool excused = testimony == BORNE_OUT || (testimony == BY_A_FEW && !steady);
@@ -207,10 +219,10 @@ static void reopen_cases(struct docket *docket, int node, GArray *changes)
         const struct sensor *other = &docket->sensors[*buddy];
         if (other->held_run == 0 || other->health.suspicion ||
             docket->turn - other->turn > docket->node_count ||
-            fabs(other->value - docket->sensors[node].value) > fabs(other->residual) / 2)
+            fabs(other->value - docket->sensors[node].value) > reopening * fabs(other->residual))
             continue;
         struct departure now = buddies_compare(docket->buddies, *buddy, other->value);
-        if (distance(&now) <= fmin(far_tails, other->tails / 2))
+        if (distance(&now) <= fmin(far_tails, reopening * other->tails))
             docket_let_in(docket, *buddy, other->held_run, changes);
     }
 }

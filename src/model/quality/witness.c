@@ -95,8 +95,8 @@ static bool could_be_a_reading(const struct entry *entry, double step)
 {
     const struct departure *d = &entry->departure;
     double value = entry->reading.value;
-    return d->beyond <= fmax(d->spread, like_size * step) ||
-           (value >= 0 && value <= like_size * d->highest);
+    return d->beyond <= fmax(d->spread, plausible_steps * step) ||
+           (value >= 0 && value <= plausible_ratio * d->highest);
 }
 
 bool moves_with_all(struct docket *docket, const struct entry *accused, double step,
