@@ -80,22 +80,38 @@ static void search(const struct site *sites, int count, const double *query, int
         search(half[!near], size[!near], query, k, best);
 }
 
+struct kdtree {
+    int count;
+    struct site sites[];
+};
+
+struct kdtree *kdtree_new(int count, const double *points)
+{
+    struct kdtree *tree = g_malloc(sizeof *tree + count * sizeof(struct site));
+    tree->count = count;
+    for (size_t i = 0; i < (size_t)count; i++)
+        tree->sites[i] =
+            (struct site){{points[3 * i], points[3 * i + 1], points[3 * i + 2]}, (int)i, 0};
+    build(tree->sites, count);
+    return tree;
+}
+
+void kdtree_nearest(const struct kdtree *tree, const double query[3], int k,
+                    struct neighbour *nearest)
+{
+    for (int j = 0; j < k; j++)
+        nearest[j] = (struct neighbour){-1, INFINITY};
+    search(tree->sites, tree->count, query, k, nearest);
+    for (int j = 0; j < k; j++)
+        nearest[j].distance = sqrt(nearest[j].distance);
+}
+
 struct neighbour *nearest_in_space(int point_count, const double *points, int query_count,
                                    const double *queries, int k)
 {
-    g_autofree struct site *sites = g_new(struct site, point_count);
-    for (size_t i = 0; i < (size_t)point_count; i++)
-        sites[i] = (struct site){{points[3 * i], points[3 * i + 1], points[3 * i + 2]}, (int)i, 0};
-    build(sites, point_count);
-
+    g_autofree struct kdtree *tree = kdtree_new(point_count, points);
     struct neighbour *found = g_new0(struct neighbour, (size_t)query_count * k);
-    for (size_t q = 0; q < (size_t)query_count; q++) {
-        struct neighbour *best = found + q * k;
-        for (int j = 0; j < k; j++)
-            best[j] = (struct neighbour){-1, INFINITY};
-        search(sites, point_count, queries + 3 * q, k, best);
-        for (int j = 0; j < k; j++)
-            best[j].distance = sqrt(best[j].distance);
-    }
+    for (size_t q = 0; q < (size_t)query_count; q++)
+        kdtree_nearest(tree, queries + 3 * q, k, found + q * k);
     return found;
 }

@@ -16,6 +16,11 @@ struct neighbour {
     double distance;
 };
 
+struct kdtree;                                              /* free it with g_free */
+struct kdtree *kdtree_new(int count, const double *points); /* copies points[3 count] */
+void kdtree_nearest(const struct kdtree *tree, const double query[3], int k,
+                    struct neighbour *nearest); /* k of them, nearest first */
+
 /* For each of queries[3 query_count], its k nearest of points[3 point_count], nearest first.
  * The caller frees the query_count x k result. O((points + k queries) log points). */
 struct neighbour *nearest_in_space(int point_count, const double *points, int query_count,

@@ -87,7 +87,7 @@ static struct loan loan_for(const struct lending *l, int node)
         struct kriging kriging;
         kriging_prepare(&kriging, &l->climatology->header.variogram, l->places, loan.count,
                         loan.nodes);
-        loan.variance = kriging_weights(&kriging, &l->places[node], loan.weights);
+        kriging_weights(&kriging, 1, &l->places[node], loan.weights, &loan.variance);
     }
     return loan;
 }

@@ -6,6 +6,7 @@
 #include "../constants.h"
 #include "kernel.h"
 #include "sonde/base/random.h"
+#include "sonde/base/vector_math.h"
 #include "sonde/graph/nearest.h"
 #include "sonde/linalg/linalg.h"
 
@@ -30,31 +31,105 @@ struct place *places_of(const struct graph *graph)
     return places;
 }
 
-static inline void shapes_between(const struct variogram *v, const struct place *a,
-                                  const struct place *b, double shape[VARIOGRAM_SHAPES])
+/* One over each range. */
+struct rates {
+    double rough, middle, smooth;
+};
+
+static struct rates rates_of(const struct variogram *v)
 {
-    double x = a->at[0] - b->at[0], y = a->at[1] - b->at[1], z = a->at[2] - b->at[2], squares = 0;
-    for (int k = 0; k < 3; k++) {
-        double along = v->metric[k][0] * x + v->metric[k][1] * y + v->metric[k][2] * z;
-        squares += along * along;
-    }
-    double distance = sqrt(squares), rise = a->elevation - b->elevation;
+    return (struct rates){1 / v->spacing, 1 / sqrt(2 * v->spacing * v->extent), 1 / v->extent};
+}
+
+/* Where a place lies from the origin, under the metric. */
+static inline void stretch(const struct variogram *v, const struct place *origin,
+                           const struct place *place, double at[3])
+{
+    for (int k = 0; k < 3; k++)
+        at[k] = v->metric[k][0] * (place->at[0] - origin->at[0]) +
+                v->metric[k][1] * (place->at[1] - origin->at[1]) +
+                v->metric[k][2] * (place->at[2] - origin->at[2]);
+}
+
+/* Far out, exp() would take its slow path to say the same. */
+static inline double risen(int derivatives, double ranges)
+{
+    const double far = 100;
+    return 1 - matern(derivatives, ranges < far ? ranges : far);
+}
+
+/* All but the nugget. */
+struct shapes {
+    double lapse, rough, middle, smooth, linear;
+};
+
+/* `rises` is the expected square of the difference in elevation. */
+static inline struct shapes shapes_at(struct rates rates, double distance, double rises)
+{
+    return (struct shapes){rises / 2, risen(0, distance * rates.rough),
+                           risen(0, distance * rates.middle), risen(2, distance * rates.smooth),
+                           distance * rates.smooth};
+}
+
+static void shapes_between(const struct variogram *v, const struct place *a, const struct place *b,
+                           double shape[VARIOGRAM_SHAPES])
+{
+    double at[3], rise = a->elevation - b->elevation;
+    stretch(v, b, a, at);
+    struct shapes shapes =
+        shapes_at(rates_of(v), sqrt(at[0] * at[0] + at[1] * at[1] + at[2] * at[2]),
+                  rise * rise + a->doubt + b->doubt);
     shape[VARIOGRAM_NUGGET] = 1;
-    shape[VARIOGRAM_LAPSE] = (rise * rise + a->doubt + b->doubt) / 2;
-    shape[VARIOGRAM_ROUGH] = 1 - matern(0, distance / v->spacing);
-    shape[VARIOGRAM_MIDDLE] = 1 - matern(0, distance / sqrt(2 * v->spacing * v->extent));
-    shape[VARIOGRAM_SMOOTH] = 1 - matern(2, distance / v->extent);
-    shape[VARIOGRAM_LINEAR] = distance / v->extent;
+    shape[VARIOGRAM_LAPSE] = shapes.lapse;
+    shape[VARIOGRAM_ROUGH] = shapes.rough;
+    shape[VARIOGRAM_MIDDLE] = shapes.middle;
+    shape[VARIOGRAM_SMOOTH] = shapes.smooth;
+    shape[VARIOGRAM_LINEAR] = shapes.linear;
 }
 
 double variogram_between(const struct variogram *variogram, const struct place *a,
                          const struct place *b)
 {
-    double shape[VARIOGRAM_SHAPES], sum = 0;
-    shapes_between(variogram, a, b, shape);
-    for (int s = 0; s < VARIOGRAM_SHAPES; s++)
-        sum += variogram->weight[s] * shape[s];
-    return sum;
+    double value = 0;
+    variogram_table(variogram, 1, a, 1, b, &value);
+    return value;
+}
+
+VECTORISED void variogram_table(const struct variogram *variogram, size_t rows,
+                                const struct place *a, size_t columns, const struct place *b,
+                                double *out)
+{
+    enum { CHUNK = 64, LANES = 8 };
+    const struct variogram v = *variogram;
+    struct rates rates = rates_of(&v);
+    double x[CHUNK], y[CHUNK], z[CHUNK], elevation[CHUNK], doubt[CHUNK], value[CHUNK], at[3];
+    for (size_t first = 0; first < rows; first += CHUNK) {
+        /* A last vector that is partly idle costs less than its places would one by one. */
+        size_t count = MIN(CHUNK, rows - first);
+        size_t padded = count == 1 ? 1 : (count + LANES - 1) / LANES * LANES;
+        for (size_t i = 0; i < padded; i++) {
+            const struct place *place = &a[first + MIN(i, count - 1)];
+            stretch(&v, &a[first], place, at);
+            x[i] = at[0], y[i] = at[1], z[i] = at[2];
+            elevation[i] = place->elevation, doubt[i] = place->doubt;
+        }
+        for (size_t j = 0; j < columns; j++) {
+            stretch(&v, &a[first], &b[j], at);
+            double its_elevation = b[j].elevation, its_doubt = b[j].doubt;
+#pragma omp simd
+            for (size_t i = 0; i < padded; i++) {
+                double dx = x[i] - at[0], dy = y[i] - at[1], dz = z[i] - at[2];
+                double rise = elevation[i] - its_elevation;
+                struct shapes s = shapes_at(rates, sqrt(dx * dx + dy * dy + dz * dz),
+                                            rise * rise + doubt[i] + its_doubt);
+                value[i] =
+                    v.weight[VARIOGRAM_NUGGET] + v.weight[VARIOGRAM_LAPSE] * s.lapse +
+                    v.weight[VARIOGRAM_ROUGH] * s.rough + v.weight[VARIOGRAM_MIDDLE] * s.middle +
+                    v.weight[VARIOGRAM_SMOOTH] * s.smooth + v.weight[VARIOGRAM_LINEAR] * s.linear;
+            }
+            memcpy(out + j * rows + first, value, count * sizeof(double));
+        }
+    }
 }
 
 struct block {

@@ -35,6 +35,10 @@ struct variogram {
 double variogram_between(const struct variogram *variogram, const struct place *a,
                          const struct place *b);
 
+/* The same for all pairs: out[i + rows j] is between a[i] and b[j]. Fastest with many rows. */
+void variogram_table(const struct variogram *variogram, size_t rows, const struct place *a,
+                     size_t columns, const struct place *b, double *out);
+
 /* Fills out[count][count] with the mean products of the field's values at those nodes. What all
  * nodes share need not be removed. */
 typedef void moment_reader(const void *data, int count, const int *nodes, double *out);

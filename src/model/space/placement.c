@@ -4,6 +4,7 @@
 #include "../constants.h"
 #include "../infer/estimate.h"
 #include "../prior/moments.h"
+#include "sonde/base/vectorised.h"
 #include "sonde/graph/nearest.h"
 #include "sonde/linalg/linalg.h"
 #include "spatial_model.h"
@@ -49,7 +50,7 @@ void siting_free(struct siting *siting)
 
 size_t siting_footprint(int nodes, int sensors, int points)
 {
-    size_t order = (size_t)sensors + MAX(points, sensors / 2);
+    size_t order = (size_t)sensors + MAX(points, sensors * 3 / 4);
     return surface_footprint(nodes) + sizeof(double) * order * order;
 }
 
@@ -74,16 +75,18 @@ static void locate(const struct siting *siting, const struct spatial_model *mode
                    const struct sensors *sensors, const struct additions *additions,
                    struct outlook *o)
 {
+    g_autofree double *at = linalg_zeros(3, sensors->count);
+    for (size_t k = 0; k < (size_t)sensors->count; k++)
+        memcpy(at + 3 * k, model->places[sensors->nodes[k]].at, 3 * sizeof(double));
+    g_autofree struct kdtree *tree = kdtree_new(sensors->count, at);
     for (size_t u = 0; u < o->count; u++) {
         const struct point *point =
             u < o->targets ? &additions->targets[u] : &additions->candidates[u - o->targets];
         struct place *place = &o->places[u];
         graph_point(&model->embedding, point->x, point->y, place->at);
-        int nearest = *sensors->nodes;
-        for (int k = 1; k < sensors->count; k++)
-            if (distance_between(place->at, model->places[sensors->nodes[k]].at) <
-                distance_between(place->at, model->places[nearest].at))
-                nearest = sensors->nodes[k];
+        struct neighbour found;
+        kdtree_nearest(tree, place->at, 1, &found);
+        int nearest = sensors->nodes[MAX(found.index, 0)];
         if (u < o->targets)
             o->weight[u] = siting->stretch[nearest] / (double)o->targets;
         if (model->elevation_sd > 0 && !isnan(point->elevation)) {
@@ -97,19 +100,21 @@ static void locate(const struct siting *siting, const struct spatial_model *mode
     }
 }
 
-/* out[j stride + i] = the covariance of the differences of a[i] and b[j] from the origin */
+/* out[j rows + i] = the covariance of the differences of a[i] and b[j] from the origin. If b lies
+ * within a, it starts at a[shared]; otherwise that is `rows`. */
 static void write_differences(const struct variogram *variogram, const struct place *origin,
                               size_t rows, const struct place *a, size_t columns,
-                              const struct place *b, double *out)
+                              const struct place *b, size_t shared, double *out)
 {
-    g_autofree double *from_origin = linalg_zeros(rows, 1);
-    for (size_t i = 0; i < rows; i++)
-        from_origin[i] = variogram_between(variogram, origin, &a[i]);
-    for (size_t j = 0; j < columns; j++) {
-        double own = variogram_between(variogram, origin, &b[j]);
+    g_autofree double *of_a = linalg_zeros(rows, 1), *of_b = linalg_zeros(columns, 1);
+    variogram_table(variogram, rows, a, 1, origin, of_a);
+    variogram_table(variogram, columns, b, 1, origin, of_b);
+    variogram_table(variogram, rows, a, columns, b, out);
+    for (size_t j = 0; j < columns; j++, out += rows) {
+        if (shared < rows)
+            out[shared + j] = 0;
         for (size_t i = 0; i < rows; i++)
-            *out++ = from_origin[i] + own -
-                     (&a[i] == &b[j] ? 0 : variogram_between(variogram, &a[i], &b[j]));
+            out[i] = of_a[i] + of_b[j] - out[i];
     }
 }
 
@@ -124,10 +129,10 @@ static bool condition(const struct spatial_model *model, const struct sensors *s
     for (int k = 0; k < m; k++)
         others[k] = model->places[sensors->nodes[k + 1]];
     g_autofree double *factor = linalg_zeros(m, m), *explained = linalg_zeros(m, count);
-    write_differences(&variogram, origin, m, others, m, others, factor);
-    write_differences(&variogram, origin, m, others, count, o->places, explained);
+    write_differences(&variogram, origin, m, others, m, others, 0, factor);
+    write_differences(&variogram, origin, m, others, count, o->places, m, explained);
     write_differences(&variogram, origin, count, o->places, candidates, o->places + o->targets,
-                      o->covariance);
+                      o->targets, o->covariance);
     if (!linalg_cholesky(m, factor, m))
         return false;
     if (m > 0) {
@@ -156,13 +161,14 @@ static void join_sites(const struct spatial_model *model, struct outlook *o)
             }
 }
 
-static struct choice add_best(struct outlook *o, bool *taken)
+VECTORISED static struct choice add_best(struct outlook *o, bool *taken)
 {
     size_t candidates = o->count - o->targets, best = 0;
     double most = -1;
     for (size_t c = 0; c < candidates; c++) {
         const double *column = o->covariance + c * o->count;
         double gain = 0;
+#pragma omp simd reduction(+ : gain)
         for (size_t t = 0; t < o->targets; t++)
             gain += o->weight[t] * column[t] * column[t];
         gain = column[o->targets + c] > 0 ? gain / column[o->targets + c] : 0;
@@ -235,12 +241,38 @@ static void lasting_covariance(const struct prior *prior, const struct sensors *
                            sensors->nodes, out);
 }
 
-static void sweep(size_t n, double *a, size_t j)
+/* Only what the choices need of A is kept up to date. Each array has n numbers for each sweep. */
+struct sweeps {
+    size_t n, count;
+    const double *start;     /* A before any */
+    double *diagonal, *loss; /* A_jj, and the sum over the gone r of weight_r A_rj^2 */
+    double *columns;         /* that of each j as it went, over the root of A_jj */
+    double *rows, *weights;  /* A_r. of each gone r, and its weight */
+};
+
+VECTORISED static void sweep(struct sweeps *s, size_t j, double weight)
 {
-    g_autofree double *column = g_memdup2(a + j * n, n * sizeof(double));
-    cblas_dger(CblasColMajor, (int)n, (int)n, -1 / column[j], column, 1, column, 1, a, (int)n);
-    for (size_t i = 0; i < n; i++)
-        a[j * n + i] = a[i * n + j] = column[i] / column[j];
+    size_t n = s->n;
+    double *restrict column = s->columns + s->count * n, *restrict own = s->rows + s->count * n;
+    double *restrict loss = s->loss;
+    memcpy(column, s->start + j * n, n * sizeof(double));
+    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)n, (int)s->count, -1, s->columns, (int)n,
+                s->columns + j, (int)n, 1, column, 1);
+    double pivot = s->diagonal[j], root = sqrt(pivot);
+    for (size_t i = 0; i < n; i++) {
+        own[i] = column[i] / pivot;
+        column[i] /= root;
+        s->diagonal[i] -= column[i] * column[i];
+        loss[i] = weight * own[i] * own[i];
+    }
+    for (size_t r = 0; r < s->count; r++) {
+        double *restrict row = s->rows + r * n, through = row[j], its_weight = s->weights[r];
+        for (size_t i = 0; i < n; i++) {
+            row[i] -= through * own[i];
+            loss[i] += its_weight * row[i] * row[i];
+        }
+    }
+    s->weights[s->count++] = weight;
 }
 
 bool siting_remove(const struct siting *siting, const struct sensors *sensors, const bool *may_go,
@@ -248,8 +280,7 @@ bool siting_remove(const struct siting *siting, const struct sensors *sensors, c
 {
     size_t n = sensors->count;
     double unit = siting->prior->parameters.unit * sqrt(siting->scale), total = 0;
-    g_autofree double *a = linalg_zeros(n, n), *weight = linalg_zeros(n, 1),
-                      *gone = linalg_zeros(n, 1);
+    g_autofree double *a = linalg_zeros(n, n), *weight = linalg_zeros(n, 1);
     g_autofree bool *open = g_memdup2(may_go, n * sizeof(bool));
     lasting_covariance(siting->prior, sensors, a);
     if (!linalg_invert(sensors->count, a, NULL))
@@ -257,23 +288,21 @@ bool siting_remove(const struct siting *siting, const struct sensors *sensors, c
     double importance = cblas_dasum(sensors->count, sensors->importance, 1) + DBL_MIN;
     for (size_t i = 0; i < n; i++)
         weight[i] = sensors->importance[i] / importance * siting->stretch[sensors->nodes[i]];
+    g_autofree double *m = linalg_zeros(n, 3 + 2 * (size_t)count);
+    struct sweeps s = {n, 0, a, m, m + n, m + 3 * n, m + (3 + count) * n, m + 2 * n};
+    cblas_dcopy((int)n, a, (int)n + 1, s.diagonal, 1);
     for (int k = 0; k < count; k++) {
         size_t best = n;
         double least = INFINITY;
-        for (size_t j = 0; j < n; j++) {
-            double loss = weight[j];
-            for (size_t r = 0; r < n && open[j]; r++)
-                loss += gone[r] * a[j * n + r] * a[j * n + r];
-            if (open[j] && a[j * n + j] > 0 && loss / a[j * n + j] < least) {
-                least = loss / a[j * n + j];
+        for (size_t j = 0; j < n; j++)
+            if (open[j] && s.diagonal[j] > 0 && (weight[j] + s.loss[j]) / s.diagonal[j] < least) {
+                least = (weight[j] + s.loss[j]) / s.diagonal[j];
                 best = j;
             }
-        }
         if (best == n)
             return fail_to_factor(error);
-        sweep(n, a, best);
+        sweep(&s, best, weight[best]);
         open[best] = false;
-        gone[best] = weight[best];
         choices[k] = (struct choice){sensors->nodes[best], unit * sqrt(total += least)};
     }
     return true;

@@ -5,18 +5,25 @@
 
 void prior_covariance(const struct prior *prior, int count, const int *nodes, double *out)
 {
+    enum { AT_ONCE = 64 };
     g_autofree double *workspace = linalg_zeros(prior->node_count, 1);
-    g_autofree double *column = linalg_zeros(count, 1);
+    g_autofree double *columns = linalg_zeros(count, MIN(count, AT_ONCE));
     memset(out, 0, sizeof(double) * count * count);
-    for (int j = 0; j < count; j++) {
-        out[j * count + j] = prior_noise(prior, nodes[j]);
+    for (size_t first = 0, n = count; first < n; first += AT_ONCE)
         for (int t = 0; t < prior->temporal_count; t++) {
-            kernel_column(&prior->kernel[t], nodes[j], count, nodes, workspace, column);
-            for (int i = 0; i < count; i++)
-                out[j * count + i] += column[i] * prior_node_scale(prior, t, nodes[i]) *
-                                      prior_node_scale(prior, t, nodes[j]);
+            size_t width = MIN(n - first, AT_ONCE), rows = n - first; /* from the diagonal down */
+            const int *from = nodes + first;
+            kernel_columns(&prior->kernel[t], (int)width, from, (int)rows, from, workspace,
+                           columns);
+            for (size_t j = 0; j < width; j++)
+                for (size_t i = 0; i < rows; i++)
+                    out[(first + j) * n + first + i] += columns[j * rows + i] *
+                                                        prior_node_scale(prior, t, from[i]) *
+                                                        prior_node_scale(prior, t, from[j]);
         }
-    }
+    for (size_t j = 0; j < (size_t)count; j++)
+        out[j * count + j] += prior_noise(prior, nodes[j]);
+    linalg_mirror(count, out);
 }
 
 static void read_prior(const void *prior, int count, const int *nodes, double *out)

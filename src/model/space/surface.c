@@ -20,14 +20,13 @@ struct surface {
     double *mean, *sd;          /* at each site; in the sensor's unit until `prepared` */
     struct spatial_model model; /* the rest waits for the first estimate */
     bool prepared;
-    double *points;         /* of the nodes */
-    struct neighbour *near; /* each node's nearest */
-    int neighbours;
-    double factor;    /* on the kriging variances */
-    double tested;    /* about the largest of those at the nodes */
-    double own_reach; /* of an interval, in the deviations that they give */
-    double shift;     /* of the centre, that takes the bias out of a mean, */
-    double untried;   /* and the share of the kriging variance that still enters it */
+    struct kdtree *tree; /* of the nodes */
+    int neighbours;      /* that a point is kriged from */
+    double factor;       /* on the kriging variances */
+    double tested;       /* about the largest of those at the nodes */
+    double own_reach;    /* of an interval, in the deviations that they give */
+    double shift;        /* of the centre, that takes the bias out of a mean, */
+    double untried;      /* and the share of the kriging variance that still enters it */
 };
 
 struct surface *surface_new(struct tracker *tracker, double time, const struct map *map,
@@ -65,15 +64,15 @@ void surface_free(struct surface *s)
     graph_unref(s->sites);
     prior_unref(s->prior);
     spatial_model_clear(&s->model);
-    void *owned[] = {s->site, s->mean, s->sd, s->points, s->near, s};
+    void *owned[] = {s->site, s->mean, s->sd, s->tree, s};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
 
 size_t surface_footprint(int nodes)
 {
-    enum { FIXED = 4 << 20, A_NODE = 250 };
-    return FIXED + (size_t)nodes * (A_NODE + kriging_reach(nodes) * sizeof(struct neighbour));
+    enum { FIXED = 4 << 20, A_NODE = 350 };
+    return FIXED + (size_t)nodes * A_NODE;
 }
 
 /* Replaces a mean and sd by those of the normal distribution that the warp takes to them. */
@@ -94,16 +93,33 @@ static void to_warped(const struct warp *warp, double *mean, double *sd)
 }
 
 struct neighbourhood {
+    int nearest; /* the site of rank 0 */
     struct kriging field, elevations;
+    /* The nodes' errors count as one, but for the part that the nugget makes each node's own. */
+    double value[KRIGING_MOST], alone[KRIGING_MOST], common[KRIGING_MOST], least_common;
+    double weights[KRIGING_MOST * KRIGING_AT_ONCE]; /* scratch */
 };
 
 /* A node's nearest, from the one of rank `first` on. */
-static void gather(const struct surface *s, size_t node, int first, struct neighbourhood *around)
+static void gather(const struct surface *s, int node, int first, struct neighbourhood *around)
 {
     const struct spatial_model *model = &s->model;
+    struct neighbour near[KRIGING_MOST];
     int sites[KRIGING_MOST], count = s->neighbours - first;
-    for (int k = 0; k < count; k++)
-        sites[k] = s->site[s->near[node * s->neighbours + first + k].index];
+    double nugget = model->field.weight[VARIOGRAM_NUGGET] + model->noise;
+    kdtree_nearest(s->tree, model->places[s->site[node]].at, s->neighbours, near);
+    around->nearest = s->site[near->index];
+    around->least_common = INFINITY;
+    for (int k = 0; k < count; k++) {
+        int site = sites[k] = s->site[near[first + k].index];
+        double variance = s->sd[site] * s->sd[site], origin = s->mean[*sites];
+        around->value[k] = s->bounds.period > 0
+                               ? origin + remainder(s->mean[site] - origin, s->bounds.period)
+                               : s->mean[site];
+        around->alone[k] = fmin(variance, nugget);
+        around->common[k] = sqrt(variance - around->alone[k]);
+        around->least_common = fmin(around->least_common, around->common[k]);
+    }
     kriging_prepare(&around->field, &model->field, model->places, count, sites);
     if (model->elevation_sd > 0)
         kriging_prepare(&around->elevations, &model->elevations, model->flat_places, count, sites);
@@ -114,26 +130,22 @@ struct kriged {
     double own, inherited; /* variances: of the kriging, and from the nodes */
 };
 
-/* The nodes' errors count as one, but for the part that the nugget makes each node's own. */
-static struct kriged krige(const struct surface *s, const struct neighbourhood *around,
-                           const struct place *place)
+VECTORISED static void krige(struct neighbourhood *around, int count, const struct place *places,
+                             struct kriged *results)
 {
-    const int *sites = around->field.nodes;
-    double weights[KRIGING_MOST], shared = 0, least = INFINITY;
-    double nugget = s->model.field.weight[VARIOGRAM_NUGGET] + s->model.noise;
-    struct kriged result = {.own = kriging_weights(&around->field, place, weights)};
-    for (int k = 0; k < around->field.count; k++) {
-        double value = s->mean[sites[k]], variance = s->sd[sites[k]] * s->sd[sites[k]];
-        if (s->bounds.period > 0)
-            value = s->mean[*sites] + remainder(value - s->mean[*sites], s->bounds.period);
-        result.mean += weights[k] * value;
-        double alone = fmin(variance, nugget), common = sqrt(variance - alone);
-        result.inherited += weights[k] * weights[k] * alone;
-        shared += weights[k] * common;
-        least = fmin(least, common);
-    }
-    result.inherited += pow(fmax(shared, least), 2);
-    return result;
+    double own[KRIGING_AT_ONCE], mean[KRIGING_AT_ONCE] = {0};
+    double alone[KRIGING_AT_ONCE] = {0}, shared[KRIGING_AT_ONCE] = {0};
+    kriging_weights(&around->field, count, places, around->weights, own);
+    for (int k = 0; k < around->field.count; k++)
+        for (int p = 0; p < count; p++) {
+            double weight = around->weights[k * count + p];
+            mean[p] += weight * around->value[k];
+            alone[p] += weight * weight * around->alone[k];
+            shared[p] += weight * around->common[k];
+        }
+    for (int p = 0; p < count; p++)
+        results[p] = (struct kriged){mean[p], own[p],
+                                     alone[p] + pow(MAX(shared[p], around->least_common), 2)};
 }
 
 static double mean_of(const struct surface *s, double centre, double variance)
@@ -165,9 +177,10 @@ static void cross_validate(struct surface *s)
     double ratios = own_doubt;
     g_autofree struct neighbourhood *around = g_new(struct neighbourhood, 1);
     for (int i = 0; i < s->count && s->neighbours > 2; i += (s->count - 1) / MOST_TRIED + 1) {
-        int site = s->site[s->near[(size_t)i * s->neighbours].index];
         gather(s, i, 1, around);
-        struct kriged guess = krige(s, around, &s->model.places[site]);
+        int site = around->nearest;
+        struct kriged guess;
+        krige(around, 1, &s->model.places[site], &guess);
         if (!(guess.own > 0))
             continue;
         double miss = s->mean[site] - guess.mean,
@@ -196,32 +209,15 @@ static void prepare(struct surface *s)
 {
     s->prepared = true;
     spatial_model_init(&s->model, s->sites, s->prior, s->scale);
-    s->points = linalg_zeros(3, s->count);
+    g_autofree double *points = linalg_zeros(3, s->count);
     for (size_t i = 0; i < (size_t)s->count; i++) {
         int site = s->site[i];
         to_warped(&s->prior->parameters.warp, &s->mean[site], &s->sd[site]);
-        memcpy(s->points + 3 * i, s->model.places[site].at, 3 * sizeof(double));
+        memcpy(points + 3 * i, s->model.places[site].at, 3 * sizeof(double));
     }
     s->neighbours = kriging_reach(s->count);
-    s->near = nearest_in_space(s->count, s->points, s->count, s->points, s->neighbours);
+    s->tree = kdtree_new(s->count, points);
     cross_validate(s);
-}
-
-/* Without an elevation of its own, a point takes a kriged one, and the doubt of that. */
-static struct place place_of(const struct surface *s, const struct neighbourhood *around,
-                             const double at[3], double elevation)
-{
-    const struct spatial_model *model = &s->model;
-    struct place place = {{at[0], at[1], at[2]}};
-    if (model->elevation_sd > 0 && !isnan(elevation)) {
-        place.elevation = (elevation - model->elevation_mean) / model->elevation_sd;
-    } else if (model->elevation_sd > 0) {
-        double weights[KRIGING_MOST], doubt = kriging_weights(&around->elevations, &place, weights);
-        for (int k = 0; k < around->elevations.count; k++)
-            place.elevation += weights[k] * model->places[around->elevations.nodes[k]].elevation;
-        place.doubt = doubt;
-    }
-    return place;
 }
 
 static void write_node(const struct surface *s, int node, const struct map *map, size_t index)
@@ -233,60 +229,129 @@ static void write_node(const struct surface *s, int node, const struct map *map,
     marginal_write(&field, &reading, s->reach, map, index);
 }
 
-static void write_point(const struct surface *s, const struct neighbourhood *around,
-                        struct place place, const struct map *map, size_t index)
+/* Points that wait to be kriged from one neighbourhood. */
+struct bunch {
+    int count;
+    size_t index[KRIGING_AT_ONCE];
+    struct place places[KRIGING_AT_ONCE]; /* with elevations as given, which may be NAN */
+};
+
+/* Without an elevation of its own, a point takes a kriged one. Returns whether any has the doubt of
+ * that. */
+static bool find_elevations(const struct surface *s, struct neighbourhood *around,
+                            struct bunch *bunch, double *doubt)
 {
-    struct place exact = {{place.at[0], place.at[1], place.at[2]}, place.elevation};
-    struct kriged guess = krige(s, around, &exact);
-    if (place.doubt > 0) { /* costs what one deviation of elevation does to the mean */
-        exact.elevation += sqrt(place.doubt);
-        struct kriged higher = krige(s, around, &exact);
-        guess.own = fmax(guess.own, higher.own);
-        guess.inherited += pow(higher.mean - guess.mean, 2);
+    const struct spatial_model *model = &s->model;
+    double given[KRIGING_AT_ONCE];
+    bool unknown = false;
+    for (int p = 0; p < bunch->count; p++) {
+        unknown |= isnan(given[p] = bunch->places[p].elevation);
+        bunch->places[p].elevation = 0;
     }
-    double variance = validated(s, guess.own) + guess.inherited;
-    struct marginal field = {&s->prior->parameters.warp, &s->bounds, guess.mean, sqrt(variance)};
-    struct marginal reading = field;
-    reading.deviation = sqrt(variance + s->model.noise);
-    double inherited = guess.inherited / (variance + DBL_MIN), reach[2];
-    for (int side = 0; side < 2; side++)
-        reach[side] = s->own_reach + inherited * (s->reach[side] - s->own_reach);
-    marginal_write(&field, &reading, reach, map, index);
-    if (map->mean && field.warp->bend > 0)
-        map->mean[index] =
-            mean_of(s, guess.mean + s->shift, guess.inherited + s->untried * guess.own);
+    if (!(model->elevation_sd > 0))
+        return false;
+    if (unknown)
+        kriging_weights(&around->elevations, bunch->count, bunch->places, around->weights, doubt);
+    for (int p = 0; p < bunch->count; p++) {
+        double *elevation = &bunch->places[p].elevation;
+        for (int k = 0; k < around->elevations.count && isnan(given[p]); k++)
+            *elevation += around->weights[k * bunch->count + p] *
+                          model->places[around->elevations.nodes[k]].elevation;
+        if (!isnan(given[p])) {
+            *elevation = (given[p] - model->elevation_mean) / model->elevation_sd;
+            doubt[p] = 0;
+        }
+    }
+    return unknown;
 }
 
-static int by_node(const void *a, const void *b, void *nearest)
+static void write_points(const struct surface *s, const struct bunch *bunch,
+                         const struct kriged *guesses, const struct map *map)
 {
-    const struct neighbour *node = nearest;
-    return node[*(const guint32 *)a].index - node[*(const guint32 *)b].index;
+    G_STATIC_ASSERT((int)KRIGING_AT_ONCE <= (int)MOST_MARGINALS);
+    struct marginal fields[KRIGING_AT_ONCE], centres[KRIGING_AT_ONCE];
+    struct map of_readings = *map;
+    of_readings.mean = of_readings.sd = NULL;
+    const struct warp *warp = &s->prior->parameters.warp;
+    for (int p = 0; p < bunch->count; p++) {
+        const struct kriged *guess = &guesses[p];
+        double variance = validated(s, guess->own) + guess->inherited;
+        fields[p] = (struct marginal){warp, &s->bounds, guess->mean, sqrt(variance)};
+        centres[p] = (struct marginal){warp, &s->bounds, guess->mean + s->shift,
+                                       sqrt(guess->inherited + s->untried * guess->own)};
+        struct marginal reading = {warp, &s->bounds, guess->mean, sqrt(variance + s->model.noise)};
+        double inherited = guess->inherited / (variance + DBL_MIN), reach[2];
+        for (int side = 0; side < 2; side++)
+            reach[side] = s->own_reach + inherited * (s->reach[side] - s->own_reach);
+        marginal_write(&fields[p], &reading, reach, &of_readings, bunch->index[p]);
+    }
+    double means[KRIGING_AT_ONCE], sds[KRIGING_AT_ONCE], unused[KRIGING_AT_ONCE];
+    marginals_moments(fields, bunch->count, means, sds);
+    if (warp->bend > 0)
+        marginals_moments(centres, bunch->count, means, unused);
+    for (int p = 0; p < bunch->count; p++) {
+        if (map->mean)
+            map->mean[bunch->index[p]] = means[p];
+        if (map->sd)
+            map->sd[bunch->index[p]] = sds[p];
+    }
 }
 
+/* Empties the bunch. */
+static void estimate_bunch(const struct surface *s, struct neighbourhood *around,
+                           struct bunch *bunch, const struct map *map)
+{
+    double doubt[KRIGING_AT_ONCE];
+    struct kriged guesses[KRIGING_AT_ONCE], higher[KRIGING_AT_ONCE];
+    bool doubtful = find_elevations(s, around, bunch, doubt);
+    krige(around, bunch->count, bunch->places, guesses);
+    if (doubtful) { /* costs what one deviation of elevation does to the mean */
+        for (int p = 0; p < bunch->count; p++)
+            bunch->places[p].elevation += sqrt(doubt[p]);
+        krige(around, bunch->count, bunch->places, higher);
+        for (int p = 0; p < bunch->count; p++) {
+            guesses[p].own = fmax(guesses[p].own, higher[p].own);
+            guesses[p].inherited += pow(higher[p].mean - guesses[p].mean, 2);
+        }
+    }
+    write_points(s, bunch, guesses, map);
+    bunch->count = 0;
+}
+
+/* The points go by their nearest nodes, each of which keeps a list of them. */
 void surface_estimate(struct surface *s, size_t count, const struct point *points,
                       const struct map *map)
 {
     if (!s->prepared)
         prepare(s);
     g_autofree double *at = linalg_zeros(3, count);
-    g_autofree guint32 *order = g_new(guint32, count);
-    for (size_t k = 0; k < count; k++) {
+    g_autofree size_t *first = g_new0(size_t, (unsigned)s->count); /* index + 1 */
+    g_autofree size_t *next = g_new(size_t, count);
+    for (size_t k = count; k-- > 0;) {
+        struct neighbour nearest;
         graph_point(&s->model.embedding, points[k].x, points[k].y, at + 3 * k);
-        order[k] = k;
-    }
-    g_autofree struct neighbour *nearest = nearest_in_space(s->count, s->points, (int)count, at, 1);
-    g_qsort_with_data(order, (int)count, sizeof *order, by_node, nearest);
-    g_autofree struct neighbourhood *around = g_new(struct neighbourhood, 1);
-    for (size_t j = 0; j < count; j++) {
-        size_t k = order[j];
-        int node = MAX(nearest[k].index, 0), site = s->site[node];
-        if (j == 0 || (node != nearest[order[j - 1]].index && s->neighbours < s->count))
-            gather(s, node, 0, around);
-        const struct node *own = &s->sites->nodes[site];
-        if (nearest[k].distance == 0 &&
-            !(own->has_elevation && fabs(own->elevation - points[k].elevation) > 0))
+        kdtree_nearest(s->tree, at + 3 * k, 1, &nearest);
+        int node = MAX(nearest.index, 0);
+        const struct node *own = &s->sites->nodes[s->site[node]];
+        if (nearest.distance == 0 &&
+            !(own->has_elevation && fabs(own->elevation - points[k].elevation) > 0)) {
             write_node(s, node, map, k);
-        else
-            write_point(s, around, place_of(s, around, at + 3 * k, points[k].elevation), map, k);
+            continue;
+        }
+        next[k] = first[node];
+        first[node] = k + 1;
+    }
+    g_autofree struct neighbourhood *around = g_new(struct neighbourhood, 1);
+    struct bunch bunch = {0};
+    for (int node = 0, gathered = 0; node < s->count; node++) {
+        if (first[node] && (gathered++ == 0 || s->neighbours < s->count))
+            gather(s, node, 0, around);
+        for (size_t listed = first[node]; listed; listed = next[listed - 1]) {
+            size_t k = bunch.index[bunch.count] = listed - 1;
+            bunch.places[bunch.count++] =
+                (struct place){{at[3 * k], at[3 * k + 1], at[3 * k + 2]}, points[k].elevation};
+            if (bunch.count == KRIGING_AT_ONCE || !next[k])
+                estimate_bunch(s, around, &bunch, map);
+        }
     }
 }
