@@ -13,7 +13,7 @@
 /* Enough to keep the store busy while the outlier filter judges a million readings. */
 enum { MOST_BACKLOG_BYTES = 48 << 20, BACKLOGS_IN_MEMORY = 16 };
 /* Readings out of time order dirty pages all over the index, so chunks gain by sharing a commit. */
-enum { MOST_SHARING = 8 };
+enum { MOST_SHARING = 8, SHARED_BYTES = 5 << 20 };
 
 /* What follows from a commit, if it succeeds. */
 struct outcome {
@@ -87,10 +87,14 @@ struct sharing {
 static void write_some(struct db *db, void *data)
 {
     struct sharing *sharing = data;
+    size_t bytes = 0;
     sharing->written = 0;
-    do
-        commit_write(db, sharing->ready[sharing->written++]->commit);
-    while (sharing->written < sharing->count && !store_is_awaited(sharing->store));
+    do {
+        struct commit *commit = sharing->ready[sharing->written++]->commit;
+        commit_write(db, commit);
+        bytes += commit_bytes(commit);
+    } while (sharing->written < sharing->count && bytes < SHARED_BYTES &&
+             !store_is_awaited(sharing->store));
 }
 
 static void *write_backlog(void *data)

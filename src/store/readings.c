@@ -25,12 +25,15 @@ static const struct db_column brief_columns[] = {
 };
 static const struct db_table brief_table = {"readings", false, brief_columns};
 
-/* All that most imported readings have. */
-static const struct db_column plain_columns[] = {
-    COLUMN(session), COLUMN(key),   COLUMN(node),     COLUMN(time),     COLUMN(value),
-    COLUMN(status),  COLUMN(flags), COLUMN(received), COLUMN(quantity), {NULL},
-};
+/* All that most imported readings have. SQLite copies less if they are the table's first columns.
+ */
+#define PLAIN_COLUMNS                                                                              \
+    COLUMN(session), COLUMN(key), COLUMN(node), COLUMN(time), COLUMN(value), COLUMN(status),       \
+        COLUMN(flags), COLUMN(received)
+static const struct db_column plain_columns[] = {PLAIN_COLUMNS, {NULL}};
+static const struct db_column named_columns[] = {PLAIN_COLUMNS, COLUMN(quantity), {NULL}};
 static const struct db_table plain_table = {"readings", false, plain_columns};
+static const struct db_table named_table = {"readings", false, named_columns};
 
 struct reading_query reading_query_all(int64_t session)
 {
@@ -228,9 +231,10 @@ void db_add_readings(struct db *db, const struct reading_record *records, size_t
     if (count == 0)
         return;
     size_t plain = 0;
-    while (plain < count && is_plain(&records[plain]))
-        plain++;
-    db_insert_all(db, &plain_table, records, sizeof *records, plain);
+    bool named = false;
+    for (; plain < count && is_plain(&records[plain]); plain++)
+        named |= records[plain].quantity != QUANTITY_ORIGINAL;
+    db_insert_all(db, named ? &named_table : &plain_table, records, sizeof *records, plain);
     db_insert_all(db, &table, records + plain, sizeof *records, count - plain);
 }
 

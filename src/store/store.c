@@ -35,7 +35,7 @@ struct store {
 
     GMutex lock; /* guards what follows */
     GQueue waiting;
-    bool has_leader;
+    unsigned group_size; /* of the leader; 0 if there is none */
     GPtrArray *idle_readers;
     struct store_statistics statistics;
 };
@@ -200,7 +200,7 @@ static void lead(struct store *store)
 {
     GQueue group = store->waiting;
     g_queue_init(&store->waiting);
-    store->has_leader = true;
+    store->group_size = group.length;
     g_mutex_unlock(&store->lock);
 
     int64_t start = g_get_monotonic_time();
@@ -209,7 +209,7 @@ static void lead(struct store *store)
     double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 
     g_mutex_lock(&store->lock);
-    store->has_leader = false;
+    store->group_size = 0;
     if (store->waiting.head)
         g_cond_signal(&((struct waiting_write *)store->waiting.head->data)->wake);
     struct store_statistics *statistics = &store->statistics;
@@ -234,7 +234,7 @@ bool store_write(struct store *store, store_writer *write, void *data, GError **
     g_mutex_lock(&store->lock);
     g_queue_push_tail_link(&store->waiting, &waiting.link);
     while (!waiting.done) {
-        if (store->has_leader)
+        if (store->group_size)
             g_cond_wait(&waiting.wake, &store->lock);
         else
             lead(store);
@@ -249,7 +249,7 @@ bool store_write(struct store *store, store_writer *write, void *data, GError **
 bool store_is_awaited(struct store *store)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-    return store->waiting.head;
+    return store->waiting.head || store->group_size > 1;
 }
 
 static _Thread_local void (*read_barrier)(void);

@@ -31,7 +31,8 @@ const char *store_path(const struct store *store);
  * it must not consume its data. A full or failing disk is SONDE_ERROR_UNAVAILABLE. */
 typedef void store_writer(struct db *db, void *data);
 bool store_write(struct store *store, store_writer *write, void *data, GError **error);
-bool store_is_awaited(struct store *store); /* another write waits: a long one should end soon */
+/* For a long write to ask: whether another waits for it to end, in its commit or the next. */
+bool store_is_awaited(struct store *store);
 
 /* Lends a read-only connection that sees one committed state until it is given back. Keep it
  * briefly: the log cannot be reused past the oldest reader. */

@@ -9,7 +9,7 @@
 #include "replacements.h"
 #include "vacancy.h"
 
-enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2, READINGS_A_SENSOR = 16 };
+enum { MAX_KEY_BYTES = 256, LEAST_READING_BYTES = 2, READINGS_A_SENSOR = 50 };
 static const double largest_value = 1e100, year_seconds = 366.0 * DAY_SECONDS;
 
 /* ---- Gathering ---- */

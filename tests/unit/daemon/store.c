@@ -132,6 +132,35 @@ static void a_failing_write_spoils_no_other_in_its_group(void)
     g_assert_cmpint(store_statistics(store).failed_writes, ==, failing);
 }
 
+struct long_write {
+    struct store *store;
+    GThread *other;
+};
+
+static void *add_second_session(void *store)
+{
+    g_assert_true(store_write(store, add_session, "b", NULL));
+    return NULL;
+}
+
+static void write_until_awaited(G_GNUC_UNUSED struct db *db, void *data)
+{
+    struct long_write *write = data;
+    g_assert_false(store_is_awaited(write->store));
+    write->other = g_thread_new("other", add_second_session, write->store);
+    while (!store_is_awaited(write->store))
+        g_thread_yield();
+}
+
+static void a_long_write_learns_that_another_waits(void)
+{
+    g_autoptr(Store) store = open_store();
+    struct long_write write = {store};
+    g_assert_true(store_write(store, write_until_awaited, &write, NULL));
+    g_thread_join(write.other);
+    g_assert_cmpint(count(store, "SELECT count(*) FROM sessions"), ==, 1);
+}
+
 static void add_readings(struct db *db, void *data)
 {
     (void)data;
@@ -254,6 +283,7 @@ int main(int argc, char **argv)
     scratch_add_test("/store/newer-format", a_newer_format_is_refused);
     scratch_add_test("/store/migration", a_migration_happens_whole_or_not_at_all);
     scratch_add_test("/store/group-commit", a_failing_write_spoils_no_other_in_its_group);
+    scratch_add_test("/store/long-write", a_long_write_learns_that_another_waits);
     scratch_add_test("/store/purge", a_deleted_session_is_purged_in_steps);
     scratch_add_test("/store/query-plans", no_query_of_readings_scans_or_sorts);
     scratch_add_test("/store/old-alerts", old_alerts_are_forgotten_and_slow_no_poll);
