@@ -71,17 +71,21 @@ def main(count: int, folder: Path) -> None:
     table = make_table(count)
     wide = table.to_csv().encode()
     long = table.stack().rename_axis(["time", "node"]).rename("value")
+    melted = long.sort_index(level="node").to_csv().encode()
+    newest_first = table[::-1].to_csv().encode()
     lines = [f"air,node={node} t={value} {when.value}" for (when, node), value in long.items()]
     batches = ["\n".join(lines[i : i + BATCH]).encode() for i in range(0, count, BATCH)]
     nodes = [{"id": f"n{i}", "x": i % 20, "y": i // 20} for i in range(NODES)]
     daemon = Daemon(folder).start()
     try:
-        for session in ("wide", "long", "lines"):
+        for session in ("wide", "long", "melted", "reversed", "lines"):
             daemon.put(f"/v1/sessions/{session}", {"nodes": nodes})
         for name, path, bodies in (
             ("wide CSV", "/v1/sessions/wide/readings", [wide]),
             ("the same again (duplicates)", "/v1/sessions/wide/readings", [wide]),
             ("long CSV", "/v1/sessions/long/readings", [long.to_csv().encode()]),
+            ("long CSV, sorted by node", "/v1/sessions/melted/readings", [melted]),
+            ("wide CSV, newest first", "/v1/sessions/reversed/readings", [newest_first]),
             ("line protocol", "/api/v2/write?bucket=lines", batches),
         ):
             report(name, functools.partial(post_all, daemon, path, bodies))
