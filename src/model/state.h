@@ -34,6 +34,7 @@ struct batch {
     GArray *coming; /* of struct sample; NULL between batches */
     int count, next, used;
     int room_from, room_until; /* the working set has been shed for those between */
+    bool in_parts;             /* they are too many for the working set */
     int unused;                /* places that were left free, for readings that were then held */
     int block, block_until;    /* the length and the end of the posterior's latest block */
 };

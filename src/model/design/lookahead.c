@@ -104,9 +104,24 @@ static void make_room(struct lookahead *l, int count)
     }
 }
 
+/* The updates do not fit the cache, so each piece serves all the columns while it is there. */
+static void apply_updates(const struct lookahead *l, int count, const int *nodes, double *columns)
+{
+    enum { NODES = 4096, UPDATES = 8 };
+    int n = (int)l->n, updates = MIN(l->update_count, l->update_capacity);
+    for (int i = 0; i < n; i += NODES)
+        for (int k = 0; k < updates; k += UPDATES) {
+            const double *some = l->updates + k * l->n;
+            for (int b = 0; b < count; b++)
+                cblas_dgemv(CblasColMajor, CblasNoTrans, MIN(NODES, n - i),
+                            MIN(UPDATES, updates - k), -1, some + i, n, some + nodes[b], n, 1,
+                            columns + b * l->n + i, 1);
+        }
+}
+
 VECTORISED static void add_to_pool(struct lookahead *l, int count, const int *nodes)
 {
-    int n = (int)l->n, updates = MIN(l->update_count, l->update_capacity);
+    int n = (int)l->n;
     make_room(l, count);
     if (l->pool_size + count > l->pool_allocated) {
         l->pool_allocated = l->pool ? l->pool_capacity : count; /* most requests want one pick */
@@ -118,13 +133,11 @@ VECTORISED static void add_to_pool(struct lookahead *l, int count, const int *no
     for (int b = 0; b < count; b++, column += n) {
         for (int i = 0; i < n; i++)
             column[i] *= sqrt(correction[i] * correction[nodes[b]]);
-        if (updates > 0)
-            cblas_dgemv(CblasColMajor, CblasNoTrans, n, updates, -1, l->updates, n,
-                        l->updates + nodes[b], n, 1, column, 1);
         l->pooled[nodes[b]] = true;
         l->pool_score[l->pool_size] = 0;
         l->pool_node[l->pool_size++] = nodes[b];
     }
+    apply_updates(l, count, nodes, column - count * l->n);
 }
 
 static int slot_of(struct lookahead *l, int node)

@@ -10,7 +10,8 @@ enum { SHORTEST_BLOCK = 8 };
 static void end_batch(struct tracker *tracker)
 {
     const struct working_limits *limits = &tracker->limits;
-    if (tracker->batch.unused > limits->crowded - limits->kept) /* older readings fill them */
+    /* Other readings then belong in the working set than it has. */
+    if (tracker->batch.in_parts || tracker->batch.unused > limits->crowded - limits->kept)
         tracker_install(tracker, tracker->prior, NULL);
     if (tracker->posterior)
         foresight_begin(tracker->posterior, NULL, 0);
@@ -42,7 +43,8 @@ static const struct sample *next_of(const struct batch *batch)
 }
 
 /* A row costs the square of the rows before it, so many readings that would crowd the working set
- * are cheaper after shedding it than before. They go in equal parts that each fit. */
+ * are cheaper after shedding it than before. Too many to fit go in equal parts, each of which has
+ * the set to itself. */
 static void shed_ahead(struct tracker *tracker)
 {
     struct batch *batch = &tracker->batch;
@@ -53,11 +55,12 @@ static void shed_ahead(struct tracker *tracker)
     if (fits || batch->count <= limits->crowded - limits->kept || !tracker->prior)
         return;
     int parts = (left + limits->kept - 1) / limits->kept, part = (left + parts - 1) / parts;
-    tracker_make_room(tracker, next_of(batch), part);
+    batch->in_parts |= parts > 1;
+    tracker_make_room(tracker, next_of(batch), part, batch->in_parts);
     batch->room_until = batch->next + MIN(part, limits->full - tracker->posterior->count);
     batch->room_from = batch->next;
     batch->unused = 0;
-    if (parts == 1) /* the rows of earlier parts are never taken to the nodes */
+    if (!batch->in_parts) /* or else these rows are never taken to the nodes */
         foresight_begin(tracker->posterior, next_of(batch), batch->room_until - batch->next);
 }
 

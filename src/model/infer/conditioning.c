@@ -59,7 +59,8 @@ void tracker_condition(struct tracker *tracker)
         condition_on(tracker, series_of(tracker->log.recent));
 }
 
-void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count)
+void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count,
+                       bool as_newest)
 {
     series_of(tracker->log.recent); /* sorted once, it is quick to sort from then on */
     g_autoptr(GArray) all = g_array_copy(tracker->log.recent);
@@ -68,7 +69,8 @@ void tracker_make_room(struct tracker *tracker, const struct sample *coming, int
             g_array_append_vals(all, &(struct sample){coming[k].time, NAN, coming[k].node}, 1);
     tracker_install(tracker, tracker->next_prior ? tracker->next_prior : tracker->prior, NULL);
     g_clear_pointer(&tracker->next_prior, prior_unref);
-    condition_on(tracker, series_of(all));
+    condition_on(tracker, as_newest ? (struct series){(struct sample *)all->data, all->len}
+                                    : series_of(all));
     tracker->checkpoint_due = true; /* readings added one by one would not end here */
 }
 

@@ -6,8 +6,10 @@
 /* Makes the prior and the posterior if they are missing. */
 void tracker_condition(struct tracker *tracker);
 
-/* Sheds now what the working set would shed once these readings are in. */
-void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count);
+/* Sheds now what the working set would shed once these readings are in; or would, if they were
+ * the newest. */
+void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count,
+                       bool as_newest);
 
 /* Takes a reference to the prior, and takes over the posterior. Either may be NULL. */
 void tracker_install(struct tracker *tracker, struct prior *prior, struct posterior *posterior);

@@ -126,6 +126,22 @@ static void dense_rounds_are_mapped_and_restored(void)
     g_assert_cmpfloat(maps_apart(driver.model, restored, time), <, 1e-4);
 }
 
+/* In the order of the nodes, the last part alone would leave most of the field unread. */
+static void a_batch_in_parts_is_mapped_from_all_of_them(void)
+{
+    enum { N = 2500 };
+    g_auto(Driver) driver = running(N);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(6);
+    g_autoptr(GArray) readings = round_of(driver.graph, 5, N, generator);
+    post(&driver, readings);
+    g_assert_cmpint(driver_summary(&driver, T0 + 300).working_set, ==, driver.model->limits.kept);
+    int in_first_half = 0;
+    for (int i = 0; i < N / 2; i++)
+        in_first_half += driver.model->posterior->slot[i] >= 0;
+    g_assert_cmpfloat_with_epsilon(in_first_half, driver.model->limits.kept / 2.0, 50);
+    g_assert_cmpfloat(driver_summary(&driver, T0 + 300).coverage, >, 0.88);
+}
+
 /* Neither one node's backlog nor a batch that is held may take the others' places. */
 static void a_batch_does_not_empty_the_working_set(void)
 {
@@ -180,6 +196,8 @@ int main(int argc, char **argv)
     g_test_add_func("/batches/a_batch_that_sheds_is_exact", a_batch_that_sheds_is_exact);
     g_test_add_func("/batches/dense_rounds_are_mapped_and_restored",
                     dense_rounds_are_mapped_and_restored);
+    g_test_add_func("/batches/a_batch_in_parts_is_mapped_from_all_of_them",
+                    a_batch_in_parts_is_mapped_from_all_of_them);
     g_test_add_func("/batches/a_batch_does_not_empty_the_working_set",
                     a_batch_does_not_empty_the_working_set);
     g_test_add_func("/batches/a_fit_that_was_outrun_is_taken_up_later",
