@@ -27,7 +27,11 @@ def leave(daemon, mebibytes):
     """Lets the daemon map so much more, or with None any amount."""
     used = held(daemon, "VmData")
     limit = resource.RLIM_INFINITY if mebibytes is None else used + mebibytes * MIB
-    resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
+    before, _ = resource.prlimit(
+        daemon.process.pid, resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY)
+    )
+    if before == resource.RLIM_INFINITY:
+        time.sleep(0.06)  # the daemon trusts its last measurement of the room for 50 ms
 
 
 def metric(daemon, name):
