@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: sonde
-  version: "1"
+  version: 0.2.0
   summary: Which node to measure next, and a map of the whole field from few readings.
   description: |
     A session is one network and what it measures. Create it, ask it for the next node, post

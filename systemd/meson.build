@@ -26,3 +26,9 @@ install_subdir('../docs', strip_directory: true, exclude_files: ['sonde.1.in'],
   install_dir: get_option('datadir') / 'doc/sonde')
 install_data('../www/vendor/LICENSES.txt', rename: 'dashboard-licenses.txt',
   install_dir: get_option('datadir') / 'doc/sonde')
+
+# Installed, these two lie beside the pages that they link to.
+foreach page : ['README.md', 'CHANGELOG.md']
+  configure_file(input: '..' / page, output: page, command: ['sed', 's|](docs/|](|g', '@INPUT@'],
+    capture: true, install_dir: get_option('datadir') / 'doc/sonde')
+endforeach

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.daemon import ROOT, sonde
+from support.manual import broken_links
 from support.network import create
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.xdist_group("install")]
@@ -74,6 +75,11 @@ def test_the_man_page_has_every_command(installed):
     assert not page.stderr
     for command in re.findall(r"(?m)^  (\w+) ", sonde("--help").stdout):
         assert f"sonde {command} " in re.sub(" +", " ", page.stdout)
+
+
+def test_the_installed_manual_is_whole(installed):
+    manual = installed / "package/usr/share/doc/sonde"
+    assert broken_links({manual / "README.md", *manual.glob("*.md")}) == []
 
 
 def test_systemd_finds_the_units_sound_and_safe(installed):
