@@ -181,8 +181,8 @@ def networks(count):
     yield "small world", listed(count, ring.tolist()), np.sin(np.arange(count) / 20)
 
 
-def batches(size=1000, rounds=24):
-    for count in (1000, 5000):
+def batches():
+    for count, size, rounds in (1000, 1000, 24), (5000, 1000, 24), (5000, 5000, 6):
         points, first = rng.random((count, 2)), int(time.time()) - 60 * rounds
         peer = GaussianProcessRegressor(Matern(0.3) + WhiteKernel(0.01), optimizer=None)
         ours, theirs = [], []
@@ -213,9 +213,11 @@ def survey(count, readings, kinds=3):
             first = timed(lambda b=body, d=daemon: (d.put(PATH, b), d.get(f"{PATH}/next")))
             *_, seconds = exchange(daemon, readings, noisy(field))
             median, p99 = 1e3 * np.percentile(seconds, [50, 99])
+            many = timed(lambda d=daemon: d.post(f"{PATH}/next", {"gateway": "h", "count": 100}))
             print(
                 f"{name}, {len(field)} nodes, {readings} readings: first pick {first:.2f} s, "
-                f"median {median:.1f} ms, p99 {p99:.0f} ms, {cpu_seconds(daemon):.1f} s of CPU, "
+                f"median {median:.1f} ms, p99 {p99:.0f} ms, 100 picks {many:.2f} s, "
+                f"{cpu_seconds(daemon):.1f} s of CPU, "
                 f"peak {peak_mb(daemon):.0f} MB, error {relative_error(daemon, field):.2f}"
             )
 
