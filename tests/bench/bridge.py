@@ -2,6 +2,7 @@
 """`sonde bridge` between a real mosquitto and the daemon.
 
 usage: tests/bench/bridge.py speed    durable messages a second
+       tests/bench/bridge.py publish  a round of estimates to the broker
        tests/bench/bridge.py loop     sleeping nodes that are steered by downlinks
 """
 
@@ -39,16 +40,18 @@ def cpu_seconds(process):
     return (int(fields[13]) + int(fields[14])) / 100
 
 
-def speed(count, messages=6000):
+def speed(count, policy, messages=20_000):
     """The broker holds them all for the bridge, so that the publisher takes none of the time."""
     nodes, draw = scatter(count), np.random.default_rng(0)
-    with bridged("--topic", "a/{node}", nodes=nodes, clock="wall") as parts:
+    settings = {"nodes": nodes, "clock": "wall", "node_defaults": {"report_on_change": policy}}
+    with bridged("--topic", "a/{node}", **settings) as parts:
         daemon, session, bridge, peer = parts
         bridge.stop()
+        first = time.time() - messages
         for k in range(messages):
             node = nodes[k % count]
             value = smooth(node, k / count / 50) + draw.normal(0, 0.03)
-            peer.publish(f"a/{node['id']}", {"value": value, "time": T0 + k})
+            peer.publish(f"a/{node['id']}", {"value": value, "time": first + k})
         began, spent = time.monotonic(), cpu_seconds(daemon.process)
         bridge.start()
 
@@ -59,10 +62,26 @@ def speed(count, messages=6000):
         wait_until(done)
         rate, each = messages / (time.monotonic() - began), 1e6 / messages
         print(
-            f"{count:5} nodes: {rate:6.0f} QoS 1 messages a second; CPU for each: "
+            f"{count:5} nodes{', on change' if policy else ''}: "
+            f"{rate:6.0f} QoS 1 messages a second; CPU for each: "
             f"bridge {each * cpu_seconds(bridge.process):.0f} µs, "
             f"daemon {each * (cpu_seconds(daemon.process) - spent):.0f} µs"
         )
+
+
+def publish(count, rounds=5):
+    """With announcements to Home Assistant, which only the first round has to send."""
+    nodes = scatter(count)
+    flags = "--publish", "b/{node}", "--discovery", "homeassistant", "--publish-interval", 2
+    with bridged("--topic", "a/{node}", *flags, nodes=nodes) as (_, session, bridge, peer):
+        session.tell([{"node": n["id"], "value": smooth(n), "time": T0} for n in nodes[:500]])
+        last = f"b/{nodes[-1]['id']}"
+        peer.listen(last)
+        wait_until(lambda: peer.on(last))
+        spent = cpu_seconds(bridge.process)
+        wait_until(lambda: len(peer.on(last)) > rounds)
+        each = (cpu_seconds(bridge.process) - spent) / rounds
+        print(f"{count:5} nodes: {1e3 * each:.0f} ms of the bridge's CPU a round")
 
 
 def loop(name, target, interval, gain=lambda _: 1, days=4, count=16):
@@ -84,8 +103,13 @@ def loop(name, target, interval, gain=lambda _: 1, days=4, count=16):
 
 
 if sys.argv[1:] == ["speed"]:
-    for size in 20, 200, 2000:
-        speed(size)
+    for size in 20, 200, 2000, 20_000:
+        speed(size, None)
+    for size in 200, 5000:
+        speed(size, {"delta": 0.05, "sample_interval": size, "heartbeat": 86400})
+elif sys.argv[1:] == ["publish"]:
+    for size in 2000, 20_000:
+        publish(size)
 elif sys.argv[1:] == ["loop"]:
     loop("too keen", 0.5, 1200)
     loop("too slow", 0.35, 4 * 3600)
