@@ -42,7 +42,8 @@ struct rows {
     struct map map;
 };
 
-/* Its memory does not grow with the rows, and a cell hardly depends on which others are asked. */
+/* Its memory does not grow with the rows, and a cell hardly depends on which others are asked. It
+ * keeps some of the past for the next call, so that must stay the same. */
 bool smoother_fill(struct smoother *smoother, const struct past *past, const struct rows *rows,
                    GError **error);
 

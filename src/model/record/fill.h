@@ -72,5 +72,5 @@ size_t fill_readings_beside(const struct basis *basis);
 
 /* The most memory that filling takes, where there are `stored` readings in all. Each costs its
  * copies, its band and the sorting of both. */
-enum { BYTES_A_SAMPLE = 160 };
+enum { BYTES_A_SAMPLE = 192 };
 size_t fill_bytes(const struct basis *basis, int rows, size_t stored);

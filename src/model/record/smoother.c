@@ -13,6 +13,11 @@ struct smoother {
     size_t stored;    /* readings in the map, at most */
     double *timeless; /* each column of a map, if times are ignored; or NULL */
     struct tape tape;
+    struct window {
+        GArray *samples; /* sorted: those about the time of the last part; or NULL */
+        double time;
+        bool to_the_end; /* there are no later ones */
+    } window;
 };
 
 enum { MAP_COLUMNS = 5 };
@@ -71,6 +76,7 @@ void smoother_free(struct smoother *smoother)
     prior_unref(smoother->prior);
     study_unref(smoother->study);
     tape_clear(&smoother->tape);
+    g_clear_pointer(&smoother->window.samples, g_array_unref);
     g_free(smoother->timeless);
     g_free(smoother);
 }
@@ -159,22 +165,62 @@ static void repeat_map(const struct smoother *smoother, const struct rows *rows)
                     ->timeless[c * n + (rows->nodes ? (size_t)rows->nodes[k % width] : k % width)];
 }
 
+/* Moves the window to hold the latest `before` samples up to the time, and at least the first
+ * `after` beyond it. Parts mostly follow each other, and then only the new ones are read. */
+static bool move_window(struct smoother *smoother, const struct past *past, double time,
+                        size_t before, size_t after, GError **error)
+{
+    struct window *window = &smoother->window;
+    g_autoptr(GArray) samples = g_steal_pointer(&window->samples);
+    struct series held =
+        samples ? (struct series){(void *)samples->data, samples->len} : (struct series){0};
+    size_t later = series_after(held, time).count;
+    if (samples && time >= window->time && (later > 0 || window->to_the_end)) {
+        g_array_remove_range(samples, 0, held.count - later - MIN(held.count - later, before));
+    } else {
+        g_clear_pointer(&samples, g_array_unref);
+        samples = g_array_new(false, false, sizeof(struct sample));
+        later = 0;
+        window->to_the_end = false;
+        if (!read_samples(smoother, past, time, false, before, samples, error))
+            return false;
+    }
+    if (later < after && !window->to_the_end) {
+        const struct sample *all = (struct sample *)samples->data;
+        size_t kept = samples->len, cut = kept;
+        while (later > 0 && all[kept - 1].time == all[cut - 1].time) { /* it may be half a round */
+            kept--;
+            later--;
+        }
+        double since = later > 0 ? all[kept - 1].time : time;
+        g_array_set_size(samples, kept);
+        if (!read_samples(smoother, past, since, true, after - later, samples, error))
+            return false;
+        window->to_the_end = samples->len - kept < after - later;
+        series_of(samples);
+    }
+    window->time = time;
+    window->samples = g_steal_pointer(&samples);
+    return true;
+}
+
 /* Returns how many rows it filled, from `first` on; 0 with an error. */
 static int fill_part(struct smoother *smoother, const struct past *past, const struct rows *rows,
                      int first, GError **error)
 {
     const struct basis *basis = &smoother->basis;
-    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sample));
     g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
     double time = rows->first + first * rows->step;
     size_t beside = fill_readings_beside(basis);
     size_t between = rows->count - first > 1 ? fill_readings_between(basis) : 0;
-    if (!read_samples(smoother, past, time, false, beside, samples, error))
+    if (!move_window(smoother, past, time, beside, between + beside, error))
         return 0;
-    size_t before = samples->len;
-    if (!read_samples(smoother, past, time, true, between + beside, samples, error))
-        return 0;
-    struct series all = series_of(samples);
+    const GArray *held = smoother->window.samples;
+    struct series all = {(void *)held->data, held->len};
+    size_t before = all.count - series_after(all, time).count;
+    all.count = MIN(all.count, before + between + beside);
+    g_autoptr(GArray) samples = g_array_sized_new(false, false, sizeof(struct sample), all.count);
+    g_array_append_vals(samples, all.samples, all.count);
     bool cut = all.count == before + between + beside;
     double complete_until = cut ? all.samples[before + between].time : INFINITY;
     if (!read_bands(smoother, past, before == beside ? all.samples->time : -INFINITY,
