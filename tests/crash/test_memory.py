@@ -139,6 +139,19 @@ def test_smoothing_takes_no_more_than_it_claims(start_daemon, nodes, rows):
         daemon.get(f"{path}/{study}")  # one that was made while memory was short is not kept
 
 
+def test_the_map_under_bands_fits(daemon):
+    path, count = LARGE.partition("?")[0], 6000
+    daemon.put(LARGE, points(count), "text/csv")
+    policy = {"delta": 0.5, "sample_interval": 60, "heartbeat": 3600}
+    daemon.patch(path, {"node_defaults": {"report_on_change": policy}})
+    values = np.random.default_rng(0).random(count)
+    sent = [{"node": f"n{i}", "value": value, "time": T0} for i, value in enumerate(values)]
+    daemon.post(f"{path}/readings", sent)
+    daemon.post(f"{path}/next", {"count": 0, "time": T0 + 1800})
+    daemon.restart()
+    assert just_enough(daemon, "GET", f"{path}/estimate") > 0
+
+
 def test_rasters_points_and_placements_fit(daemon):
     path = LARGE.partition("?")[0]
     daemon.put(LARGE, points(1200), "text/csv")

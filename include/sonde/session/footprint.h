@@ -40,7 +40,8 @@ static inline size_t session_footprint(const struct settings *settings, int node
 /* The same for a session that exists, whose stored readings a fit or a rebuild holds in memory. */
 static inline size_t stored_session_footprint(const struct session_status *status, size_t held)
 {
-    enum { A_READING = 160 };
+    enum { A_READING = 160, A_SILENT_NODE = 2400 }; /* the latter: its bands, and filtering them */
     return session_footprint(&status->settings, status->node_count, status->edge_count, held) +
+           (status->settings.on_change ? (size_t)status->node_count * A_SILENT_NODE : 0) +
            (size_t)MIN(status->progress.readings, MODEL_MAX_HISTORY) * A_READING;
 }
