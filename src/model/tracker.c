@@ -3,6 +3,7 @@
 #include "infer/batch.h"
 #include "infer/correction.h"
 #include "infer/estimate.h"
+#include "infer/nowcast.h"
 #include "sonde/graph/moves.h"
 
 enum { FEWEST_TO_SCORE = 8 };
@@ -111,11 +112,10 @@ static struct outcome predict(struct tracker *tracker, const struct reading *rea
         return outcome;
     const struct prior *prior = tracker->prior;
     const double *reach = tracker->calibration.reach;
-    double mean = 0, variance = 0, normal = prior->parameters.centre, value = reading->value;
+    double mean = 0, variance = 0, value = reading->value;
     posterior_predict(tracker->posterior, reading->node, reading->time, &mean, &variance);
     correct_node(tracker, reading->node, reading->time, &mean, &variance);
-    if (prior->climatology)
-        climatology_add(prior->climatology, reading->time, reading->node, 1, &normal);
+    double normal = prior_normal(prior, reading->node, reading->time);
     struct scaling scaling = tracker_scaling(tracker);
     struct marginal expected =
         scaled(&scaling, normal, mean, variance + prior_noise(prior, reading->node));
@@ -203,6 +203,7 @@ void tracker_set_band(struct tracker *tracker, const struct band *band)
 {
     if (tracker->options.preset == PRESET_AUTO)
         bands_set(&tracker->bands, band);
+    nowcast_outdate(tracker->nowcast, graph_site_at(tracker->graph, band->node, band->from));
     tracker->view.time = NAN;
 }
 

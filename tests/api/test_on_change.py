@@ -253,6 +253,42 @@ def test_a_backlog_dated_by_its_arrival_does_not_pass_for_calm(daemon, apart):
     assert np.mean((record["lower"] <= values) & (values <= record["upper"])) > 0.9
 
 
+def test_the_present_map_follows_the_day_between_two_samples(daemon):
+    nodes, end = NODES[:8], 10 * 86400
+    session = Session(daemon, nodes=nodes)
+
+    def value(node, after):
+        return smooth(node, after / 1e5) + 5 * math.sin(2 * math.pi * after / 86400)
+
+    noise = random.Random(1)
+    rows = [
+        f"{node['id']},{T0 + after},{value(node, after) + noise.gauss(0, 0.03)}\n"
+        for after in range(0, end, 1800)
+        for node in nodes
+    ]
+    session.post("/readings", "node,time,value\n" + "".join(rows), "text/csv")
+    policy = {"delta": 0.5, "sample_interval": 3600, "heartbeat": 86400}
+    session.patch("/nodes", [{"id": node, "report_on_change": policy} for node in IDS[:3]])
+    session.tell([{"node": n["id"], "time": T0 + end, "value": value(n, end)} for n in nodes])
+    session.estimate()
+    session.next(count=0, time=T0 + end + 850)
+    estimate = session.estimate()
+    for node in nodes:
+        assert estimate[node["id"]]["mean"] == pytest.approx(value(node, end + 850), abs=0.15)
+
+
+def test_a_late_failure_of_an_ended_band_shows_in_the_present_map(daemon):
+    maps = []
+    for looks_before in True, False:
+        session = declared(daemon)
+        say(session, 600, 0.3)
+        if looks_before:
+            session.estimate()
+        say(session, 60, None)
+        maps.append(session.estimate()["n1"])
+    assert maps[0] == pytest.approx(maps[1])
+
+
 def test_a_silent_node_is_asked_only_if_its_band_is_too_wide(daemon):
     session = declared(daemon)
     session.patch("/nodes", {"id": "n1", "report_on_change": False})

@@ -15,6 +15,7 @@ struct site {
     struct news news;
     struct finding finding;
     struct forecast forecast;
+    double normal; /* at its memo's time */
 };
 
 struct nowcast {
@@ -48,8 +49,13 @@ size_t nowcast_bytes(const struct nowcast *nowcast)
 static bool is_same(const struct news *a, const struct news *b)
 {
     return a->readings == b->readings && a->time == b->time && a->value == b->value &&
-           a->from == b->from && a->until == b->until && a->variance == b->variance &&
-           a->noise == b->noise;
+           a->until == b->until && a->variance == b->variance && a->noise == b->noise;
+}
+
+void nowcast_outdate(struct nowcast *nowcast, int site)
+{
+    if (nowcast)
+        nowcast->sites[site].news.readings = NAN;
 }
 
 static bool has_aged(const struct memo *memo, const struct basis *basis, double lifetime)
@@ -95,6 +101,7 @@ static void keep(void *data, const struct smoothed *smoothed)
         struct site *site = &nowcast->sites[memo.patch.site[i]];
         site->finding = finding_of(smoothed, course->steps - 1, i);
         site->forecast = forecast_of(smoothed->system, &memo.fadings, course->last_state, i);
+        site->normal = prior_normal(basis->prior, memo.patch.site[i], memo.time);
     }
 }
 
@@ -110,24 +117,41 @@ void nowcast_renew(struct nowcast *nowcast, const struct basis *basis, struct ta
                  &tape);
 }
 
+/* While the silence goes on the finding stands, but moves and widens as its forecast does. */
+static struct finding brought_forward(const struct site *site, const struct memo *memo,
+                                      const struct lead lead[2], double normal)
+{
+    double mean[2], variance[2];
+    for (int k = 0; k < 2; k++)
+        forecast_moments(&site->forecast, &lead[k], &mean[k], &variance[k]);
+    double added = memo->deviation * sqrt(fmax(variance[1] - variance[0], 0));
+    struct finding finding = site->finding;
+    finding.centre += normal - site->normal + memo->deviation * (mean[1] - mean[0]);
+    finding.field_sd = hypot(finding.field_sd, added);
+    finding.reading_sd = hypot(finding.reading_sd, added);
+    return finding;
+}
+
 void nowcast_find(const struct nowcast *nowcast, const struct basis *basis, double time,
                   struct finding *findings)
 {
     g_autofree double *normal = g_new(double, (unsigned)nowcast->count);
-    if (time > basis->now)
-        prior_normals(basis->prior, time, normal);
+    prior_normals(basis->prior, time, normal);
     for (unsigned m = 0; m < nowcast->memos->len; m++) {
         const struct memo *memo = &g_array_index(nowcast->memos, struct memo, m);
         double scale = gust_scale(&memo->gust, time - memo->time);
-        struct lead lead = lead_of(&memo->fadings, time - memo->time, scale);
+        const struct lead lead[2] = {lead_of(&memo->fadings, 0, scale),
+                                     lead_of(&memo->fadings, time - memo->time, scale)};
         for (int k = 0; k < memo->patch.targets; k++) {
             int i = memo->patch.site[k];
             findings[i] = nowcast->sites[i].finding;
             if (time > basis->now) {
                 double mean = 0, variance = 0;
-                forecast_moments(&nowcast->sites[i].forecast, &lead, &mean, &variance);
+                forecast_moments(&nowcast->sites[i].forecast, &lead[1], &mean, &variance);
                 findings[i] = finding_new(normal[i], memo->deviation, mean, variance,
                                           scale * prior_noise(basis->prior, i));
+            } else if (time > memo->time) {
+                findings[i] = brought_forward(&nowcast->sites[i], memo, lead, normal[i]);
             }
             /* Calibration moves the scale at every reading, and the intervals follow it. */
             findings[i].field_sd *= basis->deviation / memo->deviation;

@@ -7,14 +7,15 @@
 /* Whatever tells that a site's part in the filter has changed. */
 struct news {
     double readings, time, value; /* their count, and the latest */
-    double from, until;           /* of its open band, as far as that was heard */
+    double until;                 /* of its open band, as far as that was heard */
     double variance, noise;       /* under the prior */
 };
 
 struct nowcast;
 struct nowcast *nowcast_new(int sites);
-void nowcast_free(struct nowcast *nowcast); /* both accept NULL */
+void nowcast_free(struct nowcast *nowcast); /* these three accept NULL */
 size_t nowcast_bytes(const struct nowcast *nowcast);
+void nowcast_outdate(struct nowcast *nowcast, int site); /* one of its bands has changed */
 
 /* Forgets what the news of each site outdates, and what is over `lifetime` seconds older than the
  * basis. Then strikes from wanted[] the sites that it still knows, and returns whether any is left.

@@ -101,9 +101,7 @@ static void bring_up_to_date(struct tracker *tracker, const struct basis *basis,
     double interval = INFINITY;
     for (unsigned b = 0; b < latest->len; b++) {
         const struct band *band = &g_array_index(latest, struct band, b);
-        struct news *own = &news[graph_site_at(tracker->graph, band->node, band->from)];
-        own->from = band->from;
-        own->until = band->until;
+        news[graph_site_at(tracker->graph, band->node, band->from)].until = band->until;
         interval = MIN(interval, band->interval);
     }
     if (!tracker->nowcast)

@@ -159,6 +159,14 @@ void prior_normals(const struct prior *prior, double time, double *normal)
         climatology_add(prior->climatology, time, 0, prior->node_count, normal);
 }
 
+double prior_normal(const struct prior *prior, int site, double time)
+{
+    double normal = prior->parameters.centre;
+    if (prior->climatology)
+        climatology_add(prior->climatology, time, site, 1, &normal);
+    return normal;
+}
+
 double temporal_correlation(const struct parameters *parameters, enum temporal temporal, double lag)
 {
     if (temporal != TEMPORAL_CYCLE)

@@ -75,6 +75,7 @@ double standardise(const struct parameters *parameters, const struct climatology
 
 /* What standardising subtracts from each site's warped value at that time. */
 void prior_normals(const struct prior *prior, double time, double *normal);
+double prior_normal(const struct prior *prior, int site, double time);
 
 /* The shorter or the longer of the two; INFINITY for a still field. */
 double prior_timescale(const struct prior *prior, bool shorter);
