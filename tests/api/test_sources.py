@@ -68,6 +68,14 @@ def test_one_high_reading_is_first_but_not_sure(tmp_path):
     assert 0.1 < chance <= 0.5
 
 
+@pytest.mark.parametrize("nodes", [4, 5, 8])
+def test_a_few_readings_of_noise_are_not_fitted_by_as_many_sources(tmp_path, nodes):
+    rng = np.random.default_rng(nodes)
+    points = rng.random((nodes, 2))
+    rows = rng.normal(10, 1, (8, 1, nodes))
+    assert np.mean([locate(tmp_path, points, row)[0][1] for row in rows]) < 0.3
+
+
 def trials(tmp_path, make, count):
     for seed in range(count):
         rng = np.random.default_rng([seed, 1])

@@ -40,6 +40,7 @@ static struct lens lens_make(struct survey *survey, double tau, int count, const
 struct inquiry {
     struct survey *survey;
     int sources;          /* 0 if unknown */
+    int most;             /* the slots in use: those given, or as many as the readings can show */
     double log_odds;      /* of one node in a slot, against none */
     double freedom;       /* the readings, less one for a fitted background */
     double ridge[RIDGES]; /* noise over source variance, equally likely beforehand */
@@ -76,7 +77,7 @@ static double evidence(const struct inquiry *inquiry, struct lens *lens, double 
     sources_fit(&lens->dictionary, lens->c, SLOTS, slots, support);
     double prior = inquiry->survey->positive ? signs_evidence(inquiry, support) : 0;
     for (int k = 0; k < support->size && !inquiry->sources; k++)
-        prior += inquiry->log_odds + log(SLOTS - k);
+        prior += inquiry->log_odds + log(inquiry->most - k);
     return prior - (support->log_volume + inquiry->freedom * log(unexplained(support))) / 2;
 }
 
@@ -115,7 +116,7 @@ static void search(const struct inquiry *inquiry, struct lens *lens, struct gues
         struct guess guess = {lens->tau};
         for (int k = 0; k < SLOTS; k++)
             guess.slots[k] = EMPTY_SLOT;
-        for (int count = 1; count <= (inquiry->sources ? inquiry->sources : SLOTS); count++) {
+        for (int count = 1; count <= inquiry->most; count++) {
             lens->dictionary.ridge = inquiry->ridge[r];
             if (count == 2 || (count == 3 && lens->dictionary.atoms <= FEW_ATOMS))
                 try_all(lens, count, guess.slots);
@@ -238,7 +239,7 @@ static double prior_constant(const struct inquiry *inquiry)
     double n = inquiry->survey->diffusion->graph->node_count, constant = 0;
     for (int k = 0; k < inquiry->sources; k++)
         constant += log((k + 1) / (n - k));
-    return inquiry->sources ? constant : -SLOTS * log1p(n * exp(inquiry->log_odds));
+    return inquiry->sources ? constant : -inquiry->most * log1p(n * exp(inquiry->log_odds));
 }
 
 /* A source that shows at one node alone may not have spread yet, or be a glitch. */
@@ -305,8 +306,8 @@ static struct location *sample(const struct inquiry *inquiry, int lens_count, st
         found->sources += (double)support.size / SWEEPS;
         found->noise_sd += survey->unit * sqrt(noise) / SWEEPS;
         found->explained += fmin(support.explained, 1) / SWEEPS;
-        sources_sweep(&lens->dictionary, lens->c, noise, inquiry->log_odds,
-                      inquiry->sources ? inquiry->sources : SLOTS, slots, generator, tally);
+        sources_sweep(&lens->dictionary, lens->c, noise, inquiry->log_odds, inquiry->most, slots,
+                      generator, tally);
     }
     for (int a = 0; a < atoms; a++)
         found->suspects[a] = (struct suspect){
@@ -364,11 +365,14 @@ struct location *sweep_locate(const struct graph *graph, const double *values, b
 
     struct lens lenses[SCALES] = {
         lens_make(&survey, tau, survey.candidate_count, survey.candidates)};
+    /* A source has a place and a strength, so more than one for two readings would fit anything. */
+    int freedom = survey.observed - survey.fits_background;
     struct inquiry inquiry = {
         &survey,
         options->sources,
+        options->sources ? options->sources : CLAMP(freedom / 2, 1, SLOTS),
         options->sources ? INFINITY : log(0.25 / graph->node_count),
-        survey.observed - survey.fits_background,
+        freedom,
     };
     /* At most, a typical source stands twice as high as the noise. */
     const struct dictionary *first = &lenses[0].dictionary;
