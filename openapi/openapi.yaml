@@ -123,6 +123,8 @@ components:
         title: {type: string}
         status: {type: integer}
         detail: {type: string, description: "Names the field, line or node at fault."}
+        code: {type: string, description: "The status in words, for InfluxDB's clients."}
+        message: {type: string, description: "The detail again, for the same."}
     GivenTime:
       type: [string, number]
       description: >-

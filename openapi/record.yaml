@@ -17,7 +17,7 @@ paths:
         - &from
           name: from
           in: query
-          description: The first time. By default that of the first reading.
+          description: The first time. By default the usual time nearest the first reading.
           schema: &time {$ref: "#/components/schemas/GivenTime"}
         - &to
           name: to
