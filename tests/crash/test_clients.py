@@ -97,5 +97,6 @@ def test_huge_bodies_are_refused_within_bounded_memory(daemon, kind):
             if size == route["body_limit"]:
                 assert send(route, size + 99) == 413, route
             assert peak_memory(daemon) < 1024 * MIB, route
-    daemon.post("/v1/sessions/field/readings", reading(0))
-    assert daemon.get("/v1/sessions/field")["readings"] == 1
+    with contextlib.closing(daemon.client()) as client:  # the first may have idled out by now
+        client.post("/v1/sessions/field/readings", reading(0))
+        assert client.get("/v1/sessions/field")["readings"] == 1

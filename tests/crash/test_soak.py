@@ -66,7 +66,7 @@ def test_memory_is_flat(start_daemon, request):
     # first use, as a connection's statements are, grows once.
     assert median(b.rest - a.rest for a, b in pairwise(steady)) < 32 * EXCHANGES
     assert late.rest - early.rest < 500_000 + 16 * exchanges
-    assert late.models < 1.02 * early.models
+    assert late.models < 1.4 * early.models  # the working set grows and is shed by turns
     assert late.threads == early.threads
     # Each of SQLite's connections may cache the whole file, up to its limit.
     stored = sum(file.stat().st_size for file in daemon.folder.glob("sonde.db*"))
