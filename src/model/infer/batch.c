@@ -10,8 +10,9 @@ enum { SHORTEST_BLOCK = 8 };
 static void end_batch(struct tracker *tracker)
 {
     const struct working_limits *limits = &tracker->limits;
-    /* Other readings then belong in the working set than it has. */
-    if (tracker->batch.in_parts || tracker->batch.unused > limits->crowded - limits->kept)
+    if (tracker->batch.in_parts)
+        tracker_condition_fully(tracker);
+    else if (tracker->batch.unused > limits->crowded - limits->kept) /* older readings fill them */
         tracker_install(tracker, tracker->prior, NULL);
     if (tracker->posterior)
         foresight_begin(tracker->posterior, NULL, 0);

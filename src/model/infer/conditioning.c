@@ -39,14 +39,14 @@ static void condition_paper(struct tracker *tracker)
     prior_unref(prior);
 }
 
-static void condition_on(struct tracker *tracker, struct series samples)
+static void condition_on(struct tracker *tracker, struct series samples, int kept)
 {
     if (!tracker->prior) {
         struct series recent = series_of(tracker->log.recent);
         tracker->prior =
             fit_guess(&(struct fit_request){tracker->sites, tracker->kernels, NULL, &recent, 1});
     }
-    tracker->posterior = working_set_condition(tracker->prior, samples, tracker->limits.kept);
+    tracker->posterior = working_set_condition(tracker->prior, samples, kept);
 }
 
 void tracker_condition(struct tracker *tracker)
@@ -56,7 +56,13 @@ void tracker_condition(struct tracker *tracker)
     if (tracker->options.preset == PRESET_PAPER)
         condition_paper(tracker);
     else
-        condition_on(tracker, series_of(tracker->log.recent));
+        condition_on(tracker, series_of(tracker->log.recent), tracker->limits.kept);
+}
+
+void tracker_condition_fully(struct tracker *tracker)
+{
+    tracker_install(tracker, tracker->prior, NULL);
+    condition_on(tracker, series_of(tracker->log.recent), tracker->limits.crowded - 1);
 }
 
 void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count,
@@ -69,8 +75,9 @@ void tracker_make_room(struct tracker *tracker, const struct sample *coming, int
             g_array_append_vals(all, &(struct sample){coming[k].time, NAN, coming[k].node}, 1);
     tracker_install(tracker, tracker->next_prior ? tracker->next_prior : tracker->prior, NULL);
     g_clear_pointer(&tracker->next_prior, prior_unref);
-    condition_on(tracker, as_newest ? (struct series){(struct sample *)all->data, all->len}
-                                    : series_of(all));
+    condition_on(tracker,
+                 as_newest ? (struct series){(struct sample *)all->data, all->len} : series_of(all),
+                 tracker->limits.kept);
     tracker->checkpoint_due = true; /* readings added one by one would not end here */
 }
 

@@ -6,6 +6,9 @@
 /* Makes the prior and the posterior if they are missing. */
 void tracker_condition(struct tracker *tracker);
 
+/* Chooses the working set anew, as large as it may be without a refit to shed it. */
+void tracker_condition_fully(struct tracker *tracker);
+
 /* Sheds now what the working set would shed once these readings are in; or would, if they were
  * the newest. */
 void tracker_make_room(struct tracker *tracker, const struct sample *coming, int count,

@@ -134,11 +134,12 @@ static void a_batch_in_parts_is_mapped_from_all_of_them(void)
     g_autoptr(GRand) generator = g_rand_new_with_seed(6);
     g_autoptr(GArray) readings = round_of(driver.graph, 5, N, generator);
     post(&driver, readings);
-    g_assert_cmpint(driver_summary(&driver, T0 + 300).working_set, ==, driver.model->limits.kept);
+    g_assert_cmpint(driver_summary(&driver, T0 + 300).working_set, ==,
+                    driver.model->limits.crowded - 1);
     int in_first_half = 0;
     for (int i = 0; i < N / 2; i++)
         in_first_half += driver.model->posterior->slot[i] >= 0;
-    g_assert_cmpfloat_with_epsilon(in_first_half, driver.model->limits.kept / 2.0, 50);
+    g_assert_cmpfloat_with_epsilon(in_first_half, driver.model->posterior->count / 2.0, 50);
     g_assert_cmpfloat(driver_summary(&driver, T0 + 300).coverage, >, 0.88);
 }
 
