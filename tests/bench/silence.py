@@ -85,15 +85,16 @@ def measure(count, history):
             net.fetch("/estimate")
 
         def a_minute():
-            scores.append(net.score())
+            """With its post, since a snapshot that falls due there does the map's work."""
             net.go_on(60)
+            present()
 
         hour = f"/record.csv?from={T0 + 3600}&to={T0 + 7200}&step=60"
         seconds = [
             after(present, net.send),
             after(net.send, present),
             after(lambda: net.go_on(2), present),
-            after(a_minute, present),
+            after(lambda: scores.append(net.score()), a_minute),
             after(net.send, lambda: daemon.sonde("export", net.session.name, "estimate")),
             after(net.send, lambda: net.fetch(f"/estimate?time={T0 + 3600}")),
             timed(lambda: net.fetch(hour)),
@@ -104,7 +105,8 @@ def measure(count, history):
 
 if __name__ == "__main__":
     print(
-        "| Nodes | History | A message, ms | The map after it | After 2 s | After a minute "
+        "| Nodes | History | A message, ms | The map after it | After 2 s | A minute's, "
+        "and the map "
         "| `sonde export` | A past map | An hour's record | Error over holding's | Coverage |"
     )
     for size in map(int, sys.argv[1:] or (50, 500, 5000)):

@@ -175,10 +175,16 @@ void silence_estimate(struct tracker *tracker, const struct basis *basis, double
         bring_up_to_date(tracker, basis, latest, wanted);
         nowcast_find(tracker->nowcast, basis, time, findings);
     }
+    /* Until its next sample bears it out, a step's scale would take a lone change for noise. The
+     * working set knows a node just read better. */
+    for (unsigned b = 0; b < latest->len; b++)
+        if (time >= band[b].from && time < band[b].from + band[b].interval / 2)
+            wanted[graph_site_at(graph, band[b].node, time)] = false;
     for (int site = 0; site < (int)sites; site++)
         if (wanted[site])
             finding_write(basis, &findings[site], map, graph_node_of_site(graph, site));
     for (unsigned b = 0; b < latest->len; b++)
-        if (band[b].end != BAND_OPEN && bands_open(&tracker->bands, band[b].node, time))
+        if (band[b].end != BAND_OPEN && wanted[graph_site_at(graph, band[b].node, time)] &&
+            bands_open(&tracker->bands, band[b].node, time))
             allow_for_calm(&band[b], &basis->bounds, map);
 }

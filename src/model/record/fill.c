@@ -193,10 +193,8 @@ struct finding finding_of(const struct smoothed *smoothed, size_t step, size_t t
     double deviation = smoothed->basis->deviation;
     double normal = table->normals[(course->step + step - table->step) * table->sites +
                                    smoothed->patch->site[target]];
-    /* Where there is a reading, the mean has taken up what the step's scale adds to the noise. */
-    double scale = cell_is_reading(cell) ? fmin(course->scale[step], 1) : course->scale[step];
     struct finding finding = finding_new(normal, deviation, course->mean[at], course->variance[at],
-                                         scale * smoothed->system->noise[target]);
+                                         course->scale[step] * smoothed->system->noise[target]);
     finding.gap = smoothed->gaps[at];
     if (cell_is_band(cell))
         finding.silence =

@@ -242,7 +242,7 @@ static void smooth_unseen(struct pass *p, int t)
 }
 
 /* A value's residual against all the others is u / D, with the variance 1 / D. A reading in the
- * map has passed the outlier filter, so what the heavy tails add to its noise is real, and belongs
+ * map has passed the outlier filter, so what its heavy tail adds to the noise is real, and belongs
  * to its own node at that step. */
 static void note_residuals(struct pass *p, int t, const double *u, const double *d)
 {
@@ -262,7 +262,7 @@ static void note_residuals(struct pass *p, int t, const double *u, const double 
         }
         size_t cell = t * (size_t)course->members + member;
         double blur = course->scale[t] * course->cells[cell].blur, all = f->noise[j] + blur;
-        double noise = f->noise[j] / fmax(course->tail[cell] * fmax(course->scale[t], 1), 1);
+        double noise = f->noise[j] / fmax(course->tail[cell], 1);
         course->mean[at] = f->value[j] - (noise + blur) * u[j];
         course->variance[at] = all * (1 - all * precision);
         if (noise < f->noise[j])

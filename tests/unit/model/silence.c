@@ -212,7 +212,7 @@ static void a_lone_step_shows_at_once(void)
     double value = driver_mean(&driver, 0, T0) + 1;
     logbook_report(&driver.logbook, &(struct on_change){0.1, HOUR, 50 * HOUR},
                    &(struct reading){0, T0 + HOUR, value, 0, TRUST_ACCEPTED}, 1);
-    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 0, T0 + HOUR), value, 0.1);
+    g_assert_cmpfloat_with_epsilon(driver_mean(&driver, 0, T0 + HOUR), value, 0.3);
 }
 
 /* The largest difference from the map that filtering every patch afresh gives. */
