@@ -5,7 +5,8 @@
 #include "sonde/session/footprint.h"
 #include "timers.h"
 
-#include <sys/resource.h>
+#include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { LENT_NICENESS = 10, JOB_NICENESS = 19 };
@@ -19,7 +20,17 @@ struct job {
 static void run_nicely(void *item, void *niceness)
 {
     g_autofree struct job *job = item;
-    setpriority(PRIO_PROCESS, gettid(), GPOINTER_TO_INT(niceness)); /* on Linux, of this thread */
+    /* From Linux 6.12 on, a thread that asks for long slices gives way at once to any that wakes.
+     */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_nanoseconds, deadline, period;
+    } attributes = {sizeof attributes, SCHED_BATCH, .nice = GPOINTER_TO_INT(niceness),
+                    .slice_nanoseconds = 10000000};
+    syscall(SYS_sched_setattr, 0, &attributes, 0); /* the C library has no wrapper yet */
     job->run(job->data);
     memory_release();
 }
@@ -93,7 +104,7 @@ void background_purge(struct runtime *runtime)
 }
 
 /* Rests in proportion to the work, for as long as requests queue up. The scheduler cannot do this:
- * a nice thread still keeps a core for a whole time slice, while each request needs one several
+ * a nice thread may keep a core for a whole time slice, while each request needs one several
  * times for a moment; under SCHED_IDLE it would starve; and a CPU quota needs a cgroup. */
 static void rest(struct runtime *runtime, int64_t worked_microseconds)
 {

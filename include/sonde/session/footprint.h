@@ -4,17 +4,16 @@
 
 #include "sonde/session/session.h"
 
+enum { FOOTPRINT_DENSE_NODES = 800 };
+
 static inline size_t model_footprint(const struct model_options *model, enum strategy strategy,
                                      int nodes, int edges)
 {
     enum { FIXED = 16 << 20, A_NODE = 1500, AN_EDGE = 160, A_PAIR = 240, A_SPECTRAL_PAIR = 64 };
-    enum {
-        DENSE_NODES = 800,
-        SPARSE_RANK = 250
-    }; /* a larger model costs what a dense one of this size does */
+    enum { SPARSE_RANK = 250 }; /* a larger model costs what a dense one of this size does */
     bool spectral = model->preset == PRESET_PAPER || strategy == STRATEGY_LOCAL_UNCERTAINTY ||
                     strategy == STRATEGY_SPECTRAL_PROXY;
-    size_t rank = nodes <= DENSE_NODES ? nodes : SPARSE_RANK;
+    size_t rank = nodes <= FOOTPRINT_DENSE_NODES ? nodes : SPARSE_RANK;
     size_t order = spectral ? MIN(nodes, MODEL_PAPER_MAX_NODES) : 0;
     return FIXED + (size_t)nodes * A_NODE + (size_t)edges * AN_EDGE + rank * rank * A_PAIR +
            order * order * A_SPECTRAL_PAIR;
@@ -41,7 +40,13 @@ static inline size_t session_footprint(const struct settings *settings, int node
 static inline size_t stored_session_footprint(const struct session_status *status, size_t held)
 {
     enum { A_READING = 160, A_SILENT_NODE = 2400 }; /* the latter: its bands, and filtering them */
+    /* On a large graph, a fit tabulates its kernels among the readings that it looks at. */
+    enum { A_FITTED_READING = 16 << 10, MOST_FITTED = 3360 };
+    size_t fitted = status->node_count > FOOTPRINT_DENSE_NODES
+                        ? MIN(status->progress.readings, MOST_FITTED)
+                        : 0;
     return session_footprint(&status->settings, status->node_count, status->edge_count, held) +
+           fitted * A_FITTED_READING +
            (status->settings.on_change ? (size_t)status->node_count * A_SILENT_NODE : 0) +
            (size_t)MIN(status->progress.readings, MODEL_MAX_HISTORY) * A_READING;
 }

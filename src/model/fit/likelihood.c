@@ -5,14 +5,16 @@
 #include <cblas.h>
 #include <math.h>
 
+enum { FEW_READINGS = 200 };
+
 struct block {
     int count;
     struct sample *samples;
     int *nodes;
     const struct climatology *climatology;
     const struct kernel *kernels[SPATIAL_COUNT]; /* NULL if unused, and for the level */
-    /* Their lower triangles among the readings, by columns. NULL on a small graph, whose kernels
-     * are tables already. */
+    /* Their lower triangles among the readings, by columns. Those that are quick to look up
+     * get one only where it takes little room. */
     double *tables[SPATIAL_COUNT];
     double *factor;   /* L, where G = L L' */
     double *whitened; /* L^-1 z */
@@ -70,8 +72,9 @@ struct block *block_new(const struct sample *samples, int count,
     for (int a = 0; a < count; a++)
         block->nodes[a] = samples[a].node;
     for (int s = SPATIAL_LEVEL + 1; s < SPATIAL_COUNT; s++) {
+        bool diagonal = s == SPATIAL_LOCAL || s == SPATIAL_DOUBT;
         block->kernels[s] = spatial_kernel(kernels, climatology, s);
-        if (block->kernels[s] && !kernels->dense)
+        if (block->kernels[s] && (count <= FEW_READINGS || (!kernels->dense && !diagonal)))
             block->tables[s] = tabulate_kernel(block, block->kernels[s]);
     }
     return block;

@@ -188,26 +188,51 @@ static void take_factor(struct product_parts *p, const struct operand *o, enum f
                 p->factors[f].amplitudes + o->lane, (int)p->lanes);
 }
 
+/* Of `count` nodes from `first` on, in the operand's vector b. */
+__attribute__((always_inline)) static inline void add_columns_tile(const struct product_parts *p,
+                                                                   const struct operand *o,
+                                                                   size_t b, size_t first,
+                                                                   int count)
+{
+    double sum[WIDE] = {0};
+    for (size_t u = 0; u < (size_t)p->source_count; u++)
+        add_scaled(count, o->in[u * o->width + b],
+                   o->kernel->dense + p->sources[u] * p->node_count + first, sum);
+    for (int k = 0; k < count; k++)
+        p->whole[(first + k) * p->lanes + o->lane + b] += sum[k];
+}
+
+/* The sources' columns where they lie. For a few vectors, copying them for BLAS takes longer. */
+VECTORISED static void add_columns(const struct product_parts *p, const struct operand *o)
+{
+    size_t first = 0;
+    for (; first + WIDE <= p->node_count; first += WIDE)
+        for (size_t b = 0; b < (size_t)o->width; b++)
+            add_columns_tile(p, o, b, first, WIDE);
+    for (; first + NARROW <= p->node_count; first += NARROW)
+        for (size_t b = 0; b < (size_t)o->width; b++)
+            add_columns_tile(p, o, b, first, NARROW);
+    for (; first < p->node_count; first++)
+        for (size_t b = 0; b < (size_t)o->width; b++)
+            add_columns_tile(p, o, b, first, 1);
+}
+
 static void take_dense(struct product_parts *p, const struct operand *o)
 {
     size_t n = p->node_count, count = p->source_count, width = o->width;
-    const double *dense = o->kernel->dense;
     p->whole = p->whole ? p->whole : linalg_zeros(p->lanes, n);
-    if (3 * count > 2 * n) { /* too few zeros to pay for copying the other columns */
+    if (3 * count > 2 * n) { /* too few zeros to be worth leaving out */
         g_autofree double *in = linalg_zeros(width, n);
         for (size_t u = 0; u < count; u++)
             for (size_t b = 0; b < width; b++)
                 in[p->sources[u] * width + b] += o->in[u * width + b];
         times_dense(o, in, o->width, p->whole + o->lane, (int)p->lanes);
-    } else if (width == 1) {
-        g_autofree double *sum = linalg_zeros(n, 1);
-        for (size_t u = 0; u < count; u++)
-            cblas_daxpy((int)n, o->in[u], dense + p->sources[u] * n, 1, sum, 1);
-        cblas_daxpy((int)n, 1, sum, 1, p->whole + o->lane, (int)p->lanes);
+    } else if (width <= MIDDLING) {
+        add_columns(p, o);
     } else {
         g_autofree double *columns = g_malloc_n(n * count, sizeof(double));
         for (size_t u = 0; u < count; u++)
-            memcpy(columns + u * n, dense + p->sources[u] * n, n * sizeof(double));
+            memcpy(columns + u * n, o->kernel->dense + p->sources[u] * n, n * sizeof(double));
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, o->width, (int)n, (int)count, 1, o->in,
                     o->width, columns, (int)n, 1, p->whole + o->lane, (int)p->lanes);
     }
