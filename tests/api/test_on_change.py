@@ -282,6 +282,7 @@ def test_a_late_failure_of_an_ended_band_shows_in_the_present_map(daemon):
     for looks_before in True, False:
         session = declared(daemon)
         say(session, 600, 0.3)
+        session.next(count=0, time=T0 + 660)
         if looks_before:
             session.estimate()
         say(session, 60, None)
