@@ -167,30 +167,40 @@ static bool find_step(const struct search *search, double *step)
     return linalg_solve(UNKNOWN_COUNT, slopes.curvature[0], 1, step);
 }
 
-/* Returns the drop in cost; 0 if no step lowers it. */
+/* Takes that share of the step if it lowers the cost, and returns the drop; or else 0. */
+static double try_step(struct search *search, const double *step, double share)
+{
+    struct parameters parameters = search->best;
+    for (int x = 0; x < UNKNOWN_COUNT; x++)
+        if (search->precision[x] > 0)
+            *evidence_unknown(&parameters, x) *= exp(share * step[x]);
+    parameters.noise = fmax(parameters.noise, noise_floor(search->request, &parameters));
+    double cost = cost_of(search, &parameters), drop = search->cost - cost;
+    if (!(drop > 0))
+        return 0;
+    search->best = parameters;
+    search->cost = cost;
+    return drop;
+}
+
+/* Returns the drop in cost; 0 if no step lowers it. Clipping each unknown's part of a long step
+ * gets furthest, but may turn it uphill. The whole step, shortened, always leads down. */
 static double improve(struct search *search)
 {
     enum { SHORTENINGS = 3 };
-    const struct fit_request *request = search->request;
-    double step[UNKNOWN_COUNT];
+    const double shortening = 0.35;
+    double step[UNKNOWN_COUNT], clipped[UNKNOWN_COUNT], longest = 0, drop = 0;
     if (!find_step(search, step))
         return 0;
-    for (int attempt = 0; attempt < SHORTENINGS; attempt++) {
-        double length = pow(0.35, attempt);
-        struct parameters parameters = search->best;
-        for (int x = 0; x < UNKNOWN_COUNT; x++)
-            if (search->precision[x] > 0)
-                *evidence_unknown(&parameters, x) *=
-                    exp(length * CLAMP(step[x], -longest_step, longest_step));
-        parameters.noise = fmax(parameters.noise, noise_floor(request, &parameters));
-        double cost = cost_of(search, &parameters), drop = search->cost - cost;
-        if (drop > 0) {
-            search->best = parameters;
-            search->cost = cost;
-            return drop;
-        }
+    for (int x = 0; x < UNKNOWN_COUNT; x++) {
+        clipped[x] = CLAMP(step[x], -longest_step, longest_step);
+        longest = fmax(longest, fabs(step[x]));
     }
-    return 0;
+    for (int k = 0; k < SHORTENINGS && drop == 0; k++)
+        drop = try_step(search, clipped, pow(shortening, k));
+    for (int k = 0; k < SHORTENINGS && drop == 0 && longest > longest_step; k++)
+        drop = try_step(search, step, pow(shortening, k) * longest_step / longest);
+    return drop;
 }
 
 static struct misfit misfit_under(const struct search *search, struct warp warp)

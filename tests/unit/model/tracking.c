@@ -315,6 +315,33 @@ static void a_plan_holds_its_target(void)
     g_assert_cmpfloat_with_epsilon(error, 0.22, 0.05);
 }
 
+/* Under heavy-tailed noise Newton's first step, clipped, often leads uphill. */
+static void a_fit_leaves_its_start(void)
+{
+    enum { NODES = 24, ROUNDS = 400, WAVES = 8 };
+    g_auto(Driver) driver = driver_new(scattered(NODES, 1), NULL);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(2);
+    double wave[WAVES][4];
+    for (int k = 0; k < WAVES * 4; k++)
+        wave[k / 4][k % 4] = random_normal(generator);
+    g_autoptr(GArray) history = readings_new();
+    for (int k = 0; k < NODES * ROUNDS; k++) {
+        const struct node *node = &driver.graph->nodes[k % NODES];
+        double round = floor(k / (double)NODES), value = 0.15 * random_normal(generator);
+        /* Student's t with four degrees of freedom */
+        value /= sqrt(-log(g_rand_double(generator) * g_rand_double(generator)) / 2);
+        for (int w = 0; w < WAVES; w++)
+            value += cos(2.5 * (wave[w][0] * node->x + wave[w][1] * node->y + wave[w][2]) +
+                         wave[w][3] * round / 22) /
+                     2;
+        readings_add(history, k % NODES, T0 + 1800 * round, value);
+    }
+    driver_import(&driver, history);
+    driver_refit(&driver);
+    double unfitted = 20 * 1800;
+    g_assert_cmpfloat(driver_summary(&driver, T0 + 1800 * ROUNDS).slow_timescale, >, 2 * unfitted);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -343,5 +370,6 @@ int main(int argc, char **argv)
                     a_past_map_of_a_large_graph_uses_every_region);
     g_test_add_func("/tracking/staggered_daily_readings_show_no_daily_cycle",
                     staggered_daily_readings_show_no_daily_cycle);
+    g_test_add_func("/simulation/tracking/a_fit_leaves_its_start", a_fit_leaves_its_start);
     return g_test_run();
 }
