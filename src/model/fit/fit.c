@@ -142,7 +142,9 @@ static double cost_of(const struct search *search, struct parameters *parameters
 /* Rounding to the sensor's step adds step^2 / 12. */
 static double noise_floor(const struct fit_request *request, const struct parameters *parameters)
 {
-    return CLAMP(pow(request->resolution / parameters->unit, 2) / 12, least_noise, 1e6);
+    double known = fmax(pow(request->resolution / parameters->unit, 2) / 12,
+                        pow(request->least_noise_sd / parameters->unit, 2));
+    return CLAMP(known, least_noise, 1e6);
 }
 
 /* Newton's step. */

@@ -14,6 +14,7 @@ struct fit_request {
     const struct parameters *anchor; /* a fit on longer history, to stay near; may be NULL */
     struct series whole;             /* a warp is bent over the range of these */
     bool unwarped;
+    double least_noise_sd; /* in the warped unit */
 };
 
 /* The prior that the hyperpriors alone give, at the readings' scale and cadence. */

@@ -36,6 +36,26 @@ static void hold_out(struct series all, double cadence, struct series *windows, 
     }
 }
 
+static double noise_sd(const struct parameters *parameters)
+{
+    return sqrt(parameters->noise) * parameters->unit;
+}
+
+/* History's covariances contain the noise, so with a timescale under a round they can stand in for
+ * it, and the map would follow each reading. Where that happens, the noise of the fit `before`
+ * stands. */
+static struct prior *fit_informed(struct fit_request request, const struct parameters *before)
+{
+    struct prior *prior = fit_prior(&request);
+    if (!prior || !request.climatology || !before ||
+        prior_timescale(prior, true) >= prior->parameters.cadence ||
+        noise_sd(&prior->parameters) >= lost_noise * noise_sd(before))
+        return prior;
+    prior_unref(prior);
+    request.least_noise_sd = noise_sd(before);
+    return fit_prior(&request);
+}
+
 /* The weights are fitted on readings that the climatology have not seen, which therefore judge the
  * climatology as readings yet to come will. */
 struct prior *fit_history(struct fit_request request, struct series all)
@@ -59,7 +79,7 @@ struct prior *fit_history(struct fit_request request, struct series all)
     request.climatology =
         climatology_learn((struct series){(void *)rest->data, rest->len}, &plain->parameters.warp,
                           request.graph, &guess, request.kernels->dense);
-    struct prior *informed = fit_prior(&request);
+    struct prior *informed = fit_informed(request, &plain->parameters);
     if (informed) { /* only the last window need stay unseen, for the fits that follow */
         climatology_unref(request.climatology);
         request.climatology = climatology_learn(
@@ -82,5 +102,5 @@ struct prior *fit_recent(struct fit_request request, struct series recent)
     request.windows = &newest;
     request.window_count = 1;
     request.whole = recent;
-    return fit_prior(&request);
+    return fit_informed(request, request.anchor);
 }

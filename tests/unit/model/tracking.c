@@ -315,31 +315,62 @@ static void a_plan_holds_its_target(void)
     g_assert_cmpfloat_with_epsilon(error, 0.22, 0.05);
 }
 
-/* Under heavy-tailed noise Newton's first step, clipped, often leads uphill. */
-static void a_fit_leaves_its_start(void)
+enum { WAVE_NODES = 24, WAVE_ROUNDS = 400, WAVE_STEP = 1800 };
+
+/* Slow waves under noise, which is normal or Student's t with four degrees of freedom. The rounds
+ * from `live` on come one by one. truth gets the last round's field. */
+static struct driver noisy_waves(double noise, bool heavy, int live, double *truth)
 {
-    enum { NODES = 24, ROUNDS = 400, WAVES = 8 };
-    g_auto(Driver) driver = driver_new(scattered(NODES, 1), NULL);
+    enum { WAVES = 8 };
+    struct driver driver = driver_new(scattered(WAVE_NODES, 1), NULL);
     g_autoptr(GRand) generator = g_rand_new_with_seed(2);
     double wave[WAVES][4];
     for (int k = 0; k < WAVES * 4; k++)
         wave[k / 4][k % 4] = random_normal(generator);
     g_autoptr(GArray) history = readings_new();
-    for (int k = 0; k < NODES * ROUNDS; k++) {
-        const struct node *node = &driver.graph->nodes[k % NODES];
-        double round = floor(k / (double)NODES), value = 0.15 * random_normal(generator);
-        /* Student's t with four degrees of freedom */
-        value /= sqrt(-log(g_rand_double(generator) * g_rand_double(generator)) / 2);
-        for (int w = 0; w < WAVES; w++)
-            value += cos(2.5 * (wave[w][0] * node->x + wave[w][1] * node->y + wave[w][2]) +
-                         wave[w][3] * round / 22) /
-                     2;
-        readings_add(history, k % NODES, T0 + 1800 * round, value);
+    for (int round = 0; round < WAVE_ROUNDS; round++) {
+        for (int i = 0; i < WAVE_NODES; i++) {
+            const struct node *node = &driver.graph->nodes[i];
+            double error = noise * random_normal(generator);
+            if (heavy)
+                error /= sqrt(-log(g_rand_double(generator) * g_rand_double(generator)) / 2);
+            truth[i] = 0;
+            for (int w = 0; w < WAVES; w++)
+                truth[i] += cos(2.5 * (wave[w][0] * node->x + wave[w][1] * node->y + wave[w][2]) +
+                                wave[w][3] * round / 22) /
+                            2;
+            if (round < live)
+                readings_add(history, i, T0 + WAVE_STEP * round, truth[i] + error);
+            else
+                driver_add(&driver, i, T0 + WAVE_STEP * round, truth[i] + error);
+        }
+        if (round == live - 1)
+            driver_import(&driver, history);
+        if (round >= live - 1)
+            driver_refit(&driver);
     }
-    driver_import(&driver, history);
-    driver_refit(&driver);
-    double unfitted = 20 * 1800;
-    g_assert_cmpfloat(driver_summary(&driver, T0 + 1800 * ROUNDS).slow_timescale, >, 2 * unfitted);
+    return driver;
+}
+
+/* Under heavy-tailed noise Newton's first step, clipped, often leads uphill. */
+static void a_fit_leaves_its_start(void)
+{
+    double truth[WAVE_NODES], unfitted = 20 * WAVE_STEP;
+    g_auto(Driver) driver = noisy_waves(0.15, true, WAVE_ROUNDS, truth);
+    g_assert_cmpfloat(driver_summary(&driver, T0 + WAVE_STEP * WAVE_ROUNDS).slow_timescale, >,
+                      2 * unfitted);
+}
+
+static void history_does_not_take_noise_for_the_field(void)
+{
+    for (int live = WAVE_ROUNDS; live > 300; live -= 60) {
+        double truth[WAVE_NODES], noise = 0.3, coverage = 0;
+        g_auto(Driver) driver = noisy_waves(noise, false, live, truth);
+        double error = driver_error(&driver, T0 + WAVE_STEP * (WAVE_ROUNDS - 1), truth, &coverage);
+        g_test_message("error %.3f, coverage %.2f", error, coverage);
+        g_assert_cmpfloat(error, <, 0.65 * noise);
+        g_assert_cmpfloat(coverage, >, 0.85);
+    }
 }
 
 int main(int argc, char **argv)
@@ -371,5 +402,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tracking/staggered_daily_readings_show_no_daily_cycle",
                     staggered_daily_readings_show_no_daily_cycle);
     g_test_add_func("/simulation/tracking/a_fit_leaves_its_start", a_fit_leaves_its_start);
+    g_test_add_func("/simulation/tracking/history_does_not_take_noise_for_the_field",
+                    history_does_not_take_noise_for_the_field);
     return g_test_run();
 }
