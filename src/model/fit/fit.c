@@ -186,8 +186,9 @@ static double try_step(struct search *search, const double *step, double share)
 }
 
 /* Returns the drop in cost; 0 if no step lowers it. Clipping each unknown's part of a long step
- * gets furthest, but may turn it uphill. The whole step, shortened, always leads down. */
-static double improve(struct search *search)
+ * gets furthest, but may turn it uphill. The whole step, shortened, always leads down, and
+ * keeps a fit from ending where it began. */
+static double improve(struct search *search, bool first)
 {
     enum { SHORTENINGS = 3 };
     const double shortening = 0.35;
@@ -200,7 +201,7 @@ static double improve(struct search *search)
     }
     for (int k = 0; k < SHORTENINGS && drop == 0; k++)
         drop = try_step(search, clipped, pow(shortening, k));
-    for (int k = 0; k < SHORTENINGS && drop == 0 && longest > longest_step; k++)
+    for (int k = 0; k < SHORTENINGS && drop == 0 && first && longest > longest_step; k++)
         drop = try_step(search, step, pow(shortening, k) * longest_step / longest);
     return drop;
 }
@@ -273,8 +274,9 @@ static void reshape(struct search *search)
 
 static void descend(struct search *search, int steps)
 {
-    while (steps-- > 0 && isfinite(search->cost) && improve(search) > enough_gain)
-        continue;
+    for (int k = 0; k < steps && isfinite(search->cost); k++)
+        if (!(improve(search, k == 0) > enough_gain))
+            return;
 }
 
 struct prior *fit_prior(const struct fit_request *request)

@@ -364,12 +364,16 @@ static void a_fit_leaves_its_start(void)
 static void history_does_not_take_noise_for_the_field(void)
 {
     for (int live = WAVE_ROUNDS; live > 300; live -= 60) {
-        double truth[WAVE_NODES], noise = 0.3, coverage = 0;
+        double truth[WAVE_NODES], sd[WAVE_NODES], noise = 0.3;
+        double time = T0 + WAVE_STEP * (WAVE_ROUNDS - 1), stated = 0;
         g_auto(Driver) driver = noisy_waves(noise, false, live, truth);
-        double error = driver_error(&driver, T0 + WAVE_STEP * (WAVE_ROUNDS - 1), truth, &coverage);
-        g_test_message("error %.3f, coverage %.2f", error, coverage);
+        double error = driver_error(&driver, time, truth, NULL);
+        driver_estimate(&driver, time, &(struct map){.sd = sd});
+        for (int i = 0; i < WAVE_NODES; i++)
+            stated += sd[i] / WAVE_NODES;
+        g_test_message("error %.3f, stated %.3f", error, stated);
         g_assert_cmpfloat(error, <, 0.65 * noise);
-        g_assert_cmpfloat(coverage, >, 0.85);
+        g_assert_cmpfloat(error, <, 2 * stated);
     }
 }
 
