@@ -50,9 +50,11 @@ static const double anchored_sd = 1;                   /* once history has been 
 static const double least_noise = 1e-6; /* standardised variance; keeps the factor sound */
 static const double longest_step = 1.5; /* in a logarithm, where Newton's model still holds */
 static const double lost_noise = 0.6;   /* of its sd, below which history has taken it for signal */
-static const double enough_gain = 0.2;  /* nats; a smaller step changes no estimate */
-static const double bend_price = 0.5;   /* nats for each doubling of the warp's bend, */
-static const double bend_share = 0.005; /* and for each reading, as they are not independent */
+static const double noise_benefit =
+    0.06; /* nats a reading that history must gain, to have explained it */
+static const double enough_gain = 0.2;    /* nats; a smaller step changes no estimate */
+static const double bend_price = 0.5;     /* nats for each doubling of the warp's bend, */
+static const double bend_share = 0.005;   /* and for each reading, as they are not independent */
 static const double bend_tolerance = 1.1; /* on the absolute error, beside no warp */
 static const double own_doubt = 6;        /* readings that the neighbours' node scale counts as, */
 static const double neighbour_doubt = 12; /* and the network's, against theirs */

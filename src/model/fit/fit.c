@@ -279,7 +279,15 @@ static void descend(struct search *search, int steps)
             return;
 }
 
-struct prior *fit_prior(const struct fit_request *request)
+static int readings_in(const GPtrArray *blocks)
+{
+    int count = 0;
+    for (unsigned b = 0; b < blocks->len; b++)
+        count += block_count(blocks->pdata[b]);
+    return count;
+}
+
+struct prior *fit_prior(const struct fit_request *request, double *cost)
 {
     enum { STEPS_BEFORE_WARP = 2 };
     g_autoptr(GPtrArray) blocks = blocks_choose(request);
@@ -300,5 +308,7 @@ struct prior *fit_prior(const struct fit_request *request)
     descend(&search, MOST_STEPS);
     if (!isfinite(search.cost))
         return NULL;
+    if (cost)
+        *cost = search.cost / readings_in(blocks);
     return prior_new(request->kernels, request->climatology, &search.best, node_scale);
 }

@@ -20,5 +20,6 @@ struct fit_request {
 /* The prior that the hyperpriors alone give, at the readings' scale and cadence. */
 struct prior *fit_guess(const struct fit_request *request);
 
-/* NULL if the evidence cannot be computed. */
-struct prior *fit_prior(const struct fit_request *request);
+/* NULL if the evidence cannot be computed. *cost, if wanted, is in nats for each reading: less is
+ * better. */
+struct prior *fit_prior(const struct fit_request *request, double *cost);

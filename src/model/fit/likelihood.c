@@ -90,6 +90,11 @@ void block_free(struct block *b)
         g_free(owned[k]);
 }
 
+int block_count(const struct block *block)
+{
+    return block->count;
+}
+
 static void tabulate_times(struct block *block, const struct parameters *parameters,
                            const double *node_scale)
 {

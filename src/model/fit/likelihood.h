@@ -27,6 +27,7 @@ struct block *block_new(const struct sample *samples, int count,
                         const struct spatial_kernels *kernels,
                         const struct climatology *climatology);
 void block_free(struct block *block);
+int block_count(const struct block *block);
 
 /* INFINITY if G cannot be factored. The block keeps G's factor for the calls below. */
 double block_cost(struct block *block, const struct parameters *parameters,

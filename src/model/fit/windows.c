@@ -41,19 +41,26 @@ static double noise_sd(const struct parameters *parameters)
     return sqrt(parameters->noise) * parameters->unit;
 }
 
+static bool forgets_in_a_round(const struct prior *prior)
+{
+    return prior_timescale(prior, true) < prior->parameters.cadence;
+}
+
 /* History's covariances contain the noise, so with a timescale under a round they can stand in for
  * it, and the map would follow each reading. Where that happens, the noise of the fit `before`
- * stands. */
+ * stands, unless the readings show that history has truly explained it. */
 static struct prior *fit_informed(struct fit_request request, const struct parameters *before)
 {
-    struct prior *prior = fit_prior(&request);
-    if (!prior || !request.climatology || !before ||
-        prior_timescale(prior, true) >= prior->parameters.cadence ||
+    double cost = 0, noisy_cost = 0;
+    struct prior *prior = fit_prior(&request, &cost);
+    if (!prior || !request.climatology || !before || !forgets_in_a_round(prior) ||
         noise_sd(&prior->parameters) >= lost_noise * noise_sd(before))
         return prior;
-    prior_unref(prior);
     request.least_noise_sd = noise_sd(before);
-    return fit_prior(&request);
+    struct prior *noisy = fit_prior(&request, &noisy_cost);
+    bool stands = noisy && noisy_cost < cost + noise_benefit;
+    prior_unref(stands ? prior : noisy);
+    return stands ? noisy : prior;
 }
 
 /* The weights are fitted on readings that the climatology have not seen, which therefore judge the
@@ -67,19 +74,21 @@ struct prior *fit_history(struct fit_request request, struct series all)
     double cadence = series_cadence(all), span = series_span(all, cadence);
     if (all.count < (size_t)CLIMATOLOGY_READINGS * request.graph->node_count ||
         span < climatology_rounds * cadence)
-        return fit_prior(&request);
+        return fit_prior(&request, NULL);
 
     g_autoptr(GArray) rest = g_array_new(false, false, sizeof(struct sample));
     hold_out(all, cadence, windows, rest);
     request.window_count = HISTORY_WINDOWS;
-    struct prior *plain = fit_prior(&request);
+    struct prior *plain = fit_prior(&request, NULL);
     if (!plain)
         return NULL;
     struct kernel guess = moving_correlation(plain);
     request.climatology =
         climatology_learn((struct series){(void *)rest->data, rest->len}, &plain->parameters.warp,
                           request.graph, &guess, request.kernels->dense);
-    struct prior *informed = fit_informed(request, &plain->parameters);
+    /* In a field that is new each round, the plain fit could not tell the noise either. */
+    struct prior *informed =
+        fit_informed(request, forgets_in_a_round(plain) ? NULL : &plain->parameters);
     if (informed) { /* only the last window need stay unseen, for the fits that follow */
         climatology_unref(request.climatology);
         request.climatology = climatology_learn(
