@@ -76,6 +76,15 @@ def test_a_few_readings_of_noise_are_not_fitted_by_as_many_sources(tmp_path, nod
     assert np.mean([locate(tmp_path, points, row)[0][1] for row in rows]) < 0.3
 
 
+@pytest.mark.parametrize("nodes", [5, 7, 12])
+def test_a_slope_across_a_few_nodes_has_no_source(tmp_path, nodes):
+    rng = np.random.default_rng(nodes)
+    lattice = np.array([(i % 4, i // 4) for i in range(nodes)])
+    for points in (lattice, *rng.random((6, nodes, 2))):
+        row = 20 + points @ rng.normal(0, 3, 2)
+        assert locate(tmp_path, points, row[None])[0][1] < 0.3
+
+
 def trials(tmp_path, make, count):
     for seed in range(count):
         rng = np.random.default_rng([seed, 1])

@@ -1,7 +1,7 @@
 /* A smooth rival is warp(signal) ~ N(level, s^2 (K + nugget I)), with K a function of the
- * Laplacian. The level and s are integrated out, and the rest is averaged over a grid. A large
- * graph is cut into independent patches, which keeps the cost linear and can only understate the
- * evidence. */
+ * Laplacian or of distance. The level and s are integrated out, and the rest is averaged over a
+ * grid. A large graph is cut into independent patches, which keeps the cost linear and can only
+ * understate the evidence. */
 #include "rivals.h"
 
 #include "sonde/linalg/linalg.h"
@@ -9,14 +9,26 @@
 #include <cblas.h>
 #include <math.h>
 
-enum { WHOLE_GRAPH = 256, PATCH = 40, KERNELS = 5, WARPS = 4, NUGGETS = 10 };
+enum { WHOLE_GRAPH = 256, PATCH = 40, WARPS = 4, NUGGETS = 10 };
+enum { GRAPH_KERNELS = 5, SPACE_KERNELS = 2, KERNELS = GRAPH_KERNELS + SPACE_KERNELS };
 
 /* Of the Laplacian's eigenvalue: three heat kernels, and two rougher Matern ones. */
 static double spectral_density(int kernel, double eigenvalue)
 {
-    static const double reach[KERNELS] = {1.5, 6, 24, 3, 30};
+    static const double reach[GRAPH_KERNELS] = {1.5, 6, 24, 3, 30};
     double x = reach[kernel] * fmax(eigenvalue, 0);
     return kernel < 3 ? exp(-x) : pow(1 + x, -2);
+}
+
+/* Gaussian, over a part of the network and over far more than all of it. The latter gives slopes,
+ * which the Laplacian takes for rough at the network's edge. */
+static double space_correlation(int kernel, const double *a, const double *b)
+{
+    static const double range[SPACE_KERNELS] = {0.5, 4}; /* in extents */
+    double squares = 0;
+    for (int k = 0; k < 3; k++)
+        squares += pow((a[k] - b[k]) / range[kernel], 2);
+    return exp(-squares);
 }
 
 /* With C = K + nugget I, summed over the patches. */
@@ -27,10 +39,10 @@ struct sums {
 
 struct smooth {
     const struct graph *graph;
-    const double *read;
-    double *warped;      /* nodes x WARPS */
-    double weight_scale; /* to a trace of N */
-    int *place;          /* 1 + each node's place in the order of the patches; 0 until it has one */
+    const double *read, *points; /* the latter NULL without coordinates */
+    double *warped;              /* nodes x WARPS */
+    double weight_scale;         /* to a trace of N */
+    int *place; /* 1 + each node's place in the order of the patches; 0 until it has one */
     double *vectors, *kernel, *covariance, *values, *gains; /* for one patch */
     struct sums sums[KERNELS][NUGGETS];
 };
@@ -93,6 +105,20 @@ static void add_spectrum(struct smooth *r, int count, const int *nodes, struct s
     }
 }
 
+static bool add_in_space(struct smooth *r, int count, const int *nodes)
+{
+    for (int k = 0; k < SPACE_KERNELS && r->points && count > 0; k++) {
+        for (int i = 0; i < count; i++)
+            for (int j = 0; j < count; j++)
+                r->covariance[i * count + j] = space_correlation(
+                    k, r->points + 3 * (size_t)nodes[i], r->points + 3 * (size_t)nodes[j]);
+        if (!linalg_eigen(count, r->covariance, r->gains))
+            return false;
+        add_spectrum(r, count, nodes, r->sums[GRAPH_KERNELS + k]);
+    }
+    return true;
+}
+
 /* The patch is order[first .. first + size - 1]. */
 static bool add_patch(struct smooth *r, const int *order, int first, int size)
 {
@@ -114,7 +140,7 @@ static bool add_patch(struct smooth *r, const int *order, int first, int size)
     }
     if (count > 0 && !linalg_eigen(size, r->vectors, r->values))
         return false;
-    for (int k = 0; k < KERNELS && count > 0; k++) {
+    for (int k = 0; k < GRAPH_KERNELS && count > 0; k++) {
         for (int a = 0; a < size; a++)
             r->gains[a] = spectral_density(k, r->values[a]);
         if (count == size) {
@@ -129,7 +155,7 @@ static bool add_patch(struct smooth *r, const int *order, int first, int size)
         }
         add_spectrum(r, count, nodes, r->sums[k]);
     }
-    return true;
+    return add_in_space(r, count, nodes);
 }
 
 /* Grows each patch breadth first from the nodes that are left. */
@@ -175,10 +201,12 @@ static double smooth_evidence(const struct survey *survey, double centre)
     g_autofree double *warped = warp(survey, centre);
     g_autofree double *work = linalg_zeros(most, 3 * most + 2);
     g_autofree int *place = g_new0(int, graph->node_count);
+    g_autofree double *points = graph->coordinates == COORDINATES_NONE ? NULL : graph_points(graph);
     double *squares = work + 2 * most;
     struct smooth r = {
         .graph = graph,
         .read = survey->read,
+        .points = points,
         .warped = warped,
         .weight_scale = survey->diffusion->unit * survey->diffusion->half_range,
         .place = place,
@@ -190,12 +218,13 @@ static double smooth_evidence(const struct survey *survey, double centre)
     };
     if (!add_patches(&r, (int)most))
         return 0;
+    int kernels = points ? KERNELS : GRAPH_KERNELS;
     double total = -INFINITY;
-    for (int k = 0; k < KERNELS; k++)
+    for (int k = 0; k < kernels; k++)
         for (int g = 0; g < NUGGETS; g++)
             for (int w = 0; w < WARPS; w++)
                 total = log_sum(total, log_likelihood(survey, &r.sums[k][g], w));
-    return total - log(KERNELS * NUGGETS * WARPS);
+    return total - log(kernels * NUGGETS * WARPS);
 }
 
 /* Each reading is noise or, by some chance, a spike of any order of magnitude. Where most are zero,

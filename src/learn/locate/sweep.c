@@ -14,6 +14,8 @@ enum { SLOTS = LOCATE_MAX_SOURCES, RIDGES = 24, SWEEPS = 400, SCALES = 5, FEW_AT
 static const double scales_scanned[] = {2.5, 1, 6, 0.4, 15, 0.15};
 static const double AMPLE_WORK = 1e9;  /* about a second, after which the search cuts corners */
 static const double LOG_TAU_RANGE = 5; /* of the scales that are searched */
+/* Well above the rounding in D'D, which would otherwise be fitted where heat has evened out. */
+static const double LEAST_RIDGE = 1e-13;
 static const double UNSPREAD = 0.25; /* the chance that one reading far from the rest is a source */
 
 /* The candidates, or some of them, at one scale. */
@@ -378,7 +380,7 @@ struct location *sweep_locate(const struct graph *graph, const double *values, b
     const struct dictionary *first = &lenses[0].dictionary;
     double typical = cblas_dasum(first->atoms, first->gram, first->atoms + 1) / first->atoms;
     for (int r = 0; r < RIDGES; r++)
-        inquiry.ridge[r] = fmax(typical, 1e-9) / 4 * pow(3, -r);
+        inquiry.ridge[r] = fmax(typical / 4 * pow(3, -r), LEAST_RIDGE);
 
     struct guess best = {tau, -INFINITY};
     search(&inquiry, &lenses[0], &best);
