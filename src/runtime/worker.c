@@ -44,7 +44,8 @@ static bool claim_memory(const struct mailbox *mailbox, struct task *task)
     if (task->needs != TASK_LOADED || !status)
         return true;
     memory_release();
-    return memory_claim(stored_session_footprint(status, session_bytes(mailbox->session)),
+    return memory_claim(stored_session_footprint(status, session_bytes(mailbox->session)) +
+                            session_silence_footprint(mailbox->session),
                         &task->error);
 }
 

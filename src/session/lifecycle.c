@@ -140,7 +140,8 @@ bool session_load(struct session *session, GError **error)
             error))
         return false;
     return session_require_stored(session, error) && session_load_network(session, error) &&
-           (tracking_load(session, error) || fail_to_load(session, error));
+           (tracking_load(session, error) || fail_to_load(session, error)) &&
+           memory_claim(session_silence_footprint(session), error);
 }
 
 static bool crs_suits_graph(const char *name, const struct graph *graph, GError **error)

@@ -140,16 +140,26 @@ def test_smoothing_takes_no_more_than_it_claims(start_daemon, nodes, rows):
 
 
 def test_the_map_under_bands_fits(daemon):
-    path, count = LARGE.partition("?")[0], 6000
-    daemon.put(LARGE, points(count), "text/csv")
-    policy = {"delta": 0.5, "sample_interval": 60, "heartbeat": 3600}
-    daemon.patch(path, {"node_defaults": {"report_on_change": policy}})
+    """It claims as much whether the nodes share a policy or each has its own."""
+    count = 6000
+    policy = {"report_on_change": {"delta": 0.5, "sample_interval": 60, "heartbeat": 3600}}
     values = np.random.default_rng(0).random(count)
     sent = [{"node": f"n{i}", "value": value, "time": T0} for i, value in enumerate(values)]
-    daemon.post(f"{path}/readings", sent)
-    daemon.post(f"{path}/next", {"count": 0, "time": T0 + 1800})
-    daemon.restart()
-    assert just_enough(daemon, "GET", f"{path}/estimate") > 0
+    ways = {
+        "shared": ("", {"node_defaults": policy}),
+        "own": ("/nodes", [{"id": f"n{i}", **policy} for i in range(count)]),
+    }
+    claims = []
+    for name, (route, change) in ways.items():
+        path = f"/v1/sessions/{name}"
+        daemon.put(f"{path}?{LARGE.partition('?')[2]}", points(count), "text/csv")
+        daemon.patch(path + route, change)
+        daemon.post(f"{path}/readings", sent)
+        daemon.post(f"{path}/next", {"count": 0, "time": T0 + 1800})
+        daemon.restart()
+        assert just_enough(daemon, "GET", f"{path}/estimate") > 0
+        claims.append(claimed_and_used(daemon, f"{path}/estimate?time={T0 + 1900}")[0])
+    assert claims[1] == pytest.approx(claims[0], abs=2)
 
 
 def test_rasters_points_and_placements_fit(daemon):

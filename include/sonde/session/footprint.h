@@ -39,7 +39,7 @@ static inline size_t session_footprint(const struct settings *settings, int node
 /* The same for a session that exists, whose stored readings a fit or a rebuild holds in memory. */
 static inline size_t stored_session_footprint(const struct session_status *status, size_t held)
 {
-    enum { A_READING = 160, A_SILENT_NODE = 2400 }; /* the latter: its bands, and filtering them */
+    enum { A_READING = 160 };
     /* On a large graph, a fit tabulates its kernels among the readings that it looks at. */
     enum { A_FITTED_READING = 16 << 10, MOST_FITTED = 3360 };
     size_t fitted = status->node_count > FOOTPRINT_DENSE_NODES
@@ -47,6 +47,8 @@ static inline size_t stored_session_footprint(const struct session_status *statu
                         : 0;
     return session_footprint(&status->settings, status->node_count, status->edge_count, held) +
            fitted * A_FITTED_READING +
-           (status->settings.on_change ? (size_t)status->node_count * A_SILENT_NODE : 0) +
            (size_t)MIN(status->progress.readings, MODEL_MAX_HISTORY) * A_READING;
 }
+
+/* What the nodes that report on change add to that; 0 until the session is loaded. */
+size_t session_silence_footprint(const struct session *session);

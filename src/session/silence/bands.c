@@ -1,6 +1,7 @@
 #include "bands.h"
 #include "policy.h"
 #include "sonde/graph/moves.h"
+#include "sonde/session/footprint.h"
 #include "sonde/store/band_records.h"
 
 struct latest_bands {
@@ -66,6 +67,18 @@ bool bands_load(struct session *session, int quantity, GError **error)
             tell_tracker(session, i, quantity, &found.each[k]);
     }
     return store_end_read(db, error) || session_fail(session, error);
+}
+
+size_t session_silence_footprint(const struct session *session)
+{
+    enum { A_SILENT_NODE = 2400 }; /* its bands, and filtering them */
+    if (!session->tracking)
+        return 0;
+    size_t silent = session->settings.on_change ? session->record.node_count : 0;
+    for (int q = 0; q < quantity_count(session); q++)
+        if (session->tracking[q].bands)
+            silent = MAX(silent, g_hash_table_size(session->tracking[q].bands));
+    return silent * A_SILENT_NODE;
 }
 
 /* ---- Changes ---- */
