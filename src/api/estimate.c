@@ -73,7 +73,7 @@ bool get_estimate(struct call *call, GError **error)
         JSON_OBJECT_OF({"time", timestamp_to_json(estimate.time)},
                        {"graph_version", json_integer(session_graph_version(session))},
                        {"quantity", call_quantity_name(call, quantity)},
-                       NUMBER_MEMBER(record, readings),
+                       NUMBER_MEMBER(&estimate, readings),
                        {"warming_up", json_boolean(record->state == SESSION_WARMING_UP)},
                        {"threshold", below ? json_number_or_null(estimate.map.limit) : NULL}),
         (size_t)count * BYTES_A_NODE);

@@ -12,10 +12,17 @@ struct task *task_new(enum task_needs needs, task_function *run, task_callback *
     return task;
 }
 
+void errand_clear(struct errand *errand)
+{
+    if (errand->data)
+        errand->free(g_steal_pointer(&errand->data));
+}
+
 void task_finish(struct task *task)
 {
     lock_assert_held(NULL);
     task->finish(task->data, task->error);
+    errand_clear(&task->errand);
     g_free(task);
 }
 

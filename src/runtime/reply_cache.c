@@ -40,9 +40,11 @@ void runtime_cache_reply(const char *key, GBytes *reply)
     struct mailbox *mailbox = current_mailbox;
     g_assert(mailbox);
     struct kept_reply *kept = g_new(struct kept_reply, 1);
-    *kept = (struct kept_reply){
-        g_bytes_ref(reply), session_has_changes(mailbox->session) ? 0 : mailbox->status->revision,
-        runtime_steady_time(mailbox->runtime)};
+    const struct task *task = mailbox->task;
+    uint64_t revision = task->errand.data ? task->errand_revision : mailbox->status->revision;
+    *kept = (struct kept_reply){g_bytes_ref(reply),
+                                session_has_changes(mailbox->session) ? 0 : revision,
+                                runtime_steady_time(mailbox->runtime)};
     lock_take(&mailbox->runtime->lock);
     if (!mailbox->replies)
         mailbox->replies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_reply);

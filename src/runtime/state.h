@@ -27,7 +27,7 @@ struct runtime {
     uint64_t alert_mark;
     GPtrArray *repeating; /* owns the jobs of runtime_repeat_job() */
     GQueue loaded;        /* of struct mailbox, least recently used first */
-    int busy;             /* mailboxes that a worker has, or will have */
+    int busy;             /* mailboxes that a worker has or will have, and errands */
     uint64_t revision;    /* of the latest status */
     struct runtime_statistics statistics;
     bool stopping;
@@ -51,6 +51,8 @@ struct mailbox {
     /* Only for the worker that has it. */
     struct session *session;
     struct task *task;       /* the running one */
+    struct task *away;       /* on an errand, until it runs again; one at a time */
+    struct task *leaving;    /* the same, until the batch ends */
     GQueue ended;            /* tasks that wait for the commit */
     GError *failure;         /* of the batch */
     struct backlog *backlog; /* the running task's commits that are under way, or NULL */

@@ -2,6 +2,7 @@
 #include "worker.h"
 #include "background.h"
 #include "commits.h"
+#include "errands.h"
 #include "mailbox.h"
 #include "registry.h"
 #include "reply_cache.h"
@@ -55,13 +56,18 @@ static bool run_task(struct mailbox *mailbox, struct task *task)
     struct session *session = mailbox->session;
     mailbox->task = task;
     task->parks = false;
+    errand_note_return(mailbox, task);
     bool ok = claim_memory(mailbox, task) &&
               session_begin_task(session, task->needs, runtime_wall_time(mailbox->runtime),
-                                 &task->error) &&
+                                 task->errand.data, &task->error) &&
               task->run(session, task->data, &task->error);
     commits_await(mailbox);
     struct task_outcome outcome = session_end_task(session);
     g_assert(!(ok && outcome.restart));
+    if (errand_accept(mailbox, &outcome)) {
+        mailbox->task = NULL;
+        return true;
+    }
     if (!ok && outcome.waits && (ok = runtime_park(REBUILD_GLANCE_SECONDS)))
         g_clear_error(&task->error);
     mailbox->task = NULL;
@@ -147,7 +153,7 @@ static bool release(struct mailbox *mailbox, const struct batch_outcome *outcome
     runtime->statistics.loaded_bytes += bytes - mailbox->bytes;
     runtime->statistics.refits += outcome->refits;
     mailbox->bytes = bytes;
-    mailbox->pinned = outcome->pinned;
+    mailbox->pinned = outcome->pinned || mailbox->away;
 
     if (mailbox->waiting.length) { /* behind the other sessions, so that none starves */
         g_thread_pool_push(runtime->workers, mailbox, NULL);
@@ -156,7 +162,7 @@ static bool release(struct mailbox *mailbox, const struct batch_outcome *outcome
     mailbox->running = false;
     if (--runtime->busy == 0)
         g_cond_broadcast(&runtime->idle);
-    return !mailbox->status && !mailbox->parked.length &&
+    return !mailbox->status && !mailbox->parked.length && !mailbox->away &&
            g_hash_table_remove(runtime->mailboxes, session_name(mailbox->session));
 }
 
@@ -207,9 +213,12 @@ void worker_run(void *item, void *data)
 {
     struct runtime *runtime = data;
     struct batch_outcome outcome = run_batch(item);
+    struct task *leaving = g_steal_pointer(&((struct mailbox *)item)->leaving);
     if (outcome.background.data)
         background_lend_thread(item, outcome.background);
     /* The other third is for refits under way, SQLite's caches and the allocator's slack. The
      * latest session stays, even if it alone is over the budget. */
     release_and_unload(runtime, item, outcome, runtime->options.memory_budget / 3 * 2, false);
+    if (leaving)
+        errand_run(leaving);
 }

@@ -11,10 +11,11 @@
 #include "watch/watch.h"
 
 bool session_begin_task(struct session *session, enum task_needs needs, double wall_time,
-                        GError **error)
+                        void *errand, GError **error)
 {
     session->in_batch = true;
     session->wall_time = wall_time;
+    session->errand = errand;
     session->judged_key = session->progress.last_key;
     if (session->changes && session->changes->ends_batch)
         return session_require_stored(session, error);
@@ -35,6 +36,7 @@ struct task_outcome session_end_task(struct session *session)
 {
     struct task_outcome outcome = session->outcome;
     session->outcome = (struct task_outcome){0};
+    session->errand = NULL;
     session_set_actor(session, NULL);
     return outcome;
 }

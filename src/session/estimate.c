@@ -1,8 +1,9 @@
 /* What the model says: the summary and the stopping rules, the map, and its snapshots. */
 #include "estimate.h"
 #include "sonde/linalg/linalg.h"
-#include "sonde/session/hindsight.h"
+#include "sonde/model/record.h"
 #include "tracking.h"
+#include "tracking/past_map.h"
 
 const char *const session_state_names[] = {"warming_up", "sampling", "done", "paused"};
 
@@ -109,20 +110,16 @@ bool session_estimate(struct session *session, int quantity, double time, double
     if (!session_require_rebuilt(session, error))
         return false;
     struct tracker *tracker = tracking_now(session, quantity);
-    g_autoptr(Hindsight) past = NULL;
-    if (time < session_now(session) && tracker_has_passed(tracker, time) &&
-        !(past = session_hindsight(session, quantity, error)))
-        return false;
     size_t count = session->graph->node_count;
     threshold = isnan(threshold) ? session->quantities[quantity].settings.threshold : threshold;
     double *numbers = linalg_zeros(count, isnan(threshold) ? 5 : 6);
     *estimate = (struct estimate){isnan(time) ? session_now(session) : time,
+                                  session->quantities[quantity].record.readings,
                                   {numbers, numbers + count, numbers + 2 * count,
                                    numbers + 3 * count, numbers + 4 * count,
                                    isnan(threshold) ? NULL : numbers + 5 * count, threshold}};
-    if (past)
-        return hindsight_fill(past, &(struct rows){time, 1, 1, (int)count, NULL, estimate->map},
-                              error);
+    if (time < session_now(session) && tracker_has_passed(tracker, time))
+        return past_map(session, quantity, estimate, error);
     tracker_estimate(tracker, estimate->time, &estimate->map);
     return true;
 }
@@ -132,13 +129,10 @@ void estimate_clear(struct estimate *estimate)
     g_clear_pointer(&estimate->map.mean, g_free); /* the others lie in the same block */
 }
 
-struct surface *session_surface(struct session *session, int quantity, double *time, GError **error)
+struct surface *session_surface(struct session *session, int quantity,
+                                const struct estimate *estimate, GError **error)
 {
-    g_auto(Estimate) estimate = {0};
-    if (!session_estimate(session, quantity, *time, NAN, &estimate, error))
-        return NULL;
-    *time = estimate.time;
-    return surface_new(session->tracking[quantity].tracker, *time, &estimate.map, error);
+    return surface_new(session->tracking[quantity].tracker, estimate->time, &estimate->map, error);
 }
 
 struct siting *session_siting(struct session *session, int quantity, double **importance,

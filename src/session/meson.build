@@ -5,7 +5,7 @@ library_sources += files(
   'quantities/layout.c', 'quantities/names.c', 'quantities/settings.c', 'quantities/tally.c',
   'silence/bands.c', 'silence/habit.c', 'silence/policy.c',
   'tracking/checkpoint.c', 'tracking/feed.c', 'tracking/history.c', 'tracking/rebuild.c',
-  'tracking/rewrite.c', 'tracking/hindsight.c',
+  'tracking/rewrite.c', 'tracking/hindsight.c', 'tracking/past_map.c',
   'ingest/duplicates.c', 'ingest/ingest.c', 'ingest/intake.c', 'ingest/rehearsal.c', 'ingest/rejects.c',
   'ingest/replacements.c', 'ingest/resent.c', 'ingest/vacancy.c',
   'ingest/reports.c', 'ingest/waiting.c',

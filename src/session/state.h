@@ -77,6 +77,7 @@ struct session {
     bool in_batch;
     double wall_time; /* when the task began */
     char *actor;
+    void *errand; /* the task's, once it has been run; borrowed */
     struct task_outcome outcome;
     struct changes *changes; /* NULL while all is as stored */
     int refits;

@@ -12,15 +12,23 @@ bool session_adopt(struct session *session, const struct session_record *record,
 void session_unload(struct session *session);
 size_t session_bytes(const struct session *session); /* of memory; 0 unless it is loaded */
 
-struct task_outcome {
-    bool restart;    /* see session_require_stored() */
-    bool waits;      /* see session_require_rebuilt() */
-    bool rebuilds;   /* see session_task_rebuilds() */
-    GError *failure; /* memory is no longer what is stored: revert. The caller frees it */
+/* Long work that a task needs done away from its session, before it runs again. */
+struct errand {
+    void (*run)(void *data);
+    GDestroyNotify free;
+    void *data; /* NULL for none */
 };
-/* After false, the task is ended without being run. */
+
+struct task_outcome {
+    bool restart;         /* see session_require_stored() */
+    bool waits;           /* see session_require_rebuilt() */
+    bool rebuilds;        /* see session_task_rebuilds() */
+    GError *failure;      /* memory is no longer what is stored: revert. The caller frees it */
+    struct errand errand; /* what it waits for, if not for the session. Likewise */
+};
+/* `errand` is the data of the task's last, or NULL. After false, it is ended without being run. */
 bool session_begin_task(struct session *session, enum task_needs needs, double wall_time,
-                        GError **error);
+                        void *errand, GError **error);
 struct task_outcome session_end_task(struct session *session);
 
 bool session_has_changes(const struct session *session);

@@ -153,19 +153,21 @@ json_t *model_summary_to_json(const struct model_summary *summary); /* its lesse
 /* One number for each node of the graph. */
 struct estimate {
     double time;
-    struct map map; /* `above` is NULL without a threshold */
+    int64_t readings; /* of its quantity, when it was begun */
+    struct map map;   /* `above` is NULL without a threshold */
 };
 void estimate_clear(struct estimate *estimate);
 typedef struct estimate Estimate;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Estimate, estimate_clear)
 
-/* A NAN time is now, and a NAN threshold the quantity's own. */
+/* A NAN time is now, and a NAN threshold the quantity's own. A task may ask for one past time, and
+ * waits for that without holding up others. */
 bool session_estimate(struct session *session, int quantity, double time, double threshold,
                       struct estimate *estimate, GError **error);
 
-/* The same between the nodes. A NAN *time becomes the present. */
-struct surface *session_surface(struct session *session, int quantity, double *time,
-                                GError **error);
+/* The same between the nodes, from the estimate just made. */
+struct surface *session_surface(struct session *session, int quantity,
+                                const struct estimate *estimate, GError **error);
 
 /* *importance gets each node's, or NAN for one that is disabled or lacks the quantity. The caller
  * frees both. */

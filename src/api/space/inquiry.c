@@ -87,10 +87,14 @@ static bool take_surface(struct session *session, void *data, GError **error)
 {
     struct inquiry *inquiry = data;
     int quantity = 0;
+    g_auto(Estimate) estimate = {0};
     if (!inquiry_quantity(inquiry, session, &quantity, error) ||
-        !(inquiry->surface = session_surface(session, quantity, &inquiry->time, error)))
+        !session_estimate(session, quantity, inquiry->time, NAN, &estimate, error) ||
+        !(inquiry->surface = session_surface(session, quantity, &estimate, error)))
         return false;
+    inquiry->time = estimate.time;
     inquiry_take_head(inquiry, session, quantity);
+    json_object_set_new(inquiry->head, "readings", json_integer(estimate.readings));
     json_object_set_new(inquiry->head, "time", timestamp_to_json(inquiry->time));
     if (isnan(inquiry->threshold))
         inquiry->threshold = session_quantity(session, quantity)->settings.threshold;
