@@ -17,6 +17,7 @@ SANITIZED = bool(os.environ.get("SONDE_SANITIZED"))
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:|-CRITICAL \*\*|-WARNING \*\*")
 # Seconds to wait for what must happen. Background jobs are niced, and yield to the other tests.
 PATIENCE = 300 if SANITIZED else 120
+KEPT_IDLE = 30  # seconds, after which a client connects anew: the daemon hangs up after 60
 
 
 def environment(extra=None):
@@ -62,7 +63,7 @@ class Client:
     """One connection, for one thread. Every reply is held to openapi/, unless contract is None."""
 
     def __init__(self, port, contract, token=None, tls=None):
-        self.contract, self.token = contract, token
+        self.contract, self.token, self.last_used = contract, token, time.monotonic()
         self.connection = (
             http.client.HTTPSConnection("localhost", port, timeout=PATIENCE, context=tls)
             if tls
@@ -76,12 +77,15 @@ class Client:
             sent["Content-Type"] = content_type
             if not isinstance(body, bytes):
                 body = (body if isinstance(body, str) else json.dumps(body)).encode()
+        if time.monotonic() - self.last_used > KEPT_IDLE:
+            self.connection.close()
         try:
             self.connection.request(method, path, body, {**sent, **(headers or {})})
             reply = Reply(self.connection.getresponse())
         except (OSError, http.client.HTTPException):
             self.connection.close()
             raise
+        self.last_used = time.monotonic()
         if self.contract:
             self.contract.check(method, path, reply)
         return reply
