@@ -109,10 +109,11 @@ void background_purge(struct runtime *runtime)
 static void rest(struct runtime *runtime, int64_t worked_microseconds)
 {
     enum { RESTS_FOR_EACH_WORKED = 12, GLANCE_MICROSECONDS = 10000 };
+    int crowd = 2 * (int)g_get_num_processors();
     for (int64_t left = RESTS_FOR_EACH_WORKED * worked_microseconds; left > 0;
          left -= GLANCE_MICROSECONDS) {
         lock_take(&runtime->lock);
-        bool crowded = runtime->busy > 2 * (int)g_get_num_processors() && !runtime->stopping;
+        bool crowded = runtime->busy > crowd && !runtime->stopping;
         lock_release(&runtime->lock);
         if (!crowded)
             return;

@@ -99,10 +99,11 @@ VECTORISED static void add_array(size_t count, double weight, const double *term
 {
     if (!term)
         return;
-    if (!*sum)
-        *sum = linalg_zeros(count, 1);
+    /* Fresh zeros would fault twice: to be read, and to be written, which stops every core. */
+    const double *so_far = *sum;
+    double *out = *sum = so_far ? *sum : g_new(double, count);
     for (size_t k = 0; k < count; k++)
-        (*sum)[k] += weight * term[k];
+        out[k] = (so_far ? out[k] : 0) + weight * term[k];
 }
 
 void kernel_add(struct kernel *sum, double weight, const struct kernel *term)
