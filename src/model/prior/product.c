@@ -132,11 +132,15 @@ static void times_dense(const struct operand *operand, const double *in, int str
 {
     const double *dense = operand->kernel->dense;
     int m = (int)kernel_dense_order(operand->kernel);
-    if (operand->width == 1)
-        cblas_dsymv(CblasColMajor, CblasLower, m, 1, dense, m, in, stride, 1, out, out_stride);
-    else
+    if (operand->width > 1) {
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, operand->width, m, m, 1, in, stride,
                     dense, m, 1, out, out_stride);
+        return;
+    }
+    g_autofree double *x = linalg_zeros(m, 2); /* OpenBLAS vectorises this only without strides */
+    cblas_dcopy(m, in, stride, x, 1);
+    cblas_dsymv(CblasColMajor, CblasLower, m, 1, dense, m, x, 1, 1, x + m, 1);
+    cblas_daxpy(m, 1, x + m, 1, out, out_stride);
 }
 
 static void take_knots(struct product_parts *p)
