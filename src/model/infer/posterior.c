@@ -177,13 +177,13 @@ static void add_prior_among(const struct posterior *p, const struct sample *plac
 }
 
 /* For `count` columns and the rows of R from `first` to the end of their panel: adds R k to `half`
- * unless k is NULL, and R' half to `whole`. R does not fit the cache, so each few rows are used
- * both ways while they are in it. For a few columns, level 3 BLAS would spend longer on copying R.
- */
+ * unless k is NULL, and R' half to `whole`. R does not fit the cache, so each row is used both ways
+ * while it is there. For a few columns, level 3 BLAS would spend longer on copying R, and level 2
+ * reads it at half the speed. */
 static void solve_panel(const struct posterior *p, int first, int count, const double *k,
                         double *half, double *whole)
 {
-    enum { FEW = 6, ROWS = 8 };
+    enum { FEW = 6 };
     int end = MIN(first + PANEL_ROWS, p->count), stride = panel_stride(first / PANEL_ROWS);
     if (count > FEW) {
         const double *panel = posterior_row(p, first);
@@ -194,15 +194,12 @@ static void solve_panel(const struct posterior *p, int first, int count, const d
                     stride, half + first, p->count, 1, whole, p->count);
         return;
     }
-    for (; first < end; first += ROWS) {
-        const double *part = posterior_row(p, first);
-        int rows = MIN(ROWS, end - first);
+    for (int w = first; w < end; w++) {
+        const double *row = posterior_row(p, w);
         for (size_t at = 0; at < (size_t)count * p->count; at += p->count) {
             if (k)
-                cblas_dgemv(CblasColMajor, CblasTrans, first + rows, rows, 1, part, stride, k + at,
-                            1, 1, half + at + first, 1);
-            cblas_dgemv(CblasColMajor, CblasNoTrans, first + rows, rows, 1, part, stride,
-                        half + at + first, 1, 1, whole + at, 1);
+                half[at + w] += cblas_ddot(w + 1, row, 1, k + at, 1);
+            cblas_daxpy(w + 1, half[at + w], row, 1, whole + at, 1);
         }
     }
 }
