@@ -25,10 +25,24 @@ bool linalg_cholesky(int n, double *a, int stride)
                       all_finite(n, a, (size_t)stride + 1));
 }
 
+/* [A 0; B C]^-1 = [A^-1 0; -C^-1 B A^-1 C^-1], in ever larger blocks. Left to itself, OpenBLAS
+ * inverts blocks of up to 256 by level 2, and takes two or three times as long. */
 void linalg_invert_triangle(int n, double *l, int stride)
 {
-    if (n > 0)
-        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', n, l, stride);
+    enum { LEAF = 16 };
+    size_t step = (size_t)stride + 1;
+    for (int first = 0; first < n; first += LEAF)
+        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', MIN(LEAF, n - first), l + first * step,
+                            stride);
+    for (int size = LEAF; size < n; size *= 2)
+        for (int first = 0; first + size < n; first += 2 * size) {
+            int rows = MIN(size, n - first - size);
+            double *a = l + first * step, *b = a + size, *c = a + size * step;
+            cblas_dtrmm(CblasColMajor, CblasRight, CblasLower, CblasNoTrans, CblasNonUnit, rows,
+                        size, -1, a, stride, b, stride);
+            cblas_dtrmm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, rows,
+                        size, 1, c, stride, b, stride);
+        }
 }
 
 bool linalg_invert(int n, double *a, double *log_determinant)
@@ -46,8 +60,9 @@ bool linalg_invert(int n, double *a, double *log_determinant)
 
 void linalg_invert_factored(int n, double *l)
 {
+    linalg_invert_triangle(n, l, n);
     if (n > 0)
-        LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', n, l, n);
+        LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'L', n, l, n);
     linalg_mirror(n, l);
 }
 
