@@ -20,7 +20,7 @@ library_sources += files(
   'infer/conditioning.c',
   'infer/correction.c',
   'infer/estimate.c',
-  'infer/field.c',
+  'infer/factor.c', 'infer/field.c',
   'infer/foresight.c',
   'infer/marginal.c',
   'infer/nowcast.c',

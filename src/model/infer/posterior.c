@@ -1,5 +1,6 @@
 #include "posterior.h"
 
+#include "factor.h"
 #include "sonde/linalg/linalg.h"
 
 #include <cblas.h>
@@ -176,34 +177,6 @@ static void add_prior_among(const struct posterior *p, const struct sample *plac
     }
 }
 
-/* For `count` columns and the rows of R from `first` to the end of their panel: adds R k to `half`
- * unless k is NULL, and R' half to `whole`. R does not fit the cache, so each row is used both ways
- * while it is there. For a few columns, level 3 BLAS would spend longer on copying R, and level 2
- * reads it at half the speed. */
-static void solve_panel(const struct posterior *p, int first, int count, const double *k,
-                        double *half, double *whole)
-{
-    enum { FEW = 6 };
-    int end = MIN(first + PANEL_ROWS, p->count), stride = panel_stride(first / PANEL_ROWS);
-    if (count > FEW) {
-        const double *panel = posterior_row(p, first);
-        if (k)
-            cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, end - first, count, end, 1, panel,
-                        stride, k, p->count, 1, half + first, p->count);
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, end, count, end - first, 1, panel,
-                    stride, half + first, p->count, 1, whole, p->count);
-        return;
-    }
-    for (int w = first; w < end; w++) {
-        const double *row = posterior_row(p, w);
-        for (size_t at = 0; at < (size_t)count * p->count; at += p->count) {
-            if (k)
-                half[at + w] += cblas_ddot(w + 1, row, 1, k + at, 1);
-            cblas_daxpy(w + 1, half[at + w], row, 1, whole + at, 1);
-        }
-    }
-}
-
 /* Returns R'R k for the places' columns k. *half is R k, which is made if it is NULL. */
 static double *solve(const struct posterior *p, const struct sample *places, int count,
                      double **half)
@@ -216,8 +189,7 @@ static double *solve(const struct posterior *p, const struct sample *places, int
         prior_columns(p, places, count, columns);
     }
     double *weights = linalg_zeros(length, count);
-    for (int first = 0; first < p->count; first += PANEL_ROWS)
-        solve_panel(p, first, count, columns, *half, weights);
+    factor_apply(p, count, columns, *half, weights);
     return weights;
 }
 
