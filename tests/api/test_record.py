@@ -271,3 +271,22 @@ def test_the_paper_preset_has_one_map_for_all_times(daemon):
     assert (record["mean"] == record["mean"][0]).all()
     assert record["measured"].mean(axis=1).tolist() == [1, 1, 1, 0, 0]
     assert_agrees_with_estimates(session, record, (0, 4))
+
+
+def assert_a_day_is_filled(daemon, count, shape):
+    """Each node repeats shape(hour of the day in radians, node) with little noise."""
+    nodes, draw = scatter(count), np.random.default_rng(count)
+    truth = 20 + np.array([[shape(t * np.pi / 12, node) for node in nodes] for t in range(200)])
+    truth += draw.normal(0, 0.02, truth.shape)
+    hidden = draw.random(truth.shape) < 0.2
+    hidden[0] = hidden[-1] = False
+    hidden[25:33] = True
+    record = record_of(recorded(daemon, np.where(hidden, np.nan, truth), nodes))
+    assert abs(record["mean"] - truth)[~hidden].max() < 0.15
+    assert abs(record["mean"] - truth)[hidden].max() < 0.8
+    assert ((record["lower"] <= truth) & (truth <= record["upper"]))[hidden].mean() > 0.9
+
+
+@pytest.mark.parametrize("count", [4, 7])
+def test_a_cycle_that_each_node_meets_at_its_own_hour(daemon, count):
+    assert_a_day_is_filled(daemon, count, lambda hour, node: 3 * np.sin(hour + node["y"]))

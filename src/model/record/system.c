@@ -44,23 +44,37 @@ static void add_cycle(struct system *system, const struct parameters *parameters
     }
 }
 
-/* The rest of the cycle joins the layer whose timescale is nearer a quarter of its period. */
-static int layer_like_cycle(const struct parameters *parameters)
-{
-    double quarter = parameters->period / 4;
-    return fabs(log(parameters->timescale[TEMPORAL_SLOW] / quarter)) <
-           fabs(log(parameters->timescale[TEMPORAL_FAST] / quarter));
-}
-
 /* A climatology leaves little that is still. That joins the slow layer, at half the cost. */
-static int layers_of(const struct prior *prior)
+static int term_layers(const struct prior *prior)
 {
     return prior->climatology ? 2 : 3;
+}
+
+/* The rest of the cycle turns in about this time. */
+static double cycle_timescale(const struct parameters *parameters)
+{
+    return parameters->period / 4;
+}
+
+/* It joins the layer of the nearer timescale. One that outlasts a whole period would hold it still,
+ * so then it has a layer of its own, after the others. */
+static int layer_of_cycle(const struct prior *prior)
+{
+    const double *timescale = prior->parameters.timescale;
+    double own = cycle_timescale(&prior->parameters);
+    int nearer =
+        fabs(log(timescale[TEMPORAL_SLOW] / own)) < fabs(log(timescale[TEMPORAL_FAST] / own));
+    return timescale[layer_term[nearer]] <= prior->parameters.period ? nearer : term_layers(prior);
 }
 
 static int patterns_of(const struct prior *prior, int members)
 {
     return prior->temporal_count > TEMPORAL_CYCLE ? MIN(SYSTEM_PATTERNS, members) : 0;
+}
+
+static int layers_of(const struct prior *prior)
+{
+    return MAX(term_layers(prior), patterns_of(prior, 1) > 0 ? layer_of_cycle(prior) + 1 : 0);
 }
 
 int system_size(const struct prior *prior, int members)
@@ -86,12 +100,13 @@ struct system *system_new(const struct prior *prior, int members, double *const 
                               linalg_zeros(size, 1),
                               linalg_zeros(size, size)};
     for (size_t c = 0; c < n * layers; c++)
-        system->timescale[c] = parameters->timescale[layer_term[c / n]];
+        system->timescale[c] = c < n * term_layers(prior) ? parameters->timescale[layer_term[c / n]]
+                                                          : cycle_timescale(parameters);
     for (int l = 0; l < (int)G_N_ELEMENTS(layer_term); l++)
-        add_block(system, MIN(l, layers - 1), covariance[layer_term[l]]);
+        add_block(system, MIN(l, term_layers(prior) - 1), covariance[layer_term[l]]);
     if (patterns > 0) {
         add_cycle(system, parameters, patterns, covariance[TEMPORAL_CYCLE]);
-        add_block(system, layer_like_cycle(parameters), covariance[TEMPORAL_CYCLE]);
+        add_block(system, layer_of_cycle(prior), covariance[TEMPORAL_CYCLE]);
     }
     if (level) {
         memcpy(system->loading + (shared - 1) * n, level, n * sizeof(double));

@@ -1,8 +1,9 @@
 /* The prior at a few sites, its members, as a linear system:
  *     x(t + lag) = A x(t) + disturbance         field = H x         reading = field + noise
  * The state has a layer for each of the fast, slow and still terms, with one entry for each member.
- * Shared states follow: the flat level, and the harmonics of the cycle's leading patterns. H adds
- * a member's layers to its loadings on those. Matrices are column-major. */
+ * The cycle's lesser patterns may have one too. Shared states follow: the flat level, and the
+ * harmonics of the cycle's leading patterns. H adds a member's layers to its loadings on those.
+ * Matrices are column-major. */
 #pragma once
 
 #include "../prior/prior.h"
