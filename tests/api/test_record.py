@@ -290,3 +290,8 @@ def assert_a_day_is_filled(daemon, count, shape):
 @pytest.mark.parametrize("count", [4, 7])
 def test_a_cycle_that_each_node_meets_at_its_own_hour(daemon, count):
     assert_a_day_is_filled(daemon, count, lambda hour, node: 3 * np.sin(hour + node["y"]))
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_cycle_keeps_its_third_harmonic(daemon, count):
+    assert_a_day_is_filled(daemon, count, lambda hour, _: 3 * np.sin(hour) + np.sin(3 * hour))

@@ -4,7 +4,7 @@
 
 #include "system.h"
 
-enum { MOST_FADINGS = 4 + 2 * SYSTEM_HARMONICS };
+enum { MOST_FADINGS = 4 + 2 * CYCLE_HARMONICS };
 
 /* The factors are exp(-lag / timescale), times the cosine of a frequency that is not negative, or
  * else the sine of its size. */

@@ -30,7 +30,7 @@ static void add_cycle(struct system *system, const struct parameters *parameters
         if (found)
             cblas_dger(CblasColMajor, (int)n, (int)n, -variance, vectors + p * n, 1,
                        vectors + p * n, 1, covariance, (int)n);
-        for (int h = 0; h < SYSTEM_HARMONICS; h++, column += 2) {
+        for (int h = 0; h < CYCLE_HARMONICS; h++, column += 2) {
             if (found)
                 cblas_daxpy((int)n, sqrt((double)n), vectors + p * n, 1,
                             system->loading + column * n, 1);
@@ -79,7 +79,7 @@ static int layers_of(const struct prior *prior)
 
 int system_size(const struct prior *prior, int members)
 {
-    return members * layers_of(prior) + 2 * SYSTEM_HARMONICS * patterns_of(prior, members) + 1;
+    return members * layers_of(prior) + 2 * CYCLE_HARMONICS * patterns_of(prior, members) + 1;
 }
 
 struct system *system_new(const struct prior *prior, int members, double *const *covariance,

@@ -8,7 +8,7 @@
 
 #include "../prior/prior.h"
 
-enum { SYSTEM_PATTERNS = 2, SYSTEM_HARMONICS = 2 }; /* of the cycle, that get states of their own */
+enum { SYSTEM_PATTERNS = 2 }; /* of the cycle, that get states of their own */
 
 struct system {
     int members, layers, shared, size; /* size = members layers + shared */

@@ -71,7 +71,7 @@ bool bands_load(struct session *session, int quantity, GError **error)
 
 size_t session_silence_footprint(const struct session *session)
 {
-    enum { A_SILENT_NODE = 2400 }; /* its bands, and filtering them */
+    enum { A_SILENT_NODE = 2700 }; /* its bands, and filtering them */
     if (!session->tracking)
         return 0;
     size_t silent = session->settings.on_change ? session->record.node_count : 0;
