@@ -11,6 +11,8 @@
 enum {
     EARLY = 64,     /* the first readings, which are judged by their bulk */
     MOST_ASKED = 8, /* held readings in a row, after which a node waits its turn */
+    COARSEST_STEP = 10,
+    MOST_STEP_PARTS = 128 * COARSEST_STEP,
 };
 
 struct outliers {
@@ -29,8 +31,8 @@ struct outliers {
 static void start_over(struct outliers *f)
 {
     docket_reset(&f->docket, (struct reading *)f->early->data, f->early->len);
-    *f = (struct outliers){f->options, f->docket, f->early, -INFINITY, {-INFINITY, -INFINITY},
-                           .step = 1};
+    *f = (struct outliers){
+        f->options, f->docket, f->early, -INFINITY, {-INFINITY, -INFINITY}, .step = COARSEST_STEP};
 }
 
 struct outliers *outliers_new(const struct graph *graph, const struct model_options *options)
@@ -104,11 +106,15 @@ static bool is_shared(const struct docket *docket, const struct reading *reading
     return lead > 0;
 }
 
-/* The sensors' step: as declared, or a round one of which all values so far are multiples. */
+/* The sensors' step: as declared, or the largest whole part of the coarsest, such as 5, 0.1 or
+ * 1/16, of which all values so far are multiples. */
 static double follow_step(struct outliers *f, double value)
 {
-    while (f->step > 0 && fabs(remainder(value, f->step)) > 1e-6)
-        f->step = f->step == 1 ? 0.5 : f->step == 0.5 ? 0.1 : 0;
+    double so_far = f->step;
+    for (int cuts = 2; f->step > 0 && fabs(remainder(value, f->step)) > 1e-6; cuts++) {
+        double parts = round(COARSEST_STEP / so_far) * cuts;
+        f->step = parts <= MOST_STEP_PARTS ? COARSEST_STEP / parts : 0;
+    }
     return fmax(f->step, f->options.resolution);
 }
 

@@ -376,6 +376,20 @@ static void a_sensor_alone_bears_itself_out(void)
     g_assert_cmpint(driver_held(&driver), ==, 1);
 }
 
+/* Each node holds one value for hours, and then moves by one step. */
+static void a_slow_rise_in_steps_is_no_fault(void)
+{
+    const double steps[] = {5, 1, 0.25, 0.2, 0.0625, 0.01};
+    for (size_t s = 0; s < G_N_ELEMENTS(steps); s++) {
+        g_auto(Driver) driver = driver_new(scattered(2, 1), NULL);
+        for (int hour = 0; hour < 200; hour++)
+            for (int node = 0; node < 2; node++)
+                driver_add(&driver, node, T0 + 3600 * hour,
+                           steps[s] * round(81 + 0.7 * node + hour / 45.0));
+        g_assert_cmpint(driver_held(&driver), ==, 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -410,5 +424,6 @@ int main(int argc, char **argv)
     g_test_add_func("/outliers/a_whole_network_may_move_to_one_value",
                     a_whole_network_may_move_to_one_value);
     g_test_add_func("/outliers/a_sensor_alone_bears_itself_out", a_sensor_alone_bears_itself_out);
+    g_test_add_func("/outliers/a_slow_rise_in_steps_is_no_fault", a_slow_rise_in_steps_is_no_fault);
     return g_test_run();
 }
