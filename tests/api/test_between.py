@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from support.network import NODES, T0, create, reading
+from support.record import recorded, weather
 
 HOUR = 3600
 UTM = {"crs": "EPSG:32611"}
@@ -177,6 +178,15 @@ def test_degenerate_networks_have_a_raster(daemon, tmp_path, nodes, preset):
     daemon.post(f"{path}/readings", [reading(k) for k in range(len(nodes))])
     assert "coordinateSystem" not in saved(daemon, path, tmp_path / "map.tif", "?cells=8")
     assert 19 < min(daemon.get(f"{path}/raster.json?cells=8")["mean"]) < 22
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_one_place_says_nothing_of_others(daemon, count):
+    nodes = [node | {"x": 3, "y": 4} for node in NODES[:count]]
+    session = recorded(daemon, weather(nodes, 60), nodes)
+    assert not session.get("/estimate")["warming_up"]
+    assert session.post("/estimate", {"points": [{"x": 4, "y": 4}]})["warming_up"]
+    assert session.get("/raster.json", cells=3)["warming_up"]
 
 
 def test_each_quantity_has_its_own_surface(daemon):

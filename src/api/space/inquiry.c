@@ -83,6 +83,14 @@ void inquiry_take_head(struct inquiry *inquiry, const struct session *session, i
         {"warming_up", json_boolean(about->record.state == SESSION_WARMING_UP)});
 }
 
+static bool is_one_place(const struct graph *graph)
+{
+    for (int i = 1; i < graph->node_count; i++)
+        if (graph->nodes[i].x != graph->nodes->x || graph->nodes[i].y != graph->nodes->y)
+            return false;
+    return true;
+}
+
 static bool take_surface(struct session *session, void *data, GError **error)
 {
     struct inquiry *inquiry = data;
@@ -95,6 +103,8 @@ static bool take_surface(struct session *session, void *data, GError **error)
     inquiry->time = estimate.time;
     inquiry_take_head(inquiry, session, quantity);
     json_object_set_new(inquiry->head, "readings", json_integer(estimate.readings));
+    if (is_one_place(inquiry->graph)) /* no reading says how the field changes with distance */
+        json_object_set_new(inquiry->head, "warming_up", json_true());
     json_object_set_new(inquiry->head, "time", timestamp_to_json(inquiry->time));
     if (isnan(inquiry->threshold))
         inquiry->threshold = session_quantity(session, quantity)->settings.threshold;
