@@ -10,9 +10,23 @@
 
 enum { FILL_ROUNDS = 8 };
 
+/* Each node's correlation between one row and the next. */
+static double *persistences(const struct problem *problem)
+{
+    int n = problem->n, m = problem->m;
+    double *persistence = linalg_zeros(n, 1);
+    for (int i = 0; i < n; i++) {
+        const double *x = problem->x + i;
+        persistence[i] =
+            cblas_ddot(m - 1, x, n, x + n, n) / fmax(cblas_ddot(m, x, n, x, n), DBL_MIN);
+    }
+    return persistence;
+}
+
 /* For independent nodes, sum x_i x_j over the root of sum (x_i x_j)^2 has unit variance, whatever
- * their distributions and gaps. The sum of its squares is then about chi-squared. */
-bool problem_is_noise(const struct problem *problem)
+ * their distributions and gaps. The sum of its squares is then about chi-squared. In a series, the
+ * variance is greater by Bartlett's factor. */
+bool problem_is_noise(const struct problem *problem, bool series)
 {
     size_t n = problem->n, cells = n * problem->m;
     g_autofree double *squares = g_new(double, cells);
@@ -20,12 +34,15 @@ bool problem_is_noise(const struct problem *problem)
         squares[k] = problem->x[k] * problem->x[k];
     g_autofree double *products = second_moments(problem->n, problem->m, problem->x);
     g_autofree double *spreads = second_moments(problem->n, problem->m, squares);
+    g_autofree double *persistence = series ? persistences(problem) : linalg_zeros(n, 1);
 
     double sum = 0, count = 0, largest = 0;
     FOR_PAIRS (n, i, j, p) {
         if (spreads[i * n + j] <= 0)
             continue;
         double z2 = problem->m * pow(products[i * n + j], 2) / spreads[i * n + j];
+        double both = fmax(persistence[i] * persistence[j], 0);
+        z2 *= (1 - both) / (1 + both);
         largest = fmax(largest, z2);
         sum += z2;
         count++;

@@ -109,11 +109,14 @@ struct learned *learn_graph(const struct signals *signals, const char *const *na
 
     g_autofree double *w = g_new0(double, pair_count(problem.n));
     struct fit fit = {w, 0.35, report};
-    bool noise = problem_is_noise(&problem), certain = problem.m >= ROWS_TO_TELL_NOISE;
+    bool noise = problem_is_noise(&problem, false), certain = problem.m >= ROWS_TO_TELL_NOISE;
     if (noise)
         note(report,
              "the data look like noise: the nodes agree no more than independent ones would%s",
              certain ? ", so there are no edges" : ", though so few rows cannot settle it");
+    else if (problem_is_noise(&problem, true))
+        note(report, "the edges may be chance: nodes that change so slowly would agree as much if "
+                     "they were independent");
     if (!(noise && certain) && ((problem.gap && !problem_fill_gaps(&problem, error)) ||
                                 !learners[options->method](&problem, &fit, error)))
         return NULL;

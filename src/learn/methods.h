@@ -36,8 +36,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Problem, problem_clear)
 /* Draws the gaps, which hold zeros, from a Gaussian fitted to the rest. */
 bool problem_fill_gaps(struct problem *problem, GError **error);
 
-/* True if the nodes agree no more than independent ones would. Gaps must hold zeros. */
-bool problem_is_noise(const struct problem *problem);
+/* True if the nodes agree no more than independent ones would. In a series, rows that follow
+ * each other closely count as fewer. Gaps must hold zeros. */
+bool problem_is_noise(const struct problem *problem, bool series);
 
 /* w = the positive part of log(x x') / 2, which is tau L's weights when sources are independent.
  * *floor gets the smallest eigenvalue trusted. */

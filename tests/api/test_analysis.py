@@ -94,6 +94,13 @@ def test_noise_gives_no_edges_and_says_so():
         assert "look like noise" in summary
 
 
+def test_nodes_that_wander_alone_are_not_linked_without_a_warning():
+    rng = np.random.default_rng(0)
+    walks = rng.normal(0, 1, (200, 9)).cumsum(0)
+    assert "may be chance" in learn(walks[:, 1:])[1]
+    assert "may be chance" not in learn(walks[:, 1:] + 10 * np.sin(walks[:, :1]))[1]
+
+
 def test_truth_gives_the_scores(tmp_path):
     weights, signals = instance()
     edges = diffusion.edges_text(weights).splitlines()
