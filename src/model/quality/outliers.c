@@ -112,7 +112,7 @@ static double follow_step(struct outliers *f, double value)
 {
     double so_far = f->step;
     for (int cuts = 2; f->step > 0 && fabs(remainder(value, f->step)) > 1e-6; cuts++) {
-        double parts = round(COARSEST_STEP / so_far) * cuts;
+        double parts = fmax(round(COARSEST_STEP / so_far), 1) * cuts;
         f->step = parts <= MOST_STEP_PARTS ? COARSEST_STEP / parts : 0;
     }
     return fmax(f->step, f->options.resolution);
