@@ -53,6 +53,7 @@ library_sources += files(
   'quality/episode.c',
   'quality/health.c',
   'quality/outliers.c',
+  'quality/step.c',
   'quality/support.c',
   'quality/witness.c',
   'record/course.c',

@@ -4,6 +4,7 @@
 #include "../reading.h"
 #include "bulk.h"
 #include "episode.h"
+#include "step.h"
 #include "witness.h"
 
 #include <math.h>
@@ -11,8 +12,6 @@
 enum {
     EARLY = 64,     /* the first readings, which are judged by their bulk */
     MOST_ASKED = 8, /* held readings in a row, after which a node waits its turn */
-    COARSEST_STEP = 10,
-    MOST_STEP_PARTS = 128 * COARSEST_STEP,
 };
 
 struct outliers {
@@ -21,7 +20,7 @@ struct outliers {
     GArray *early;                /* of struct reading */
     double clock, sweep_times[2]; /* the latest time: now, and as the last two sweeps ended */
     double repeats;               /* readings equal to their node's last */
-    double step;
+    struct sensor_step step;
     double unrest;     /* the latest usual readings' residuals, over their habit */
     double below_zero; /* directions that were, less those past half a turn */
     double last_held;  /* the turn of the latest held reading */
@@ -31,8 +30,12 @@ struct outliers {
 static void start_over(struct outliers *f)
 {
     docket_reset(&f->docket, (struct reading *)f->early->data, f->early->len);
-    *f = (struct outliers){
-        f->options, f->docket, f->early, -INFINITY, {-INFINITY, -INFINITY}, .step = COARSEST_STEP};
+    *f = (struct outliers){f->options,
+                           f->docket,
+                           f->early,
+                           -INFINITY,
+                           {-INFINITY, -INFINITY},
+                           .step = sensor_step_new()};
 }
 
 struct outliers *outliers_new(const struct graph *graph, const struct model_options *options)
@@ -106,18 +109,6 @@ static bool is_shared(const struct docket *docket, const struct reading *reading
     return lead > 0;
 }
 
-/* The sensors' step: as declared, or the largest whole part of the coarsest, such as 5, 0.1 or
- * 1/16, of which all values so far are multiples. */
-static double follow_step(struct outliers *f, double value)
-{
-    double so_far = f->step;
-    for (int cuts = 2; f->step > 0 && fabs(remainder(value, f->step)) > 1e-6; cuts++) {
-        double parts = fmax(round(COARSEST_STEP / so_far), 1) * cuts;
-        f->step = parts <= MOST_STEP_PARTS ? COARSEST_STEP / parts : 0;
-    }
-    return fmax(f->step, f->options.resolution);
-}
-
 static void advance(struct outliers *f, double time)
 {
     struct docket *docket = &f->docket;
@@ -184,7 +175,7 @@ static struct symptoms examine(struct outliers *f, const struct entry *entry, bo
     const struct reading *reading = &entry->reading;
     const struct departure *d = &entry->departure;
     struct sensor *sensor = &docket->sensors[reading->node];
-    double step = follow_step(f, reading->value);
+    double step = fmax(sensor_step_follow(&f->step, reading->value), f->options.resolution);
     bool rounding = d->buddies + d->readings > 0 && fabs(d->residual) < 1.5 * step;
     if (rounding || reading->trust == TRUST_ACCEPTED || (late && d->beyond == 0))
         tails = 0;
@@ -255,6 +246,9 @@ static void judge(struct outliers *f, struct reading *reading, const struct bulk
     if (!unusual || (before && !now))
         episode_end(docket, &entry, before, run_peak, changes);
     reading->held = entry.reading.held = (symptoms.far || now) && reading->trust != TRUST_ACCEPTED;
+    if (!reading->held)
+        sensor_step_learn(&f->step, reading->value,
+                          sensor->turn > 0 && sensor->held_run == 0 ? sensor->value : NAN);
 
     bool again = residuals_agree(sensor->residual, d->residual);
     sensor->held_run = reading->held ? MIN(again * sensor->held_run + 1, LONGEST_EPISODE) : 0;

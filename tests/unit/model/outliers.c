@@ -390,6 +390,41 @@ static void a_slow_rise_in_steps_is_no_fault(void)
     }
 }
 
+/* As from Celsius to Fahrenheit or kelvin, from a converter's counts, and rounded for sending. */
+static void a_step_is_found_in_any_unit(void)
+{
+    const struct {
+        double step, zero, digit;
+    } sensors[] = {{1.8, 32, 0.1},        {1, 273.15, 0.01}, {0.0625, 15, 0.01},
+                   {3.3 / 1024, 0, 1e-9}, {1e3, 0, 1},       {1e-9, 0, 1e-9}};
+    for (size_t s = 0; s < G_N_ELEMENTS(sensors); s++)
+        for (int calm = 0; calm <= 60; calm += 60) {
+            g_auto(Driver) driver = driver_new(scattered(2, 1), NULL);
+            for (int hour = 0; hour < 200; hour++)
+                for (int node = 0; node < 2; node++) {
+                    double count = round(81 + 0.7 * node + MAX(hour - calm, 0) / 45.0);
+                    double value = sensors[s].zero + sensors[s].step * count;
+                    driver_add(&driver, node, T0 + 3600 * hour,
+                               sensors[s].digit * round(value / sensors[s].digit));
+                }
+            g_assert_cmpint(driver_held(&driver), ==, 0);
+            g_assert_true(driver_add(&driver, 0, T0 + 3600 * 200, sensors[s].zero));
+        }
+}
+
+static void a_glitch_is_held_in_any_unit(void)
+{
+    const double units[] = {1e-30, 1e-9, 1e12};
+    for (size_t u = 0; u < G_N_ELEMENTS(units); u++) {
+        g_auto(Driver) driver = driver_new(scattered(N, 1), NULL);
+        for (int m = 0; m < 200; m++) {
+            bool glitch = m == 20 || m == 150;
+            double value = glitch ? 85 : reading_at(&driver, m % N, m);
+            g_assert_cmpint(driver_add(&driver, m % N, T0 + m, units[u] * value), ==, glitch);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -425,5 +460,7 @@ int main(int argc, char **argv)
                     a_whole_network_may_move_to_one_value);
     g_test_add_func("/outliers/a_sensor_alone_bears_itself_out", a_sensor_alone_bears_itself_out);
     g_test_add_func("/outliers/a_slow_rise_in_steps_is_no_fault", a_slow_rise_in_steps_is_no_fault);
+    g_test_add_func("/outliers/a_step_is_found_in_any_unit", a_step_is_found_in_any_unit);
+    g_test_add_func("/outliers/a_glitch_is_held_in_any_unit", a_glitch_is_held_in_any_unit);
     return g_test_run();
 }
