@@ -441,3 +441,18 @@ def test_past_maps_see_the_bands(daemon):
     assert abs(kept - first) < 0.25 < abs(plain.estimate(time=time)["n1"]["mean"] - first)
     daemon.restart()
     assert session.estimate(time=time)["n1"]["mean"] == pytest.approx(kept, abs=0.01)
+
+
+def test_a_record_shows_no_change_before_its_time(daemon):
+    """Thermostats switch within minutes of each other, and are silent for hours."""
+    nodes, rows = NODES[:16], np.arange(576)[:, None]
+    draw = np.random.default_rng(3)
+    on, off = draw.integers(84, 96, 16), draw.integers(216, 228, 16)
+    values = 20 + draw.random(16).round(1) + 3 * ((rows % 288 > on) & (rows % 288 < off))
+    policy = {"delta": 0.5, "sample_interval": 300, "heartbeat": 86400}
+    session = Session(daemon, nodes=nodes, node_defaults={"report_on_change": policy})
+    for k, i in np.argwhere(np.diff(values, axis=0, prepend=0)).tolist():
+        session.tell({"node": IDS[i], "time": T0 + 300 * k, "value": values[k, i]})
+    session.next(count=0, time=T0 + 300 * 576)
+    record = record_of(session, **{"from": T0, "to": T0 + 300 * 576, "step": 300})
+    assert np.maximum(record["lower"] - values, values - record["upper"]).max() < 0.5

@@ -62,8 +62,9 @@ static double time_at(const struct walk *walk, const struct cursor *cursor, ptrd
 }
 
 /* The next step: the samples within `width` of the nearest, or a tick of silence if that comes
- * well before them. Its time is infinite if neither is left. */
-static struct group peek(const struct walk *walk, const struct cursor *cursor, double width)
+ * well before them. Its time is infinite if neither is left. It takes no sample after `until`. */
+static struct group peek(const struct walk *walk, const struct cursor *cursor, double width,
+                         double until)
 {
     const double short_of = 0.99; /* so that rounds exactly a width apart stay apart */
     double nearest = time_at(walk, cursor, 0), gap = fmax(walk->tick, width);
@@ -73,7 +74,9 @@ static struct group peek(const struct walk *walk, const struct cursor *cursor, d
         cursor->way * (nearest - tick) > gap / 2)
         return (struct group){{tick, -1, true}};
     ptrdiff_t round = 0, count = 0;
-    for (; fabs(time_at(walk, cursor, count) - nearest) < short_of * width; count++)
+    for (; fabs(time_at(walk, cursor, count) - nearest) < short_of * width &&
+           time_at(walk, cursor, count) <= until;
+         count++)
         round += fabs(time_at(walk, cursor, count) - nearest) < short_of * walk->width;
     return (struct group){{time_at(walk, cursor, round / 2), -1, true},
                           cursor->way > 0 ? cursor->next : cursor->next + 1 - count,
@@ -91,7 +94,7 @@ static void walk_margin(struct walk *walk, struct cursor cursor)
 {
     int each = walk->request->steps_a_doubling;
     for (int k = 0; k < each * MOST_DOUBLINGS; k++) {
-        struct group group = peek(walk, &cursor, ldexp(walk->width, k / each));
+        struct group group = peek(walk, &cursor, ldexp(walk->width, k / each), INFINITY);
         if (isinf(group.step.time))
             return;
         take(walk, &cursor, group);
@@ -105,11 +108,13 @@ static int walk_rows(struct walk *walk, struct cursor *cursor)
     int steps = 1;
     for (int row = 0; row < request->rows; row++) {
         double time = request->first + row * request->step;
+        /* A change that a node sent after the row had not happened by then. */
+        double until = request->band_count > 0 ? time : INFINITY;
         struct cursor before = *cursor;
         unsigned kept = walk->groups->len;
-        for (struct group group = peek(walk, cursor, walk->width);
+        for (struct group group = peek(walk, cursor, walk->width, until);
              row > 0 && group.step.time <= time && walk->groups->len - kept <= MOST_BETWEEN_ROWS;
-             group = peek(walk, cursor, walk->width))
+             group = peek(walk, cursor, walk->width, until))
             take(walk, cursor, group);
         steps += (int)(walk->groups->len - kept) + (cursor->time != time);
         if (row > 0 && (walk->groups->len - kept > MOST_BETWEEN_ROWS ||
@@ -258,7 +263,7 @@ struct table table_of_rounds(const struct table_request *request)
     struct walk walk = walk_new(request);
     struct cursor cursor = {-1, (ptrdiff_t)request->samples.count - 1, INFINITY};
     while (cursor.next >= 0 && walk.groups->len < (unsigned)request->most_steps)
-        take(&walk, &cursor, peek(&walk, &cursor, walk.width));
+        take(&walk, &cursor, peek(&walk, &cursor, walk.width, INFINITY));
     return lay_out(&walk, 0);
 }
 
