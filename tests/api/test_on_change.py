@@ -456,3 +456,21 @@ def test_a_record_shows_no_change_before_its_time(daemon):
     session.next(count=0, time=T0 + 300 * 576)
     record = record_of(session, **{"from": T0, "to": T0 + 300 * 576, "step": 300})
     assert np.maximum(record["lower"] - values, values - record["upper"]).max() < 0.5
+
+
+def test_a_forecast_is_no_surer_than_the_silence_that_it_starts_from(daemon):
+    nodes = NODES[:16]
+    x, y = (np.array([node[axis] for node in nodes]) for axis in "xy")
+    policy = {"delta": 0.5, "sample_interval": 300, "heartbeat": 21600}
+    session = Session(daemon, nodes=nodes, node_defaults={"report_on_change": policy})
+    sent, inside = np.zeros(16), []
+    for k in range(576):
+        now, values = T0 + 300 * k, 20 + 2 * x + 3 * np.sin(2 * np.pi * k / 288 + y / 2)
+        if changed := np.flatnonzero(abs(values - sent) >= 0.5).tolist():
+            sent[changed] = values[changed]
+            session.tell([{"node": IDS[i], "time": now, "value": values[i]} for i in changed])
+        if k > 100 and k % 7 == 0:
+            session.next(count=0, time=now)
+            ahead = session.get("/estimate", time=now + 1, layout="columns")
+            inside.append((ahead["lower"] <= values) & (values <= ahead["upper"]))
+    assert np.mean(inside) > 0.85

@@ -1,5 +1,6 @@
 #include "nowcast.h"
 
+#include "../bands.h"
 #include "../constants.h"
 #include "../record/forecast.h"
 
@@ -132,6 +133,20 @@ static struct finding brought_forward(const struct site *site, const struct memo
     return finding;
 }
 
+/* The filter takes a band for a normal reading, or doubts it, and so is surer than the silent
+ * node's own distribution. This is the deviation that it lacks, in warped units. */
+static double overlooked(const struct basis *basis, struct finding finding)
+{
+    const struct warp *warp = &basis->prior->parameters.warp;
+    double mean[2], sd[2];
+    for (int k = 0; k < 2; k++) {
+        finding_write(basis, &finding, &(struct map){.mean = &mean[k], .sd = &sd[k]}, 0);
+        finding.silence = (struct silence){0};
+    }
+    double own = hypot(sd[0], shortest_way(mean[0] - mean[1], basis->bounds.period));
+    return sqrt(fmax(own * own - sd[1] * sd[1], 0)) * warp_slope(warp, mean[0]);
+}
+
 void nowcast_find(const struct nowcast *nowcast, const struct basis *basis, double time,
                   struct finding *findings)
 {
@@ -148,6 +163,9 @@ void nowcast_find(const struct nowcast *nowcast, const struct basis *basis, doub
             if (time > basis->now) {
                 double mean = 0, variance = 0;
                 forecast_moments(&nowcast->sites[i].forecast, &lead[1], &mean, &variance);
+                double lacking = overlooked(basis, findings[i]) / memo->deviation;
+                variance +=
+                    lacking * lacking * forecast_memory(&nowcast->sites[i].forecast, &lead[1]);
                 findings[i] = finding_new(normal[i], memo->deviation, mean, variance,
                                           scale * prior_noise(basis->prior, i));
             } else if (time > memo->time) {
