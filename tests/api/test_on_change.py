@@ -472,5 +472,8 @@ def test_a_forecast_is_no_surer_than_the_silence_that_it_starts_from(daemon):
         if k > 100 and k % 7 == 0:
             session.next(count=0, time=now)
             ahead = session.get("/estimate", time=now + 1, layout="columns")
-            inside.append((ahead["lower"] <= values) & (values <= ahead["upper"]))
-    assert np.mean(inside) > 0.85
+            row = record_of(session, step=1, to=now + 2, **{"from": now + 1})
+            inside.append(
+                [np.mean((v["lower"] <= values) & (values <= v["upper"])) for v in (ahead, row)]
+            )
+    assert np.mean(inside, axis=0).min() > 0.85

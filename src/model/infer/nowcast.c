@@ -1,6 +1,5 @@
 #include "nowcast.h"
 
-#include "../bands.h"
 #include "../constants.h"
 #include "../record/forecast.h"
 
@@ -125,26 +124,10 @@ static struct finding brought_forward(const struct site *site, const struct memo
     double mean[2], variance[2];
     for (int k = 0; k < 2; k++)
         forecast_moments(&site->forecast, &lead[k], &mean[k], &variance[k]);
-    double added = memo->deviation * sqrt(fmax(variance[1] - variance[0], 0));
     struct finding finding = site->finding;
     finding.centre += normal - site->normal + memo->deviation * (mean[1] - mean[0]);
-    finding.field_sd = hypot(finding.field_sd, added);
-    finding.reading_sd = hypot(finding.reading_sd, added);
+    finding_widen(&finding, memo->deviation * sqrt(fmax(variance[1] - variance[0], 0)));
     return finding;
-}
-
-/* The filter takes a band for a normal reading, or doubts it, and so is surer than the silent
- * node's own distribution. This is the deviation that it lacks, in warped units. */
-static double overlooked(const struct basis *basis, struct finding finding)
-{
-    const struct warp *warp = &basis->prior->parameters.warp;
-    double mean[2], sd[2];
-    for (int k = 0; k < 2; k++) {
-        finding_write(basis, &finding, &(struct map){.mean = &mean[k], .sd = &sd[k]}, 0);
-        finding.silence = (struct silence){0};
-    }
-    double own = hypot(sd[0], shortest_way(mean[0] - mean[1], basis->bounds.period));
-    return sqrt(fmax(own * own - sd[1] * sd[1], 0)) * warp_slope(warp, mean[0]);
 }
 
 void nowcast_find(const struct nowcast *nowcast, const struct basis *basis, double time,
@@ -163,11 +146,10 @@ void nowcast_find(const struct nowcast *nowcast, const struct basis *basis, doub
             if (time > basis->now) {
                 double mean = 0, variance = 0;
                 forecast_moments(&nowcast->sites[i].forecast, &lead[1], &mean, &variance);
-                double lacking = overlooked(basis, findings[i]) / memo->deviation;
-                variance +=
-                    lacking * lacking * forecast_memory(&nowcast->sites[i].forecast, &lead[1]);
+                double lacking = finding_overlooks(basis, findings[i]);
                 findings[i] = finding_new(normal[i], memo->deviation, mean, variance,
                                           scale * prior_noise(basis->prior, i));
+                finding_widen(&findings[i], lacking);
             } else if (time > memo->time) {
                 findings[i] = brought_forward(&nowcast->sites[i], memo, lead, normal[i]);
             }

@@ -115,13 +115,6 @@ static void bring_up_to_date(struct tracker *tracker, const struct basis *basis,
                   unknown);
 }
 
-static void take_row(void *findings, const struct smoothed *smoothed)
-{
-    for (int t = 0; t < smoothed->course->steps; t++)
-        for (int i = 0; i < smoothed->patch->targets && smoothed->course->step[t].row >= 0; i++)
-            ((struct finding *)findings)[smoothed->patch->site[i]] = finding_of(smoothed, t, i);
-}
-
 /* For a time after the latest reading, when the silence has gone on since. */
 static void look_back(const struct tracker *tracker, const struct basis *basis, double time,
                       const bool *wanted, struct finding *findings)
@@ -129,10 +122,8 @@ static void look_back(const struct tracker *tracker, const struct basis *basis, 
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sample));
     g_autoptr(GArray) bands = g_array_new(false, false, sizeof(struct band));
     g_auto(Tape) tape = {0};
-    struct table_request request = request_at_hand(tracker, basis, samples, bands);
-    request.first = time;
-    request.step = request.rows = 1;
-    fill_patches(basis, &request, &(struct harvest){wanted, take_row, findings}, &tape);
+    fill_findings(basis, request_at_hand(tracker, basis, samples, bands), time, wanted, findings,
+                  &tape);
 }
 
 /* A long pause may be a calm after all, as between two storms. So while the interval is that of an

@@ -1,5 +1,6 @@
 #include "fill.h"
 
+#include "../bands.h"
 #include "../constants.h"
 #include "hearing.h"
 #include "sonde/graph/moves.h"
@@ -222,12 +223,46 @@ void finding_write(const struct basis *basis, const struct finding *finding, con
     truncation_write(&reading, silence, map, index);
 }
 
+double finding_overlooks(const struct basis *basis, struct finding finding)
+{
+    double mean[2], sd[2];
+    for (int k = 0; k < 2; k++) {
+        finding_write(basis, &finding, &(struct map){.mean = &mean[k], .sd = &sd[k]}, 0);
+        finding.silence = (struct silence){0};
+    }
+    double own = hypot(sd[0], shortest_way(mean[0] - mean[1], basis->bounds.period));
+    return sqrt(fmax(own * own - sd[1] * sd[1], 0)) *
+           warp_slope(&basis->prior->parameters.warp, mean[0]);
+}
+
+void finding_widen(struct finding *finding, double sd)
+{
+    finding->field_sd = hypot(finding->field_sd, sd);
+    finding->reading_sd = hypot(finding->reading_sd, sd);
+}
+
+static void take_row(void *findings, const struct smoothed *smoothed)
+{
+    for (int t = 0; t < smoothed->course->steps; t++)
+        for (int i = 0; i < smoothed->patch->targets && smoothed->course->step[t].row >= 0; i++)
+            ((struct finding *)findings)[smoothed->patch->site[i]] = finding_of(smoothed, t, i);
+}
+
+void fill_findings(const struct basis *basis, struct table_request request, double time,
+                   const bool *wanted, struct finding *findings, struct tape *tape)
+{
+    request.first = time;
+    request.step = request.rows = 1;
+    fill_patches(basis, &request, &(struct harvest){wanted, take_row, findings}, tape);
+}
+
 /* ---- Rows ---- */
 
 struct writing {
     const struct rows *rows;
     int first_row;
-    const int *column; /* of each node in the rows, or -1 */
+    const int *column;        /* of each node in the rows, or -1 */
+    const double *overlooked; /* at each site, now; NULL if no row lies beyond a silence */
 };
 
 static void write_rows(void *data, const struct smoothed *smoothed)
@@ -241,11 +276,25 @@ static void write_rows(void *data, const struct smoothed *smoothed)
             if (w->column[node] < 0 || graph_site_at(graph, node, step->time) != site)
                 continue;
             struct finding finding = finding_of(smoothed, t, i);
+            if (w->overlooked && step->time > smoothed->basis->now)
+                finding_widen(&finding, w->overlooked[site]);
             finding_write(smoothed->basis, &finding, &w->rows->map,
                           (size_t)(w->first_row + step->row) * w->rows->node_count +
                               w->column[node]);
         }
     }
+}
+
+static double *overlooked_now(const struct basis *basis, const struct table_request *request,
+                              const bool *wanted, struct tape *tape)
+{
+    unsigned sites = basis->sites->node_count;
+    g_autofree struct finding *findings = g_new(struct finding, sites);
+    fill_findings(basis, *request, basis->now, wanted, findings, tape);
+    double *overlooked = g_new(double, sites);
+    for (unsigned site = 0; site < sites; site++)
+        overlooked[site] = wanted[site] ? finding_overlooks(basis, findings[site]) : 0;
+    return overlooked;
 }
 
 int fill_rows(const struct basis *basis, struct table_request request, const struct rows *rows,
@@ -261,6 +310,11 @@ int fill_rows(const struct basis *basis, struct table_request request, const str
     g_autofree bool *wanted = g_new(bool, (unsigned)basis->sites->node_count);
     for (int site = 0; site < basis->sites->node_count; site++)
         wanted[site] = column[graph_node_of_site(basis->graph, site)] >= 0;
-    struct writing writing = {rows, first, column};
+    /* With readings still to come, these rows end before now. */
+    bool forecasts = request.band_count > 0 && isinf(request.complete_until) &&
+                     rows->first + (rows->count - 1) * rows->step > basis->now;
+    g_autofree double *overlooked =
+        forecasts ? overlooked_now(basis, &request, wanted, tape) : NULL;
+    struct writing writing = {rows, first, column, overlooked};
     return fill_patches(basis, &request, &(struct harvest){wanted, write_rows, &writing}, tape);
 }

@@ -61,6 +61,15 @@ struct finding finding_of(const struct smoothed *smoothed, size_t step, size_t t
 void finding_write(const struct basis *basis, const struct finding *finding, const struct map *map,
                    size_t index);
 
+/* The filter takes a band for a normal reading, or doubts it, and so is surer than the silent
+ * node's own distribution. This is the deviation that its forecasts lack, in warped units. */
+double finding_overlooks(const struct basis *basis, struct finding finding);
+void finding_widen(struct finding *finding, double sd);
+
+/* Those of the wanted sites at one time. */
+void fill_findings(const struct basis *basis, struct table_request request, double time,
+                   const bool *wanted, struct finding *findings, struct tape *tape);
+
 /* Fills rows from `first` on, and returns how many: at least one, and no more than a fixed amount
  * of memory allows. request comes from basis_request(). */
 int fill_rows(const struct basis *basis, struct table_request request, const struct rows *rows,

@@ -84,13 +84,3 @@ void forecast_moments(const struct forecast *forecast, const struct lead *lead, 
     }
     *variance = fmax(*variance, 0);
 }
-
-double forecast_memory(const struct forecast *forecast, const struct lead *lead)
-{
-    double left = 0, all = DBL_MIN;
-    for (int k = 0; k < lead->count; k++) {
-        left += lead->factor[k] * lead->factor[k] * forecast->stationary[k];
-        all += forecast->stationary[k];
-    }
-    return left / all;
-}

@@ -34,6 +34,3 @@ struct lead lead_of(const struct fadings *fadings, double lag, double scale);
 /* Of the field. */
 void forecast_moments(const struct forecast *forecast, const struct lead *lead, double *mean,
                       double *variance);
-
-/* The share of a doubt about the present, as a variance, that is left after the lead. */
-double forecast_memory(const struct forecast *forecast, const struct lead *lead);
