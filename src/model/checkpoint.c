@@ -5,7 +5,7 @@
 #include "sonde/linalg/linalg.h"
 
 enum {
-    LAYOUT = 6, /* raise it when what is saved changes, or what it means */
+    LAYOUT = 7, /* raise it when what is saved changes, or what it means */
     READINGS_BETWEEN = 512,
 };
 

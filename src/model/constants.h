@@ -142,6 +142,13 @@ static const double stray_share = 0.02;   /* of a direction's readings, that may
 static const double floor_nats = 3;       /* of predicted negatives that never came */
 static const double floor_edge = 0.1;     /* of the range: skewed values begin this near zero */
 
+/* ---- Outages ---- */
+
+static const double testable_lead = 0.25; /* of the readings' span; longer trials are all alike */
+static const double least_field = 0.25;   /* of a variance; misses that are noise tell little */
+static const double least_growth = 0.7, most_growth = 1.5; /* powers of an untested lead, */
+static const double growth_fade = 0.85;                    /* which keep this at each doubling */
+
 /* ---- Smoothing ---- */
 
 static const double steps_a_sweep = 16;  /* for staggered readings, while each node is read once */

@@ -23,7 +23,8 @@ struct view {
     double time; /* NAN when out of date */
     double *mean, *variance;
     double *normal;     /* what standardising subtracts */
-    double *correction; /* share of the variance left by a reading outside the working set */
+    double *correction; /* the variance, over the working set's own */
+    double *widening;   /* the factor in that for staleness */
     /* In the sensor's unit, once tracker_measure has run: each node's, and sums over the means. */
     bool measured;
     double *sd, sum, energy;

@@ -114,11 +114,12 @@ static struct outcome predict(struct tracker *tracker, const struct reading *rea
     const double *reach = tracker->calibration.reach;
     double mean = 0, variance = 0, value = reading->value;
     posterior_predict(tracker->posterior, reading->node, reading->time, &mean, &variance);
-    correct_node(tracker, reading->node, reading->time, &mean, &variance);
+    double widening = correct_node(tracker, reading->node, reading->time, &mean, &variance);
     double normal = prior_normal(prior, reading->node, reading->time);
     struct scaling scaling = tracker_scaling(tracker);
-    struct marginal expected =
-        scaled(&scaling, normal, mean, variance + prior_noise(prior, reading->node));
+    double noise = prior_noise(prior, reading->node);
+    struct marginal expected = scaled(&scaling, normal, mean, variance + noise);
+    expected.fresh = scaling.deviation * sqrt(variance / widening + noise);
     marginal_moments(&expected, &outcome.prediction.mean, &outcome.prediction.sd);
 
     double period = scaling.bounds.period,

@@ -2,6 +2,7 @@
 #include "../infer/conditioning.h"
 #include "../infer/field.h"
 #include "../infer/working_set.h"
+#include "hindcast.h"
 #include "windows.h"
 
 enum { ADDED_ONE_BY_ONE = 256 }; /* readings that came meanwhile; more are conditioned afresh */
@@ -61,7 +62,11 @@ static struct prior *refit_history(const struct refit *refit, const GArray *hist
     g_autoptr(GArray) samples = samples_of(refit->graph, (void *)history->data, history->len);
     if (refit->period > 0)
         series_unwrap(samples, refit->period, refit->heading);
-    return fit_history(refit->request, series_of(samples));
+    struct series all = series_of(samples);
+    struct prior *prior = fit_history(refit->request, all);
+    if (prior)
+        prior->parameters.staleness = hindcast(prior, all, refit->kept);
+    return prior;
 }
 
 static struct prior *refit_recent(const struct refit *refit, struct series recent)
@@ -75,7 +80,11 @@ static struct prior *refit_recent(const struct refit *refit, struct series recen
         return prior_ref(refit->prior);
     request.start = schedule->shaken || schedule_is_young(schedule) ? NULL : refit->prior;
     request.anchor = schedule->anchored ? &schedule->anchor : NULL;
-    return fit_recent(request, recent);
+    struct prior *prior = fit_recent(request, recent);
+    if (prior) /* history tests far longer leads */
+        prior->parameters.staleness =
+            request.anchor ? request.anchor->staleness : hindcast(prior, recent, refit->kept);
+    return prior;
 }
 
 bool refit_run(struct refit *refit, history_reader *read, void *data, GError **error)

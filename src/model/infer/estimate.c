@@ -68,6 +68,7 @@ void tracker_estimate(struct tracker *tracker, double time, const struct map *ma
     for (int i = 0; i < tracker->graph->node_count; i++) {
         int site = graph_site_at(tracker->graph, i, time);
         struct marginal field = view_at(view, &scaling, site);
+        field.fresh = field.deviation / sqrt(view->widening[site]);
         struct marginal reading = scaled(&scaling, view->normal[site], view->mean[site],
                                          view->variance[site] + prior_noise(tracker->prior, site));
         marginal_write(&field, &reading, reach, map, i);

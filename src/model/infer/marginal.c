@@ -77,7 +77,12 @@ VECTORISED void marginals_moments(const struct marginal *marginals, int count, d
 
 void marginal_moments(const struct marginal *m, double *mean, double *sd)
 {
-    marginals_moments(m, 1, mean, sd);
+    struct marginal both[] = {*m, {m->warp, m->bounds, m->centre, m->fresh}};
+    double means[2], sds[2];
+    bool widened = m->fresh > 0 && m->fresh < m->deviation;
+    marginals_moments(both, 1 + widened, means, sds);
+    *mean = means[widened];
+    *sd = sds[0];
 }
 
 static double beyond(const struct marginal *m, const double reach[2], double warped)

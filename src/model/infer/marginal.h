@@ -8,13 +8,17 @@ struct marginal {
     const struct warp *warp;
     const struct bounds *bounds;
     double centre, deviation; /* warped */
+    /* The deviation before staleness widened it, or 0. Through a warp or at a bound, a wider
+     * distribution has another mean, but doubt alone is no reason to expect another value. */
+    double fresh;
 };
 
 double bounds_confine(const struct bounds *bounds, double value);
 
 void marginal_moments(const struct marginal *marginal, double *mean, double *sd);
 
-/* The same for up to this many under one warp, several times faster. */
+/* The same for up to this many under one warp, several times faster, and as if none were widened.
+ */
 enum { MOST_MARGINALS = 64 };
 void marginals_moments(const struct marginal *marginals, int count, double *means, double *sds);
 

@@ -150,6 +150,10 @@ void nowcast_find(const struct nowcast *nowcast, const struct basis *basis, doub
                 findings[i] = finding_new(normal[i], memo->deviation, mean, variance,
                                           scale * prior_noise(basis->prior, i));
                 finding_widen(&findings[i], lacking);
+                struct remoteness then = nowcast->sites[i].finding.depth.remoteness;
+                findings[i].site = i;
+                findings[i].depth.remoteness =
+                    (struct remoteness){then.any + time - basis->now, then.own + time - basis->now};
             } else if (time > memo->time) {
                 findings[i] = brought_forward(&nowcast->sites[i], memo, lead, normal[i]);
             }

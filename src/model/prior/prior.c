@@ -43,6 +43,7 @@ void parameters_transfer(struct parameters *parameters, struct stream *stream)
     TRANSFER(stream, parameters->warp);
     TRANSFER(stream, parameters->centre);
     TRANSFER(stream, parameters->unit);
+    TRANSFER(stream, parameters->staleness);
 }
 
 struct prior *prior_new(struct spatial_kernels *kernels, struct climatology *climatology,

@@ -7,6 +7,7 @@
 #include "climatology.h"
 #include "product.h"
 #include "spatial.h"
+#include "staleness.h"
 
 enum temporal {
     TEMPORAL_STILL, /* T = 1 */
@@ -38,6 +39,7 @@ struct parameters {
     /* standardised = (warp(value) - normal - centre) / unit */
     struct warp warp;
     double centre, unit;
+    struct staleness staleness;
 };
 
 void parameters_add_term(struct parameters *parameters, int temporal, int spatial, double weight);

@@ -169,9 +169,14 @@ double series_cadence(struct series series)
 
 struct series series_after(struct series series, double time)
 {
-    size_t first = series.count;
-    while (first > 0 && series.samples[first - 1].time > time)
-        first--;
+    size_t first = 0;
+    for (size_t end = series.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (series.samples[middle].time > time)
+            end = middle;
+        else
+            first = middle + 1;
+    }
     return (struct series){series.samples + first, series.count - first};
 }
 

@@ -155,9 +155,9 @@ static void fill_patch(struct filling *f, int index, struct tape *tape)
     if (f->harvest->last_state)
         course.last_state = g_new(double, (size_t)system->size *(system->size + 1));
     kalman_smooth(system, &course, tape, true, NULL);
-    g_autofree guint8 *gaps = gaps_of(&course);
+    g_autofree struct depth *depths = depths_of(&course);
     f->harvest->take(f->harvest->data,
-                     &(struct smoothed){basis, f->patches.table, &patch, system, &course, gaps});
+                     &(struct smoothed){basis, f->patches.table, &patch, system, &course, depths});
 }
 
 int fill_patches(const struct basis *basis, const struct table_request *request,
@@ -182,7 +182,7 @@ struct finding finding_new(double normal, double deviation, double mean, double 
 {
     return (struct finding){normal + deviation * mean,
                             deviation * sqrt(variance + DBL_EPSILON * noise),
-                            deviation * sqrt(variance + noise), GAP_BLACKOUT};
+                            deviation * sqrt(variance + noise), .depth.gap = GAP_BLACKOUT};
 }
 
 struct finding finding_of(const struct smoothed *smoothed, size_t step, size_t target)
@@ -196,7 +196,8 @@ struct finding finding_of(const struct smoothed *smoothed, size_t step, size_t t
                                    smoothed->patch->site[target]];
     struct finding finding = finding_new(normal, deviation, course->mean[at], course->variance[at],
                                          course->scale[step] * smoothed->system->noise[target]);
-    finding.gap = smoothed->gaps[at];
+    finding.site = smoothed->patch->site[target];
+    finding.depth = smoothed->depths[at];
     if (cell_is_band(cell))
         finding.silence =
             (struct silence){normal + deviation * cell->low, normal + deviation * cell->high,
@@ -204,15 +205,38 @@ struct finding finding_of(const struct smoothed *smoothed, size_t step, size_t t
     return finding;
 }
 
+/* What staleness adds to the field's deviation, which is `fresh`. The study's stretch and learned
+ * dynamics have found a part of that, so no more is widened than the prior's change over the gap.
+ */
+static double stale_sd(const struct basis *basis, const struct finding *finding, double fresh)
+{
+    const struct prior *prior = basis->prior;
+    struct remoteness gap = finding->depth.remoteness;
+    double scale = basis->deviation / prior->parameters.unit, factor[TEMPORAL_COUNT];
+    double widening = staleness_widening(&prior->parameters.staleness, gap, scale * scale);
+    if (widening == 1)
+        return 0;
+    prior_change_factors(prior, isfinite(gap.own) ? gap.own : gap.any, factor);
+    double change = basis->deviation * sqrt(prior_variance(prior, finding->site, factor));
+    double widened = fmin(fmin(finding->field_sd, fresh), change);
+    return sqrt(fmax(widening * widened * widened - fresh * fresh, 0));
+}
+
 void finding_write(const struct basis *basis, const struct finding *finding, const struct map *map,
                    size_t index)
 {
-    const struct gap_calibration *calibration = &basis->calibration[finding->gap];
+    const struct gap_calibration *calibration = &basis->calibration[finding->depth.gap];
     const struct silence *silence = &finding->silence;
-    struct marginal field = {&basis->prior->parameters.warp, &basis->bounds, finding->centre,
-                             calibration->stretch * finding->field_sd};
-    struct marginal reading = field;
-    reading.deviation = calibration->stretch * finding->reading_sd;
+    double fresh = calibration->stretch * finding->field_sd;
+    struct marginal field = {&basis->prior->parameters.warp, &basis->bounds, finding->centre, fresh,
+                             fresh};
+    struct marginal reading = {field.warp, field.bounds, field.centre,
+                               calibration->stretch * finding->reading_sd};
+    double stale = stale_sd(basis, finding, fresh);
+    if (stale > 0) {
+        field.deviation = hypot(field.deviation, stale);
+        reading.deviation = hypot(reading.deviation, stale);
+    }
     if (!(silence->low < silence->high)) {
         marginal_write(&field, &reading, calibration->reach, map, index);
         return;

@@ -32,7 +32,7 @@ struct smoothed {
     const struct patch *patch;
     const struct system *system;
     const struct course *course;
-    const guint8 *gaps; /* see gaps_of() */
+    const struct depth *depths;
 };
 
 struct harvest {
@@ -50,7 +50,8 @@ int fill_patches(const struct basis *basis, const struct table_request *request,
 /* What is known of a site at one time, in warped values. */
 struct finding {
     double centre, field_sd, reading_sd; /* without its own band, and before any calibration */
-    enum gap gap;
+    int site;
+    struct depth depth;
     struct silence silence; /* its band, if low < high */
 };
 

@@ -21,25 +21,26 @@ static void measure_distance(const struct course *course, int first, int count, 
     }
 }
 
-guint8 *gaps_of(const struct course *course)
+struct depth *depths_of(const struct course *course)
 {
     static const double deepest[GAP_DEEP] = {1.5, 4.5, 10.5}; /* steps from the nearest reading */
     const double dark = 0.75;
     size_t targets = course->targets;
-    guint8 *gaps = g_new(guint8, targets * course->steps);
+    struct depth *depths = g_new(struct depth, targets * course->steps);
     g_autofree double *any = linalg_zeros(course->steps, 1), *own = linalg_zeros(course->steps, 1);
     double step = course_usual_step(course);
     measure_distance(course, 0, course->members, any);
     for (size_t i = 0; i < targets; i++) {
         measure_distance(course, (int)i, 1, own);
         for (size_t t = 0; t < (size_t)course->steps; t++) {
-            guint8 gap = GAP_EDGE;
+            enum gap gap = GAP_EDGE;
             while (gap < GAP_DEEP && own[t] > deepest[gap] * step)
                 gap++;
-            gaps[t * targets + i] = any[t] > dark * step ? GAP_BLACKOUT : gap;
+            depths[t * targets + i] =
+                (struct depth){any[t] > dark * step ? GAP_BLACKOUT : gap, {any[t], own[t]}};
         }
     }
-    return gaps;
+    return depths;
 }
 
 struct spread {

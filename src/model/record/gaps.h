@@ -2,12 +2,18 @@
  * too sure deep in an outage, where a sensor has had time to go its own way. */
 #pragma once
 
+#include "../prior/staleness.h"
 #include "course.h"
 
 enum gap { GAP_EDGE, GAP_SHORT, GAP_LONG, GAP_DEEP, GAP_BLACKOUT, GAP_KINDS };
 
-/* For each step, each target's enum gap. The caller frees them. */
-guint8 *gaps_of(const struct course *course);
+struct depth {
+    enum gap gap;
+    struct remoteness remoteness;
+};
+
+/* For each step, each target's. The caller frees them. */
+struct depth *depths_of(const struct course *course);
 
 struct gap_calibration {
     double stretch;  /* on the smoothed deviation */

@@ -116,14 +116,14 @@ static double mark(const struct exercise *exercise, const struct system *system,
 {
     const struct course *course = &exercise->course;
     size_t targets = course->targets;
-    g_autofree guint8 *gaps = gaps_of(course);
+    g_autofree struct depth *depths = depths_of(course);
     double sum = 0;
     for (size_t k = 0; k < targets * course->steps; k++) {
         double error = exercise->hidden[k] - course->mean[k];
         double deviations =
             error / sqrt(course->variance[k] + scale[k / targets] * system->noise[k % targets]);
         if (isfinite(deviations)) {
-            g_array_append_vals(errors, &(struct gap_error){deviations, gaps[k]}, 1);
+            g_array_append_vals(errors, &(struct gap_error){deviations, depths[k].gap}, 1);
             sum += fabs(error);
         }
     }
