@@ -23,11 +23,11 @@ struct view {
     double time; /* NAN when out of date */
     double *mean, *variance;
     double *normal;     /* what standardising subtracts */
-    double *correction; /* the variance, over the working set's own */
-    double *widening;   /* the factor in that for staleness */
+    double *correction; /* share of the variance left by a reading outside the working set */
+    double *widening;   /* for staleness: on the variance that users are told, but not for picks */
     /* In the sensor's unit, once tracker_measure has run: each node's, and sums over the means. */
     bool measured;
-    double *sd, sum, energy;
+    double *sd, *widened_sd, sum, energy;
 };
 
 /* Live readings that have been announced. */

@@ -104,48 +104,71 @@ struct outcome {
     double error, chance_below_zero;
 };
 
-static struct outcome predict(struct tracker *tracker, const struct reading *reading)
-{
-    struct outcome outcome = {
-        {NAN, NAN, NAN}, {.waited = log_waited(&tracker->log, reading->node)}, NAN};
-    if (!tracker->posterior || tracker_is_warming_up(tracker))
-        return outcome;
-    const struct prior *prior = tracker->prior;
-    const double *reach = tracker->calibration.reach;
-    double mean = 0, variance = 0, value = reading->value;
-    posterior_predict(tracker->posterior, reading->node, reading->time, &mean, &variance);
-    double widening = correct_node(tracker, reading->node, reading->time, &mean, &variance);
-    double normal = prior_normal(prior, reading->node, reading->time);
-    struct scaling scaling = tracker_scaling(tracker);
-    double noise = prior_noise(prior, reading->node);
-    struct marginal expected = scaled(&scaling, normal, mean, variance + noise);
-    expected.fresh = scaling.deviation * sqrt(variance / widening + noise);
-    marginal_moments(&expected, &outcome.prediction.mean, &outcome.prediction.sd);
+/* The same forecast twice. */
+struct outcomes {
+    struct outcome told;  /* to users, widened for staleness */
+    struct outcome fresh; /* the fit's own, from which the tracker learns */
+};
 
-    double period = scaling.bounds.period,
-           departure = warp_forward(expected.warp, value) - expected.centre;
+static struct outcome compare(const struct tracker *tracker, const struct reading *reading,
+                              const struct marginal *expected)
+{
+    const struct tally *tally = &tracker->log.tallies[reading->node];
+    const struct bounds *bounds = expected->bounds;
+    const double *reach = tracker->calibration.reach;
+    struct outcome outcome = {.score = {.waited = log_waited(&tracker->log, reading->node)}};
+    if (tally->count > 0)
+        outcome.score.wait = fmax(reading->time - tally->time, tracker->prior->parameters.cadence);
+    marginal_moments(expected, &outcome.prediction.mean, &outcome.prediction.sd);
+
+    double value = reading->value, period = bounds->period,
+           departure = warp_forward(expected->warp, value) - expected->centre;
     outcome.error = value - outcome.prediction.mean;
     if (period > 0)
         outcome.error = departure = remainder(departure, period);
     /* A reading at a bound says only that the field is there or beyond. */
-    bool cut = (value <= scaling.bounds.lowest && departure > 0) ||
-               (value >= scaling.bounds.highest && departure < 0);
-    double innovation = outcome.score.innovation = departure / expected.deviation;
+    bool cut =
+        (value <= bounds->lowest && departure > 0) || (value >= bounds->highest && departure < 0);
+    double innovation = outcome.score.innovation = departure / expected->deviation;
     outcome.score.side =
         cut && period == 0 ? 0 : (innovation > reach[1]) - (innovation < -reach[0]);
     outcome.prediction.outlying = cut && period == 0 ? 0 : fabs(innovation) / reach[innovation > 0];
     outcome.score.near_mean = fabs(outcome.error) <= 1.96 * outcome.prediction.sd;
     outcome.chance_below_zero =
-        erfc((expected.centre - warp_forward(expected.warp, 0)) / expected.deviation / G_SQRT2) / 2;
+        erfc((expected->centre - warp_forward(expected->warp, 0)) / expected->deviation / G_SQRT2) /
+        2;
     return outcome;
 }
 
-static void learn_from(struct tracker *tracker, const struct reading *reading,
-                       const struct outcome *outcome)
+static struct outcomes predict(struct tracker *tracker, const struct reading *reading)
 {
+    if (!tracker->posterior || tracker_is_warming_up(tracker)) {
+        struct outcome none = {
+            {NAN, NAN, NAN}, {.waited = log_waited(&tracker->log, reading->node)}, NAN};
+        return (struct outcomes){none, none};
+    }
+    const struct prior *prior = tracker->prior;
+    double mean = 0, variance = 0, noise = prior_noise(prior, reading->node);
+    posterior_predict(tracker->posterior, reading->node, reading->time, &mean, &variance);
+    double widening = correct_node(tracker, reading->node, reading->time, &mean, &variance);
+    double normal = prior_normal(prior, reading->node, reading->time);
+    struct scaling scaling = tracker_scaling(tracker);
+    struct marginal expected = scaled(&scaling, normal, mean, variance + noise);
+    struct outcome fresh = compare(tracker, reading, &expected);
+    if (widening == 1)
+        return (struct outcomes){fresh, fresh};
+    expected.fresh = expected.deviation;
+    expected.deviation = scaling.deviation * sqrt(widening * variance + noise);
+    return (struct outcomes){compare(tracker, reading, &expected), fresh};
+}
+
+static void learn_from(struct tracker *tracker, const struct reading *reading,
+                       const struct outcomes *outcomes)
+{
+    const struct outcome *outcome = &outcomes->fresh;
     bool scored = !isnan(outcome->error) && !reading->held && tracker->log.used >= FEWEST_TO_SCORE;
     if (scored)
-        calibration_count(&tracker->calibration, &outcome->score);
+        calibration_count(&tracker->calibration, &outcomes->told.score);
     if (tracker->options.preset == PRESET_PAPER || !tracker->prior)
         return;
     double waited = reading->held ? 1 : outcome->score.waited;
@@ -166,18 +189,18 @@ struct prediction tracker_add(struct tracker *tracker, struct reading *reading, 
     sited.node = graph_site_at(tracker->graph, reading->node, reading->time);
     if (tracker->options.preset == PRESET_AUTO) /* the paper's EM waits until a batch has ended */
         batch_prepare(tracker, &sited);
-    struct outcome outcome = predict(tracker, &sited);
+    struct outcomes outcomes = predict(tracker, &sited);
     unsigned first = turned->len;
     judge(tracker, tracker->outliers, &sited, turned);
     reading->held = sited.held;
-    learn_from(tracker, &sited, &outcome);
+    learn_from(tracker, &sited, &outcomes);
     for (unsigned k = first; k < turned->len; k++)
         turn(tracker, &g_array_index(turned, struct reading, k));
     if (!sited.held)
         use(tracker, &sited);
     batch_advance(tracker, sited.held);
     tracker->view.time = NAN; /* even a held reading may move its own node */
-    return outcome.prediction;
+    return outcomes.told.prediction;
 }
 
 bool tracker_withdraw(struct tracker *tracker, const struct reading *reading)

@@ -51,7 +51,8 @@ static double widening_at(const struct tracker *tracker, int node, double time, 
         return 1;
     struct remoteness remoteness = {time - tracker->posterior->latest,
                                     tally->count > 0 ? time - tally->time : INFINITY};
-    return staleness_widening(&tracker->prior->parameters.staleness, remoteness, scale);
+    return staleness_widening(&tracker->prior->parameters.staleness, remoteness, scale,
+                              tracker->calibration.wait);
 }
 
 double correct_node(struct tracker *tracker, int node, double time, double *mean, double *variance)
@@ -59,9 +60,7 @@ double correct_node(struct tracker *tracker, int node, double time, double *mean
     struct memory memory;
     if (remember(tracker, node, time, &(struct change){0}, &memory))
         update(memory, mean, variance);
-    double widening = widening_at(tracker, node, time, tracker_scale(tracker));
-    *variance *= widening;
-    return widening;
+    return widening_at(tracker, node, time, tracker_scale(tracker));
 }
 
 /* The sparse kernel with about one landmark for each of `count` readings, but finer than the
@@ -147,9 +146,6 @@ void correct_view(struct tracker *tracker, struct view *view)
     }
     follow_disputes(tracker, view);
     double scale = tracker_scale(tracker);
-    for (int i = 0; i < (int)n; i++) {
+    for (int i = 0; i < (int)n; i++)
         view->widening[i] = widening_at(tracker, i, view->time, scale);
-        view->variance[i] *= view->widening[i];
-        view->correction[i] *= view->widening[i];
-    }
 }

@@ -4,7 +4,7 @@
 #include "../state.h"
 
 /* Corrects it at a node that has left the working set, by its latest reading. Returns the factor by
- * which it has then widened the variance. */
+ * which staleness widens that variance. */
 double correct_node(struct tracker *tracker, int node, double time, double *mean, double *variance);
 
 /* The same for a whole view, where on a large graph the reading also corrects the mean nearby; and

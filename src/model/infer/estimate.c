@@ -29,7 +29,8 @@ struct basis tracker_basis(const struct tracker *tracker)
                           scaling.deviation,
                           bands_loss(&tracker->bands),
                           fmax(tracker->bands.heard_until, tracker->posterior->latest),
-                          silence_patience(tracker)};
+                          silence_patience(tracker),
+                          .calibrated_wait = tracker->calibration.wait};
     for (int gap = 0; gap < GAP_KINDS; gap++)
         basis.calibration[gap] = (struct gap_calibration){1, {reach[0], reach[1]}};
     return basis;
@@ -67,14 +68,28 @@ void tracker_estimate(struct tracker *tracker, double time, const struct map *ma
     struct scaling scaling = tracker_scaling(tracker);
     for (int i = 0; i < tracker->graph->node_count; i++) {
         int site = graph_site_at(tracker->graph, i, time);
-        struct marginal field = view_at(view, &scaling, site);
-        field.fresh = field.deviation / sqrt(view->widening[site]);
+        struct marginal field = widened_at(view, &scaling, site);
+        double variance = view->widening[site] * view->variance[site];
         struct marginal reading = scaled(&scaling, view->normal[site], view->mean[site],
-                                         view->variance[site] + prior_noise(tracker->prior, site));
+                                         variance + prior_noise(tracker->prior, site));
         marginal_write(&field, &reading, reach, map, i);
     }
     struct basis basis = tracker_basis(tracker);
     silence_estimate(tracker, &basis, time, map);
+}
+
+static void measure_widened(struct view *view, const struct scaling *scaling, int first, int count)
+{
+    struct marginal fields[MOST_MARGINALS];
+    double means[MOST_MARGINALS], sds[MOST_MARGINALS];
+    int stale = 0;
+    for (int i = first; i < first + count; i++)
+        if (view->widening[i] > 1)
+            fields[stale++] = widened_at(view, scaling, i);
+    if (stale > 0)
+        marginals_moments(fields, stale, means, sds);
+    for (int i = first, k = 0; i < first + count; i++)
+        view->widened_sd[i] = view->widening[i] > 1 ? sds[k++] : view->sd[i];
 }
 
 void tracker_measure(struct tracker *tracker)
@@ -94,6 +109,7 @@ void tracker_measure(struct tracker *tracker)
             sum += means[k];
             energy += means[k] * means[k];
         }
+        measure_widened(view, &scaling, first, count);
     }
     view->sum = sum;
     view->energy = energy;
@@ -110,7 +126,7 @@ static struct totals total_up(struct tracker *tracker, double time, const double
     tracker_measure(tracker);
     double weighted = 0, weights = 0, trace = 0;
     for (int i = 0; i < tracker->graph->node_count; i++) {
-        double sd = view->sd[i], weight = importance ? importance[i] : 1;
+        double sd = view->widened_sd[i], weight = importance ? importance[i] : 1;
         weighted += weight * sd * sd;
         weights += weight;
         trace += sd * sd;

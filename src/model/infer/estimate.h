@@ -40,5 +40,15 @@ static inline struct marginal view_at(const struct view *view, const struct scal
     return scaled(scaling, view->normal[node], view->mean[node], view->variance[node]);
 }
 
+/* The same, widened for staleness. */
+static inline struct marginal widened_at(const struct view *view, const struct scaling *scaling,
+                                         int node)
+{
+    struct marginal field = view_at(view, scaling, node);
+    field.fresh = field.deviation;
+    field.deviation *= sqrt(view->widening[node]);
+    return field;
+}
+
 /* The root mean square of the model's own sd, before the audit corrects it. */
 double tracker_stated_error(struct tracker *tracker, double time, const double *importance);

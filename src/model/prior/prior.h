@@ -4,10 +4,10 @@
  * shared by reference. */
 #pragma once
 
+#include "../staleness.h"
 #include "climatology.h"
 #include "product.h"
 #include "spatial.h"
-#include "staleness.h"
 
 enum temporal {
     TEMPORAL_STILL, /* T = 1 */

@@ -16,6 +16,9 @@ void calibration_adjust(struct calibration *c, const struct score *score)
     double push =
         (square - 1) / calibration_readings + miss_push * (!score->near_mean - miss_share);
     c->factor = CLAMP(c->factor * (1 + weight * push), least_factor, 100);
+    if (score->wait > 0)
+        c->wait = c->wait > 0 ? c->wait * pow(score->wait / c->wait, weight / calibration_readings)
+                              : score->wait;
     for (int up = 0; up < 2; up++) {
         double missed = score->side == 2 * up - 1;
         c->reach[up] = CLAMP(c->reach[up] * (1 + weight * reach_push * (missed - miss_share / 2)),
@@ -43,6 +46,7 @@ void calibration_transfer(struct calibration *c, struct stream *stream)
     TRANSFER(stream, c->factor);
     TRANSFER(stream, c->reach);
     TRANSFER(stream, c->recent_square);
+    TRANSFER(stream, c->wait);
     stream_index(stream, &c->scored, 2 * COVERAGE_WINDOW);
     TRANSFER(stream, c->inside);
 }

@@ -213,7 +213,8 @@ static double stale_sd(const struct basis *basis, const struct finding *finding,
     const struct prior *prior = basis->prior;
     struct remoteness gap = finding->depth.remoteness;
     double scale = basis->deviation / prior->parameters.unit, factor[TEMPORAL_COUNT];
-    double widening = staleness_widening(&prior->parameters.staleness, gap, scale * scale);
+    double widening = staleness_widening(&prior->parameters.staleness, gap, scale * scale,
+                                         basis->calibrated_wait);
     if (widening == 1)
         return 0;
     prior_change_factors(prior, isfinite(gap.own) ? gap.own : gap.any, factor);

@@ -18,6 +18,7 @@ struct basis {
     double loss, now; /* the share of messages lost; until when silence has been heard */
     double patience;  /* see silence_patience() */
     struct gap_calibration calibration[GAP_KINDS];
+    double calibrated_wait; /* see staleness_widening() */
 };
 
 /* Sorts and unwraps the samples, of which some before complete_from may be missing. Puts the bands

@@ -2,7 +2,7 @@
  * too sure deep in an outage, where a sensor has had time to go its own way. */
 #pragma once
 
-#include "../prior/staleness.h"
+#include "../staleness.h"
 #include "course.h"
 
 enum gap { GAP_EDGE, GAP_SHORT, GAP_LONG, GAP_DEEP, GAP_BLACKOUT, GAP_KINDS };

@@ -40,6 +40,7 @@ static void adopt(struct smoother *smoother, struct study *study)
     basis->learned = study->learned;
     basis->deviation = study->prior->parameters.unit;
     memcpy(basis->calibration, study->calibration, sizeof basis->calibration);
+    basis->calibrated_wait = longest_hidden / 2 * study->prior->parameters.cadence;
 }
 
 struct smoother *tracker_smoother(struct tracker *tracker)

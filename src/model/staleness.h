@@ -19,7 +19,8 @@ struct remoteness {
     double any, own;
 };
 
-/* The factor on the field's variance, where that is `scale` times the prior's. What it adds is of
- * the long run, and so is no less after a calm. */
+/* The factor on the field's variance, where that is `scale` times the prior's and was calibrated on
+ * nodes that had waited so many seconds. What it adds is of the long run, and so is no less after a
+ * calm. */
 double staleness_widening(const struct staleness *staleness, struct remoteness remoteness,
-                          double scale);
+                          double scale, double calibrated_wait);

@@ -14,9 +14,11 @@ static double excess_at(const struct outage *outage, double lead)
 }
 
 double staleness_widening(const struct staleness *staleness, struct remoteness remoteness,
-                          double scale)
+                          double scale, double calibrated_wait)
 {
     double whole = excess_at(&staleness->whole, remoteness.any);
     double local = excess_at(&staleness->local, remoteness.own);
+    if (local > 0)
+        local -= excess_at(&staleness->local, calibrated_wait);
     return whole > 0 || local > 0 ? 1 + MAX(whole, local) / scale : 1;
 }
