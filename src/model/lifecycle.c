@@ -52,8 +52,7 @@ static struct tracker *assemble(struct graph *graph, struct graph *sites,
         .limits = {kept, kept + kept / 4, kept + kept / 2 + kept / 8},
         .latest_value = linalg_zeros(n, 1),
         .view = {NAN, linalg_zeros(n, 1), linalg_zeros(n, 1), linalg_zeros(n, 1),
-                 linalg_zeros(n, 1), linalg_zeros(n, 1), .sd = linalg_zeros(n, 1),
-                 linalg_zeros(n, 1)},
+                 linalg_zeros(n, 1), .sd = linalg_zeros(n, 1)},
     };
     begin(tracker, filtered);
     tracker_install(tracker, NULL, NULL);
@@ -99,9 +98,8 @@ void tracker_free(struct tracker *tracker)
     g_clear_pointer(&tracker->since_refit, g_array_unref);
     g_clear_pointer(&tracker->importing, g_array_unref);
     const struct view *view = &tracker->view;
-    void *owned[] = {
-        tracker->latest_value, view->mean, view->variance,   view->normal, view->correction,
-        view->widening,        view->sd,   view->widened_sd, tracker};
+    void *owned[] = {tracker->latest_value, view->mean, view->variance, view->normal,
+                     view->correction,      view->sd,   tracker};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -109,7 +107,7 @@ void tracker_free(struct tracker *tracker)
 size_t tracker_bytes(const struct tracker *tracker)
 {
     return sizeof *tracker + log_bytes(&tracker->log) +
-           tracker->log.node_count * (8 * sizeof(double)) +
+           tracker->log.node_count * (6 * sizeof(double)) +
            (tracker->outliers ? outliers_bytes(tracker->outliers) : 0) +
            (tracker->importing ? tracker->importing->len * sizeof(struct reading) : 0) +
            (tracker->prior ? prior_bytes(tracker->prior) : tracker->kernels->bytes) +

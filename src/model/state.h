@@ -24,10 +24,9 @@ struct view {
     double *mean, *variance;
     double *normal;     /* what standardising subtracts */
     double *correction; /* share of the variance left by a reading outside the working set */
-    double *widening;   /* for staleness: on the variance that users are told, but not for picks */
     /* In the sensor's unit, once tracker_measure has run: each node's, and sums over the means. */
     bool measured;
-    double *sd, *widened_sd, sum, energy;
+    double *sd, sum, energy;
 };
 
 /* Live readings that have been announced. */

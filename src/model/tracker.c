@@ -150,11 +150,12 @@ static struct outcomes predict(struct tracker *tracker, const struct reading *re
     const struct prior *prior = tracker->prior;
     double mean = 0, variance = 0, noise = prior_noise(prior, reading->node);
     posterior_predict(tracker->posterior, reading->node, reading->time, &mean, &variance);
-    double widening = correct_node(tracker, reading->node, reading->time, &mean, &variance);
+    correct_node(tracker, reading->node, reading->time, &mean, &variance);
     double normal = prior_normal(prior, reading->node, reading->time);
     struct scaling scaling = tracker_scaling(tracker);
     struct marginal expected = scaled(&scaling, normal, mean, variance + noise);
     struct outcome fresh = compare(tracker, reading, &expected);
+    double widening = tracker_widening(tracker, reading->node, reading->time);
     if (widening == 1)
         return (struct outcomes){fresh, fresh};
     expected.fresh = expected.deviation;

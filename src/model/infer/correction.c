@@ -2,7 +2,6 @@
  * measures the present value with, added to its noise, the variance of all the change since. */
 #include "correction.h"
 
-#include "conditioning.h"
 #include "sonde/linalg/linalg.h"
 
 #include <math.h>
@@ -43,24 +42,11 @@ static void update(struct memory memory, double *mean, double *variance)
     *variance *= memory.error / (*variance + memory.error);
 }
 
-/* A node that reports on change is not stale for being silent. */
-static double widening_at(const struct tracker *tracker, int node, double time, double scale)
-{
-    const struct tally *tally = &tracker->log.tallies[node];
-    if (tracker->bands.kept && bands_interval(&tracker->bands, node) > 0)
-        return 1;
-    struct remoteness remoteness = {time - tracker->posterior->latest,
-                                    tally->count > 0 ? time - tally->time : INFINITY};
-    return staleness_widening(&tracker->prior->parameters.staleness, remoteness, scale,
-                              tracker->calibration.wait);
-}
-
-double correct_node(struct tracker *tracker, int node, double time, double *mean, double *variance)
+void correct_node(struct tracker *tracker, int node, double time, double *mean, double *variance)
 {
     struct memory memory;
     if (remember(tracker, node, time, &(struct change){0}, &memory))
         update(memory, mean, variance);
-    return widening_at(tracker, node, time, tracker_scale(tracker));
 }
 
 /* The sparse kernel with about one landmark for each of `count` readings, but finer than the
@@ -145,7 +131,4 @@ void correct_view(struct tracker *tracker, struct view *view)
         view->correction[nodes[k]] = view->variance[nodes[k]] / before;
     }
     follow_disputes(tracker, view);
-    double scale = tracker_scale(tracker);
-    for (int i = 0; i < (int)n; i++)
-        view->widening[i] = widening_at(tracker, i, view->time, scale);
 }

@@ -61,6 +61,27 @@ const struct view *tracker_present(struct tracker *tracker, double time)
     return tracker_view(tracker, fmax(time, tracker->posterior->latest));
 }
 
+/* A node that reports on change is not stale for being silent. */
+double tracker_widening(const struct tracker *tracker, int site, double time)
+{
+    const struct tally *tally = &tracker->log.tallies[site];
+    if (tracker->bands.kept && bands_interval(&tracker->bands, site) > 0)
+        return 1;
+    struct remoteness remoteness = {time - tracker->posterior->latest,
+                                    tally->count > 0 ? time - tally->time : INFINITY};
+    return staleness_widening(&tracker->prior->parameters.staleness, remoteness,
+                              tracker_scale(tracker), tracker->calibration.wait);
+}
+
+/* What a reading of any node would end. Were a dead node's own staleness to count towards the
+ * error, no target could be met, and all the others would be read for nothing. */
+static double shared_widening(const struct tracker *tracker, double time)
+{
+    struct remoteness remoteness = {tracker->bands.kept ? 0 : time - tracker->posterior->latest};
+    return staleness_widening(&tracker->prior->parameters.staleness, remoteness,
+                              tracker_scale(tracker), 0);
+}
+
 void tracker_estimate(struct tracker *tracker, double time, const struct map *map)
 {
     const struct view *view = tracker_view(tracker, time);
@@ -68,28 +89,17 @@ void tracker_estimate(struct tracker *tracker, double time, const struct map *ma
     struct scaling scaling = tracker_scaling(tracker);
     for (int i = 0; i < tracker->graph->node_count; i++) {
         int site = graph_site_at(tracker->graph, i, time);
-        struct marginal field = widened_at(view, &scaling, site);
-        double variance = view->widening[site] * view->variance[site];
-        struct marginal reading = scaled(&scaling, view->normal[site], view->mean[site],
-                                         variance + prior_noise(tracker->prior, site));
+        struct marginal field = view_at(view, &scaling, site);
+        double widening = tracker_widening(tracker, site, view->time);
+        field.fresh = field.deviation;
+        field.deviation *= sqrt(widening);
+        struct marginal reading =
+            scaled(&scaling, view->normal[site], view->mean[site],
+                   widening * view->variance[site] + prior_noise(tracker->prior, site));
         marginal_write(&field, &reading, reach, map, i);
     }
     struct basis basis = tracker_basis(tracker);
     silence_estimate(tracker, &basis, time, map);
-}
-
-static void measure_widened(struct view *view, const struct scaling *scaling, int first, int count)
-{
-    struct marginal fields[MOST_MARGINALS];
-    double means[MOST_MARGINALS], sds[MOST_MARGINALS];
-    int stale = 0;
-    for (int i = first; i < first + count; i++)
-        if (view->widening[i] > 1)
-            fields[stale++] = widened_at(view, scaling, i);
-    if (stale > 0)
-        marginals_moments(fields, stale, means, sds);
-    for (int i = first, k = 0; i < first + count; i++)
-        view->widened_sd[i] = view->widening[i] > 1 ? sds[k++] : view->sd[i];
 }
 
 void tracker_measure(struct tracker *tracker)
@@ -109,7 +119,6 @@ void tracker_measure(struct tracker *tracker)
             sum += means[k];
             energy += means[k] * means[k];
         }
-        measure_widened(view, &scaling, first, count);
     }
     view->sum = sum;
     view->energy = energy;
@@ -126,11 +135,12 @@ static struct totals total_up(struct tracker *tracker, double time, const double
     tracker_measure(tracker);
     double weighted = 0, weights = 0, trace = 0;
     for (int i = 0; i < tracker->graph->node_count; i++) {
-        double sd = view->widened_sd[i], weight = importance ? importance[i] : 1;
+        double sd = view->sd[i], weight = importance ? importance[i] : 1;
         weighted += weight * sd * sd;
         weights += weight;
         trace += sd * sd;
     }
+    weighted *= shared_widening(tracker, view->time);
     return (struct totals){weights > 0 ? fmin(sqrt(weighted / weights), DBL_MAX) : 0,
                            view->energy > 0 ? trace / view->energy : INFINITY,
                            view->sum / tracker->graph->node_count};

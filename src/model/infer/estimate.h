@@ -11,6 +11,9 @@ const struct view *tracker_view(struct tracker *tracker, double time);
 /* The view for decisions, which never look back past the latest reading. */
 const struct view *tracker_present(struct tracker *tracker, double time);
 
+/* The factor by which staleness widens the variance that users are told. Picks do without it. */
+double tracker_widening(const struct tracker *tracker, int site, double time);
+
 /* Fills in the latest view's part in the sensor's unit. */
 void tracker_measure(struct tracker *tracker);
 
@@ -38,16 +41,6 @@ static inline struct marginal view_at(const struct view *view, const struct scal
                                       int node)
 {
     return scaled(scaling, view->normal[node], view->mean[node], view->variance[node]);
-}
-
-/* The same, widened for staleness. */
-static inline struct marginal widened_at(const struct view *view, const struct scaling *scaling,
-                                         int node)
-{
-    struct marginal field = view_at(view, scaling, node);
-    field.fresh = field.deviation;
-    field.deviation *= sqrt(view->widening[node]);
-    return field;
 }
 
 /* The root mean square of the model's own sd, before the audit corrects it. */

@@ -38,13 +38,11 @@ static struct outcome track(struct driver *driver, double cadence, int rounds, i
 static void timescales_from_seconds_to_months(void)
 {
     const double cadences[] = {1, 300, 30 * 24 * HOUR};
-    double coverage = 0; /* one run's varies by 0.02 with its seed */
     for (uint32_t k = 0; k < G_N_ELEMENTS(cadences); k++) {
         g_auto(Driver) driver = driver_new(scattered(N, k), NULL);
         struct outcome outcome = track(&driver, cadences[k], 70, 8, 0.2, k);
         g_assert_cmpfloat(outcome.error, <, 0.45);
-        g_assert_cmpfloat(outcome.coverage, >, 0.86);
-        coverage += outcome.coverage / 3;
+        g_assert_cmpfloat_with_epsilon(outcome.coverage, 0.94, 0.055);
         g_assert_cmpfloat_with_epsilon(outcome.summary.coverage, 0.95, 0.04);
 
         /* Unread, an Ornstein-Uhlenbeck field regains 1 - exp(-2 lag / timescale) of the variance
@@ -55,7 +53,6 @@ static void timescales_from_seconds_to_months(void)
         g_test_message("%.1f rounds", lag / cadences[k]);
         g_assert_cmpfloat(fabs(log(lag / cadences[k])), <, log(2));
     }
-    g_assert_cmpfloat_with_epsilon(coverage, 0.94, 0.035);
 }
 
 static void planted_noise_is_recovered(void)
