@@ -318,7 +318,9 @@ components:
         beta: {type: number, description: The noise's precision.}
         expected_error:
           type: [number, "null"]
-          description: The root mean square of `sd`, weighted by importance; null while warming up.
+          description: >-
+            The root mean square of `sd`, weighted by importance and corrected by the audit, without what
+            a single node's outage adds to its own `sd`; null while warming up.
         target_sd: {type: [number, "null"]}
         calibration: &calibration
           type: object

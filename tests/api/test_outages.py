@@ -1,8 +1,11 @@
 """Intervals hold through an outage, also of fields that the model's kernels do not describe."""
 
+import time
+
 import numpy as np
 import pytest
 
+from support.daemon import wait_until
 from support.outages import Outage, coverage, interval_score, pooled, simulated
 from support.record import arrays
 
@@ -40,14 +43,42 @@ def test_a_field_that_the_kernels_describe_keeps_useful_intervals(daemon):
     assert interval_score(last) < 2 * interval_score(usual)
 
 
-@pytest.mark.simulation
-def test_silent_nodes_that_go_their_own_way_are_covered_while_the_rest_are_read(daemon):
+def wayward():
+    """Each node also has a slow swing of its own."""
     recording = simulated("wander", 1000, seed=5)
     draw, rounds = np.random.default_rng(1), np.arange(1000)[:, None]
     recording.values += np.sin(rounds / draw.uniform(15, 40, 24) + draw.uniform(0, 6.3, 24))
-    cut = [Outage(daemon.client(checked=False), recording, row, 200) for row in CUTS]
+    return recording
+
+
+def stated_error(session):
+    return np.sqrt(np.mean([node["sd"] ** 2 for node in session.estimate().values()]))
+
+
+@pytest.mark.simulation
+def test_silent_nodes_that_go_their_own_way_are_covered_while_the_rest_are_read(daemon):
+    cut = [Outage(daemon.client(checked=False), wayward(), row, 200) for row in CUTS]
     long_leads = pooled(map(Outage.of_the_west, cut))[2:]
     assert coverage(np.hstack(long_leads)) > 0.87
+
+
+def test_a_dead_node_does_not_keep_the_rest_from_resting(daemon):
+    outage = Outage(daemon, wayward(), 200, 200, stop={"target_sd": 0.2})
+    for first in range(200, 700, 10):
+        outage.send(slice(first, first + 10), silent=[0])
+    assert stated_error(outage.session) > 0.25
+    assert outage.session.get()["state"] == "done"
+
+
+def test_the_expected_error_grows_with_the_real_one_while_all_are_silent(daemon):
+    recording = simulated("ramp", 172)
+    recording.times += round(time.time()) - recording.times[-1]
+    session = Outage(daemon, recording, 100, 100, clock="wall").session
+    wait_until(lambda: session.get()["fit"]["history_readings"], "the fit to history")
+    errors = [node["mean"] for node in session.estimate().values()] - recording.values[-1]
+    expected = session.get()["expected_error"]
+    assert expected == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.5)
+    assert expected == pytest.approx(stated_error(session), rel=0.02)
 
 
 def test_doubt_alone_does_not_raise_the_mean_of_a_skewed_field(daemon):
@@ -55,7 +86,7 @@ def test_doubt_alone_does_not_raise_the_mean_of_a_skewed_field(daemon):
     recording.values = np.exp(recording.values - 20)
     session = Outage(daemon, recording, 100, 100).session
     times = recording.times[-1] + 86400 * np.array([70, 210])  # the prior has long forgotten
-    mapped = [session.estimate(time=time)["n0"] for time in times]
+    mapped = [session.estimate(time=t)["n0"] for t in times]
     recorded = [arrays(session.get("/record", **{"from": t, "to": t + 1})) for t in times]
     for sooner, later in mapped, recorded:
         assert np.all(later["upper"] > 1.02 * sooner["upper"])
