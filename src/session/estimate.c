@@ -112,12 +112,13 @@ bool session_estimate(struct session *session, int quantity, double time, double
     struct tracker *tracker = tracking_now(session, quantity);
     size_t count = session->graph->node_count;
     threshold = isnan(threshold) ? session->quantities[quantity].settings.threshold : threshold;
-    double *numbers = linalg_zeros(count, isnan(threshold) ? 5 : 6);
-    *estimate = (struct estimate){isnan(time) ? session_now(session) : time,
-                                  session->quantities[quantity].record.readings,
-                                  {numbers, numbers + count, numbers + 2 * count,
-                                   numbers + 3 * count, numbers + 4 * count,
-                                   isnan(threshold) ? NULL : numbers + 5 * count, threshold}};
+    double *numbers = linalg_zeros(count, isnan(threshold) ? 7 : 8);
+    *estimate =
+        (struct estimate){isnan(time) ? session_now(session) : time,
+                          session->quantities[quantity].record.readings,
+                          {numbers, numbers + count, numbers + 2 * count, numbers + 3 * count,
+                           numbers + 4 * count, isnan(threshold) ? NULL : numbers + 7 * count,
+                           threshold, numbers + 5 * count, numbers + 6 * count}};
     if (time < session_now(session) && tracker_has_passed(tracker, time))
         return past_map(session, quantity, estimate, error);
     tracker_estimate(tracker, estimate->time, &estimate->map);

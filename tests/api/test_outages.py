@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.daemon import wait_until
-from support.outages import Outage, coverage, interval_score, pooled, simulated
+from support.outages import STEP, Outage, coverage, interval_score, pooled, simulated
 from support.record import arrays
 
 CUTS = range(300, 700, 67)
@@ -91,3 +91,17 @@ def test_doubt_alone_does_not_raise_the_mean_of_a_skewed_field(daemon):
     for sooner, later in mapped, recorded:
         assert np.all(later["upper"] > 1.02 * sooner["upper"])
         assert np.all(abs(later["mean"] - sooner["mean"]) < 0.002 * later["sd"])  # as rounded
+
+
+@pytest.mark.parametrize("shape", [np.exp, lambda x: np.clip(80 + 15 * x, 0, 100)])
+@pytest.mark.parametrize("rounds", [72, 5000])
+def test_a_point_beside_a_node_goes_through_an_outage_as_the_node_does(daemon, shape, rounds):
+    recording = simulated("swell", 200)
+    recording.values = shape(recording.values - 20)
+    session = Outage(daemon, recording, 200, 200).session
+    when = int(recording.times[-1]) + rounds * STEP
+    beside = [{"x": node["x"] + 1e-5, "y": node["y"]} for node in recording.nodes]
+    points = session.post("/estimate", {"points": beside, "time": when})["points"]
+    for point, node in zip(points, session.estimate(time=when).values(), strict=True):
+        assert point["mean"] == pytest.approx(node["mean"], rel=0.1)
+        assert point["upper"] - point["lower"] == pytest.approx(node["upper"] - node["lower"], rel=0.15)

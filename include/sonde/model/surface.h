@@ -11,8 +11,8 @@ struct point {
 
 struct surface;
 
-/* Copies what it needs of the tracker, and of a map with mean and sd at that time. NULL if the
- * nodes have no coordinates. */
+/* Copies what it needs of the tracker, and of a map with mean, fresh_sd and stale at that time.
+ * NULL if the nodes have no coordinates. */
 struct surface *surface_new(struct tracker *tracker, double time, const struct map *map,
                             GError **error);
 void surface_free(struct surface *surface); /* accepts NULL */

@@ -167,6 +167,9 @@ struct map {
     double *predictive_sd; /* of a new reading, as are the rest */
     double *lower, *upper; /* its 2.5% and 97.5% points */
     double *above, limit;  /* the probability that it is above the limit */
+    /* For a surface, both or neither: sd as if no outage had widened it, and the warped deviation
+     * that one has added. */
+    double *fresh_sd, *stale;
 };
 
 /* For the present and the future; see record.h for the past. */

@@ -75,14 +75,25 @@ VECTORISED void marginals_moments(const struct marginal *marginals, int count, d
         moments_from(&marginals[i], values + i * POINTS, &means[i], &sds[i]);
 }
 
-void marginal_moments(const struct marginal *m, double *mean, double *sd)
+struct summary {
+    double mean, sd, fresh_sd, stale; /* as in a map */
+};
+
+static struct summary summarise(const struct marginal *m)
 {
     struct marginal both[] = {*m, {m->warp, m->bounds, m->centre, m->fresh}};
     double means[2], sds[2];
     bool widened = m->fresh > 0 && m->fresh < m->deviation;
     marginals_moments(both, 1 + widened, means, sds);
-    *mean = means[widened];
-    *sd = sds[0];
+    double stale = widened ? m->deviation * sqrt(1 - pow(m->fresh / m->deviation, 2)) : 0;
+    return (struct summary){means[widened], sds[0], sds[widened], stale};
+}
+
+void marginal_moments(const struct marginal *m, double *mean, double *sd)
+{
+    struct summary summary = summarise(m);
+    *mean = summary.mean;
+    *sd = summary.sd;
 }
 
 static double beyond(const struct marginal *m, const double reach[2], double warped)
@@ -112,12 +123,18 @@ double marginal_above(const struct marginal *m, const double reach[2], double li
 void marginal_write(const struct marginal *field, const struct marginal *reading,
                     const double reach[2], const struct map *map, size_t index)
 {
-    double unused[2];
-    if (map->mean || map->sd)
-        marginal_moments(field, map->mean ? &map->mean[index] : &unused[0],
-                         map->sd ? &map->sd[index] : &unused[1]);
+    struct summary summary =
+        map->mean || map->sd || map->stale ? summarise(field) : (struct summary){0};
+    if (map->mean)
+        map->mean[index] = summary.mean;
+    if (map->sd)
+        map->sd[index] = summary.sd;
+    if (map->stale) {
+        map->fresh_sd[index] = summary.fresh_sd;
+        map->stale[index] = summary.stale;
+    }
     if (map->predictive_sd)
-        marginal_moments(reading, unused, &map->predictive_sd[index]);
+        map->predictive_sd[index] = summarise(reading).sd;
     if (map->lower)
         map->lower[index] = marginal_point(reading, -reach[0]);
     if (map->upper)

@@ -197,9 +197,11 @@ void truncation_write(const struct marginal *others, const struct silence *silen
                              sd,
                              bounds_confine(bounds, quantile(&h, 0.025)),
                              bounds_confine(bounds, quantile(&h, 0.975)),
-                             fmin(above, 1)};
-    double *const columns[] = {map->mean,  map->sd,    map->predictive_sd,
-                               map->lower, map->upper, map->above};
+                             fmin(above, 1),
+                             sd,
+                             0};
+    double *const columns[] = {map->mean,  map->sd,    map->predictive_sd, map->lower,
+                               map->upper, map->above, map->fresh_sd,      map->stale};
     for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
         if (columns[c])
             columns[c][index] = values[c];

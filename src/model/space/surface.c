@@ -18,6 +18,7 @@ struct surface {
     double reach[2], scale;
     int count, *site;           /* of each node, at the time */
     double *mean, *sd;          /* at each site; in the sensor's unit until `prepared` */
+    double *stale;              /* the deviation that an outage adds there, which moves no mean */
     struct spatial_model model; /* the rest waits for the first estimate */
     bool prepared;
     struct kdtree *tree; /* of the nodes */
@@ -48,11 +49,13 @@ struct surface *surface_new(struct tracker *tracker, double time, const struct m
                                 count,
                                 g_new(int, (unsigned)count),
                                 linalg_zeros(tracker->sites->node_count, 1),
+                                linalg_zeros(tracker->sites->node_count, 1),
                                 linalg_zeros(tracker->sites->node_count, 1)};
     for (int i = 0; i < count; i++) {
         int site = surface->site[i] = graph_site_at(tracker->graph, i, time);
         surface->mean[site] = map->mean[i];
-        surface->sd[site] = map->sd[i];
+        surface->sd[site] = map->fresh_sd[i];
+        surface->stale[site] = map->stale[i];
     }
     return surface;
 }
@@ -64,14 +67,14 @@ void surface_free(struct surface *s)
     graph_unref(s->sites);
     prior_unref(s->prior);
     spatial_model_clear(&s->model);
-    void *owned[] = {s->site, s->mean, s->sd, s->tree, s};
+    void *owned[] = {s->site, s->mean, s->sd, s->stale, s->tree, s};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
 
 size_t surface_footprint(int nodes)
 {
-    enum { FIXED = 4 << 20, A_NODE = 350 };
+    enum { FIXED = 4 << 20, A_NODE = 360 };
     return FIXED + (size_t)nodes * A_NODE;
 }
 
@@ -97,6 +100,7 @@ struct neighbourhood {
     struct kriging field, elevations;
     /* The nodes' errors count as one, but for the part that the nugget makes each node's own. */
     double value[KRIGING_MOST], alone[KRIGING_MOST], common[KRIGING_MOST], least_common;
+    double stale[KRIGING_MOST];
     double weights[KRIGING_MOST * KRIGING_AT_ONCE]; /* scratch */
 };
 
@@ -116,6 +120,7 @@ static void gather(const struct surface *s, int node, int first, struct neighbou
         around->value[k] = s->bounds.period > 0
                                ? origin + remainder(s->mean[site] - origin, s->bounds.period)
                                : s->mean[site];
+        around->stale[k] = s->stale[site];
         around->alone[k] = fmin(variance, nugget);
         around->common[k] = sqrt(variance - around->alone[k]);
         around->least_common = fmin(around->least_common, around->common[k]);
@@ -128,13 +133,15 @@ static void gather(const struct surface *s, int node, int first, struct neighbou
 struct kriged {
     double mean;
     double own, inherited; /* variances: of the kriging, and from the nodes */
+    double stale;          /* a variance too */
 };
 
 VECTORISED static void krige(struct neighbourhood *around, int count, const struct place *places,
                              struct kriged *results)
 {
     double own[KRIGING_AT_ONCE], mean[KRIGING_AT_ONCE] = {0};
-    double alone[KRIGING_AT_ONCE] = {0}, shared[KRIGING_AT_ONCE] = {0};
+    double alone[KRIGING_AT_ONCE] = {0}, shared[KRIGING_AT_ONCE] = {0},
+           stale[KRIGING_AT_ONCE] = {0};
     kriging_weights(&around->field, count, places, around->weights, own);
     for (int k = 0; k < around->field.count; k++)
         for (int p = 0; p < count; p++) {
@@ -142,10 +149,12 @@ VECTORISED static void krige(struct neighbourhood *around, int count, const stru
             mean[p] += weight * around->value[k];
             alone[p] += weight * weight * around->alone[k];
             shared[p] += weight * around->common[k];
+            stale[p] += weight * around->stale[k];
         }
     for (int p = 0; p < count; p++)
         results[p] = (struct kriged){mean[p], own[p],
-                                     alone[p] + pow(MAX(shared[p], around->least_common), 2)};
+                                     alone[p] + pow(MAX(shared[p], around->least_common), 2),
+                                     stale[p] * stale[p]};
 }
 
 static double mean_of(const struct surface *s, double centre, double variance)
@@ -223,7 +232,8 @@ static void prepare(struct surface *s)
 static void write_node(const struct surface *s, int node, const struct map *map, size_t index)
 {
     int site = s->site[node];
-    struct marginal field = {&s->prior->parameters.warp, &s->bounds, s->mean[site], s->sd[site]};
+    struct marginal field = {&s->prior->parameters.warp, &s->bounds, s->mean[site],
+                             hypot(s->sd[site], s->stale[site]), s->sd[site]};
     struct marginal reading = field;
     reading.deviation = hypot(field.deviation, sqrt(s->model.noise) * s->prior->node_scale[site]);
     marginal_write(&field, &reading, s->reach, map, index);
@@ -273,21 +283,25 @@ static void write_points(const struct surface *s, const struct bunch *bunch,
     struct map of_readings = *map;
     of_readings.mean = of_readings.sd = NULL;
     const struct warp *warp = &s->prior->parameters.warp;
+    bool stale = false;
     for (int p = 0; p < bunch->count; p++) {
         const struct kriged *guess = &guesses[p];
-        double variance = validated(s, guess->own) + guess->inherited;
+        stale |= guess->stale > 0;
+        double fresh = validated(s, guess->own) + guess->inherited, variance = fresh + guess->stale;
         fields[p] = (struct marginal){warp, &s->bounds, guess->mean, sqrt(variance)};
-        centres[p] = (struct marginal){warp, &s->bounds, guess->mean + s->shift,
-                                       sqrt(guess->inherited + s->untried * guess->own)};
+        centres[p] = warp->bend > 0
+                         ? (struct marginal){warp, &s->bounds, guess->mean + s->shift,
+                                             sqrt(guess->inherited + s->untried * guess->own)}
+                         : (struct marginal){warp, &s->bounds, guess->mean, sqrt(fresh)};
         struct marginal reading = {warp, &s->bounds, guess->mean, sqrt(variance + s->model.noise)};
-        double inherited = guess->inherited / (variance + DBL_MIN), reach[2];
+        double inherited = (guess->inherited + guess->stale) / (variance + DBL_MIN), reach[2];
         for (int side = 0; side < 2; side++)
             reach[side] = s->own_reach + inherited * (s->reach[side] - s->own_reach);
         marginal_write(&fields[p], &reading, reach, &of_readings, bunch->index[p]);
     }
     double means[KRIGING_AT_ONCE], sds[KRIGING_AT_ONCE], unused[KRIGING_AT_ONCE];
     marginals_moments(fields, bunch->count, means, sds);
-    if (warp->bend > 0)
+    if (warp->bend > 0 || stale)
         marginals_moments(centres, bunch->count, means, unused);
     for (int p = 0; p < bunch->count; p++) {
         if (map->mean)
