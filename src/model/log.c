@@ -25,6 +25,9 @@ void log_transfer(struct log *log, struct stream *stream)
 {
     TRANSFER(stream, log->used);
     TRANSFER(stream, log->forgotten_until);
+    TRANSFER(stream, log->first_value);
+    TRANSFER(stream, log->varied);
+    TRANSFER(stream, log->idle);
     for (struct tally *tally = log->tallies; tally < log->tallies + log->node_count; tally++) {
         bool read = tally->count > 0;
         stream_flag(stream, &read);
@@ -57,18 +60,34 @@ void log_tally(struct log *log, const struct sample *sample)
     tally->turn = log->used++;
 }
 
+static void keep_latest(struct log *log, unsigned count)
+{
+    struct series recent = series_of(log->recent);
+    unsigned surplus = log->recent->len - count;
+    log->forgotten_until = recent.samples[surplus - 1].time;
+    g_array_remove_range(log->recent, 0, surplus);
+}
+
 void log_add(struct log *log, const struct sample *sample)
 {
+    log->first_value = log->used > 0 ? log->first_value : sample->value;
+    log->varied += sample->value != log->first_value;
     log_tally(log, sample);
     if (sample->time < log->forgotten_until)
         return;
     g_array_append_val(log->recent, *sample);
-    if (log->recent->len >= RECENT_FULL) {
-        struct series recent = series_of(log->recent);
-        unsigned surplus = log->recent->len - RECENT_KEPT;
-        log->forgotten_until = recent.samples[surplus - 1].time;
-        g_array_remove_range(log->recent, 0, surplus);
-    }
+    if (log->recent->len >= RECENT_FULL)
+        keep_latest(log, RECENT_KEPT);
+}
+
+bool log_wake(struct log *log, double value)
+{
+    unsigned sweep = MIN(log->node_count, RECENT_KEPT - 1);
+    if (log->varied > 0 || value == log->first_value || log->recent->len <= sweep)
+        return false;
+    keep_latest(log, sweep);
+    log->idle = log->used - sweep;
+    return true;
 }
 
 /* Takes each node's latest reading from `recent`; one that has none there counts as unread. */
@@ -101,6 +120,8 @@ void log_remove(struct log *log, const struct sample *sample, double period)
         }
     }
     log->used = MAX(log->used - 1, 0);
+    log->idle = MIN(log->idle, log->used);
+    log->varied = MAX(log->varied - (sample->value != log->first_value), 0);
     struct tally *tally = &log->tallies[sample->node];
     double step = sample->value - tally->mean;
     tally->mean -= --tally->count > 0 ? step / tally->count : 0;

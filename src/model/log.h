@@ -15,9 +15,11 @@ struct tally {
 struct log {
     int node_count;
     struct tally *tallies;
-    GArray *recent;         /* of struct sample */
-    double used;            /* readings in all */
-    double forgotten_until; /* `recent` lacks readings up to this time */
+    GArray *recent;             /* of struct sample */
+    double used;                /* readings in all */
+    double forgotten_until;     /* `recent` lacks readings up to this time */
+    double first_value, varied; /* and how many readings differ from it */
+    double idle;                /* readings that log_wake() has set aside */
 };
 
 void log_init(struct log *log, int node_count);
@@ -27,10 +29,20 @@ void log_transfer(struct log *log, struct stream *stream);
 
 void log_tally(struct log *log, const struct sample *sample); /* alone, where time does not count */
 void log_add(struct log *log, const struct sample *sample);
+/* Readings that were all equal, as through a first night or a dry spell, say nothing of how the
+ * field varies, and would swamp the few that do. So before the first other value, all but a sweep
+ * of them are set aside. Returns whether any were. */
+bool log_wake(struct log *log, double value);
 /* Values are compared modulo the period, if there is one. */
 void log_remove(struct log *log, const struct sample *sample, double period);
 /* After the values of `recent` have changed. */
 void log_retally(struct log *log);
+
+/* The readings that a fit can learn from. */
+static inline double log_telling(const struct log *log)
+{
+    return log->used - log->idle;
+}
 
 /* The readings since the node's last, as a share of the nodes: 1 is its turn in a round robin. */
 static inline double log_waited(const struct log *log, int node)

@@ -55,6 +55,8 @@ static void use(struct tracker *tracker, const struct reading *reading)
     }
     audit_watch(&tracker->audit, sample.time);
     bool paper = tracker->options.preset == PRESET_PAPER;
+    if (log_wake(&tracker->log, sample.value))
+        drop_fit(tracker);
     (paper ? log_tally : log_add)(&tracker->log, &sample);
     if (tracker->since_refit && !tracker->refit_outrun)
         g_array_append_val(tracker->since_refit, sample);

@@ -45,7 +45,7 @@ struct refit *refit_begin(struct tracker *tracker)
         .prior = prior_ref(tracker->next_prior ? tracker->next_prior : tracker->prior),
         .recent = g_array_copy(tracker->log.recent),
         .schedule = tracker->schedule,
-        .used = tracker->log.used,
+        .used = log_telling(&tracker->log),
         .period = period,
         .heading = tracker->support.heading,
         .kept = tracker->limits.kept,

@@ -12,9 +12,10 @@ bool schedule_is_young(const struct schedule *schedule)
 bool schedule_wants_history(const struct schedule *schedule, const struct log *log)
 {
     double before = schedule->used_at_history;
-    bool useful = log->used > log->recent->len ||
-                  log->used >= fmax(least_history, CLIMATOLOGY_READINGS * log->node_count);
-    return useful && log->used - before >= fmin(history_growth * before, most_between_histories);
+    bool useful = log_telling(log) > log->recent->len ||
+                  log_telling(log) >= fmax(least_history, CLIMATOLOGY_READINGS * log->node_count);
+    return useful &&
+           log_telling(log) - before >= fmin(history_growth * before, most_between_histories);
 }
 
 void schedule_discount(struct schedule *schedule, int count)
@@ -31,13 +32,13 @@ static bool strays(double ratio)
 bool schedule_wants_fit(const struct schedule *schedule, const struct log *log,
                         const struct posterior *posterior, double recent_square)
 {
-    double fresh = log->used - schedule->used_at_fit;
-    if (log->used < FEWEST_TO_FIT)
+    double fresh = log_telling(log) - schedule->used_at_fit;
+    if (log_telling(log) < FEWEST_TO_FIT)
         return false;
     double growth = schedule_is_young(schedule) ? early_growth : later_growth;
     if (schedule->shaken || fresh >= CLAMP(growth * schedule->used_at_fit, 1, most_between_fits))
         return true;
-    double calm = fmin(FEWEST_BETWEEN_ALARMS + log->used / 20, most_between_fits / 2);
+    double calm = fmin(FEWEST_BETWEEN_ALARMS + log_telling(log) / 20, most_between_fits / 2);
     if (fresh < calm || !posterior)
         return false;
     return recent_square > alarming ||

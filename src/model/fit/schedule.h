@@ -1,4 +1,4 @@
-/* When a refit is due. Counts are of the readings in the map. */
+/* When a refit is due. Counts are those of log_telling(). */
 #pragma once
 
 #include "../infer/posterior.h"
