@@ -81,6 +81,8 @@ static const double alarming = 3;             /* times the innovations' variance
 static const double least_history = 1500;     /* readings; fewer are all in the recent log */
 static const double history_growth = 0.25;    /* keeps the total work linear */
 static const double most_between_histories = 100000; /* readings: a fifth of what is studied */
+static const double idle_changes = 0.02; /* of the readings, in a field that has yet to move, */
+static const double waking_ranges = 4; /* until a value lies this many of its ranges beyond them */
 
 /* ---- The buddy check ---- */
 

@@ -6,8 +6,13 @@ enum { RECENT_KEPT = 3072, RECENT_FULL = 4096 };
 
 void log_init(struct log *log, int node_count)
 {
-    *log = (struct log){node_count, g_new0(struct tally, (unsigned)node_count),
-                        g_array_new(false, false, sizeof(struct sample)), 0, -INFINITY};
+    *log = (struct log){node_count,
+                        g_new0(struct tally, (unsigned)node_count),
+                        g_array_new(false, false, sizeof(struct sample)),
+                        0,
+                        -INFINITY,
+                        INFINITY,
+                        -INFINITY};
 }
 
 void log_clear(struct log *log)
@@ -25,8 +30,10 @@ void log_transfer(struct log *log, struct stream *stream)
 {
     TRANSFER(stream, log->used);
     TRANSFER(stream, log->forgotten_until);
-    TRANSFER(stream, log->first_value);
-    TRANSFER(stream, log->varied);
+    TRANSFER(stream, log->lowest);
+    TRANSFER(stream, log->highest);
+    TRANSFER(stream, log->last_value);
+    TRANSFER(stream, log->changes);
     TRANSFER(stream, log->idle);
     for (struct tally *tally = log->tallies; tally < log->tallies + log->node_count; tally++) {
         bool read = tally->count > 0;
@@ -70,8 +77,10 @@ static void keep_latest(struct log *log, unsigned count)
 
 void log_add(struct log *log, const struct sample *sample)
 {
-    log->first_value = log->used > 0 ? log->first_value : sample->value;
-    log->varied += sample->value != log->first_value;
+    log->lowest = MIN(log->lowest, sample->value);
+    log->highest = MAX(log->highest, sample->value);
+    log->changes += log->used > 0 && sample->value != log->last_value;
+    log->last_value = sample->value;
     log_tally(log, sample);
     if (sample->time < log->forgotten_until)
         return;
@@ -83,7 +92,9 @@ void log_add(struct log *log, const struct sample *sample)
 bool log_wake(struct log *log, double value)
 {
     unsigned sweep = MIN(log->node_count, RECENT_KEPT - 1);
-    if (log->varied > 0 || value == log->first_value || log->recent->len <= sweep)
+    double beyond = MAX(value - log->highest, log->lowest - value);
+    if (log->recent->len <= sweep || log->changes > idle_changes * log_telling(log) ||
+        !(beyond > waking_ranges * (log->highest - log->lowest)))
         return false;
     keep_latest(log, sweep);
     log->idle = log->used - sweep;
@@ -121,7 +132,6 @@ void log_remove(struct log *log, const struct sample *sample, double period)
     }
     log->used = MAX(log->used - 1, 0);
     log->idle = MIN(log->idle, log->used);
-    log->varied = MAX(log->varied - (sample->value != log->first_value), 0);
     struct tally *tally = &log->tallies[sample->node];
     double step = sample->value - tally->mean;
     tally->mean -= --tally->count > 0 ? step / tally->count : 0;

@@ -18,7 +18,8 @@ struct log {
     GArray *recent;             /* of struct sample */
     double used;                /* readings in all */
     double forgotten_until;     /* `recent` lacks readings up to this time */
-    double first_value, varied; /* and how many readings differ from it */
+    double lowest, highest;     /* of all that were ever added */
+    double last_value, changes; /* and how many readings differed from the one before */
     double idle;                /* readings that log_wake() has set aside */
 };
 
@@ -29,9 +30,9 @@ void log_transfer(struct log *log, struct stream *stream);
 
 void log_tally(struct log *log, const struct sample *sample); /* alone, where time does not count */
 void log_add(struct log *log, const struct sample *sample);
-/* Readings that were all equal, as through a first night or a dry spell, say nothing of how the
- * field varies, and would swamp the few that do. So before the first other value, all but a sweep
- * of them are set aside. Returns whether any were. */
+/* Readings that were nearly all equal, as through a first night or a dry spell, say nothing of how
+ * the field varies, and would swamp the few that do. So before a value far beyond them, all but a
+ * sweep of them are set aside. Returns whether any were. */
 bool log_wake(struct log *log, double value);
 /* Values are compared modulo the period, if there is one. */
 void log_remove(struct log *log, const struct sample *sample, double period);
