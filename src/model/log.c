@@ -2,7 +2,7 @@
 
 #include "constants.h"
 
-enum { RECENT_KEPT = 3072, RECENT_FULL = 4096 };
+enum { RECENT_KEPT = 3072, RECENT_FULL = 4096, KEPT_ON_WAKING = 32 };
 
 void log_init(struct log *log, int node_count)
 {
@@ -89,15 +89,18 @@ void log_add(struct log *log, const struct sample *sample)
         keep_latest(log, RECENT_KEPT);
 }
 
-bool log_wake(struct log *log, double value)
+/* A value at a node not yet read may be a find in a still field, where the others still hold. */
+bool log_wake(struct log *log, const struct sample *sample)
 {
-    unsigned sweep = MIN(log->node_count, RECENT_KEPT - 1);
-    double beyond = MAX(value - log->highest, log->lowest - value);
-    if (log->recent->len <= sweep || log->changes > idle_changes * log_telling(log) ||
+    double beyond = MAX(sample->value - log->highest, log->lowest - sample->value);
+    unsigned kept = MIN(log->node_count, KEPT_ON_WAKING);
+    if (log->tallies[sample->node].count == 0)
+        kept = log->node_count;
+    if (log->recent->len <= kept || log->changes > idle_changes * log_telling(log) ||
         !(beyond > waking_ranges * (log->highest - log->lowest)))
         return false;
-    keep_latest(log, sweep);
-    log->idle = log->used - sweep;
+    keep_latest(log, kept);
+    log->idle = log->used - kept;
     return true;
 }
 

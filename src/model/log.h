@@ -31,9 +31,9 @@ void log_transfer(struct log *log, struct stream *stream);
 void log_tally(struct log *log, const struct sample *sample); /* alone, where time does not count */
 void log_add(struct log *log, const struct sample *sample);
 /* Readings that were nearly all equal, as through a first night or a dry spell, say nothing of how
- * the field varies, and would swamp the few that do. So before a value far beyond them, all but a
- * sweep of them are set aside. Returns whether any were. */
-bool log_wake(struct log *log, double value);
+ * the field varies, and would swamp the few that do. So before a value far beyond them, most are
+ * set aside. Returns whether any were. */
+bool log_wake(struct log *log, const struct sample *sample);
 /* Values are compared modulo the period, if there is one. */
 void log_remove(struct log *log, const struct sample *sample, double period);
 /* After the values of `recent` have changed. */

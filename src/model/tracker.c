@@ -1,5 +1,6 @@
 /* What happens to a reading: it is predicted, judged, scored and added; or gathered with the rest
  * of an import, and judged when that ends. */
+#include "constants.h"
 #include "infer/batch.h"
 #include "infer/correction.h"
 #include "infer/estimate.h"
@@ -55,7 +56,7 @@ static void use(struct tracker *tracker, const struct reading *reading)
     }
     audit_watch(&tracker->audit, sample.time);
     bool paper = tracker->options.preset == PRESET_PAPER;
-    if (log_wake(&tracker->log, sample.value))
+    if (log_wake(&tracker->log, &sample))
         drop_fit(tracker);
     (paper ? log_tally : log_add)(&tracker->log, &sample);
     if (tracker->since_refit && !tracker->refit_outrun)
@@ -110,6 +111,7 @@ struct outcome {
 struct outcomes {
     struct outcome told;  /* to users, widened for staleness */
     struct outcome fresh; /* the fit's own, from which the tracker learns */
+    bool blind;           /* see is_blind() */
 };
 
 static struct outcome compare(const struct tracker *tracker, const struct reading *reading,
@@ -142,6 +144,17 @@ static struct outcome compare(const struct tracker *tracker, const struct readin
     return outcome;
 }
 
+/* After a pause, a forecast may be so much vaguer than the last map was that no error in the map
+ * could show. The reading only finds the field's new level, and it is the next that tests. */
+static bool is_blind(const struct tracker *tracker, const struct reading *reading, double variance)
+{
+    double pause = reading->time - tracker->posterior->latest, factor[TEMPORAL_COUNT];
+    if (!(pause > 0))
+        return false;
+    prior_change_factors(tracker->prior, pause, factor);
+    return prior_variance(tracker->prior, reading->node, factor) > blind_share * variance;
+}
+
 static struct outcomes predict(struct tracker *tracker, const struct reading *reading)
 {
     if (!tracker->posterior || tracker_is_warming_up(tracker)) {
@@ -158,11 +171,12 @@ static struct outcomes predict(struct tracker *tracker, const struct reading *re
     struct marginal expected = scaled(&scaling, normal, mean, variance + noise);
     struct outcome fresh = compare(tracker, reading, &expected);
     double widening = tracker_widening(tracker, reading->node, reading->time);
+    bool blind = is_blind(tracker, reading, variance + noise);
     if (widening == 1)
-        return (struct outcomes){fresh, fresh};
+        return (struct outcomes){fresh, fresh, blind};
     expected.fresh = expected.deviation;
     expected.deviation = scaling.deviation * sqrt(widening * variance + noise);
-    return (struct outcomes){compare(tracker, reading, &expected), fresh};
+    return (struct outcomes){compare(tracker, reading, &expected), fresh, blind};
 }
 
 static void learn_from(struct tracker *tracker, const struct reading *reading,
@@ -176,10 +190,13 @@ static void learn_from(struct tracker *tracker, const struct reading *reading,
         return;
     double waited = reading->held ? 1 : outcome->score.waited;
     audit_watch(&tracker->audit, reading->time);
-    audit_pay(&tracker->audit, tracker->prior, reading->time, waited);
+    bool counts = audit_counts(&tracker->audit, outcomes->blind && !reading->held);
+    if (counts)
+        audit_pay(&tracker->audit, tracker->prior, reading->time, waited);
     if (!scored)
         return;
-    audit_score(&tracker->audit, waited, outcome->error, outcome->prediction.sd);
+    if (counts)
+        audit_score(&tracker->audit, waited, outcome->error, outcome->prediction.sd);
     calibration_adjust(&tracker->calibration, &outcome->score);
     support_doubt_negatives(&tracker->support, outcome->chance_below_zero);
 }

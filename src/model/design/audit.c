@@ -13,6 +13,12 @@ void audit_watch(struct audit *audit, double time)
     audit->last_time = MAX(audit->last_time, time);
 }
 
+bool audit_counts(struct audit *audit, bool blind)
+{
+    audit->passed_over = blind && audit->passed_over == 0;
+    return audit->passed_over == 0;
+}
+
 /* Within a share of the span watched, of the fast timescale and of the cycle, a sample of the nodes
  * is read, or all of a few. Only a reading of a node that had waited its turn pays. */
 void audit_pay(struct audit *audit, const struct prior *prior, double time, double waited)

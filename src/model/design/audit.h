@@ -10,7 +10,8 @@ struct audit {
     double paid_until;            /* the next audit reading is due then */
     double gap, longest_gap;      /* seconds between them: usual, and however loose the target */
     double actual, stated,
-        weight; /* fading sums of squared errors, of their predictions, and of 1 */
+        weight;         /* fading sums of squared errors, of their predictions, and of 1 */
+    double passed_over; /* 1 if the last reading did not count */
 };
 #define AUDIT_AT_FIRST ((struct audit){INFINITY, -INFINITY, -INFINITY})
 
@@ -21,6 +22,10 @@ static inline double audit_span(const struct audit *audit)
 {
     return fmax(audit->last_time - audit->first_time, 0);
 }
+
+/* Whether a reading pays and is scored. A blind one, which could show no error in the map, does
+ * not; but the next does, so that a slow link is not asked for ever. */
+bool audit_counts(struct audit *audit, bool blind);
 
 /* A reading came, after its node had waited that long (see log_waited). */
 void audit_pay(struct audit *audit, const struct prior *prior, double time, double waited);
