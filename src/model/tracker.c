@@ -56,8 +56,10 @@ static void use(struct tracker *tracker, const struct reading *reading)
     }
     audit_watch(&tracker->audit, sample.time);
     bool paper = tracker->options.preset == PRESET_PAPER;
-    if (log_wake(&tracker->log, &sample))
+    if (log_wake(&tracker->log, &sample)) {
         drop_fit(tracker);
+        tracker->audit.first_time = tracker->log.forgotten_until; /* it has earned no rest */
+    }
     (paper ? log_tally : log_add)(&tracker->log, &sample);
     if (tracker->since_refit && !tracker->refit_outrun)
         g_array_append_val(tracker->since_refit, sample);

@@ -185,7 +185,7 @@ static double rate_for_targets(const struct timetable *t)
 static void bound_sleep(struct planner *p)
 {
     double span = audit_span(&p->tracker->audit), cadence = p->tracker->prior->parameters.cadence;
-    double intervals = fmax(p->tracker->log.used / p->n, 4);
+    double intervals = fmax(log_telling(&p->tracker->log) / p->n, 4);
     p->longest = fmax(sleep_growth * span / sqrt(intervals), least_audit_gap);
     if (span < DAY)
         p->longest = fmin(p->longest, fmax(first_day_sleep, first_day_rounds * cadence));
