@@ -218,10 +218,9 @@ static const double audit_cycle = 0.1;     /* of the cycle, and within the fast 
 static const double least_audit_gap = 60;  /* seconds, so that a survey can finish */
 static const double most_audit_rest = 16;  /* times as long, under a loose target */
 static const double nodes_an_audit = 16, most_audits = 4; /* owed at once, after a pause */
-static const double audit_turn = 0.5; /* of a round robin; a node that waited less pays in part */
-static const double blind_share =
-    0.9; /* of a forecast's variance: it hides thrice the map's error */
-static const double quiet_audit = 0.5;       /* of the mean variability, added to each node's own */
+static const double audit_turn = 0.5;  /* of a round robin; a node that waited less pays in part */
+static const double blind_share = 0.9; /* of a forecast's variance: hides thrice the map's error */
+static const double quiet_audit = 0.5; /* of the mean variability, added to each node's own */
 static const double audit_readings = 40;     /* how far back its errors count; storms come fast */
 static const double audit_doubt = 5;         /* readings that the model's own word counts as */
 static const double most_audit_square = 25;  /* times the usual: one miss counts as five at most */

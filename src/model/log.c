@@ -90,13 +90,14 @@ void log_add(struct log *log, const struct sample *sample)
 }
 
 /* A value at a node not yet read may be a find in a still field, where the others still hold. */
-bool log_wake(struct log *log, const struct sample *sample)
+bool log_wake(struct log *log, const struct sample *sample, double span)
 {
+    bool idle = span < DAY || log->changes <= idle_changes * log_telling(log);
     double beyond = MAX(sample->value - log->highest, log->lowest - sample->value);
     unsigned kept = MIN(log->node_count, KEPT_ON_WAKING);
     if (log->tallies[sample->node].count == 0)
         kept = log->node_count;
-    if (log->recent->len <= kept || log->changes > idle_changes * log_telling(log) ||
+    if (log->recent->len <= kept || !idle ||
         !(beyond > waking_ranges * (log->highest - log->lowest)))
         return false;
     keep_latest(log, kept);

@@ -30,10 +30,10 @@ void log_transfer(struct log *log, struct stream *stream);
 
 void log_tally(struct log *log, const struct sample *sample); /* alone, where time does not count */
 void log_add(struct log *log, const struct sample *sample);
-/* Readings that were nearly all equal, as through a first night or a dry spell, say nothing of how
- * the field varies, and would swamp the few that do. So before a value far beyond them, most are
- * set aside. Returns whether any were. */
-bool log_wake(struct log *log, const struct sample *sample);
+/* A first night or dry spell says nothing of how the field varies, and its readings would swamp the
+ * few that do. So before a value far beyond them all, most are set aside: if they were nearly all
+ * equal, or their span is under a day. Returns whether any were. */
+bool log_wake(struct log *log, const struct sample *sample, double span);
 /* Values are compared modulo the period, if there is one. */
 void log_remove(struct log *log, const struct sample *sample, double period);
 /* After the values of `recent` have changed. */

@@ -56,7 +56,7 @@ static void use(struct tracker *tracker, const struct reading *reading)
     }
     audit_watch(&tracker->audit, sample.time);
     bool paper = tracker->options.preset == PRESET_PAPER;
-    if (log_wake(&tracker->log, &sample)) {
+    if (log_wake(&tracker->log, &sample, audit_span(&tracker->audit))) {
         drop_fit(tracker);
         tracker->audit.first_time = tracker->log.forgotten_until; /* it has earned no rest */
     }

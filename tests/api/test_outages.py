@@ -104,4 +104,6 @@ def test_a_point_beside_a_node_goes_through_an_outage_as_the_node_does(daemon, s
     points = session.post("/estimate", {"points": beside, "time": when})["points"]
     for point, node in zip(points, session.estimate(time=when).values(), strict=True):
         assert point["mean"] == pytest.approx(node["mean"], rel=0.1)
-        assert point["upper"] - point["lower"] == pytest.approx(node["upper"] - node["lower"], rel=0.15)
+        assert point["upper"] - point["lower"] == pytest.approx(
+            node["upper"] - node["lower"], rel=0.15
+        )

@@ -1,4 +1,4 @@
-"""A field that has been calm ever since the session began, and then varies a thousand times more."""
+"""A field that has been calm since the session began, and then varies a thousand times more."""
 
 import numpy as np
 import pytest
@@ -63,19 +63,19 @@ def mornings(daemon, count, night, rounds, noise=0.0):
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize(("count", "night"), [(30, 72), (300, 1)])
-def test_the_first_sunrise_after_exact_zeros_is_mapped_honestly(daemon, count, night):
-    errors, coverage = np.hstack(list(mornings(daemon, count, night, 18)))
+@pytest.mark.parametrize(("count", "night", "noise"), [(30, 160, 0), (300, 1, 0), (300, 8, 0.02)])
+def test_the_first_sunrise_is_mapped_honestly(daemon, count, night, noise):
+    errors, coverage = np.hstack(list(mornings(daemon, count, night, 18, noise)))
     assert coverage.mean() > 0.85
     assert np.sqrt(np.mean(errors**2)) < TARGET
 
 
 @pytest.mark.simulation
 def test_a_session_does_not_rest_on_lone_readings_that_only_find_the_level(daemon):
-    """The night says that all nodes move as one, and one reading a round cannot deny it."""
-    for errors, coverage in mornings(daemon, 300, 8, 48, noise=0.02):
-        assert coverage[24:].mean() > 0.75
-        assert np.sqrt(np.mean(errors**2)) < 1.3 * TARGET
+    """Dark days say that all nodes move as one, and one reading a round cannot deny it."""
+    for errors, coverage in mornings(daemon, 30, 200, 48, noise=0.02):
+        assert coverage[24:].mean() > 0.85
+        assert np.sqrt(np.mean(errors**2)) < TARGET
 
 
 def test_a_survey_that_finds_a_plume_at_last_keeps_its_empty_places(daemon):
